@@ -1,0 +1,1 @@
+"""ashcast: ash melting, slag flow and co-combustion predictions from a lab's measurements."""

@@ -1,0 +1,9 @@
+"""Short names for the array types that cross module borders."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Bools = NDArray[np.bool_]
+Names = NDArray[np.str_]

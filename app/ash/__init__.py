@@ -1,0 +1,1 @@
+"""Ash compositions, blending and the operators' ratios."""

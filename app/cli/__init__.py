@@ -1,0 +1,1 @@
+"""Commands. Each imports its service when it runs, so that start-up stays quick."""

@@ -1,0 +1,1 @@
+"""Plot images to curves."""

@@ -1,0 +1,88 @@
+"""Checked records: what every reader returns, and what the store takes."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from app.thermal.data import Ramp
+from app.vocabulary import FUEL_VALUES, MELTING_POINTS, OXIDES
+
+# The columns of each group. Each frame also has `sheet` (str, "" in a text file) and `row`
+# (int, as the user's editor numbers it), and each but `samples` and `recipes` has `suspicion`
+# (why the value suggests a wrong unit; missing if it does not). Missing is NaN, NaT or None.
+COLUMNS: dict[str, tuple[str, ...]] = {
+    # One row for each sample that the file names. `sampled_at` is datetime64 in UTC.
+    "samples": ("sample", "material", "sampled_at", "source"),
+    # wt%. `other_oxides` is JSON text such as {"BaO": 0.2}. `marks` is JSON text such as
+    # {"Na2O": "<", "P2O5": "n.d."}: with "<" the column holds the limit, with "n.d." it holds 0.
+    "ash": ("sample", *OXIDES, "Cl", "LOI", "other_oxides", "marks"),
+    # A row for each moisture basis that a sample's values come on.
+    "fuel": ("sample", "moisture_basis", *FUEL_VALUES, "marks"),
+    # `it_over` and the like are bool: the true point is above the one given.
+    "melting": (
+        "sample",
+        "atmosphere",
+        *MELTING_POINTS,
+        *(point.replace("_c", "_over") for point in MELTING_POINTS),
+    ),
+    "viscosity": ("sample", "atmosphere", "cooling_rate_c_min", "temperature_c", "viscosity_pa_s"),
+    # A row for each component. `valid_from` is datetime64 in UTC.
+    "recipes": ("blend", "valid_from", "basis", "component", "share_pct"),
+}
+
+
+@dataclass(frozen=True)
+class ColumnReading:
+    """How one of the file's columns was read."""
+
+    sheet: str
+    header: str
+    read_as: str | None
+    """The clean column name; None for a column that is not used."""
+    remark: str = ""
+    """The unit conversion, or why it is not used."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    sheet: str
+    row: int | None
+    header: str | None
+    problem: str
+    """What is wrong, and what to do."""
+
+    def describe(self, file_name: str) -> str:
+        place = [
+            file_name,
+            f'sheet "{self.sheet}"' if self.sheet else "",
+            f"row {self.row}" if self.row is not None else "",
+            f'"{self.header}"' if self.header else "",
+        ]
+        return f"{', '.join(filter(None, place))}: {self.problem}"
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table file. `groups` has a frame for every key of `COLUMNS`, of good rows only."""
+
+    groups: dict[str, pd.DataFrame]
+    columns: list[ColumnReading] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    """Faults of single rows, which `groups` leaves out."""
+    notices: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class TgRun:
+    """One TG run, from an instrument's export or a picture."""
+
+    ramp: Ramp
+    """With the heating rate as measured."""
+    stated_rate_c_min: float | None = None
+    atmosphere: str = "unknown"
+    gas: str = "unknown"
+    """air, O2, N2, Ar, CO2 or the like."""
+    initial_mass_mg: float | None = None
+    suspicion: str | None = None
+    """Why the run should train nothing until someone confirms it."""
+    notices: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""What the models share: the method interface, folds, contests, intervals, networks."""

@@ -1,0 +1,1 @@
+"""Melting points from composition, and their trend over time."""

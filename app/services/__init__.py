@@ -1,0 +1,1 @@
+"""Use cases: record, train, predict, plan and review."""

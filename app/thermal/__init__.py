@@ -1,0 +1,1 @@
+"""TG and DTG curves of fuels and their blends."""

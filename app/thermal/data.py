@@ -1,0 +1,47 @@
+"""What the dtg model learns from, and what it is asked."""
+
+from dataclasses import dataclass
+
+from app.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Ramp:
+    """The heating ramp of one TG run, without holds or cooling."""
+
+    temperature_c: Floats
+    """Strictly rising."""
+    mass_pct: Floats
+    """Of the specimen's initial mass."""
+    heating_rate_c_min: float
+
+
+Replicates = tuple[Ramp, ...]
+
+
+@dataclass(frozen=True)
+class MeasuredBlend:
+    shares: Floats
+    """(k,) mass fractions that total 1, in the order of `BlendData.components`; some may be 0."""
+    runs: Replicates
+    pure: tuple[Replicates, ...]
+    """The runs of each component that were in force when this blend was made."""
+
+
+@dataclass(frozen=True)
+class BlendData:
+    """One set of k components under one atmosphere, gas and heating rate. A pure fuel has k = 1."""
+
+    components: tuple[str, ...]
+    pure: tuple[Replicates, ...]
+    """The current runs of each component, at least one each."""
+    blends: tuple[MeasuredBlend, ...]
+    """Every measured blend of two or more of these components."""
+    atmosphere: str
+    heating_rate_c_min: float
+
+
+@dataclass(frozen=True)
+class BlendQuery:
+    shares: Floats
+    """(n, k) mass fractions; each row totals 1."""

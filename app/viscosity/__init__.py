@@ -1,0 +1,1 @@
+"""Slag viscosity from composition and temperature."""

@@ -1,0 +1,1 @@
+"""Accuracy and speed measurements, each run as python -m benchmarks.NAME."""
