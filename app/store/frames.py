@@ -1,0 +1,78 @@
+"""Many rows at once, between tables and data frames."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sqlalchemy import Boolean, Connection, Double, Integer, Select, Table
+
+from app.store.rows import last_id
+from app.store.utc import UtcTime
+
+TIME = "datetime64[us, UTC]"
+
+
+def as_frame(query: Select[Any], rows: Sequence[Any]) -> pd.DataFrame:
+    """With each column's type right even when it is empty. A missing id is NaN."""
+    values = zip(*rows, strict=True) if rows else ([] for _ in query.selected_columns)
+    columns: dict[str, Any] = {}
+    for (name, column), cells in zip(query.selected_columns.items(), values, strict=True):
+        if isinstance(column.type, UtcTime):
+            columns[name] = pd.Series(cells, dtype=TIME)
+        elif isinstance(column.type, Boolean):
+            columns[name] = np.array(cells, dtype=bool)
+        elif isinstance(column.type, Double | Integer):
+            whole = isinstance(column.type, Integer) and None not in cells
+            columns[name] = np.array(cells, dtype=np.int64 if whole else float)
+        else:
+            columns[name] = pd.Series(cells, dtype=object)
+    return pd.DataFrame(columns)
+
+
+def read_frame(connection: Connection, query: Select[Any]) -> pd.DataFrame:
+    return as_frame(query, connection.execute(query).all())
+
+
+def add_frame(connection: Connection, table: Table, frame: pd.DataFrame) -> np.ndarray:
+    """Insert the frame's columns that the table has, straight through the driver.
+
+    Returns the new ids. The caller holds the writers' lock.
+    """
+    ids = np.arange(len(frame))
+    if "id" in table.c:
+        ids += last_id(connection, table) + 1
+        frame = frame.assign(id=ids)
+    if frame.empty:
+        return ids
+    sqlite = connection.dialect.name == "sqlite"
+    names = [c.name for c in table.c if c.name in frame and frame[c.name].notna().any()]
+    rows = zip(*(_plain(frame[name], table.c[name].type, sqlite) for name in names), strict=True)
+    target = f"{table.name} ({', '.join(names)})"
+    if sqlite:
+        marks = ", ".join("?" * len(names))
+        connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({marks})", list(rows))
+    else:
+        cursor: Any = connection.connection.cursor()
+        with cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+    return ids
+
+
+def _plain(column: pd.Series, type_: object, sqlite: bool) -> list[Any]:
+    """Python's own numbers and text: SQLite would store a NumPy integer as a blob."""
+    missing = column.isna().to_numpy()
+    if isinstance(type_, UtcTime):
+        stamps = column.astype(TIME).dt.tz_localize(None).to_numpy()
+        codes, distinct = pd.factorize(stamps, use_na_sentinel=False)
+        texts = np.strings.replace(np.datetime_as_string(distinct, unit="us"), "T", " ")
+        values = (texts if sqlite else np.strings.add(texts, "+00")).astype(object)[codes]
+    elif isinstance(type_, Integer):
+        values = column.fillna(0).to_numpy(dtype=np.int64)
+    else:
+        values = column.to_numpy()
+    if missing.any():
+        values = values.astype(object)
+        values[missing] = None
+    return values.tolist()

@@ -1,0 +1,50 @@
+"""Views and append-only triggers, which a table rebuild would lose or trip over."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import Connection
+
+from app.store.schema import metadata
+from app.store.views import view_queries
+
+_WRITTEN_ONCE = ("retracted_in", "confirmed_in")
+_REFUSAL = "ashcast keeps this table append-only: use ashcast retract, or import --correct"
+
+
+def drop_guards(connection: Connection) -> None:
+    for view in reversed(view_queries(connection.dialect.name)):
+        connection.exec_driver_sql(f"DROP VIEW IF EXISTS {view}")
+    if connection.dialect.name == "sqlite":
+        for name, *_ in _triggers():
+            connection.exec_driver_sql(f"DROP TRIGGER IF EXISTS {name}")
+    else:
+        connection.exec_driver_sql("DROP FUNCTION IF EXISTS ashcast_refuse CASCADE")
+
+
+def create_guards(connection: Connection) -> None:
+    for view, query in view_queries(connection.dialect.name).items():
+        connection.exec_driver_sql(f"CREATE VIEW {view} AS {query}")
+    if connection.dialect.name == "sqlite":
+        action = f"BEGIN SELECT RAISE(ABORT, '{_REFUSAL}'); END"
+    else:
+        action = "EXECUTE FUNCTION ashcast_refuse()"
+        connection.exec_driver_sql(
+            "CREATE FUNCTION ashcast_refuse() RETURNS trigger LANGUAGE plpgsql"
+            f" AS $$ BEGIN RAISE EXCEPTION '{_REFUSAL}'; END $$"
+        )
+    for name, event, table, when in _triggers():
+        connection.exec_driver_sql(
+            f"CREATE TRIGGER {name} BEFORE {event} ON {table} FOR EACH ROW {when} {action}"
+        )
+
+
+def _triggers() -> Iterator[tuple[str, str, str, str]]:
+    for name, table in metadata.tables.items():
+        if not table.info["append_only"]:
+            continue
+        fixed = ", ".join(f'"{c.name}"' for c in table.c if c.name not in _WRITTEN_ONCE)
+        yield f"{name}_no_delete", "DELETE", name, ""
+        yield f"{name}_no_update", f"UPDATE OF {fixed}", name, ""
+        for mark in _WRITTEN_ONCE:
+            if mark in table.c:
+                yield f"{name}_{mark}", f"UPDATE OF {mark}", name, f"WHEN (OLD.{mark} IS NOT NULL)"

@@ -1,0 +1,213 @@
+"""The measurement log: what was recorded, by whom, and what has been withdrawn since."""
+
+from itertools import combinations
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    CheckConstraint,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    Text,
+    text,
+)
+from sqlalchemy.schema import SchemaItem
+
+from app.store.schema.base import identity, number, one_of, refers, required, table
+from app.store.utc import UtcTime
+from app.vocabulary import (
+    ATMOSPHERES,
+    FUEL_VALUES,
+    MELTING_POINTS,
+    MODELS,
+    MOISTURE_BASES,
+    OXIDES,
+    RECIPE_BASES,
+)
+
+ASH_COLUMNS = {name: f"{name.lower()}_pct" for name in (*OXIDES, "Cl", "LOI")}
+OVER_RANGE = {point: point.replace("_c", "_over") for point in MELTING_POINTS}
+
+
+def _logged() -> list[SchemaItem]:
+    """The change that recorded a row and, written once, the change that withdrew it."""
+    return [
+        identity(),
+        refers("change_id", "changes"),
+        refers("retracted_in", "changes", nullable=True),
+    ]
+
+
+def _reading() -> list[SchemaItem]:
+    """A reading with a suspicion trains nothing until a change confirms it."""
+    return [
+        *_logged(),
+        refers("sample_id", "samples", index=True),
+        Column("suspicion", Text),
+        refers("confirmed_in", "changes", nullable=True),
+    ]
+
+
+files = table(
+    "files",
+    identity(),
+    required("sha256", unique=True),
+    required("size_bytes", Integer),
+    one_of("compression", ("none", "zlib")),
+    required("content", LargeBinary),
+)
+
+changes = table(
+    "changes",
+    identity(),
+    one_of("action", ("import", "correct", "retract", "confirm", "limit")),
+    required("made_at", UtcTime),
+    required("made_by"),
+    Column("reason", Text),
+    refers("file_id", "files", nullable=True, index=True),
+    Column("file_name", Text),
+    Column("columns_read", JSON(none_as_null=True)),
+)
+
+change_effects = table(
+    "change_effects",
+    Column("model", Text, primary_key=True),
+    refers("change_id", "changes", primary_key=True),
+    CheckConstraint(" OR ".join(f"model = '{model}'" for model in MODELS), name="model"),
+)
+
+materials = table("materials", identity(), required("name", unique=True))
+
+samples = table(
+    "samples", identity(), required("name", unique=True), refers("change_id", "changes")
+)
+
+sample_labels = table(
+    "sample_labels",
+    _logged(),
+    refers("sample_id", "samples"),
+    refers("material_id", "materials", index=True),
+    Column("sampled_at", UtcTime),
+    Column("source", Text),
+    Index(
+        "uq_sample_labels_in_force",
+        "sample_id",
+        unique=True,
+        sqlite_where=text("retracted_in IS NULL"),
+        postgresql_where=text("retracted_in IS NULL"),
+    ),
+)
+
+ash_analyses = table(
+    "ash_analyses",
+    _reading(),
+    # A sample that takes up oxygen has a negative loss on ignition.
+    *(number(column, -100 if name == "LOI" else 0, 120) for name, column in ASH_COLUMNS.items()),
+    Column("other_oxides", Text),
+    Column("marks", Text),
+)
+
+fuel_analyses = table(
+    "fuel_analyses",
+    _reading(),
+    one_of("moisture_basis", MOISTURE_BASES),
+    *(
+        # Wet sludge has a negative net heating value, and a gate fee is a negative price.
+        number(name, 0, 120) if name.endswith("_pct") else number(name, -1e12, 1e12)
+        for name in FUEL_VALUES
+    ),
+    Column("marks", Text),
+)
+
+melting_tests = table(
+    "melting_tests",
+    _reading(),
+    one_of("atmosphere", ATMOSPHERES),
+    *(number(point, 0, 5000) for point in MELTING_POINTS),
+    [required(over, Boolean) for over in OVER_RANGE.values()],
+    [
+        CheckConstraint(f"{first} <= {later} OR {OVER_RANGE[later]}", name=f"{first}_{later}")
+        for first, later in combinations(MELTING_POINTS, 2)
+    ],
+)
+
+viscosity_points = table(
+    "viscosity_points",
+    _reading(),
+    one_of("atmosphere", ATMOSPHERES),
+    number("cooling_rate_c_min", 0, 1e6),
+    number("temperature_c", 0, 5000, nullable=False),
+    number("viscosity_pa_s", 1e-12, 1e30, nullable=False),
+)
+
+plot_images = table(
+    "plot_images",
+    _logged(),
+    refers("confirmed_in", "changes", nullable=True),
+    Column("sample", Text),
+    Column("material", Text),
+    Column("source", Text),
+    Column("atmosphere", Text),
+    number("heating_rate_c_min", 1e-3, 1e5),
+)
+
+plot_readings = table(
+    "plot_readings",
+    identity(),
+    refers("image_id", "plot_images", index=True),
+    required("read_at", UtcTime),
+    Column("hints", JSON(none_as_null=True)),
+    Column("result", JSON(none_as_null=True)),
+    required("doubts", JSON),
+)
+
+tg_runs = table(
+    "tg_runs",
+    _reading(),
+    one_of("atmosphere", ATMOSPHERES),
+    required("gas"),
+    number("heating_rate_c_min", 1e-3, 1e5, nullable=False),
+    number("measured_rate_c_min", 1e-3, 1e5, nullable=False),
+    Column("stated_rate_c_min", Double),
+    number("initial_mass_mg", 0, 1e9),
+    refers("image_id", "plot_images", nullable=True),
+    required("curve_sha256", index=True),
+    required("temperature_c", JSON),
+    required("mass_pct", JSON),
+)
+
+recipes = table(
+    "recipes",
+    _logged(),
+    refers("blend_id", "materials", index=True),
+    Column("valid_from", UtcTime, index=True),
+    one_of("basis", RECIPE_BASES),
+)
+
+recipe_components = table(
+    "recipe_components",
+    refers("recipe_id", "recipes", primary_key=True),
+    refers("material_id", "materials", primary_key=True),
+    number("share_pct", 0, 101, nullable=False),
+)
+
+material_limits = table(
+    "material_limits",
+    _logged(),
+    refers("material_id", "materials", index=True),
+    required("quantity"),
+    number("temperature_c", 0, 5000),
+    one_of("relation", ("<=", ">=")),
+    number("bound", -1e30, 1e30, nullable=False),
+)
+
+column_mappings = table(
+    "column_mappings",
+    identity(),
+    required("header"),
+    required("read_as"),
+    refers("change_id", "changes"),
+)

@@ -1,0 +1,84 @@
+"""Predictions, stored compactly. People read them through the views."""
+
+from sqlalchemy import Boolean, CheckConstraint, Column, Double, Index, Integer, Text
+
+from app.store.schema.base import identity, number, one_of, refers, required, table
+from app.store.utc import UtcTime
+from app.vocabulary import ATMOSPHERES, MODELS, RATIOS
+
+messages = table("messages", identity(), required("sha256", unique=True), required("text"))
+
+batches = table(
+    "batches",
+    identity(),
+    one_of("model", MODELS),
+    required("predicted_at", UtcTime),
+    # The last change on record when the batch was committed.
+    required("log_position", Integer),
+    Index(None, "model", "id"),
+)
+
+# One material under one set of conditions. A set with no predictions withdraws the material.
+prediction_sets = table(
+    "prediction_sets",
+    identity(),
+    refers("batch_id", "batches"),
+    refers("material_id", "materials"),
+    one_of("model", MODELS),
+    required("live", Boolean),
+    refers("version_id", "model_versions", nullable=True),
+    Column("sample", Text),
+    Column("sampled_at", UtcTime),
+    one_of("atmosphere", ATMOSPHERES, nullable=True),
+    Column("gas", Text),
+    Column("heating_rate_c_min", Double),
+    *(number(ratio, 0, 1e300) for ratio in RATIOS),
+    Index(None, "material_id", "model", "live", "batch_id"),
+)
+
+predictions = table(
+    "predictions",
+    refers("set_id", "prediction_sets", primary_key=True),
+    Column("position", Integer, primary_key=True, autoincrement=False),
+    required("quantity"),
+    required("unit"),
+    *(number(name, -1e300, 1e300) for name in ("value", "low", "high")),
+    # JSON: [temperature_c, value, low, high] for each point, then its own warning's id and
+    # limit status where they differ from the row's.
+    Column("curve", Text),
+    refers("warning_id", "messages", nullable=True),
+    refers("note_id", "messages", nullable=True),
+    one_of("limit_status", ("within", "may_break", "breaks"), nullable=True),
+    CheckConstraint("low <= value AND value <= high", name="interval"),
+    CheckConstraint(
+        "(value IS NOT NULL AND low IS NOT NULL AND high IS NOT NULL)"
+        " OR curve IS NOT NULL OR (value IS NULL AND warning_id IS NOT NULL)",
+        name="number_or_reason",
+    ),
+)
+
+current_sets = table(
+    "current_sets",
+    refers("set_id", "prediction_sets", primary_key=True),
+    refers("material_id", "materials"),
+    one_of("model", MODELS),
+    required("live", Boolean),
+    required("digest"),
+    Index(None, "material_id", "model"),
+    append_only=False,
+)
+
+# A served prediction beside a later measurement, which is named by one of the three ids.
+prediction_checks = table(
+    "prediction_checks",
+    identity(),
+    refers("set_id", "prediction_sets"),
+    refers("melting_test_id", "melting_tests", nullable=True),
+    refers("viscosity_point_id", "viscosity_points", nullable=True),
+    refers("tg_run_id", "tg_runs", nullable=True),
+    required("quantity"),
+    required("unit"),
+    Column("temperature_c", Double),
+    *(number(n, -1e300, 1e300, nullable=False) for n in ("value", "low", "high", "measured")),
+    required("over_range", Boolean),
+)

@@ -1,0 +1,62 @@
+"""Create or upgrade a database, in one transaction under the writers' lock."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from alembic import command
+from alembic.config import Config
+from alembic.script import ScriptDirectory
+from sqlalchemy import Connection, inspect
+
+from app.errors import RefusedError
+from app.store.copies import copy_sqlite_file
+from app.store.database import Database, lock, now, stored_revision
+from app.store.schema import metadata
+
+log = logging.getLogger(__name__)
+
+
+def upgrade(database: Database, scripts: str = "migrations:.") -> None:
+    config = Config()
+    config.set_main_option("script_location", scripts)
+    directory = ScriptDirectory.from_config(config)
+    with migrating(database) as connection:
+        revision = stored_revision(connection)
+        if revision == directory.get_current_head():
+            return
+        if revision is None:
+            _refuse_foreign_tables(connection)
+        elif revision not in {script.revision for script in directory.walk_revisions()}:
+            raise RefusedError(
+                f"This database has schema {revision}, which a newer ashcast wrote."
+                " Upgrade ashcast on this machine to that release, or restore an earlier backup."
+            )
+        elif path := database.path:
+            copy = path.with_name(f"{path.name}.{revision}.{now(connection):%Y%m%dT%H%M%S%f}.bak")
+            copy_sqlite_file(path, copy)
+            log.warning("Upgrading the database. A copy of the old one is in %s.", copy)
+        config.attributes["connection"] = connection
+        command.upgrade(config, "head")
+
+
+@contextmanager
+def migrating(database: Database) -> Iterator[Connection]:
+    """On SQLite, a table rebuild would delete or orphan child rows with foreign keys on."""
+    with database.engine.connect() as connection:
+        connection.detach()
+        if database.path:
+            connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+        lock(connection)
+        yield connection
+        if database.path and connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+            raise RefusedError("The upgrade would break links between rows, so it was undone.")
+        connection.commit()
+
+
+def _refuse_foreign_tables(connection: Connection) -> None:
+    if taken := set(inspect(connection).get_table_names()) & set(metadata.tables):
+        raise RefusedError(
+            f"This database is not ashcast's, and already has tables named"
+            f" {', '.join(sorted(taken))}. Give ashcast an empty database."
+        )
