@@ -3,8 +3,31 @@
 from dataclasses import dataclass, fields
 from typing import Self
 
+import numpy as np
+
 from app.arrays import Bools, Floats, Ints, Names
 from app.ash.composition import Ashes
+from app.vocabulary import OXIDES
+
+ESSENTIAL_OXIDES = ("SiO2", "Al2O3", "CaO", "Fe2O3")
+
+
+def essentials_measured(ashes: Ashes) -> Bools:
+    """(n, 4), in the order of `ESSENTIAL_OXIDES`. Iron may be given as either oxide."""
+    return ashes.measured[:, [OXIDES.index(oxide) for oxide in ESSENTIAL_OXIDES]]
+
+
+def exact(points_c: Floats, over_range: Bools) -> Bools:
+    """The readings that are values, not bounds."""
+    return ~np.isnan(points_c) & ~over_range
+
+
+@dataclass(frozen=True)
+class MeltingQuery:
+    ashes: Ashes
+    atmosphere: Names
+    source: Names
+    """(n,): who analysed each ash; empty if not known."""
 
 
 @dataclass(frozen=True)
@@ -28,13 +51,16 @@ class MeltingData:
     def __getitem__(self, rows: Ints | Bools | slice) -> Self:
         return type(self)(*(getattr(self, f.name)[rows] for f in fields(self)))
 
+    def usable(self) -> Self:
+        """The tests that have a reading and the essential oxides."""
+        read = ~np.isnan(self.points_c).all(axis=1)
+        return self[read & essentials_measured(self.ashes).all(axis=1)]
 
-@dataclass(frozen=True)
-class MeltingQuery:
-    ashes: Ashes
-    atmosphere: Names
-    source: Names
-    """(n,): who analysed each ash; empty if not known."""
+    def exact(self) -> Bools:
+        return exact(self.points_c, self.over_range)
+
+    def query(self) -> MeltingQuery:
+        return MeltingQuery(self.ashes, self.atmosphere, self.source)
 
 
 @dataclass(frozen=True)
@@ -44,3 +70,5 @@ class Series:
     points_c: Floats
     """(n, 4), NaN where not read."""
     over_range: Bools
+    held_out_from: int = 0
+    """In a fold's test, the samples before this one are history and are not scored."""

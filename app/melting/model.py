@@ -1,0 +1,133 @@
+"""The `melting` model: IT, ST, HT and FT of an ash, from its oxides."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from app.arrays import Floats, Ints
+from app.ash.composition import Ashes, spread_from_doubt
+from app.learning.folds import grouped_folds
+from app.learning.intervals import UNSCORED, Z90
+from app.learning.method import Errors, Estimate, Fitted, Fold, Method, Model, Parameters, Predicted
+from app.learning.wording import Sentences, joined, where
+from app.melting import coverage
+from app.melting.data import ESSENTIAL_OXIDES, MeltingData, MeltingQuery, essentials_measured
+from app.melting.paper import PAPER_METHODS
+from app.melting.points import for_each_point, held_out_errors, published
+from app.vocabulary import ATMOSPHERES
+
+MeltingMethod = Method[MeltingData, MeltingQuery]
+
+# About the standard deviation of a melting point across all kinds of ash.
+_UNSCORED_SPREAD_C = 150.0
+_FLY_ASH_SPREAD_C = 110.0
+
+_UNLIKE = (
+    "This ash is unlike any that the model has learned from. Measure it before relying on this."
+)
+_FLY_ASH = (
+    "This ash is rich in lime and salts, like incinerator fly ash, and the lab has measured no "
+    "such mix. Measure one before relying on this."
+)
+
+
+def _fit(method: MeltingMethod, data: MeltingData, seed: int) -> Parameters:
+    data = data.usable()
+    return method.fit(data, seed) | coverage.record(data)
+
+
+def _folds(data: MeltingData) -> list[Fold[MeltingData]]:
+    data = data.usable()
+    splits = grouped_folds(data.source, data.material, data.sample)
+    return [Fold(data[train], data[test]) for train, test in splits if data[test].exact().any()]
+
+
+def _estimate(
+    method: MeltingMethod, parameters: Parameters, query: MeltingQuery
+) -> tuple[Estimate, Floats, Sentences]:
+    """The method's estimate, the spread that the ash itself adds, and (n,) warnings of that."""
+
+    def altered(ashes: Ashes, rows: Ints) -> Floats:
+        like = replace(
+            query, ashes=ashes, atmosphere=query.atmosphere[rows], source=query.source[rows]
+        )
+        return method.predict(parameters, like).value
+
+    estimate = method.predict(parameters, query)
+    from_lab, from_all = coverage.distances(parameters, query.ashes)
+    strangeness = np.clip(from_all / coverage.NEAR - 0.8, 0, 1.5)
+    unmeasured = np.clip(2 * from_lab / coverage.NEAR - 0.5, 0, 1)
+    fly_ash = coverage.fly_ash_likeness(query.ashes) * unmeasured
+    unfamiliar = np.maximum(strangeness * _UNSCORED_SPREAD_C, fly_ash * _FLY_ASH_SPREAD_C)
+    added = np.hypot(unfamiliar[:, None], spread_from_doubt(query.ashes, estimate.value, altered))
+    warning = np.where(fly_ash >= 0.5, _FLY_ASH, where(from_all > coverage.NEAR, _UNLIKE))
+    return estimate, added, warning
+
+
+def _errors(method: MeltingMethod, parameters: Parameters, test: MeltingData) -> Errors:
+    test = test.usable()
+    estimate, added, _ = _estimate(method, parameters, test.query())
+    widened = Estimate(estimate.value, np.hypot(estimate.spread, added))
+    return held_out_errors(widened, test.points_c, test.over_range)
+
+
+def _gaps_in_readings(parameters: Parameters, query: MeltingQuery) -> Sentences:
+    """(n, 4) warnings of a point or an atmosphere that the version has no readings for."""
+    readings = parameters["seen.readings"]
+    asked = query.atmosphere[:, None] == np.array(ATMOSPHERES)
+    # Tests that name no atmosphere are nearly always the standard, reducing ones.
+    usual = np.isin(ATMOSPHERES, ("reducing", "unknown"))
+    known = readings.any(axis=1)
+    known[usual] = known[usual].any() or coverage.has_prior(parameters)
+    unread = ~readings.any(axis=0) & (not coverage.has_prior(parameters))
+    return joined(
+        where(
+            asked @ ~known,
+            "The lab has no readings in this atmosphere, which can move a melting point by 100 °C.",
+        )[:, None],
+        for_each_point(unread, "The lab has no {point} readings: this follows its other points."),
+    )
+
+
+def _lacking(ashes: Ashes) -> Sentences:
+    """(n,): why an ash gets no prediction, or ""."""
+    missing = ~essentials_measured(ashes)
+    names = np.array(["iron" if oxide == "Fe2O3" else oxide for oxide in ESSENTIAL_OXIDES])
+    reasons = np.full(len(ashes), "", dtype=object)
+    for row in np.flatnonzero(missing.any(axis=1)):
+        reasons[row] = (
+            f"No melting points without {', '.join(names[missing[row]])} in the analysis."
+        )
+    reasons[(reasons == "") & ~ashes.wt_pct.any(axis=1)] = "No melting points: every oxide is zero."
+    return reasons
+
+
+def _predict(fitted: Fitted, query: MeltingQuery) -> list[Predicted]:
+    parameters = fitted.parameters
+    estimate, added, unfamiliar = _estimate(MODEL.method(fitted.method), parameters, query)
+    scale = fitted.interval_scale or Z90
+    unscored = fitted.interval_scale is None and not coverage.has_prior(parameters)
+    spread = np.maximum(estimate.spread, _UNSCORED_SPREAD_C) if unscored else estimate.spread
+    # Small errors on the lab's own ashes are no reason to narrow the allowance for other ones.
+    half_width = np.hypot(scale * spread, max(scale, Z90) * added)
+    warning = joined(
+        unfamiliar[:, None], _gaps_in_readings(parameters, query), UNSCORED if unscored else ""
+    )
+    lacking = _lacking(query.ashes)[:, None]
+    refused = lacking != ""
+    value = np.where(refused, np.nan, estimate.value)
+    return published(value, half_width, np.where(refused, lacking, warning))
+
+
+MODEL: Model[MeltingData, MeltingQuery] = Model(
+    name="melting",
+    metric="mae_c",
+    methods=(*PAPER_METHODS,),
+    default_method="network_8",
+    paper_method="network_8",
+    fit=_fit,
+    folds=_folds,
+    errors=_errors,
+    predict=_predict,
+    n_samples=lambda data: len(np.unique(data.usable().sample)),
+)
