@@ -1,0 +1,88 @@
+"""The viscosity model, as the service sees it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from app.ash.composition import FEO, Ashes
+from app.learning.folds import grouped_folds
+from app.learning.intervals import UNSCORED, Z90
+from app.learning.method import PRIOR_PREFIX, Errors, Fitted, Fold, Model, Parameters, Predicted
+from app.viscosity import estimates, seen
+from app.viscosity.data import ViscosityData, ViscosityQuery
+from app.viscosity.direct import DIRECT_METHODS
+from app.viscosity.estimates import ViscosityMethod
+from app.viscosity.publish import publish
+from app.viscosity.urbain import URBAIN
+from app.vocabulary import OXIDES
+
+TEMPERATURES_C = np.arange(1100.0, 1701.0, 50.0)
+
+# The paper's methods stay as it describes them. Only ours are pinned by a slag's own points.
+_PINNED_METHODS: tuple[ViscosityMethod, ...] = ()
+_UNSCORED_SCALE = 1.5 * Z90
+
+
+def _counting_usable(method: ViscosityMethod) -> ViscosityMethod:
+    """Slags that lack a main oxide do not count towards what a method needs."""
+    return replace(method, needs=lambda data: method.needs(estimates.analysed(data)))
+
+
+def _fit(method: ViscosityMethod, data: ViscosityData, seed: int) -> Parameters:
+    return estimates.fit(method, data, seed, any(m.name == method.name for m in _PINNED_METHODS))
+
+
+def _folds(data: ViscosityData) -> list[Fold[ViscosityData]]:
+    data = estimates.analysed(data)
+    splits = grouped_folds(data.source, data.material, data.sample)
+    return [Fold(data[train], data[test]) for train, test in splits]
+
+
+def _errors(method: ViscosityMethod, parameters: Parameters, test: ViscosityData) -> Errors:
+    test = estimates.glassy(test)
+    estimate = estimates.at_points(method, parameters, test)
+    loss = np.abs(estimate.value - np.log10(test.viscosity_pa_s))
+    return Errors(loss, loss / estimate.spread)
+
+
+def _predict(fitted: Fitted, query: ViscosityQuery) -> list[Predicted]:
+    parameters, scale, remark = fitted.parameters, fitted.interval_scale, ""
+    if scale is None:
+        scale = parameters.get(f"{PRIOR_PREFIX}interval_scale")
+    if scale is None:
+        scale, remark = _UNSCORED_SCALE, UNSCORED
+    curves = estimates.curves(MODEL.method(fitted.method), parameters, query)
+    return publish(parameters, query, curves, float(scale), remark)
+
+
+def oxide_importances(fitted: Fitted) -> dict[str, float]:
+    """Shares that total 1: how far viscosity at 1400 °C moves as each oxide varies as it did.
+
+    The slags are the lab's, or the prior's while the lab's do not vary. Iron counts as Fe2O3.
+    """
+    varied = [pct for pct in seen.summaries(fitted.parameters, "pct") if pct[3].any()]
+    mean, deviation = varied[0][2:] if varied else (Ashes.of({}).normalised()[0], np.ones(12))
+    steps = np.diag(deviation)
+    ashes = Ashes.from_reported(np.maximum(np.concatenate([mean + steps, mean - steps]), 0))
+    unnamed, missing = np.full(len(ashes), ""), np.full(len(ashes), np.nan)
+    atmosphere = np.full(len(ashes), "unknown")
+    query = ViscosityQuery(ashes, TEMPERATURES_C, missing, atmosphere, unnamed, unnamed, missing)
+    values = estimates.at_anchor(MODEL.method(fitted.method), fitted.parameters, query)
+    effect = np.abs(np.subtract(*values.reshape(2, -1)))
+    effect[FEO] = 0
+    shares = dict(zip(OXIDES, (effect / max(effect.sum(), 1e-12)).tolist(), strict=True))
+    return {oxide: share for oxide, share in shares.items() if oxide != "FeO"}
+
+
+MODEL: Model[ViscosityData, ViscosityQuery] = Model(
+    name="viscosity",
+    metric="mae_log10_pa_s",
+    methods=[_counting_usable(method) for method in (*_PINNED_METHODS, *DIRECT_METHODS, URBAIN)],
+    default_method="urbain",
+    paper_method="category_networks",
+    fit=_fit,
+    folds=_folds,
+    errors=_errors,
+    predict=_predict,
+    n_samples=lambda data: len(np.unique(estimates.analysed(data).sample)),
+)

@@ -1,0 +1,31 @@
+"""The public melts, as the viscosity model takes them."""
+
+import numpy as np
+import pandas as pd
+
+from app.arrays import Bools
+from app.ash.composition import Ashes
+from app.viscosity.data import ViscosityData
+from app.vocabulary import OXIDES
+from tests.needs import SHARED_DATA
+
+
+def melts(name: str = "viscosity.csv") -> ViscosityData:
+    table = pd.read_csv(SHARED_DATA / name)
+    sample = table["sample"].to_numpy(str)
+    return ViscosityData(
+        Ashes.from_reported(table[list(OXIDES)].to_numpy(float)),
+        table["temperature_c"].to_numpy(float),
+        table["viscosity_pa_s"].to_numpy(float),
+        np.full(len(table), np.nan),
+        np.full(len(table), "unknown"),
+        sample,
+        sample,
+        table["source"].to_numpy(str),
+    )
+
+
+def paper_protocol() -> tuple[ViscosityData, Bools]:
+    """124 melts, and the random fifth of their points that is held out."""
+    name = "viscosity_124.csv"
+    return melts(name), pd.read_csv(SHARED_DATA / name)["held_out"].to_numpy(bool)
