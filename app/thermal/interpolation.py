@@ -1,0 +1,98 @@
+"""Gaussian-process interpolation between measured blends, over the shares."""
+
+from collections.abc import Callable
+from itertools import combinations, product
+
+import numpy as np
+
+from app.arrays import Floats
+
+Features = Callable[[Floats, float, float], Floats]
+"""From (n, k) shares, a knee and a smoothness to (n, f) features, whose products are the kernel.
+
+An effect saturates at shares beyond the knee. Smoothness 2 joins points with straight lines,
+and 4 with a cubic spline.
+"""
+
+_WAVES = np.arange(1, 33)
+_KNEES = (0.005, 0.03, 0.2, 5.0)
+_SMOOTHNESSES = (3.0, 4.0, 6.0)
+_NOISES = 10.0 ** np.arange(-5, 2.1, 0.5)
+_EXACT = np.array([0.2, 3.0, 1e-6])
+
+
+def pairs(shares: Floats) -> list[tuple[int, int, Floats, Floats]]:
+    """For each pair i < j: its weight in Kohler's rule, and the share of j within the pair."""
+    found = []
+    for i, j in combinations(range(shares.shape[1]), 2):
+        together = shares[:, i] + shares[:, j]
+        found.append((i, j, together**2, shares[:, j] / np.maximum(together, 1e-12)))
+    return found
+
+
+def _saturating(share: Floats, knee: float) -> Floats:
+    return np.log1p(share / knee) / np.log1p(1 / knee)
+
+
+def _waves(x: Floats, numbers: Floats, smoothness: float) -> Floats:
+    return np.sin(np.pi * x[:, None] * numbers) * (numbers / numbers[0]) ** (-smoothness / 2)
+
+
+def between_pure_fuels(shares: Floats, knee: float, smoothness: float) -> Floats:
+    """For an effect of each pair that vanishes when either fuel is absent."""
+    columns = [np.zeros((len(shares), 0))]
+    for _, _, weight, p in pairs(shares):
+        x = (1 + _saturating(p, knee) - _saturating(1 - p, knee)) / 2
+        columns.append(weight[:, None] * _waves(x, _WAVES * 1.0, smoothness))
+    return np.hstack(columns)
+
+
+def from_partners(partner_shares: Floats, knee: float, smoothness: float) -> Floats:
+    """For an effect on one fuel that each of its partners adds to, and that vanishes alone."""
+    saturated = _saturating(partner_shares, knee).T
+    return np.hstack([np.c_[x, _waves(x, _WAVES - 0.5, smoothness) / 2] for x in saturated])
+
+
+def best_setting(features: Features, shares: Floats, noisiness: Floats, values: Floats) -> Floats:
+    """The knee, smoothness and noise under which (b, columns) values are likeliest.
+
+    One recipe cannot tell noise from effect, so it is reproduced exactly.
+    """
+    if len(np.unique(shares.round(3), axis=0)) < 2:
+        return _EXACT
+    whitened = values / np.sqrt(noisiness)[:, None]
+    best = (np.inf, _EXACT)
+    for knee, smoothness in product(_KNEES, _SMOOTHNESSES):
+        basis = features(shares, knee, smoothness) / np.sqrt(noisiness)[:, None]
+        strengths, directions = np.linalg.eigh(basis @ basis.T)
+        variances = strengths.clip(min=0) + _NOISES[:, None]
+        energy = ((directions.T @ whitened) ** 2).sum(axis=1) + 1e-18
+        cost = len(shares) * np.log((energy / variances).sum(axis=1)) + np.log(variances).sum(1)
+        if cost.min() < best[0]:
+            best = (cost.min(), np.array([knee, smoothness, _NOISES[cost.argmin()]]))
+    return best[1]
+
+
+def weights(
+    features: Features, setting: Floats, shares: Floats, noisiness: Floats, asked: Floats
+) -> Floats:
+    """(n, b): what each measured blend counts for at each of the asked shares."""
+    knee, smoothness, noise = setting
+    known = features(shares, knee, smoothness)
+    solved = np.linalg.solve(known @ known.T + noise * np.diag(noisiness), known)
+    return features(asked, knee, smoothness) @ solved.T
+
+
+def unexplained(shares: Floats, asked: Floats) -> tuple[Floats, Floats]:
+    """How large an interaction may be before and after the blends were measured.
+
+    Both are standard deviations, with 1 for an unmeasured 50:50 blend.
+    """
+    setting = np.array([0.05, 2.5, 1e-3])
+    knee, smoothness, _ = setting
+    unit = (between_pure_fuels(np.array([[0.5, 0.5]]), knee, smoothness) ** 2).sum()
+    basis, known = (between_pure_fuels(each, knee, smoothness) for each in (asked, shares))
+    share = weights(between_pure_fuels, setting, shares, np.ones(len(shares)), asked)
+    before = (basis**2).sum(axis=1)
+    after = before - (share * (basis @ known.T)).sum(axis=1)
+    return np.sqrt(before / unit), np.sqrt(after.clip(min=0) / unit)

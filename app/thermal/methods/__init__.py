@@ -1,0 +1,1 @@
+"""The ways to predict a blend from its components and from measured blends."""

@@ -1,0 +1,42 @@
+"""A Redlich–Kister correction: p(1 − p)·(G₀(T) + (1 − 2p)·G₁(T)) for each pair."""
+
+import numpy as np
+
+from app.arrays import Floats
+from app.learning.method import Parameters
+from app.thermal.interpolation import pairs
+from app.thermal.methods.base import blend_method, compact
+from app.thermal.physics import linear_mix
+from app.thermal.series import Series
+
+_SKEW = 0.3
+"""The expected size of G₁ beside G₀."""
+_RIDGE = 0.01
+
+
+def _terms(shares: Floats) -> Floats:
+    return np.hstack(
+        [
+            (4 * weight * p * (1 - p))[:, None] * np.c_[np.ones_like(p), _SKEW * (1 - 2 * p)]
+            for _, _, weight, p in pairs(shares)
+        ]
+    )
+
+
+def _learn(series: Series, seed: int) -> Parameters:
+    design = _terms(series.shares)
+    weighted = design.T * series.replicates
+    ridge = _RIDGE * np.eye(design.shape[1])
+    return {"g": compact(np.linalg.solve(weighted @ design + ridge, weighted @ series.excess))}
+
+
+def _tg_pct(parameters: Parameters, shares: Floats) -> Floats:
+    return linear_mix(parameters, shares) + _terms(shares) @ parameters["g"]
+
+
+SMOOTH_CORRECTION = blend_method(
+    "smooth_correction",
+    "The linear mix plus a correction that is smooth in the share and vanishes at pure fuels.",
+    _learn,
+    _tg_pct,
+)

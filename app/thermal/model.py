@@ -1,0 +1,142 @@
+"""The dtg model: how a blend loses mass as it is heated."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from app.arrays import Floats
+from app.learning.intervals import Z90
+from app.learning.method import Errors, Fitted, Fold, Model, Parameters, Predicted
+from app.learning.wording import joined
+from app.thermal import remarks
+from app.thermal.characteristics import DEFINITIONS, UNITS, Burning
+from app.thermal.curves import SMOOTHING_WINDOW_C, dtg
+from app.thermal.data import BlendData, BlendQuery
+from app.thermal.methods.base import BlendMethod
+from app.thermal.methods.correction_curves import CORRECTION_CURVES
+from app.thermal.methods.linear import LINEAR_MIX
+from app.thermal.methods.moving_peaks import MOVING_PEAKS
+from app.thermal.methods.network import PAPER_NETWORK
+from app.thermal.methods.smooth import SMOOTH_CORRECTION
+from app.thermal.physics import linear_mix, physical
+from app.thermal.series import series_of, usable_blends
+from app.thermal.uncertainty import Band, bands, quantities_of
+
+_MOST_FOLDS = 8
+_CURVE_NOTE = f"Smoothing window: {SMOOTHING_WINDOW_C:g} °C."
+
+
+def _fit(method: BlendMethod, data: BlendData, seed: int) -> Parameters:
+    parameters = method.fit(data, seed)
+    return {**parameters, **remarks.context_of(data, parameters["grid_c"])}
+
+
+def _folds(data: BlendData) -> list[Fold[BlendData]]:
+    """Leave out one recipe at a time, with all its runs; several at a time when there are many."""
+    blends = usable_blends(data)
+    if not blends:
+        return []
+    recipes, recipe_of = np.unique(
+        [blend.shares.round(3) for blend in blends], axis=0, return_inverse=True
+    )
+    if len(recipes) < 2:
+        return []
+    count = min(len(recipes), _MOST_FOLDS)
+    # The contest drops slow methods on the first fold, so that one is from mid-range.
+    fold_of = (recipe_of - len(recipes) // 2) % count
+
+    def part(chosen: np.ndarray) -> BlendData:
+        return replace(data, blends=tuple(blends[row] for row in np.flatnonzero(chosen)))
+
+    return [Fold(part(fold_of != fold), part(fold_of == fold)) for fold in range(count)]
+
+
+def _bands(
+    method: BlendMethod, parameters: Parameters, shares: Floats
+) -> tuple[Burning, dict[str, Band]]:
+    estimate = method.predict(parameters, BlendQuery(shares))
+    tg_pct = physical(parameters, shares, estimate.value)
+    burning = Burning.of(parameters["grid_c"], tg_pct, float(parameters["heating_rate_c_min"]))
+    return burning, bands(parameters, shares, burning, estimate.spread)
+
+
+def _errors(method: BlendMethod, parameters: Parameters, test: BlendData) -> Errors:
+    """The loss has a term for each point of each DTG curve, and its mean is 1 − R²."""
+    series = series_of(test)
+    losses, in_spreads = [], []
+    for row, shares in enumerate(series.shares):
+        # A blend is judged against the fuels that it was made of, which may since have changed.
+        then = {**parameters, "pure": series.blend_pure[row]}
+        predicted, found = _bands(method, then, shares[None])
+        tg_pct = series.linear[row] + series.excess[row]
+        measured = Burning.of(series.grid_c, tg_pct[None], series.heating_rate_c_min)
+        rates = measured.dtg_pct_min[0]
+        losses.append((predicted.dtg_pct_min[0] - rates) ** 2 / max(rates.var(), 1e-9))
+        in_spreads.append(_scale_to_cover(found, measured))
+    return Errors(np.concatenate(losses), np.concatenate(in_spreads))
+
+
+def _scale_to_cover(found: dict[str, Band], measured: Burning) -> Floats:
+    """For each quantity of one blend, the scale at which its interval holds the measurement.
+
+    A curve counts as held when nine tenths of it are, where mass is being lost.
+    """
+    rates = np.abs(measured.dtg_pct_min)
+    active = rates >= 0.05 * rates.max()
+    scales = []
+    for quantity, value in quantities_of(measured).items():
+        scale = found[quantity].scale_to_cover(value)
+        scales.append(np.quantile(scale[active], 0.9) if scale.ndim == 2 else scale[0])
+    return np.array(scales)[np.isfinite(scales)]
+
+
+def _predict(fitted: Fitted, query: BlendQuery) -> list[Predicted]:
+    parameters, shares = fitted.parameters, query.shares
+    burning, found = _bands(MODEL.method(fitted.method), parameters, shares)
+    scale = Z90 if fitted.interval_scale is None else fitted.interval_scale
+    warning = remarks.share_warnings(fitted, shares)
+    grid_c = burning.grid_c
+
+    def note(text: str) -> np.ndarray:
+        return np.full(len(shares), text, dtype=object)
+
+    low, high = found["tg_pct"].interval(scale)
+    rates = burning.dtg_pct_min
+    slow, fast = found["dtg_pct_min"].interval(scale)
+    predicted = [
+        Predicted(
+            "tg_pct", "%", burning.tg_pct, low.clip(min=0), high, warning, grid_c, note(_CURVE_NOTE)
+        ),
+        Predicted("dtg_pct_min", "%/min", rates, slow, fast, warning, grid_c, note(_CURVE_NOTE)),
+    ]
+    if shares.shape[1] > 1:
+        linear = dtg(linear_mix(parameters, shares), burning.heating_rate_c_min)
+        synergy, least, most = (curve - linear for curve in (rates, slow, fast))
+        ranges = remarks.synergy_notes(burning, synergy)
+        predicted.append(
+            Predicted("synergy_pct_min", "%/min", synergy, least, most, warning, grid_c, ranges)
+        )
+    for quantity, unit in UNITS.items():
+        band = found[quantity]
+        warnings = joined(remarks.value_warnings(parameters, shares, burning, quantity), warning)
+        low, high = band.interval(scale)
+        predicted.append(
+            Predicted(
+                quantity, unit, band.value, low, high, warnings, note=note(DEFINITIONS[quantity])
+            )
+        )
+    return predicted
+
+
+MODEL: Model[BlendData, BlendQuery] = Model(
+    name="dtg",
+    metric="1 − R² of the DTG curve",
+    methods=(LINEAR_MIX, CORRECTION_CURVES, SMOOTH_CORRECTION, MOVING_PEAKS, PAPER_NETWORK),
+    default_method=MOVING_PEAKS.name,
+    paper_method=CORRECTION_CURVES.name,
+    fit=_fit,
+    folds=_folds,
+    errors=_errors,
+    predict=_predict,
+    n_samples=lambda data: sum(map(len, data.pure)) + sum(len(b.runs) for b in data.blends),
+)

@@ -1,0 +1,111 @@
+"""The runs of one set of components, averaged on the grid that they share."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.arrays import Floats
+from app.thermal.characteristics import LOWEST_END_C
+from app.thermal.curves import grid_between, held_at_ends, mean_tg, tg_on
+from app.thermal.data import BlendData, MeasuredBlend, Replicates
+
+MOST_BLENDS = 100
+"""Interpolation is cubic in the number of blends, so only this many of the last are used."""
+_LEAST_SPAN_C = 50.0
+
+
+@dataclass(frozen=True)
+class Series:
+    """k pure fuels and b measured blends at T temperatures."""
+
+    grid_c: Floats
+    heating_rate_c_min: float
+    pure_runs: tuple[Floats, ...]
+    """For each component (runs, T), in %; NaN where a run does not reach."""
+    pure: Floats
+    """(k, T)"""
+    shares: Floats
+    """(b, k)"""
+    replicates: Floats
+    """(b,) numbers of runs."""
+    blend_pure: Floats
+    """(b, k, T): the pure fuels as they were when each blend was made."""
+    linear: Floats
+    """(b, T)"""
+    excess: Floats
+    """(b, T): measured mass minus the linear mix."""
+
+
+def span_c(runs: Replicates) -> tuple[float, float]:
+    return min(run.temperature_c[0] for run in runs), max(run.temperature_c[-1] for run in runs)
+
+
+def shared_grid(data: BlendData) -> Floats:
+    """The temperatures at which every component has a run."""
+    firsts, lasts = zip(*map(span_c, data.pure), strict=True)
+    return grid_between(max(firsts), min(lasts))
+
+
+def missing_runs(data: BlendData) -> str | None:
+    grid_c = shared_grid(data)
+    if len(grid_c) and grid_c[-1] >= max(LOWEST_END_C, grid_c[0] + _LEAST_SPAN_C):
+        return None
+    spans = ", ".join(
+        "{} covers {:.0f}–{:.0f} °C".format(name, *span_c(runs))
+        for name, runs in zip(data.components, data.pure, strict=True)
+    )
+    return f"Run each fuel from room temperature to burnout: {spans}."
+
+
+def usable_blends(data: BlendData) -> list[MeasuredBlend]:
+    """The blends whose runs overlap the components' runs."""
+    grid_c = shared_grid(data)
+
+    def overlaps(runs: Replicates) -> bool:
+        first, last = span_c(runs)
+        return min(last, grid_c[-1]) - max(first, grid_c[0]) >= _LEAST_SPAN_C
+
+    return [
+        blend
+        for blend in data.blends
+        if len(grid_c) and blend.shares.max() < 1 and overlaps(blend.runs)
+    ][-MOST_BLENDS:]
+
+
+def runs_on(grid_c: Floats, runs: Replicates) -> Floats:
+    return np.array([tg_on(grid_c, run) for run in runs])
+
+
+def series_of(data: BlendData) -> Series:
+    grid_c, blends = shared_grid(data), usable_blends(data)
+    pure_runs = tuple(runs_on(grid_c, runs) for runs in data.pure)
+    pure = np.array([held_at_ends(mean_tg(runs)) for runs in pure_runs])
+    # Most blends were made from the same runs, which are then averaged once.
+    means = {tuple(map(id, runs)): mean for runs, mean in zip(data.pure, pure, strict=True)}
+
+    def at_the_time(runs: Replicates, current: Floats) -> Floats:
+        key = tuple(map(id, runs))
+        if runs and key not in means:
+            change = mean_tg(runs_on(grid_c, runs)) - current
+            means[key] = current + held_at_ends(change) if np.isfinite(change).any() else current
+        return means.get(key, current)
+
+    shares = np.array([blend.shares for blend in blends]).reshape(-1, len(pure))
+    blend_pure = np.array([list(map(at_the_time, blend.pure, pure)) for blend in blends])
+    blend_pure = blend_pure.reshape(-1, *pure.shape)
+    linear = np.einsum("bk,bkt->bt", shares, blend_pure)
+    excess = [
+        held_at_ends(mean_tg(runs_on(grid_c, blend.runs) - mix))
+        for blend, mix in zip(blends, linear, strict=True)
+    ]
+    return Series(
+        grid_c,
+        data.heating_rate_c_min,
+        pure_runs,
+        pure,
+        shares,
+        np.array([len(blend.runs) for blend in blends], dtype=float),
+        blend_pure,
+        linear,
+        np.array(excess).reshape(linear.shape),
+    )
