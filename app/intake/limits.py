@@ -7,7 +7,7 @@ MAX_UNPACKED_BYTES = 200_000_000
 MAX_ROWS = 500_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 10_000_000
-MAX_SHEETS = 100
+MAX_FAULTS = 100_000
 MAX_NAME_CHARACTERS = 200
 
 
@@ -20,13 +20,18 @@ def check_file_size(data: bytes) -> None:
 
 
 def check_table_size(rows: int, columns: int) -> None:
-    for count, limit, things in (
-        (rows, MAX_ROWS, "rows"),
-        (columns, MAX_COLUMNS, "columns"),
-        (rows * columns, MAX_CELLS, "cells"),
-    ):
-        if count > limit:
-            raise RefusedError(
-                f"The file has more than {limit:,} {things}, which is the limit."
-                " Split it into smaller files."
-            )
+    _check(rows, MAX_ROWS, "rows")
+    _check(columns, MAX_COLUMNS, "columns")
+    check_cell_count(rows * columns)
+
+
+def check_cell_count(cells: int) -> None:
+    _check(cells, MAX_CELLS, "cells")
+
+
+def _check(count: int, limit: int, things: str) -> None:
+    if count > limit:
+        raise RefusedError(
+            f"The file has more than {limit:,} {things}, which is the limit."
+            " Split it into smaller files."
+        )

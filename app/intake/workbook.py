@@ -14,6 +14,8 @@ Cell = str | float
 """A number, or text: "" if empty, "48.2%" if percent-formatted, ISO 8601 if a date."""
 
 _OLD_OR_LOCKED = b"\xd0\xcf\x11\xe0"
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_UNSOLVED = re.compile(rb"<c ([^<>]*)><f[^<>]*>(?:[^<>]*</f>)?(?:<v ?/>|<v></v>)?</c>")
 
 
 def is_workbook(data: bytes) -> bool:
@@ -35,7 +37,8 @@ def read_workbook(data: bytes) -> dict[str, list[list[Cell]]]:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about features that openpyxl would lose on saving
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            return {sheet.title: _rows(sheet) for sheet in book.worksheets}
+            budget = _Budget()
+            return {sheet.title: _rows(sheet, budget) for sheet in book.worksheets}
     except RefusedError:
         raise
     except Exception as error:  # openpyxl raises a dozen types for a damaged file
@@ -55,19 +58,70 @@ def _check_unpacked_size(data: bytes) -> None:
         )
 
 
-def _rows(sheet: Any) -> list[list[Cell]]:
+class _Budget:
+    """Counts cells over all sheets. A few bytes of XML can describe millions of empty ones."""
+
+    def __init__(self) -> None:
+        self._cells = 0
+
+    def spend(self, cells: int) -> None:
+        self._cells += cells
+        limits.check_cell_count(self._cells)
+
+
+def _rows(sheet: Any, budget: _Budget) -> list[list[Cell]]:
     sheet.reset_dimensions()  # other programs write wrong ones
+    # openpyxl's streaming reader shows neither merged ranges nor formulas that have no result.
+    with sheet._get_source() as source:
+        xml = source.read()
+    unsolved = _unsolved_formulas(xml)
     rows: list[list[Cell]] = []
     width = 0
     for number, cells in enumerate(sheet.iter_rows(), start=1):
+        budget.spend(max(len(cells), 1))
         row = [_cell(cell) for cell in cells]
+        for column in unsolved.get(number, ()):
+            row[column - 1] = "=formula"
         while row and row[-1] == "":
             row.pop()
         if row:
             width = max(width, len(row))
             limits.check_table_size(number, width)
             rows += [[] for _ in range(number - 1 - len(rows))] + [row]
-    return [row + [""] * (width - len(row)) for row in rows]
+    budget.spend(sum(width - len(row) for row in rows))
+    rows = [row + [""] * (width - len(row)) for row in rows]
+    _fill_merged(rows, xml, budget)
+    return rows
+
+
+def _unsolved_formulas(xml: bytes) -> dict[int, list[int]]:
+    """The columns of each row whose formula was never calculated, and would read as empty."""
+    from openpyxl.utils import coordinate_to_tuple
+
+    found: dict[int, list[int]] = {}
+    for attributes in _UNSOLVED.findall(xml) if b"<f" in xml else ():
+        place = re.search(rb'\br="(\w+)"', attributes)
+        if place and b't="str"' not in attributes:
+            row, column = coordinate_to_tuple(place[1].decode())
+            found.setdefault(row, []).append(column)
+    return found
+
+
+def _fill_merged(rows: list[list[Cell]], xml: bytes, budget: _Budget) -> None:
+    """A cell merged down a column holds for each of its rows."""
+    from openpyxl.utils import range_boundaries
+
+    for reference in _MERGED.findall(xml):
+        left, top, right, bottom = range_boundaries(reference.decode())
+        if top > len(rows) or left > len(rows[0]):
+            continue
+        value, right = rows[top - 1][left - 1], min(right, len(rows[0]))
+        # One ">1500" may stand for several melting points; a title or a name stands once.
+        spans = isinstance(value, str) and re.fullmatch(r"[>+] ?\d+|\d+ ?\+", value)
+        width = right - left + 1 if spans else 1
+        for row in rows[top - 1 : bottom]:
+            budget.spend(width)
+            row[left - 1 : left - 1 + width] = [value] * width
 
 
 def _cell(cell: Any) -> Cell:

@@ -1,0 +1,118 @@
+"""Tells a table's data from its empty rows, notes, footers and repeated headers."""
+
+import re
+
+import numpy as np
+
+from app.arrays import Bools
+from app.errors import RefusedError
+from app.intake.columns import Columns
+from app.intake.headers import key_of
+from app.intake.layout import SECOND_TABLE, HeaderFinder, Layout, is_value
+from app.intake.numbers import is_placeholder
+from app.intake.records import Fault
+from app.intake.sheet import Sheet
+
+_SUMMARY = re.compile(
+    r"\s*(?:(?:grand |sub ?|overall )?totals?|sum|mean|averages?|avg|median|min|max|minimum|maximum"
+    r"|range|count|sd|rsd|st(?:d|andard)?\.? ?dev(?:iation)?|std|error|uncertainty|lld|lod"
+    r"|detection limit|summe|mittelwert|平均值?|均值|合计|总计|最[大小]值|标准偏?差)"
+    r"(?: values?| of \w+| ?\(.*\)| ?%)?[.:：]?\s*",
+    re.IGNORECASE,
+)
+
+
+def exported_rows(columns: Columns, count: int) -> Bools:
+    """The rows that ashcast itself wrote, which are taken exactly as they stand."""
+    record = columns.first("record")
+    return record.cells.has_text if record else np.zeros(count, bool)
+
+
+def find_notes(file_name: str, layout: Layout, columns: Columns, finder: HeaderFinder) -> Bools:
+    """Rows of words with no measurement, and repeats of the header."""
+    body = layout.body
+    notes = np.zeros(len(layout.rows), bool)
+    numeric = [column.position for column in columns.numeric()]
+    if layout.from_form or not numeric:
+        return notes
+    measured = body[:, numeric]
+    wordy = measured.has_text.any(axis=1) & np.isnan(measured.numbers).all(axis=1)
+    headings = layout.headings
+    repeats = [[key_of(getattr(h, part)) for h in headings] for part in ("header", "below")]
+    for index in np.flatnonzero(wordy):
+        if any(map(is_value, measured.texts[index])):
+            continue
+        row = body.texts[index]
+        words = set(row) - {""}
+        if [key_of(cell) for cell in row] in repeats or len(words) == 1:
+            notes[index] = not all(map(is_placeholder, words))
+        elif finder.measured(row) >= 2:
+            fault = Fault(layout.sheet, int(layout.rows[index]), None, SECOND_TABLE)
+            raise RefusedError(fault.describe(file_name))
+        elif re.match(r"(?i)[#*]|notes?\b|remarks?\b|注|备注|[\w ]+:", next(filter(None, row))):
+            notes[index] = True
+    return notes
+
+
+def note_texts(layout: Layout, columns: Columns, notes: Bools) -> list[str]:
+    """The words around the table that may state a unit, a basis or an atmosphere."""
+    headers = {heading.header for heading in layout.headings}
+    alone = layout.body.filled.sum(axis=1) == 1
+    rows = layout.body.texts[np.flatnonzero(notes | alone)[:200]]
+    unheaded = [column.header for column in columns.all if not column.meaning and layout.transposed]
+    lines = [
+        " ".join(cell for cell in dict.fromkeys(row) if cell and cell not in headers)
+        for row in rows
+    ]
+    return [layout.sheet, *layout.titles, *unheaded, *lines]
+
+
+def skip_summaries(sheet: Sheet) -> None:
+    """Leave out rows such as "Mean" or "Total" that follow the data."""
+    body, columns = sheet.layout.body, sheet.columns
+    if sheet.layout.from_form or not sheet.is_data.any():
+        return
+    # The label stands in the name column, or in any cell of a row that has no name.
+    names = columns.first("sample") or columns.first("blend") or columns.first("material")
+    labelled = np.zeros(len(sheet), bool)
+    unnamed = ~names.cells.filled if names else np.ones(len(sheet), bool)
+    for column in columns.all:
+        always = column is names or column in columns.named("component")
+        rows = np.flatnonzero(column.cells.has_text & (always | unnamed))
+        if always or column.position == 0 or column.meaning:
+            texts = column.cells.texts[rows].tolist()
+            labels = {text for text in set(texts) if _SUMMARY.fullmatch(text)}
+            if labels:
+                labelled[rows] |= [text in labels for text in texts]
+    for column in columns.named("sampled_at"):
+        labelled &= np.isnan(column.cells.numbers)
+        labelled[labelled] = [not is_value(text) for text in column.cells.texts[labelled]]
+    labelled[np.argmax(sheet.is_data)] = False
+    labelled &= sheet.is_data & ~exported_rows(columns, len(body.texts))
+    sheet.notice("means, totals and the like are no samples, and were left out", labelled)
+    sheet.is_data &= ~labelled
+
+
+def check_row_lengths(sheet: Sheet) -> None:
+    """A stray or missing separator moves every later value into the wrong column."""
+    layout = sheet.layout
+    if layout.lengths is None or not sheet.is_data.any():
+        return
+    expected, lengths = int(layout.lengths[0]), layout.lengths[1:]
+    usual = int(np.bincount(lengths[sheet.is_data]).argmax())
+    spills = layout.body.filled[:, expected:].any(axis=1)
+    uneven = spills | (lengths > max(expected, usual))
+    for group in {column.used.quantity.group for column in sheet.columns.numeric()}:
+        positions = [column.position for column in sheet.columns.of_group(group)]
+        has_values = layout.body.filled[:, positions].any(axis=1)
+        uneven |= has_values & (
+            lengths <= (usual - 1 if layout.separator == " " else max(positions))
+        )
+    sheet.refuse(
+        uneven & (layout.body.filled.sum(axis=1) > 1),
+        None,
+        lambda i: (
+            f"the row has {lengths[i]} cells and the header has {expected}, so values may stand"
+            " under the wrong headers. Look for a decimal comma, or a stray or missing separator."
+        ),
+    )

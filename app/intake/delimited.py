@@ -1,0 +1,129 @@
+"""Text with any separator to a grid."""
+
+import csv
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from app.arrays import Ints
+from app.errors import RefusedError
+from app.intake import limits
+from app.intake.grid import Cells, Grid
+from app.intake.layout import HEAD_ROWS, HeaderFinder, Place
+
+_SEPARATORS = ",;\t|"
+_PLAINLY_DECIMAL_POINT = re.compile(r"\d+\.(?:\d\d?|\d{4,})|0\.\d+")
+
+
+def read_delimited(text: str, finder: HeaderFinder, decimal: str | None) -> Grid:
+    text = text.replace("\0", "")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.rstrip("\n") + "\n"
+    limits.check_table_size(text.count("\n"), 1)
+    separator, place = _choose_separator(text, finder)
+    lengths = _row_lengths(text, separator)
+    width = int(lengths.max())
+    limits.check_table_size(len(lengths), width)
+
+    rows, rest = _split_head(text, separator)
+    cells = Cells.of_rows(rows, width)
+    if rest:
+        numeric = finder.numeric_columns(cells, place)
+        shown = cells.texts[:, numeric].ravel().tolist()
+        # Until a file has shown its decimal point, 1.234 might be a thousand and more.
+        if decimal == "," or not (decimal or any(map(_PLAINLY_DECIMAL_POINT.fullmatch, shown))):
+            numeric = numeric if separator == "," and '"' not in text and not decimal else []
+        cells = _with_rest(cells, rest, len(lengths), separator, numeric)
+    return Grid("", cells, separator, lengths)
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (line[0] for line in re.finditer(r"[^\n]*\n", text))
+
+
+def _split_head(text: str, separator: str) -> tuple[list[list[str]], str]:
+    """The rows in which the header is sought, and the text after them."""
+    reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True)
+    rows = list(islice(reader, HEAD_ROWS))
+    return rows, text[sum(map(len, islice(_lines(text), reader.line_num))) :]
+
+
+def _choose_separator(text: str, finder: HeaderFinder) -> tuple[str, Place]:
+    """The separator that exposes the most known headers."""
+    head = "".join(islice(_lines(text), 10 * HEAD_ROWS))
+
+    def tried(separator: str) -> tuple[str, Place]:
+        try:
+            rows = [row[: limits.MAX_COLUMNS] for row in _split_head(head, separator)[0]]
+        except csv.Error:
+            rows = []
+        return separator, finder.find(Cells.of_rows(rows, max(map(len, rows), default=0)))
+
+    # Spaces would also split a title that names oxides, so they come last.
+    present = [separator for separator in _SEPARATORS if separator in head] or [","]
+    best = max(map(tried, present), key=lambda t: (t[1].score, head.count(t[0])))
+    return best if best[1].score >= 1 else max(best, tried(" "), key=lambda t: t[1].score >= 2)
+
+
+def _row_lengths(text: str, separator: str) -> Ints:
+    if '"' not in text and separator != " ":
+        lines = text.split("\n")[:-1]
+        if max(map(len, lines)) <= csv.field_size_limit():
+            return np.array([line.count(separator) + 1 for line in lines])
+    lengths: list[int] = []
+    try:
+        # The added empty line is a row of no cells, unless an open quote swallows it.
+        for row in csv.reader(_lines(text + "\n"), delimiter=separator, skipinitialspace=True):
+            lengths.append(len(row))
+    except csv.Error:
+        lengths.append(1)
+    if lengths[-1]:
+        raise RefusedError(
+            f'Row {len(lengths)} has a quote (") that is never closed, or a cell of more than'
+            f" {csv.field_size_limit():,} characters. Correct that row."
+        )
+    return np.maximum(lengths[:-1], 1)
+
+
+def _with_rest(head: Cells, rest: str, rows: int, separator: str, numeric: list[int]) -> Cells:
+    """Add the remaining rows through pandas' C parser, which also reads their plain numbers."""
+    start, width = head.texts.shape
+    # A first row of full width keeps pandas from judging the width by a short one.
+    data = (separator.join(map(str, range(width))) + "\n" + rest).encode()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+        frame = pd.read_csv(
+            io.BytesIO(data),
+            sep=separator,
+            dtype={str(column): object for column in range(width) if column not in numeric},
+            keep_default_na=False,
+            na_values=[""],
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            index_col=False,
+            float_precision="round_trip" if _has_long_numbers(data) else None,
+        )
+    numbers = np.full((rows, width), np.nan, order="F")
+    texts = np.empty((rows, width), dtype=object, order="F")
+    texts.fill("")
+    numbers[:start], texts[:start] = head.numbers, head.texts
+    for column, (_, series) in enumerate(frame.items()):
+        if series.dtype.kind in "fiu":
+            numbers[start:, column] = series.to_numpy()
+        else:
+            cells = Cells.of(
+                (series.astype(str) if series.dtype == bool else series).to_numpy(object)
+            )
+            numbers[start:, column], texts[start:, column] = cells.numbers, cells.texts
+    return Cells(numbers, texts)
+
+
+def _has_long_numbers(data: bytes) -> bool:
+    """pandas' quick conversion is exact up to 15 digits."""
+    return b"0" * 16 in data.translate(bytes.maketrans(b"123456789.", b"0" * 10))

@@ -1,0 +1,71 @@
+"""A sheet or a text file as a rectangle of cells."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.arrays import Bools, Floats, Ints
+from app.intake.workbook import Cell
+
+Objects = NDArray[np.object_]
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Two arrays of one shape. A cell is a number, a text, or empty: NaN and ""."""
+
+    numbers: Floats
+    texts: Objects
+
+    @classmethod
+    def of(cls, mixed: Objects) -> Self:
+        is_text = np.fromiter(map(isinstance, mixed.flat, repeat(str)), bool, mixed.size)
+        is_text = is_text.reshape(mixed.shape)
+        numbers = np.full(mixed.shape, np.nan)
+        numbers[~is_text] = mixed[~is_text]
+        return cls(numbers, np.where(is_text, mixed, ""))
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[Sequence[Cell]], width: int) -> Self:
+        mixed = np.full((len(rows), width), "", dtype=object)
+        for target, row in zip(mixed, rows, strict=True):
+            target[: len(row)] = [cell.strip() if isinstance(cell, str) else cell for cell in row]
+        return cls.of(mixed)
+
+    def __getitem__(self, index: Any) -> Self:
+        return type(self)(self.numbers[index], self.texts[index])
+
+    def transposed(self) -> Self:
+        return type(self)(self.numbers.T, self.texts.T)
+
+    @cached_property
+    def has_text(self) -> Bools:
+        return self.texts.astype(bool)
+
+    @cached_property
+    def filled(self) -> Bools:
+        return self.has_text | ~np.isnan(self.numbers)
+
+    def as_text(self) -> Objects:
+        is_number = ~np.isnan(self.numbers)
+        texts = self.texts.copy()
+        texts[is_number] = [number_text(number) for number in self.numbers[is_number].tolist()]
+        return texts
+
+
+def number_text(number: float) -> str:
+    return repr(number).removesuffix(".0")
+
+
+@dataclass(frozen=True)
+class Grid:
+    sheet: str
+    cells: Cells
+    separator: str | None = None
+    lengths: Ints | None = None
+    """How many cells each row of a text file has."""

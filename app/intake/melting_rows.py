@@ -1,0 +1,90 @@
+"""The melting points of a table: a record for each atmosphere of each row."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from app.arrays import Bools, Floats
+from app.intake.columns import Column
+from app.intake.frames import frame_of, joined, suspicions
+from app.intake.identity import Identity
+from app.intake.numbers import ABOVE, MARKS, Numbers, any_given
+from app.intake.sheet import Sheet
+from app.vocabulary import MELTING_POINTS
+
+# No ash fusion furnace goes higher.
+_HIGHEST_USUAL_C = 1800.0
+
+
+def read_melting(
+    sheet: Sheet, numbers: Mapping[Column, Numbers], identity: Identity
+) -> pd.DataFrame:
+    by_atmosphere: dict[str | None, dict[str, Numbers]] = {}
+    for column in sheet.columns.of_group("melting"):
+        points, name = by_atmosphere.setdefault(column.used.atmosphere, {}), column.used.name
+        points[name] = points[name].or_else(numbers[column]) if name in points else numbers[column]
+    return joined(
+        "melting",
+        (
+            _tests(sheet, identity, atmosphere, points)
+            for atmosphere, points in by_atmosphere.items()
+        ),
+    )
+
+
+def _tests(
+    sheet: Sheet, identity: Identity, atmosphere: str | None, points: Mapping[str, Numbers]
+) -> pd.DataFrame:
+    _check_order(sheet, atmosphere, points)
+    values = np.array([found.values for found in points.values()])
+    return frame_of(
+        "melting",
+        any_given(len(sheet), list(points.values())),
+        sample=identity.sample,
+        atmosphere=atmosphere or identity.atmosphere,
+        suspicion=suspicions(
+            len(sheet),
+            (
+                np.logical_or.reduce(values > _HIGHEST_USUAL_C),
+                f"A melting point is above {_HIGHEST_USUAL_C:g} °C: it may be in °F or K.",
+            ),
+            (
+                np.logical_and.reduce(look_like_kelvin(values) | np.isnan(values)),
+                "The melting points end in .15: they may be in K.",
+            ),
+        ),
+        **{name: found.values for name, found in points.items()},
+        **{name.replace("_c", "_over"): found.marks == ABOVE for name, found in points.items()},
+    )
+
+
+def look_like_kelvin(temperatures_c: Floats) -> Bools:
+    """Whole degrees Celsius, plus 273.15."""
+    return np.abs(temperatures_c % 1 - 0.15) < 1e-6
+
+
+def _check_order(sheet: Sheet, atmosphere: str | None, points: Mapping[str, Numbers]) -> None:
+    """A point that is over range may lie anywhere above its reading, so it is never too low."""
+    names = [name for name in MELTING_POINTS if name in points]
+    for position, name in enumerate(names[1:], start=1):
+        column = next(c for c in sheet.columns.named(name) if c.used.atmosphere == atmosphere)
+        unchecked = points[name].marks != ABOVE
+        for earlier in reversed(names[:position]):
+            is_low = unchecked & (points[name].values < points[earlier].values)
+            _refuse_pair(sheet, is_low, column, points[name], earlier, points[earlier])
+            unchecked &= ~is_low
+
+
+def _refuse_pair(
+    sheet: Sheet, rows: Bools, column: Column, point: Numbers, name: str, earlier: Numbers
+) -> None:
+    sheet.refuse(
+        rows,
+        column,
+        lambda i: (
+            f"{point.values[i]:.5g} °C is below {name[:2].upper()}"
+            f" ({MARKS[earlier.marks[i]]}{earlier.values[i]:.5g} °C)."
+            " Check the two readings."
+        ),
+    )

@@ -1,0 +1,20 @@
+"""Names of samples, materials and sources, as stored."""
+
+import re
+import unicodedata
+
+from app.intake.safe_text import from_spreadsheet_text
+
+# Terminal colours, control characters, lone surrogates, and invisible marks from web pages.
+_INVISIBLE = re.compile(
+    r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\ud800-\udfff"
+    r"\ufeff\ufffe\uffff]"
+)
+SPREADSHEET_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|#+)")
+
+
+def clean_name(text: str) -> str:
+    """Names that look the same are the same: one kind of space, and composed accents."""
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    return from_spreadsheet_text(" ".join(text.split()))

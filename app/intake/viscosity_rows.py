@@ -1,0 +1,106 @@
+"""The viscosity points of a table."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from app.arrays import Floats
+from app.intake.columns import Column
+from app.intake.frames import frame_of, joined, suspicions
+from app.intake.grid import Objects
+from app.intake.identity import Identity, last_where
+from app.intake.melting_rows import look_like_kelvin
+from app.intake.numbers import Numbers, any_given, no_numbers
+from app.intake.sheet import Sheet, only, or_else
+
+_HIGHEST_USUAL_C = 2100.0
+_LOWEST_USUAL_PA_S = 0.005
+# Only nearly pure silica is this stiff when this hot.
+_STIFF_PA_S, _HOT_C = 1e5, 1400.0
+
+
+def read_viscosity(
+    sheet: Sheet, numbers: Mapping[Column, Numbers], identity: Identity, blends: Objects
+) -> pd.DataFrame:
+    if not sheet.columns.of_group("viscosity"):
+        return joined("viscosity", [])
+    temperature, cooling = (
+        _filled_from(sheet, numbers, sheet.columns.named(name))
+        for name in ("temperature_c", "cooling_rate_c_min")
+    )
+    cooling_rate = cooling.values[last_where(cooling.given | ~identity.is_carried)]
+    sheet.settled["cooling_rate_c_min"] = only(
+        ~cooling.given & ~np.isnan(cooling_rate), cooling_rate
+    )
+    columns = sheet.columns.named("viscosity_pa_s")
+    _check_pairs(sheet, temperature, [numbers[c] for c in columns if c.used.at_c is None], columns)
+
+    frames = []
+    for atmosphere, at_c in dict.fromkeys((c.used.atmosphere, c.used.at_c) for c in columns) or [
+        (None, None)
+    ]:
+        same = [c for c in columns if (c.used.atmosphere, c.used.at_c) == (atmosphere, at_c)]
+        viscosity = _filled_from(sheet, numbers, same)
+        temperature_c = (
+            temperature.values if at_c is None else np.full(len(sheet), round(at_c, 2), float)
+        )
+        frames.append(
+            frame_of(
+                "viscosity",
+                ~np.isnan(temperature_c) & (viscosity.given | sheet.options.for_prediction),
+                sample=or_else(identity.sample, blends),
+                atmosphere=atmosphere or identity.atmosphere,
+                cooling_rate_c_min=cooling_rate,
+                temperature_c=temperature_c,
+                viscosity_pa_s=viscosity.values,
+                suspicion=_suspicion(temperature_c, viscosity.values),
+            )
+        )
+    return joined("viscosity", frames)
+
+
+def _filled_from(sheet: Sheet, numbers: Mapping[Column, Numbers], columns: list[Column]) -> Numbers:
+    found = no_numbers(len(sheet))
+    for column in columns:
+        found = found.or_else(numbers[column])
+    return found
+
+
+def _check_pairs(
+    sheet: Sheet, temperature: Numbers, viscosities: list[Numbers], columns: list[Column]
+) -> None:
+    sheet.refuse(
+        any_given(len(sheet), viscosities) & ~temperature.given & ~sheet.bad,
+        sheet.columns.first("temperature_c"),
+        "the viscosity has no temperature. Fill it in.",
+    )
+    if viscosities and not sheet.options.for_prediction:
+        is_blank = ~np.logical_or.reduce([column.cells.filled for column in columns])
+        sheet.refuse(
+            temperature.given & is_blank,
+            columns[0],
+            "the temperature has no viscosity. Fill it in, or write n/a if there is no reading.",
+        )
+
+
+def _suspicion(temperature_c: Floats, viscosity_pa_s: Floats) -> Objects:
+    return suspicions(
+        len(temperature_c),
+        (
+            temperature_c > _HIGHEST_USUAL_C,
+            f"The temperature is above {_HIGHEST_USUAL_C:g} °C: it may be in °F or K.",
+        ),
+        (
+            look_like_kelvin(temperature_c) & (np.round(temperature_c - 273.15) % 5 == 0),
+            "The temperature is a round one plus 273.15: it may be in K.",
+        ),
+        (
+            (viscosity_pa_s > _STIFF_PA_S) & (temperature_c >= _HOT_C),
+            "The viscosity is very high for so hot a slag: it may be in cP.",
+        ),
+        (
+            viscosity_pa_s < _LOWEST_USUAL_PA_S,
+            "The viscosity is lower than any slag's: it may be in another unit.",
+        ),
+    )
