@@ -1,0 +1,95 @@
+"""Splits a panel's ink by hue.
+
+A soft edge, a thin line and a transparent one all mix their colour with the paper's. That
+changes the length of the stain (paper minus pixel) but not its direction, so hues are directions.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from app.arrays import Floats
+from app.digitizer.canvas import FAINT, Canvas, strength_of
+from app.digitizer.page import Pixels, square
+
+MAX_HUES = 14
+_SAMPLE = 2500
+
+
+@dataclass(frozen=True)
+class Layer:
+    """The ink of one hue."""
+
+    hue: Floats
+    mask: Pixels
+    strength: Pixels
+    """Of the masked pixels and their soft edges; 0 elsewhere."""
+
+
+def direction(stain: Pixels) -> Pixels:
+    return stain / np.maximum(strength_of(stain), 1e-6)[..., None]
+
+
+def angle_deg(one: Floats, other: Floats) -> float:
+    return float(np.degrees(np.arccos(np.clip(direction(one) @ direction(other), -1, 1))))
+
+
+def split_by_hue(canvas: Canvas) -> list[Layer]:
+    strength = canvas.strength
+    rows, columns = np.nonzero(strength > FAINT)
+    stains = canvas.stain[rows, columns]
+    # JPEG stores colour at half size, so a line's true hue is the sum across its smear.
+    spread = cv2.GaussianBlur(canvas.stain, (0, 0), 1.3 if canvas.noisy else 1.0)[rows, columns]
+    around = direction(spread)
+    own = around if canvas.noisy else direction(stains)
+    peak = cv2.dilate(strength, square(3))
+    level = strength[rows, columns]
+    core = (level > 2.5 * FAINT) & (level > 0.8 * peak[rows, columns])
+    unmixed = np.einsum("ij,ij->i", own, around) > np.cos(np.radians(2.5))
+    hues = _modes(own[core & unmixed], canvas)
+    if not len(hues):
+        return []
+    closeness = own @ hues.T
+    nearest = np.where(
+        closeness.max(axis=1) > np.cos(np.radians(16 if canvas.noisy else 11)),
+        closeness.argmax(axis=1),
+        -1,
+    )
+    layers = []
+    for number, hue in enumerate(hues):
+        mine = nearest == number
+        layer = np.zeros_like(strength)
+        layer[rows[mine], columns[mine]] = level[mine]
+        mask = _lines_of(layer, peak, canvas)
+        layers.append(Layer(hue, mask, layer * cv2.dilate(mask.view(np.uint8), square(3))))
+    return layers
+
+
+def _modes(directions: Pixels, canvas: Canvas) -> Pixels:
+    """The directions in which many pixels agree, commonest first."""
+    every = max(1, len(directions) // _SAMPLE)
+    points = directions[::every]
+    tight, apart = (4.0, 11.0) if canvas.noisy else (2.0, 5.5)
+    near = points @ points.T > np.cos(np.radians(tight))
+    crowd = near.sum(axis=1)
+    open_ = np.ones(len(points), bool)
+    modes = []
+    while open_.any() and len(modes) < MAX_HUES:
+        best = int(np.where(open_, crowd, 0).argmax())
+        if crowd[best] * every < max(12, 0.04 * canvas.size):
+            break
+        # A point on the flank of a larger crowd has a neighbour that is more crowded.
+        if crowd[near[best]].max() <= 1.15 * crowd[best]:
+            modes.append(direction(points[near[best]].mean(axis=0)))
+            open_ &= points @ modes[-1] < np.cos(np.radians(apart))
+        open_ &= ~near[best]
+    return np.array(modes, np.float32).reshape(-1, 3)
+
+
+def _lines_of(layer: Pixels, peak: Pixels, canvas: Canvas) -> Pixels:
+    """A hue's pixels, without the fringes of other lines or the pale band around its own."""
+    bold = cv2.dilate(layer, square(3 + 0.022 * canvas.size))
+    solid = cv2.dilate(cv2.erode(layer, square(3)), square(3 + 0.022 * canvas.size))
+    floor = cv2.max(cv2.max(0.36 * bold, 0.58 * solid), 0.45 * peak)
+    return (layer > floor) & (layer > (2.4 if canvas.noisy else 1.7) * FAINT)

@@ -1,0 +1,172 @@
+"""A picture of TG or DTG curves to numbers."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from app.arrays import Floats
+from app.digitizer import paper
+from app.digitizer.axes import Axis
+from app.digitizer.canvas import Canvas, make_canvas
+from app.digitizer.checks import check_ink, check_legend, check_trace
+from app.digitizer.image import decode
+from app.digitizer.lettering import Entry, Lettering, find_lettering
+from app.digitizer.page import Page, levelled, prepare
+from app.digitizer.panels import Panel, find_panels
+from app.digitizer.physics import check_physics
+from app.digitizer.result import Curve, Digitized, Hints, Method
+from app.digitizer.series import (
+    Series,
+    colour_gap,
+    is_ruled,
+    match_entries,
+    on_axis,
+    with_kind,
+)
+from app.digitizer.tracing import Trace, trace_curves
+from app.digitizer.words import Marks
+from app.errors import RefusedError
+
+
+def digitize(data: bytes, hints: Hints | None = None, method: Method = "auto") -> Digitized:
+    """Every curve in a picture, with the reasons, if any, why a person should look at it."""
+    hints = hints or Hints()
+    marks, panels, reasons = _find_plot(prepare(decode(data), hints.region), hints)
+    if method == "paper":
+        curves = [_by_threshold(marks.page, panel, i) for i, panel in enumerate(panels)]
+        reasons.append("The paper's method takes every dark pixel for one curve.")
+    else:
+        lettering = find_lettering(marks, panels)
+        curves = []
+        for number, panel in enumerate(panels):
+            found, doubts = _read_panel(marks.page, panel, lettering, hints)
+            curves += [replace(curve, panel=number) for curve in found]
+            reasons += [f"Panel {number + 1}: {d}" if len(panels) > 1 else d for d in doubts]
+    if not any(curve.kind != "other" for curve in curves):
+        reasons.append("No TG or DTG curve was found. If there is one, give its kind or colour.")
+    reasons += check_physics(curves)
+    return Digitized(bool(reasons), tuple(dict.fromkeys(reasons)), tuple(curves))
+
+
+def _find_plot(page: Page, hints: Hints) -> tuple[Marks, list[Panel], list[str]]:
+    for version in _versions(page):
+        marks = Marks(levelled(version))
+        panels, doubts = find_panels(marks, hints)
+        if panels:
+            return marks, panels, doubts
+    raise RefusedError(
+        "The picture shows no plot with numbered, linear x and y axes. If it does, give the "
+        "plot's region and the values of its axes."
+    )
+
+
+def _versions(page: Page) -> Iterator[Page]:
+    """A plot on dark paper is read as its negative. A dark window may hold a light plot."""
+    darkness = (page.grey[::4, ::4] < 110).mean()
+    if darkness > 0.8:
+        yield page.negative()
+    yield page
+    if 0.25 < darkness <= 0.8:
+        yield page.negative()
+
+
+def _read_panel(
+    page: Page, panel: Panel, lettering: Lettering, hints: Hints
+) -> tuple[list[Curve], list[str]]:
+    canvas = make_canvas(page, panel, lettering.hidden)
+    tracing = trace_curves(canvas)
+    inside = [entry for entry in lettering.entries if panel.frame.holds(entry.box)]
+    traces, strays = [], list(tracing.strays)
+    for trace in tracing.traces:
+        if _is_echo(trace, traces, inside or lettering.entries, canvas):
+            strays.append(trace.chain)
+        else:
+            traces.append(trace)
+    if hints.colour:
+        wanted = page.as_printed(np.array(list(bytes.fromhex(hints.colour[1:])), float))
+        traces = [trace for trace in traces if colour_gap(trace, wanted, canvas) < 1.2]
+    entries = match_entries(traces, inside or lettering.entries, canvas)
+    series = [on_axis(t, entry, panel, canvas) for t, entry in zip(traces, entries, strict=True)]
+    axes = {id(a): with_kind(a, [s.trace for s in series if s.axis is a]) for a in panel.ys}
+    series = [replace(s, axis=axes[id(s.axis)]) for s in series]
+    series = [s for s in series if not _is_guide(s)]
+    series.sort(key=lambda s: (s.entry.box.top, s.entry.box.left) if s.entry else (np.inf, 0))
+    doubts = []
+    thermal = [s for s in series if s.axis.kind != "other"]
+    if any(axis.kind != "other" for axis in axes.values()):
+        doubts += panel.x.doubts
+        widest = max((len(s.trace.columns) for s in thermal), default=0)
+        for one in thermal:
+            doubts += [*one.axis.doubts, *one.doubts, *check_trace(one, widest, canvas)]
+        if not hints.colour:
+            doubts += [*check_ink(strays, traces, canvas), *check_legend(inside, entries)]
+    curves = [
+        replace(
+            _curve(page, panel, s.axis, s.trace.columns, s.trace.rows),
+            label=s.entry.label if s.entry else None,
+            colour=_hex(page.as_printed(canvas.paper - s.trace.stain)),
+        )
+        for s in series
+    ]
+    return curves, doubts
+
+
+def _is_echo(trace: Trace, earlier: list[Trace], entries: list[Entry], canvas: Canvas) -> bool:
+    """Whether a trace is only the fringe of others, or the blend of their colours."""
+    if not earlier:
+        return False
+    points = trace.chain.points
+    away = np.min([t.distances(points) - t.chain.width / 2 for t in earlier], axis=0)
+    if (away > 2 + trace.chain.width / 2).mean() * trace.chain.length > 0.05 * canvas.size:
+        return False
+    return not any(
+        colour_gap(trace, entry.colour, canvas)
+        < min(1.0, *(colour_gap(other, entry.colour, canvas) - 0.3 for other in earlier))
+        for entry in entries
+    )
+
+
+def _is_guide(series: Series) -> bool:
+    chain = series.trace.chain
+    short = np.ptp(chain.points[:, 0]) < 0.4 * len(series.trace.y)
+    return is_ruled(chain) and (series.axis.kind != "other" or short)
+
+
+def _hex(colour: Floats) -> str:
+    return "#" + bytes(colour.clip(0, 255).round().astype(np.uint8)).hex()
+
+
+def _by_threshold(page: Page, panel: Panel, number: int) -> Curve:
+    margin = round(panel.letter_px / 2)  # The paper crops the axes away by hand.
+    inner = panel.frame.grown(-margin)
+    columns, rows = paper.extract(page.rgb[inner.area])
+    if len(columns) < 2:
+        raise RefusedError("The paper's method finds no dark pixels inside the plot's frame.")
+    return replace(_curve(page, panel, panel.ys[0], columns + margin, rows + margin), panel=number)
+
+
+def _curve(page: Page, panel: Panel, axis: Axis, columns: Floats, rows: Floats) -> Curve:
+    """From pixels within a panel to the values on its axes."""
+    x, y = panel.x.value(columns + panel.frame.left), axis.value(rows + panel.frame.top)
+    order = np.argsort(x)
+    to_values = [[panel.x.per_px, 0, panel.x.origin], [0, axis.per_px, axis.origin], [0, 0, 1]]
+    to_pixels = page.to_original @ np.linalg.inv(to_values)
+    unit = axis.unit
+    if axis.kind == "TG" and unit is None and 0.5 < np.abs(y).max() < 1.1:
+        unit = "fraction"
+    return Curve(
+        None,
+        axis.kind or "other",
+        panel.x.unit,
+        unit,
+        _rounded(x[order], panel.x.per_px),
+        _rounded(y[order], axis.per_px),
+        y_title=axis.title,
+        to_pixels=tuple(to_pixels[:2].ravel().tolist()),
+    )
+
+
+def _rounded(values: Floats, per_px: float) -> tuple[float, ...]:
+    """To a hundredth of a pixel or finer."""
+    return tuple(values.round(2 - int(np.floor(np.log10(abs(per_px))))).tolist())
