@@ -24,6 +24,7 @@ ACTIVATIONS: dict[str, tuple[Callable[[Array], Array], Callable[[Array], Array]]
     "tansig": (np.tanh, lambda a: 1 - a * a),
     "logsig": (lambda z: 0.5 + 0.5 * np.tanh(0.5 * z), lambda a: a * (1 - a)),
     "relu": (lambda z: np.maximum(z, 0), lambda a: (a > 0).astype(a.dtype)),
+    "squareplus": (lambda z: 0.5 * (z + np.sqrt(z * z + 1)), lambda a: a * a / (a * a + 0.25)),
     "linear": (lambda z: z, np.ones_like),
 }
 # Targets are scaled into the middle of what a bounded output can reach: (centre, half-width).
@@ -77,6 +78,14 @@ class Layers:
             back = deltas[0] @ matrices[layer][..., :-1, :].swapaxes(-1, -2)
             deltas.insert(0, back * ACTIVATIONS[self.activations[layer - 1]][1](signals[layer]))
         return deltas
+
+    def gradient(self, weights: Array, signals: list[Array], slope: Array) -> Array:
+        """Like `weights`: the derivative of a loss whose derivative by the outputs is `slope`."""
+        parts = []
+        for signal, delta in zip(signals, self.deltas(weights, signals, slope), strict=False):
+            parts.append((signal.swapaxes(-1, -2) @ delta).reshape(*weights.shape[:-1], -1))
+            parts.append(np.ones(delta.shape[-2], delta.dtype) @ delta)
+        return np.concatenate(parts, axis=-1)
 
     def jacobian(self, weights: Array, signals: list[Array]) -> Array:
         """(size, outputs × n): the derivative of each output of each row by each weight."""

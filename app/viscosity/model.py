@@ -9,6 +9,7 @@ from app.learning.folds import grouped_folds
 from app.learning.intervals import UNSCORED, Z90
 from app.learning.method import PRIOR_PREFIX, Errors, Fitted, Fold, Model, Parameters, Predicted
 from app.viscosity import estimates, seen
+from app.viscosity.adapted import PRIOR_METHODS
 from app.viscosity.data import ViscosityData, ViscosityQuery
 from app.viscosity.direct import DIRECT_METHODS
 from app.viscosity.estimates import ViscosityMethod
@@ -18,8 +19,6 @@ from app.vocabulary import OXIDES
 
 TEMPERATURES_C = np.arange(1100.0, 1701.0, 50.0)
 
-# The paper's methods stay as it describes them. Only ours are pinned by a slag's own points.
-_PINNED_METHODS: tuple[ViscosityMethod, ...] = ()
 _UNSCORED_SCALE = 1.5 * Z90
 
 
@@ -29,7 +28,8 @@ def _counting_usable(method: ViscosityMethod) -> ViscosityMethod:
 
 
 def _fit(method: ViscosityMethod, data: ViscosityData, seed: int) -> Parameters:
-    return estimates.fit(method, data, seed, any(m.name == method.name for m in _PINNED_METHODS))
+    """The paper's methods stay as it describes them: a slag's own points pin only the others."""
+    return estimates.fit(method, data, seed, any(m.name == method.name for m in PRIOR_METHODS))
 
 
 def _folds(data: ViscosityData) -> list[Fold[ViscosityData]]:
@@ -77,8 +77,8 @@ def oxide_importances(fitted: Fitted) -> dict[str, float]:
 MODEL: Model[ViscosityData, ViscosityQuery] = Model(
     name="viscosity",
     metric="mae_log10_pa_s",
-    methods=[_counting_usable(method) for method in (*_PINNED_METHODS, *DIRECT_METHODS, URBAIN)],
-    default_method="urbain",
+    methods=[_counting_usable(method) for method in (*PRIOR_METHODS, *DIRECT_METHODS, URBAIN)],
+    default_method="adapted_prior",
     paper_method="category_networks",
     fit=_fit,
     folds=_folds,
