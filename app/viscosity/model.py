@@ -13,6 +13,7 @@ from app.viscosity.adapted import PRIOR_METHODS
 from app.viscosity.data import ViscosityData, ViscosityQuery
 from app.viscosity.direct import DIRECT_METHODS
 from app.viscosity.estimates import ViscosityMethod
+from app.viscosity.indirect import INDIRECT_METHODS
 from app.viscosity.publish import publish
 from app.viscosity.urbain import URBAIN
 from app.vocabulary import OXIDES
@@ -77,7 +78,10 @@ def oxide_importances(fitted: Fitted) -> dict[str, float]:
 MODEL: Model[ViscosityData, ViscosityQuery] = Model(
     name="viscosity",
     metric="mae_log10_pa_s",
-    methods=[_counting_usable(method) for method in (*PRIOR_METHODS, *DIRECT_METHODS, URBAIN)],
+    methods=[
+        _counting_usable(method)
+        for method in (*PRIOR_METHODS, *DIRECT_METHODS, *INDIRECT_METHODS, URBAIN)
+    ],
     default_method="adapted_prior",
     paper_method="category_networks",
     fit=_fit,
