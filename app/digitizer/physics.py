@@ -92,7 +92,7 @@ def check_physics(curves: Sequence[Curve]) -> Iterator[str]:
 
 def _sizes_agree(tg: Curve, dtg: Curve) -> bool:
     if (rate := implied_rate_c_min(tg, dtg)) is not None:
-        return HEATING_RATES_C_MIN[0] < rate < _HEATING_RATES_C_MIN[1]
+        return HEATING_RATES_C_MIN[0] < rate < HEATING_RATES_C_MIN[1]
     ratio, per = _ratio(tg, dtg), (dtg.y_unit or "/").split("/")[1]
     comparable = per == tg.x_unit or {per, tg.x_unit} == {"degC", "K"}
     return ratio is None or not comparable or 0.88 < ratio < 1.12
