@@ -1,10 +1,11 @@
 """The dtg model: how a blend loses mass as it is heated."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
-from app.arrays import Floats
+from app.arrays import Bools, Floats
 from app.learning.intervals import Z90
 from app.learning.method import Errors, Fitted, Fold, Model, Parameters, Predicted
 from app.learning.wording import joined
@@ -19,10 +20,10 @@ from app.thermal.methods.moving_peaks import MOVING_PEAKS
 from app.thermal.methods.network import PAPER_NETWORK
 from app.thermal.methods.smooth import SMOOTH_CORRECTION
 from app.thermal.physics import linear_mix, physical
-from app.thermal.series import series_of, usable_blends
+from app.thermal.series import recipe_folds, series_of, usable_blends
 from app.thermal.uncertainty import Band, bands, quantities_of
 
-_MOST_FOLDS = 8
+_FASTEST_GAIN_PCT_C = 0.05
 _CURVE_NOTE = f"Smoothing window: {SMOOTHING_WINDOW_C:g} °C."
 
 
@@ -32,23 +33,13 @@ def _fit(method: BlendMethod, data: BlendData, seed: int) -> Parameters:
 
 
 def _folds(data: BlendData) -> list[Fold[BlendData]]:
-    """Leave out one recipe at a time, with all its runs; several at a time when there are many."""
     blends = usable_blends(data)
-    if not blends:
-        return []
-    recipes, recipe_of = np.unique(
-        [blend.shares.round(3) for blend in blends], axis=0, return_inverse=True
-    )
-    if len(recipes) < 2:
-        return []
-    count = min(len(recipes), _MOST_FOLDS)
-    # The contest drops slow methods on the first fold, so that one is from mid-range.
-    fold_of = (recipe_of - len(recipes) // 2) % count
+    shares = np.array([blend.shares for blend in blends]).reshape(-1, len(data.components))
 
-    def part(chosen: np.ndarray) -> BlendData:
-        return replace(data, blends=tuple(blends[row] for row in np.flatnonzero(chosen)))
+    def part(chosen: Bools) -> BlendData:
+        return replace(data, blends=tuple(compress(blends, chosen)))
 
-    return [Fold(part(fold_of != fold), part(fold_of == fold)) for fold in range(count)]
+    return [Fold(part(~left_out), part(left_out)) for left_out in recipe_folds(shares)]
 
 
 def _bands(
@@ -103,6 +94,7 @@ def _predict(fitted: Fitted, query: BlendQuery) -> list[Predicted]:
     low, high = found["tg_pct"].interval(scale)
     rates = burning.dtg_pct_min
     slow, fast = found["dtg_pct_min"].interval(scale)
+    slow = slow.clip(min=rates.clip(max=0) - _FASTEST_GAIN_PCT_C * burning.heating_rate_c_min)
     predicted = [
         Predicted(
             "tg_pct", "%", burning.tg_pct, low.clip(min=0), high, warning, grid_c, note(_CURVE_NOTE)

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.arrays import Floats
+from app.arrays import Bools, Floats
 from app.thermal.characteristics import LOWEST_END_C
 from app.thermal.curves import grid_between, held_at_ends, mean_tg, tg_on
 from app.thermal.data import BlendData, MeasuredBlend, Replicates
 
 MOST_BLENDS = 100
 """Interpolation is cubic in the number of blends, so only this many of the last are used."""
+_MOST_FOLDS = 8
 _LEAST_SPAN_C = 50.0
 
 
@@ -70,6 +71,14 @@ def usable_blends(data: BlendData) -> list[MeasuredBlend]:
         for blend in data.blends
         if len(grid_c) and blend.shares.max() < 1 and overlaps(blend.runs)
     ][-MOST_BLENDS:]
+
+
+def recipe_folds(shares: Floats) -> list[Bools]:
+    """Which blends to leave out in turn: one recipe, or several when there are many."""
+    recipes, recipe_of = np.unique(shares.round(3), axis=0, return_inverse=True)
+    count = min(len(recipes), _MOST_FOLDS)
+    # The contest drops slow methods on the first fold, so that one is from mid-range.
+    return [(recipe_of - len(recipes) // 2) % count == fold for fold in range(count) if count > 1]
 
 
 def runs_on(grid_c: Floats, runs: Replicates) -> Floats:

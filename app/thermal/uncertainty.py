@@ -139,7 +139,7 @@ def bands(
         ("tg_pct", excess),
         ("dtg_pct_min", dtg(excess, burning.heating_rate_c_min)),
     ):
-        interaction[name] = np.hypot(interaction[name], blurred(np.abs(effect), 10.0) / 2)
+        interaction[name] = np.hypot(interaction[name], blurred(np.abs(effect), 10.0) / 3)
     ranges = _ambiguities(burning, values)
     found = {}
     for quantity, value in values.items():
