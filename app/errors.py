@@ -10,3 +10,7 @@ class RefusedError(Exception):
 
     def __str__(self) -> str:
         return "\n".join(self.faults)
+
+
+class OvertakenError(Exception):
+    """Someone else published or took the job first, so this work must not be committed."""

@@ -18,3 +18,22 @@ RATIOS = (
     "base_acid_ratio", "silica_ratio", "silica_alumina_ratio", "basicity",
     "slagging_index", "fouling_index",
 )  # fmt: skip
+
+# The quantities that each model always gives, with their units.
+UNITS = {
+    "melting": dict.fromkeys(MELTING_POINTS, "°C"),
+    "trend": {f"next_{point}": "°C" for point in MELTING_POINTS},
+    "viscosity": {"viscosity_pa_s": "Pa·s", "t25_c": "°C", "t2_5_c": "°C"},
+    "dtg": {
+        "tg_pct": "%",
+        "dtg_pct_min": "%/min",
+        "ignition_c": "°C",
+        "burnout_c": "°C",
+        "peak_c": "°C",
+        "peak_rate_pct_min": "%/min",
+        "combustion_index": "%²/(s²·°C³)",
+    },
+}
+CURVES = ("viscosity_pa_s", "tg_pct", "dtg_pct_min")
+# Given only for a slag that was seen to crystallise, and for a blend of fuels.
+OCCASIONAL = ("critical_c", "synergy_pct_min")

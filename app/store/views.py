@@ -64,6 +64,9 @@ def view_queries(dialect: str) -> dict[str, str]:
             SELECT c.id AS contest, c.model, c.scope, c.held_at, c.n_samples, e.method, e.outcome,
                 c.metric, e.score, e.method = c.winner AS winner, e.remark
             FROM contests c JOIN contest_entries e ON e.contest_id = c.id""",
+        "drift_history": """
+            SELECT m.name AS material, d.model, d.raised_at, d.finding
+            FROM drift_alarms d JOIN materials m ON m.id = d.material_id""",
         "prediction_accuracy": " UNION ALL ".join(
             _accuracy(table) for table in ("melting_tests", "viscosity_points", "tg_runs")
         ),

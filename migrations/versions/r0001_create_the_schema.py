@@ -123,6 +123,7 @@ def upgrade() -> None:
         sa.Column("token", sa.Text(), nullable=False),
         sa.Column("log_position", sa.Integer(), nullable=False),
         sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("failed_token", sa.Text(), nullable=True),
         sa.Column("retry_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("error", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("job", name=op.f("pk_job_states")),
@@ -191,8 +192,8 @@ def upgrade() -> None:
         sa.Column("file_name", sa.Text(), nullable=True),
         sa.Column("columns_read", sa.JSON(none_as_null=True), nullable=True),
         sa.CheckConstraint(
-            "action = 'import' OR action = 'correct' OR action = 'retract' OR action = "
-            "'confirm' OR action = 'limit'",
+            "action = 'import' OR action = 'correct' OR action = 'retract' OR action = 'undo'"
+            " OR action = 'confirm' OR action = 'limit'",
             name=op.f("ck_changes_action"),
         ),
         sa.ForeignKeyConstraint(["file_id"], ["files.id"], name=op.f("fk_changes_file_id")),
@@ -367,6 +368,8 @@ def upgrade() -> None:
         sa.Column("source", sa.Text(), nullable=True),
         sa.Column("atmosphere", sa.Text(), nullable=True),
         sa.Column("heating_rate_c_min", sa.Double(), nullable=True),
+        sa.Column("sampled_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("hints", sa.JSON(none_as_null=True), nullable=True),
         sa.CheckConstraint(
             "heating_rate_c_min BETWEEN 0.001 AND 100000",
             name=op.f("ck_plot_images_heating_rate_c_min"),
@@ -938,5 +941,26 @@ def upgrade() -> None:
             name=op.f("fk_prediction_checks_viscosity_point_id"),
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_prediction_checks")),
+        info={"append_only": True},
+    )
+    op.create_table(
+        "drift_alarms",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("material_id", sa.Integer(), nullable=False),
+        sa.Column("check_id", sa.Integer(), nullable=False),
+        sa.Column("raised_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("finding", sa.Text(), nullable=False),
+        sa.CheckConstraint(
+            "model = 'melting' OR model = 'trend' OR model = 'viscosity' OR model = 'dtg'",
+            name=op.f("ck_drift_alarms_model"),
+        ),
+        sa.ForeignKeyConstraint(
+            ["check_id"], ["prediction_checks.id"], name=op.f("fk_drift_alarms_check_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["material_id"], ["materials.id"], name=op.f("fk_drift_alarms_material_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_drift_alarms")),
         info={"append_only": True},
     )

@@ -37,6 +37,7 @@ job_states = table(
     required("token"),
     required("log_position", Integer),
     required("failures", Integer),
+    Column("failed_token", Text),
     Column("retry_at", UtcTime),
     Column("error", Text),
     append_only=False,

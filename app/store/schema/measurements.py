@@ -63,7 +63,7 @@ files = table(
 changes = table(
     "changes",
     identity(),
-    one_of("action", ("import", "correct", "retract", "confirm", "limit")),
+    one_of("action", ("import", "correct", "retract", "undo", "confirm", "limit")),
     required("made_at", UtcTime),
     required("made_by"),
     Column("reason", Text),
@@ -152,6 +152,8 @@ plot_images = table(
     Column("source", Text),
     Column("atmosphere", Text),
     number("heating_rate_c_min", 1e-3, 1e5),
+    Column("sampled_at", UtcTime),
+    Column("hints", JSON(none_as_null=True)),
 )
 
 plot_readings = table(

@@ -82,3 +82,14 @@ prediction_checks = table(
     *(number(n, -1e300, 1e300, nullable=False) for n in ("value", "low", "high", "measured")),
     required("over_range", Boolean),
 )
+
+drift_alarms = table(
+    "drift_alarms",
+    identity(),
+    one_of("model", MODELS),
+    refers("material_id", "materials"),
+    # The check that raised the alarm. The watch starts again after it.
+    refers("check_id", "prediction_checks"),
+    required("raised_at", UtcTime),
+    required("finding"),
+)

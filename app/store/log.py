@@ -1,0 +1,112 @@
+"""Write to the measurement log, and tell what was in force at any position in it."""
+
+import hashlib
+import zlib
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Table, or_, select
+
+from app.store.database import now
+from app.store.kinds import Kind
+from app.store.rows import add, among, chunks, last_id
+from app.store.schema import measurements as m
+
+# A growing sheet is kept again each day, so large files are worth compressing.
+_COMPRESS_ABOVE_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Author:
+    name: str
+    reason: str | None = None
+
+
+def position(connection: Connection) -> int:
+    return last_id(connection, m.changes)
+
+
+def in_force(table: Table, at: int | None = None) -> ColumnElement[bool]:
+    standing = table.c.retracted_in.is_(None)
+    if at is None:
+        return standing
+    return (table.c.change_id <= at) & (standing | (table.c.retracted_in > at))
+
+
+def trusted(table: Table, at: int | None = None) -> ColumnElement[bool]:
+    confirmed = table.c.confirmed_in.is_not(None)
+    if at is not None:
+        confirmed &= table.c.confirmed_in <= at
+    return or_(table.c.suspicion.is_(None), confirmed)
+
+
+def open_change(connection: Connection, action: str, author: Author, **origin: Any) -> int:
+    return add(
+        connection,
+        m.changes,
+        action=action,
+        made_at=now(connection),
+        made_by=author.name,
+        reason=author.reason,
+        **origin,
+    )
+
+
+def note_effects(connection: Connection, change_id: int, kinds: Iterable[Kind]) -> None:
+    """Make due the jobs of the models that these kinds of record bear on."""
+    for model in sorted({model for kind in kinds for model in kind.models}):
+        effect = {"model": model, "change_id": change_id}
+        if not connection.execute(m.change_effects.select().filter_by(**effect)).first():
+            connection.execute(m.change_effects.insert(), effect)
+
+
+def mark(
+    connection: Connection, kind: Kind, ids: Collection[int], column: str, change_id: int
+) -> None:
+    """Set `retracted_in` or `confirmed_in`."""
+    for chunk in chunks([int(i) for i in ids]):
+        connection.execute(
+            kind.table.update().where(kind.table.c.id.in_(chunk)).values({column: change_id})
+        )
+
+
+def known_ids(connection: Connection, table: Table, names: Collection[str]) -> dict[str, int]:
+    """The ids of those materials or samples that exist."""
+    query = select(table.c.name, table.c.id)
+    if len(names) > last_id(connection, table):
+        wanted = set(names)
+        return {name: id_ for name, id_ in connection.execute(query) if name in wanted}
+    return {name: id_ for name, id_ in among(connection, query, table.c.name, names)}  # noqa: C416
+
+
+def find_file(connection: Connection, content: bytes) -> int | None:
+    digest = hashlib.sha256(content).hexdigest()
+    return connection.scalar(select(m.files.c.id).where(m.files.c.sha256 == digest))
+
+
+def keep_file(connection: Connection, content: bytes) -> int:
+    if known := find_file(connection, content):
+        return known
+    packed = zlib.compress(content, 1) if len(content) > _COMPRESS_ABOVE_BYTES else content
+    worth_it = len(packed) < 0.8 * len(content)
+    return add(
+        connection,
+        m.files,
+        sha256=hashlib.sha256(content).hexdigest(),
+        size_bytes=len(content),
+        compression="zlib" if worth_it else "none",
+        content=packed if worth_it else content,
+    )
+
+
+def original_file(connection: Connection, change_id: int) -> tuple[str, bytes] | None:
+    """The name and bytes of the file that a change imported."""
+    row = connection.execute(
+        select(m.changes.c.file_name, m.files.c.compression, m.files.c.content)
+        .join(m.files)
+        .where(m.changes.c.id == change_id)
+    ).first()
+    if row is None:
+        return None
+    return row.file_name, zlib.decompress(row.content) if row.compression == "zlib" else row.content

@@ -1,0 +1,146 @@
+"""Write a batch of predictions, leaving out those that say what is already on record."""
+
+import hashlib
+import json
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from sqlalchemy import Connection, select
+
+from app.store.database import now
+from app.store.forecast import Forecast, Quantity
+from app.store.frames import add_frame
+from app.store.log import known_ids, position
+from app.store.rows import add, among, chunks, last_id
+from app.store.schema.measurements import materials
+from app.store.schema.predictions import (
+    batches,
+    current_sets,
+    messages,
+    prediction_sets,
+    predictions,
+)
+
+_CONDITIONS = ("sample", "sampled_at", "atmosphere", "gas", "heating_rate_c_min")
+
+
+@dataclass(frozen=True)
+class Edition:
+    """All that one model says of one material, to the plant or for the record only."""
+
+    material: str
+    live: bool
+    forecasts: list[Forecast]
+    content: str
+
+    @property
+    def digest(self) -> str:
+        versions = [forecast.version and forecast.version.id for forecast in self.forecasts]
+        return _sha256(f"{versions}{self.content}")[:32]
+
+
+def editions(forecasts: Iterable[Forecast], names: Iterable[str], live: bool) -> list[Edition]:
+    """One for each of the materials named, empty if the model has nothing to say of it."""
+    by_material = defaultdict(list)
+    for forecast in forecasts:
+        by_material[forecast.material].append(forecast)
+    return [
+        Edition(name, live, by_material[name], _sha256(repr(list(map(_said, by_material[name])))))
+        for name in names
+    ]
+
+
+def _said(forecast: Forecast) -> tuple[object, ...]:
+    quantities = [(q.name, q.note, list(map(tuple, q.points))) for q in forecast.quantities]
+    return (*(getattr(forecast, name) for name in _CONDITIONS), forecast.ratios, quantities)
+
+
+def publish(connection: Connection, model: str, offered: Sequence[Edition]) -> int:
+    """Returns the number of materials whose live predictions changed."""
+    material_ids = known_ids(connection, materials, {edition.material for edition in offered})
+    current = defaultdict(list)
+    for row in connection.execute(current_sets.select().where(current_sets.c.model == model)):
+        current[row.material_id, row.live].append(row)
+    changed, replaced = [], []
+    for edition in offered:
+        old = current[material_ids[edition.material], edition.live]
+        if (old[0].digest != edition.digest) if old else edition.forecasts:
+            changed.append(edition)
+            replaced += [row.set_id for row in old]
+    if not changed:
+        return 0
+    for chunk in chunks(replaced):
+        connection.execute(current_sets.delete().where(current_sets.c.set_id.in_(chunk)))
+    _write(connection, model, changed, material_ids)
+    return sum(edition.live for edition in changed)
+
+
+def _write(
+    connection: Connection, model: str, changed: list[Edition], material_ids: dict[str, int]
+) -> None:
+    batch_id = add(
+        connection,
+        batches,
+        model=model,
+        predicted_at=now(connection),
+        log_position=position(connection),
+    )
+    quantities = [q for e in changed for forecast in e.forecasts for q in forecast.quantities]
+    message_ids = _message_ids(
+        connection, {q.note for q in quantities} | {p.warning for q in quantities for p in q.points}
+    )
+    sets, rows = [], []
+    first_id = last_id(connection, prediction_sets) + 1
+    for edition in changed:
+        shared = {"material_id": material_ids[edition.material], "live": edition.live}
+        for forecast in edition.forecasts or [Forecast(edition.material, [])]:
+            set_id = first_id + len(sets)
+            sets.append(
+                {name: getattr(forecast, name) for name in _CONDITIONS}
+                | forecast.ratios
+                | shared
+                | {"set_id": set_id, "digest": edition.digest if edition.forecasts else None}
+                | {"version_id": forecast.version and forecast.version.id}
+            )
+            rows += [
+                {"set_id": set_id, "position": place} | _stored(quantity, message_ids)
+                for place, quantity in enumerate(forecast.quantities)
+            ]
+    frame = pd.DataFrame(sets).assign(batch_id=batch_id, model=model)
+    add_frame(connection, prediction_sets, frame)
+    add_frame(connection, predictions, pd.DataFrame(rows))
+    add_frame(connection, current_sets, frame[frame["digest"].notna()])
+
+
+def _stored(quantity: Quantity, message_ids: dict[str, int]) -> dict[str, Any]:
+    row = {"quantity": quantity.name, "unit": quantity.unit}
+    notes = {"note_id": message_ids.get(quantity.note)}
+    if not quantity.is_curve:
+        (point,) = quantity.points
+        own = {name: getattr(point, name) for name in ("value", "low", "high", "limit_status")}
+        return row | notes | own | {"warning_id": message_ids.get(point.warning)}
+    warnings = Counter(point.warning for point in quantity.points)
+    # A point cannot say that it has no warning, so the row has none if any point has none.
+    usual = "" if "" in warnings else warnings.most_common(1)[0][0]
+    curve = []
+    for point in quantity.points:
+        own_id = None if point.warning == usual else message_ids[point.warning]
+        extra = [own_id, point.limit_status] if point.limit_status else [own_id] if own_id else []
+        curve.append([*point[:4], *extra])
+    text = json.dumps(curve, separators=(",", ":"), allow_nan=False).replace(".0,", ",")
+    return row | notes | {"curve": text, "warning_id": message_ids.get(usual)}
+
+
+def _message_ids(connection: Connection, texts: Collection[str]) -> dict[str, int]:
+    by_digest = {_sha256(text): text for text in sorted(texts) if text}
+    found = among(connection, select(messages.c.sha256, messages.c.id), messages.c.sha256, by_digest)
+    ids = {by_digest.pop(digest): id_ for digest, id_ in found}
+    new = pd.DataFrame({"sha256": list(by_digest), "text": list(by_digest.values())})
+    return ids | dict(zip(by_digest.values(), add_frame(connection, messages, new).tolist(), strict=True))
+
+
+def _sha256(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

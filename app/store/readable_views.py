@@ -1,0 +1,52 @@
+"""The views, typed for queries. Light to import."""
+
+from typing import Any
+
+from sqlalchemy import Boolean, Double, Integer, TableClause, Text, column, table
+
+from app.store.utc import UtcTime
+from app.vocabulary import RATIOS
+
+_NUMBERS = {
+    "temperature_c", "heating_rate_c_min", "value", "low", "high", "score", "measured", "error",
+    *RATIOS,
+}  # fmt: skip
+_WHOLE = {"model_version", "n_samples", "seed", "log_position", "batch", "contest", "check_id"}
+_FLAGS = {"live", "stale", "failing", "winner", "over_range", "covered"}
+
+
+def _type(name: str) -> Any:
+    if name.endswith("_at"):
+        return UtcTime()
+    kinds = ((_NUMBERS, Double), (_WHOLE, Integer), (_FLAGS, Boolean))
+    return next((type_ for names, type_ in kinds if name in names), Text)()
+
+
+def _view(name: str, columns: str) -> TableClause:
+    return table(name, *(column(each, _type(each)) for each in columns.split()))
+
+
+_PREDICTION = (
+    "material sample sampled_at quantity temperature_c atmosphere heating_rate_c_min value low high"
+    " unit model method model_version warning predicted_at gas note limit_status "
+) + " ".join(RATIOS)
+
+latest_predictions = _view("latest_predictions", f"{_PREDICTION} stale")
+prediction_history = _view("prediction_history", f"{_PREDICTION} live batch")
+model_history = _view(
+    "model_history",
+    "model scope method model_version trained_at n_samples metric score live seed log_position",
+)
+contest_results = _view(
+    "contest_results", "contest model scope held_at n_samples method outcome metric score winner remark"
+)
+prediction_accuracy = _view(
+    "prediction_accuracy",
+    "material sample measured_sample quantity temperature_c atmosphere heating_rate_c_min value"
+    " low high measured over_range error covered unit model method model_version predicted_at"
+    " measured_at measured_sampled_at check_id",
+)
+model_health = _view("model_health", "model failing stale")
+drift_history = _view("drift_history", "material model raised_at finding")
+
+PREDICTION_COLUMNS = latest_predictions.c.keys()
