@@ -1,0 +1,99 @@
+"""Fit one method to one scope's data, unless that version already exists."""
+
+import hashlib
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection
+
+from app.learning.method import Fitted, Parameters
+from app.services.lab.snapshot import read_lab
+from app.services.models.binding import WHOLE, Binding, Scene
+from app.store.database import Database
+from app.store.versions import Version, live_versions
+
+
+def read_scene(
+    database: Database,
+    connection: Connection,
+    binding: Binding,
+    atmosphere: str,
+    at: int | None = None,
+) -> Scene:
+    lab = read_lab(database, connection, binding.kinds, at)
+    needs_fluid_point = binding.model.name == "viscosity"
+    melting = live_versions(connection, "melting").get(WHOLE) if needs_fluid_point else None
+    return Scene(lab, atmosphere, melting)
+
+
+@dataclass
+class Scope:
+    """The training data of one live version."""
+
+    binding: Binding
+    scene: Scene
+    name: str
+    data: Any
+
+    @cached_property
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        _feed(digest, self.data)
+        return digest.hexdigest()[:32]
+
+    @cached_property
+    def n_samples(self) -> int:
+        return int(self.binding.model.n_samples(self.data))
+
+    def needs(self, method: str) -> str | None:
+        return self.binding.model.method(method).needs(self.data)
+
+    def fit(
+        self, method: str, seed: int, score: float | None = None, scale: float | None = None
+    ) -> Version:
+        model = self.binding.model
+        parameters = model.fit(model.method(method), self.data, seed)
+        return self.version(method, parameters, seed, score, scale)
+
+    def version(
+        self,
+        method: str,
+        parameters: Parameters,
+        seed: int,
+        score: float | None,
+        scale: float | None,
+    ) -> Version:
+        return Version(
+            model=self.binding.model.name,
+            scope=self.name,
+            fitted=Fitted(method, parameters, scale),
+            seed=seed,
+            log_position=self.scene.lab.position,
+            plant_atmosphere=self.scene.atmosphere,
+            data_digest=self.digest,
+            n_samples=self.n_samples,
+            metric=self.binding.model.metric,
+            score=score,
+        )
+
+
+def scopes_of(binding: Binding, scene: Scene) -> dict[str, Scope]:
+    datasets = binding.datasets(scene)
+    return {name: Scope(binding, scene, name, data) for name, data in datasets.items()}
+
+
+def _feed(digest: Any, value: Any) -> None:
+    if is_dataclass(value):
+        value = tuple(getattr(value, field.name) for field in fields(value))
+    if isinstance(value, tuple):
+        digest.update(b"(%d" % len(value))
+        for item in value:
+            _feed(digest, item)
+    elif isinstance(value, np.ndarray):
+        # A NaN has many bit patterns.
+        plain = np.where(np.isnan(value), np.inf, value) if value.dtype.kind == "f" else value
+        digest.update(repr((value.shape, value.dtype.str)).encode() + plain.tobytes())
+    else:
+        digest.update(repr(value).encode())

@@ -1,0 +1,189 @@
+"""The ash and fuel analyses behind a material, a blend or a sample, at any time."""
+
+import json
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from app.arrays import Floats, Ints
+from app.ash.blending import Streams, blend
+from app.ash.composition import Ashes, by_oxide
+from app.ash.fuel import first_known, on_dry_basis
+from app.services.lab.snapshot import Lab
+from app.services.lab.timeline import LATEST, UNDATED, Timeline, Times
+from app.store.kinds import ASH, FUEL
+from app.vocabulary import MOISTURE_BASES, OXIDES
+
+_FUEL_FIGURES = ("moisture_pct", "ash_pct", "dry_ash_pct", "dry_sulfur_pct", "price_per_t")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The analysis behind a prediction; for a blend, its components', dated by the oldest."""
+
+    sample: str = ""
+    sampled_at: int = UNDATED
+    source: str = ""
+
+
+class Analyses:
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+        self._analysed, ashes = _ash_by_sample(lab)
+        # Row -1 of each stands for a material with no analysis.
+        self._ashes = Ashes.stack([ashes, Ashes.of({})])
+        self._usable = _usable(self._analysed, ashes)
+        self._ash_timeline = _timeline(self._analysed.iloc[self._usable])
+        self._origins = self._analysed[["sample", "sampled_at", "source"]].to_numpy()
+        fuel = _fuel_by_sample(lab)
+        self._fuel_timeline = _timeline(fuel)
+        self._fuel = {name: np.append(fuel[name].to_numpy(), np.nan) for name in _FUEL_FIGURES}
+
+    def of_materials(self, names: Any, times: Times | None = None) -> Streams:
+        """From the analyses and recipes in force at each time, or the newest."""
+        names = np.asarray(names, dtype=object)
+        recipe_rows = self._lab.recipe_rows(names, times)
+        groups = pd.Series(recipe_rows).groupby(recipe_rows).indices
+        if not groups.keys() - {-1}:
+            return self._plain(names, times)
+        parts = []
+        for recipe_row, rows in groups.items():
+            when = None if times is None else times[rows]
+            if recipe_row == -1:
+                parts.append(self._plain(names[rows], when))
+                continue
+            recipe = self._lab.recipes[recipe_row]  # type: ignore[call-overload]
+            components = [self.of_materials([c] * len(rows), when) for c in recipe.components]
+            shares = np.tile(recipe.shares, (len(rows), 1))
+            parts.append(blend(recipe.blend, components, shares, recipe.basis))
+        return Streams.stack(parts)[np.argsort(np.concatenate(list(groups.values())))]
+
+    def of_samples(self, sample_ids: Ints) -> tuple[Ashes, NDArray[np.bool_]]:
+        """The ashes of those samples that have one, and which those are.
+
+        A blend's sample with no analysis of its own takes the recipe in force on its date.
+        """
+        distinct, back = np.unique(sample_ids, return_inverse=True)
+        rows = self._analysed.index.get_indexer(pd.Index(distinct))
+        samples = self._lab.samples.loc[distinct]
+        mixed = np.flatnonzero((rows < 0) & samples["material"].isin(self._lab.blends).to_numpy())
+        mixes = self.of_materials(
+            samples["material"].to_numpy()[mixed], samples["known_at"].to_numpy()[mixed]
+        )
+        rows[mixed] = np.where(mixes.lacks == "", len(self._ashes) + np.arange(len(mixed)), -1)
+        found = rows[back] >= 0
+        return Ashes.stack([self._ashes, mixes.ashes])[rows[back][found]], found
+
+    def origins(self, names: list[str]) -> list[Origin]:
+        rows = self._ash_rows(np.array(names, dtype=object), np.full(len(names), LATEST))
+        return [
+            self._blend_origin(name)
+            if name in self._lab.blends
+            else (Origin(*self._origins[row]) if row >= 0 else Origin())
+            for name, row in zip(names, rows, strict=True)
+        ]
+
+    def _blend_origin(self, name: str) -> Origin:
+        plain = [part for part in self._lab.parts(name) if part not in self._lab.blends]
+        return joined_origin(self.origins(plain))
+
+    def _ash_rows(self, names: NDArray[np.object_], times: Times) -> Ints:
+        return np.append(self._usable, -1)[self._ash_timeline.at(names, times)]
+
+    def _plain(self, names: NDArray[np.object_], times: Times | None) -> Streams:
+        times = np.full(len(names), LATEST) if times is None else times
+        rows = self._ash_rows(names, times)
+        lacks = np.full(len(names), "", dtype=object)
+        lacks[rows < 0] = [f'"{name}" has no ash analysis.' for name in names[rows < 0]]
+        fuel_rows = self._fuel_timeline.at(names, times)
+        figures = {name: values[fuel_rows] for name, values in self._fuel.items()}
+        return Streams(names, self._ashes[rows], lacks, **figures)
+
+
+def joined_origin(parts: list[Origin]) -> Origin:
+    """A blend has a source only if its components share one."""
+    parts = [part for part in parts if part.sample]
+    dates = [part.sampled_at for part in parts if part.sampled_at != UNDATED]
+    sources = {part.source for part in parts}
+    return Origin(
+        " + ".join(part.sample for part in parts),
+        min(dates, default=UNDATED),
+        sources.pop() if len(sources) == 1 else "",
+    )
+
+
+def with_moisture(stream: Streams, moisture_pct: float) -> Streams:
+    """The stream, with this moisture where the lab gave none."""
+    moisture = first_known(stream.moisture_pct, np.array(moisture_pct))
+    ash_pct = first_known(stream.ash_pct, stream.dry_ash_pct * (1 - moisture / 100))
+    return replace(stream, moisture_pct=moisture, ash_pct=ash_pct)
+
+
+def _timeline(samples: pd.DataFrame) -> Timeline:
+    return Timeline(samples["material"], samples["known_at"].to_numpy(), samples["rank"].to_numpy())
+
+
+def _ash_by_sample(lab: Lab) -> tuple[pd.DataFrame, Ashes]:
+    """Replicates are averaged, and a value below detection counts as half the limit."""
+    frame = lab.readings[ASH.name]
+    frame = frame[frame["sample_id"].isin(lab.samples.index)]
+    names = [*OXIDES, "Cl", "LOI"]
+    values = np.column_stack([frame[names].to_numpy(float), np.zeros(len(frame))])
+    for column in ("marks", "other_oxides"):
+        for text, rows in frame.groupby(column).indices.items():
+            listed = json.loads(str(text))
+            if column == "other_oxides":
+                values[rows, -1] = sum(listed.values())
+            else:
+                values[np.ix_(rows, [listed.get(n) == "<" for n in names] + [False])] /= 2
+    # Iron given as FeO alone in one replicate and as Fe2O3 alone in another is the same iron.
+    iron = [names.index("Fe2O3"), names.index("FeO")]
+    has_iron = np.isfinite(values[:, iron]).any(axis=1, keepdims=True)
+    values[:, iron] = np.where(has_iron, np.nan_to_num(values[:, iron]), np.nan)
+    means = pd.DataFrame(values).groupby(frame["sample_id"].to_numpy()).mean()
+    chlorine, loi, others = np.nan_to_num(means.to_numpy()[:, len(OXIDES) :]).T
+    ashes = Ashes.from_reported(means.to_numpy()[:, : len(OXIDES)], chlorine + others, loi)
+    return lab.samples.loc[means.index], ashes
+
+
+def _usable(samples: pd.DataFrame, ashes: Ashes) -> Ints:
+    """The analyses with all main oxides; for a material that has none such, all of its own."""
+    measured = by_oxide(ashes.measured)  # type: ignore[arg-type]
+    whole = np.all([measured[oxide] for oxide in ("SiO2", "Al2O3", "CaO", "Fe2O3")], axis=0)
+    return np.flatnonzero(whole | ~samples["material"].isin(samples["material"][whole]).to_numpy())
+
+
+def _fuel_by_sample(lab: Lab) -> pd.DataFrame:
+    """Each sample's figures, with those that it lacks carried on from the material's last."""
+    frame = lab.labelled(FUEL)
+    samples = lab.samples.loc[frame["sample_id"].unique()]
+    figures = ["moisture_pct", "ash_pct", "sulfur_pct", "price_per_t"]
+    means = {
+        basis: frame[frame["moisture_basis"] == basis]
+        .groupby("sample_id")[figures]
+        .mean()
+        .reindex(samples.index)
+        for basis in MOISTURE_BASES
+    }
+    moisture, ash, sulfur, price = (
+        {basis: means[basis][figure].to_numpy() for basis in MOISTURE_BASES} for figure in figures
+    )
+
+    def carried(values: Floats) -> Floats:
+        return pd.Series(values).groupby(samples["material"].to_numpy()).ffill().to_numpy()
+
+    # Moisture that stands beside dry figures can only be that of the fuel as received.
+    on_dry_row = np.where(moisture["dry"] > 0, moisture["dry"], np.nan)
+    moisture["as_received"] = carried(first_known(moisture["as_received"], on_dry_row))
+    dry_ash = carried(on_dry_basis(ash, moisture, np.nan))
+    fed_ash = first_known(ash["as_received"], dry_ash * (1 - moisture["as_received"] / 100))
+    return samples.assign(
+        moisture_pct=moisture["as_received"],
+        ash_pct=carried(fed_ash),
+        dry_ash_pct=dry_ash,
+        dry_sulfur_pct=carried(on_dry_basis(sulfur, moisture, dry_ash)),
+        price_per_t=carried(first_known(*price.values())),
+    )

@@ -1,0 +1,202 @@
+"""The records in force at one position in the log, read in one transaction."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from sqlalchemy import Connection, select
+
+from app.arrays import Floats
+from app.services.lab.timeline import UNDATED, Timeline, Times, as_time, as_times, sequence
+from app.store import log
+from app.store.database import Database, now
+from app.store.frames import read_frame
+from app.store.kinds import LABEL, Kind
+from app.store.readings import select_readings, select_recipes
+from app.store.rows import among
+from app.store.schema import measurements as m
+from app.thermal.data import Ramp
+
+
+@dataclass(frozen=True)
+class Recipe:
+    blend: str
+    basis: str
+    components: tuple[str, ...]
+    shares: Floats
+    """Fractions that total 1."""
+    valid_from: int = UNDATED
+    recorded_at: int = UNDATED
+
+
+@dataclass
+class Lab:
+    database: Database
+    position: int
+    now: int
+    samples: pd.DataFrame
+    """By sample id: sample, material, source, sampled_at, known_at (else when recorded), rank."""
+    readings: dict[str, pd.DataFrame]
+    """By kind, without those that wait for confirmation."""
+    waiting: dict[str, str]
+    """For a material with a reading that waits for confirmation, the warning that says so."""
+    recipes: list[Recipe]
+    """In the order recorded."""
+    ramp_cache: dict[int, Ramp] = field(default_factory=dict)
+    unstored: frozenset[str] = frozenset()
+    """Materials that are only being tried. They share nothing with a stored sample of that name."""
+
+    def labelled(self, kind: Kind) -> pd.DataFrame:
+        """A kind's readings with their samples' columns, in each material's time order."""
+        frame = self.readings[kind.name].join(self.samples, on="sample_id", how="inner")
+        return frame.sort_values(["rank", "id"], ignore_index=True)
+
+    @cached_property
+    def blends(self) -> set[str]:
+        return {recipe.blend for recipe in self.recipes}
+
+    @cached_property
+    def materials(self) -> set[str]:
+        return set(self.samples["material"]) | self.blends
+
+    @cached_property
+    def simulated(self) -> bool:
+        return any("simulated" in source.casefold() for source in set(self.samples["source"]))
+
+    def recipe_rows(self, blends: np.ndarray, times: Times | None) -> np.ndarray:
+        """The index in `recipes` in force at each time, or now; -1 for a plain material."""
+        if times is None:
+            return self._current_recipes.at(blends, np.full(len(blends), self.now))
+        return self._past_recipes.at(blends, times)
+
+    def recipe(self, blend: str, time: int | None = None) -> Recipe | None:
+        times = None if time is None else np.array([time])
+        (row,) = self.recipe_rows(np.array([blend], dtype=object), times)
+        return self.recipes[row] if row >= 0 else None
+
+    def parts(self, material: str, time: int | None = None) -> list[str]:
+        """The material, then all that go into it."""
+        recipe = self.recipe(material, time) if material in self.blends else None
+        inside = (part for c in (recipe.components if recipe else ()) for part in self.parts(c, time))
+        return list(dict.fromkeys([material, *inside]))
+
+    @cached_property
+    def _current_recipes(self) -> Timeline:
+        return self._recipe_timeline([recipe.valid_from for recipe in self.recipes])
+
+    @cached_property
+    def _past_recipes(self) -> Timeline:
+        return self._recipe_timeline(
+            [r.recorded_at if r.valid_from == UNDATED else r.valid_from for r in self.recipes]
+        )
+
+    def _recipe_timeline(self, known_at: Sequence[int]) -> Timeline:
+        blends = pd.Series([recipe.blend for recipe in self.recipes], dtype=object)
+        dates = np.array([recipe.valid_from for recipe in self.recipes], dtype=np.int64)
+        # An undated recipe must not outrank one that was planned for a later day.
+        recorded = np.array([recipe.recorded_at for recipe in self.recipes], dtype=np.int64)
+        return Timeline(blends, np.array(known_at, np.int64), sequence(blends, dates, recorded))
+
+    def ramps(self, run_ids: Collection[int]) -> list[Ramp]:
+        """Curves are bulky and never change, so each is read when it is first needed."""
+        if missing := {int(run_id) for run_id in run_ids} - self.ramp_cache.keys():
+            with self.database.reading() as connection:
+                self.ramp_cache |= read_ramps(connection, missing)
+        return [self.ramp_cache[run_id] for run_id in run_ids]
+
+
+def read_ramps(connection: Connection, run_ids: Collection[int]) -> dict[int, Ramp]:
+    runs = m.tg_runs.c
+    query = select(runs.id, runs.temperature_c, runs.mass_pct, runs.measured_rate_c_min)
+    return {
+        run_id: Ramp(np.array(temperature_c, float), np.array(mass_pct, float), rate)
+        for run_id, temperature_c, mass_pct, rate in among(connection, query, runs.id, run_ids)
+    }
+
+
+def read_lab(
+    database: Database, connection: Connection, kinds: Collection[Kind], at: int | None = None
+) -> Lab:
+    """As it stood at a position in the log, or stands now."""
+    position = log.position(connection) if at is None else at
+    changes = read_frame(connection, select(m.changes.c.id, m.changes.c.made_at).order_by("id"))
+    # The log's order holds even if the clock was set back.
+    recorded_at = pd.Series(np.maximum.accumulate(as_times(changes["made_at"])), changes["id"])
+    labels = read_frame(
+        connection,
+        select_readings(LABEL)
+        .add_columns(m.samples.c.name.label("sample"), m.samples.c.change_id.label("first_change"))
+        .join(m.samples, m.samples.c.id == m.sample_labels.c.sample_id)
+        .where(log.in_force(m.sample_labels, position)),
+    ).sort_values("sample_id")
+    recipes = read_frame(connection, select_recipes().where(log.in_force(m.recipes, position)))
+    readings = {
+        kind.name: read_frame(
+            connection,
+            select_readings(kind).where(
+                log.in_force(kind.table, position), log.trusted(kind.table, position)
+            ),
+        ).sort_values("id", ignore_index=True)
+        for kind in kinds
+    }
+    samples = sample_frame(labels, recorded_at[labels["first_change"]].to_numpy())
+    return Lab(
+        database,
+        position,
+        as_time(now(connection)),
+        samples,
+        readings,
+        _waiting(connection, kinds, position, samples),
+        recipe_list(recipes, "id", recorded_at[recipes["change_id"]].to_numpy()),
+    )
+
+
+def sample_frame(labels: pd.DataFrame, recorded_at: Times) -> pd.DataFrame:
+    """`Lab.samples`, from labels in the order recorded."""
+    dates = as_times(labels["sampled_at"])
+    columns = {
+        "sample": labels["sample"].to_numpy(object),
+        "material": labels["material"].to_numpy(object),
+        "source": labels["source"].fillna("").to_numpy(object),
+    }
+    index = labels["sample_id"].to_numpy()
+    return pd.DataFrame(columns, index, dtype=object).assign(
+        sampled_at=dates,
+        known_at=np.where(dates == UNDATED, recorded_at, dates),
+        rank=sequence(labels["material"], dates),
+    )
+
+
+def recipe_list(rows: pd.DataFrame, key: str | list[str], recorded_at: Times) -> list[Recipe]:
+    """From a row for each component."""
+    dates = as_times(rows["valid_from"])
+    blend, basis, component = (rows[c].to_numpy() for c in ("blend", "basis", "component"))
+    share_pct = rows["share_pct"].to_numpy()
+    numbers = rows.groupby(key, sort=False, dropna=False).ngroup().to_numpy()
+    recipes = []
+    for _, listed in sorted(pd.Series(numbers).groupby(numbers).indices.items()):
+        used = listed[share_pct[listed] > 0]
+        first, shares = listed[0], share_pct[used] / share_pct[used].sum()
+        names = tuple(component[used])
+        recipes.append(
+            Recipe(blend[first], basis[first], names, shares, dates[first], recorded_at[first])
+        )
+    return recipes
+
+
+def _waiting(
+    connection: Connection, kinds: Collection[Kind], position: int, samples: pd.DataFrame
+) -> dict[str, str]:
+    warnings = {}
+    for kind in kinds:
+        query = select(kind.table.c.sample_id).where(
+            log.in_force(kind.table, position), ~log.trusted(kind.table, position)
+        )
+        held = samples.loc[samples.index.intersection(list(set(connection.scalars(query))))]
+        for material, sample in zip(held["material"], held["sample"], strict=True):
+            warnings[material] = (
+                f'A suspect {kind.noun} of sample "{sample}" is not used until someone confirms it.'
+            )
+    return warnings

@@ -1,0 +1,14 @@
+"""The models by name. Each is imported when it is first wanted."""
+
+from importlib import import_module
+
+from app.errors import RefusedError
+from app.services.models.binding import Binding
+from app.vocabulary import MODELS
+
+
+def binding_of(model: str) -> Binding:
+    if model not in MODELS:
+        raise RefusedError(f'There is no model "{model}". The models are {", ".join(MODELS)}.')
+    binding: Binding = import_module(f"app.services.models.{model}").BINDING
+    return binding

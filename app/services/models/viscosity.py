@@ -1,0 +1,57 @@
+"""The viscosity model, bound to the lab."""
+
+import numpy as np
+
+from app.arrays import Floats
+from app.ash.blending import Streams
+from app.learning.method import Predicted
+from app.services.lab.analyses import Origin
+from app.services.models import melting
+from app.services.models.ash_models import ash_forecasts, training_rows
+from app.services.models.binding import WHOLE, Binding, Scene, Versions
+from app.store.forecast import Forecast
+from app.store.kinds import ASH, FUEL, VISCOSITY
+from app.store.versions import Version
+from app.viscosity.data import ViscosityData, ViscosityQuery
+from app.viscosity.model import MODEL, TEMPERATURES_C
+from app.vocabulary import UNITS
+
+
+def _datasets(scene: Scene) -> dict[str, ViscosityData]:
+    frame, shared = training_rows(scene, VISCOSITY)
+    numbers = ("temperature_c", "viscosity_pa_s", "cooling_rate_c_min")
+    return {WHOLE: ViscosityData(**{name: frame[name].to_numpy() for name in numbers}, **shared)}
+
+
+def predict(
+    scene: Scene, version: Version, streams: Streams, origins: list[Origin]
+) -> list[Predicted]:
+    n = len(streams)
+    temperatures_c: Floats = np.asarray(TEMPERATURES_C, dtype=float)
+    cooling_rates = np.full(n, np.nan)
+    if scene.asked:
+        asked = [scene.asked.get(name, (temperatures_c, np.nan)) for name in streams.name]
+        temperatures_c = np.array([own for own, _ in asked])
+        cooling_rates = np.array([rate for _, rate in asked])
+    fluid_c = np.full(n, np.nan)
+    if scene.melting:
+        fluid_c = melting.predict(scene, scene.melting, streams, origins)[-1].value
+    mixed_or_tried = scene.lab.blends | scene.lab.unstored
+    plain = [name not in mixed_or_tried for name in streams.name]
+    query = ViscosityQuery(
+        ashes=streams.ashes,
+        temperature_c=temperatures_c,
+        cooling_rate_c_min=cooling_rates,
+        atmosphere=np.full(n, scene.atmosphere),
+        sample=np.where(plain, [origin.sample for origin in origins], ""),
+        source=np.array([origin.source for origin in origins], dtype=str),
+        fluid_c=fluid_c,
+    )
+    return MODEL.predict(version.fitted, query)
+
+
+def _forecasts(scene: Scene, materials: list[str], versions: Versions) -> list[Forecast]:
+    return ash_forecasts(scene, materials, versions(WHOLE), predict, UNITS["viscosity"], VISCOSITY)
+
+
+BINDING = Binding(MODEL, (ASH, FUEL, VISCOSITY), _datasets, _forecasts)

@@ -1,0 +1,1 @@
+"""Measurements into the log: imports, corrections, retractions and confirmations."""

@@ -1,0 +1,96 @@
+"""What a person means by an import, and what came of it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from app.errors import RefusedError
+from app.intake.records import ColumnReading, Fault
+from app.readable import counted
+from app.store.kinds import KINDS
+from app.store.log import Author
+
+MOST_LISTED = 20
+_MOST_FAULTS = 1000
+
+
+@dataclass(frozen=True)
+class Intent:
+    author: Author
+    correct: bool = False
+    """A changed value supersedes the stored one."""
+    replicate: bool = False
+    """A changed value is one more reading of the same sample."""
+    skip_bad: bool = False
+    dry_run: bool = False
+
+    def __post_init__(self) -> None:
+        if self.correct and self.replicate:
+            raise RefusedError("A value is a correction or a replicate. Choose one.")
+        if self.correct:
+            require_reason(self.author)
+
+    @property
+    def action(self) -> str:
+        return "correct" if self.correct else "import"
+
+
+def require_reason(author: Author) -> None:
+    if not (author.reason or "").strip():
+        raise RefusedError("Say why, with --reason. The reason is kept with the change.")
+
+
+@dataclass
+class Receipt:
+    file_name: str
+    change_id: int | None = None
+    """The import's number; None if nothing was stored."""
+    added: Counter[str] = field(default_factory=Counter)
+    """By kind, those that supersede another included."""
+    superseded: int = 0
+    known: int = 0
+    """Records that were already stored."""
+    notices: list[str] = field(default_factory=list)
+    columns: list[ColumnReading] = field(default_factory=list)
+    skipped: list[Fault] = field(default_factory=list)
+    rejected_rows: bytes | None = None
+    """The skipped rows as a CSV file, to fix and import again."""
+    dry_run: bool = False
+
+    def summary(self) -> str:
+        added = [counted(n, KINDS[k].noun, KINDS[k].plural) for k, n in self.added.items() if n]
+        verb = "would store" if self.dry_run else "stored"
+        parts = [
+            f"{verb} {', '.join(added)}" if added else "nothing new",
+            f"{self.superseded:,} superseded" if self.superseded else "",
+            f"{self.known:,} already stored" if self.known else "",
+            counted(len({(f.sheet, f.row) for f in self.skipped}), "row") + " skipped"
+            if self.skipped
+            else "",
+        ]
+        number = f" (import {self.change_id})" if self.change_id else ""
+        return f"{self.file_name}: {'; '.join(filter(None, parts))}{number}."
+
+    def remarks(self) -> list[str]:
+        """All that the person should read after the summary."""
+        unused = dict.fromkeys(f'"{c.header}"' for c in self.columns if c.read_as is None)
+        listed = f"Not used, but kept with the file: {', '.join(unused)}." if unused else ""
+        skipped = described(self.skipped, self.file_name)
+        return [*filter(None, [listed]), *self.notices, *skipped]
+
+
+class FaultyRowsError(RefusedError):
+    """Rows that keep a file out. A form shows each fault beside its field."""
+
+    def __init__(self, file_name: str, faults: list[Fault]) -> None:
+        super().__init__(*described(faults, file_name), f"Nothing from {file_name} was stored.")
+        self.row_faults = faults
+
+
+def described(faults: list[Fault], file_name: str) -> list[str]:
+    ordered = sorted(faults, key=lambda fault: (fault.sheet, fault.row or 0))
+    return shortened([fault.describe(file_name) for fault in ordered], _MOST_FAULTS)
+
+
+def shortened(sentences: list[str], most: int = MOST_LISTED) -> list[str]:
+    rest = len(sentences) - most
+    return [*sentences[:most], f"And {rest:,} more like these."] if rest > 0 else sentences

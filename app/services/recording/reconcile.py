@@ -1,0 +1,207 @@
+"""Compare a file's readings with those stored: what is new, known, completed or in conflict."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sqlalchemy import Connection
+
+from app.intake.records import Fault
+from app.services.recording.facts import Facts, Reading, differences, facts_of, merged, written
+from app.services.recording.intent import Intent
+from app.services.recording.recheck import impossible
+from app.store.frames import as_frame
+from app.store.kinds import LABEL, Kind
+from app.store.readings import select_readings
+from app.store.rows import among
+from app.store.schema.measurements import changes
+
+
+@dataclass
+class Amendments:
+    kind: Kind
+    new: pd.DataFrame
+    superseded: list[int] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    known: int = 0
+    withdrawn: list[Reading] = field(default_factory=list)
+    """Rows that were retracted or corrected on purpose, and are still in the file."""
+
+
+def reconcile(
+    connection: Connection,
+    kind: Kind,
+    offered: pd.DataFrame,
+    sample_ids: dict[str, int],
+    intent: Intent,
+    file_name: str,
+) -> Amendments:
+    """`sample_ids` has those of the file's samples that exist."""
+    stored = _stored(connection, kind, sample_ids if len(offered) else {})
+    if stored.empty:
+        return Amendments(kind, offered)
+    offered = offered.reset_index(drop=True)
+    if kind is LABEL and not intent.correct:
+        # A sample that is a material of its own has named none yet.
+        offered, stored = (
+            frame.assign(material=frame["material"].mask(frame["material"] == frame["sample"]))
+            for frame in (offered, stored)
+        )
+    standing = stored[stored["action"].isna()]
+    same, matched = _identical(kind, offered, standing)
+    left = offered[~same]
+    seen = left["sample"].isin(stored["sample"])
+    amendments = Amendments(kind, left[~seen], known=int(same.sum()))
+    on_purpose = stored["action"].isin([] if kind is LABEL else ["retract", "correct"])
+    candidates, withdrawn = (
+        _by_sample(kind, frame[frame["sample"].isin(left["sample"][seen])])
+        for frame in (standing[~matched], stored[on_purpose])
+    )
+    replacements = []
+    for sample, rows in _by_sample(kind, left[seen]).items():
+        comparison = _Comparison(amendments, intent, file_name, candidates[sample])
+        replacements += comparison.settle(rows, [facts for _, facts in withdrawn[sample]])
+    if replacements:
+        more = pd.DataFrame(replacements, columns=offered.columns).astype(offered.dtypes.to_dict())
+        amendments.new = pd.concat([amendments.new, more]).sort_values(["sheet", "row"], kind="stable")
+    return amendments
+
+
+Row = tuple[Reading, Facts]
+
+
+@dataclass
+class _Comparison:
+    """One sample's rows that have no identical twin, against its stored readings that have none."""
+
+    amendments: Amendments
+    intent: Intent
+    file_name: str
+    stored: list[Row]
+
+    def settle(self, rows: list[Row], withdrawn: list[Facts]) -> list[Reading]:
+        """The readings to add."""
+        added: list[Reading] = []
+        undecided = []
+        for row in rows:
+            agreeing = self._take([old for old in self.stored if self._agrees(old, row)], row)
+            if agreeing and row[1].keys() <= agreeing[1].keys():
+                self.amendments.known += 1
+            elif agreeing:
+                added += self._supersede(agreeing, row)
+            else:
+                undecided.append(row)
+        for row in undecided:
+            insisted = self.intent.correct or self.intent.replicate
+            if not insisted and any(_repeats(facts, row[1]) for facts in withdrawn):
+                self.amendments.withdrawn.append(row[0])
+            elif (rival := self._take([o for o in self.stored if self._rivals(o, row)], row)) is None:
+                added.append(row[0])
+            elif self.intent.correct:
+                added += self._supersede(rival, row)
+            else:
+                self._conflict(rival, row)
+        return added
+
+    def _agrees(self, old: Row, new: Row) -> bool:
+        if differences(old[1], new[1]):
+            return False
+        if self.intent.replicate and self.amendments.kind is not LABEL:
+            return old[1].keys() == new[1].keys()
+        # With a condition blank on one side, only shared values show that it is the same test.
+        shared = (old[1].keys() & new[1].keys()) - set(self.amendments.kind.conditions)
+        return bool(shared) or self._same_conditions(old, new)
+
+    def _rivals(self, old: Row, new: Row) -> bool:
+        """Two versions of one reading: the same conditions, or a sheet's condition retyped."""
+        kind = self.amendments.kind
+        if self.intent.replicate and kind is not LABEL:
+            return False
+        changed = set(differences(old[1], new[1]))
+        same_sheet = old[0]["file_name"] == self.file_name or self.intent.correct
+        retyped = same_sheet and old[1].keys() == new[1].keys() and changed <= set(kind.conditions)
+        unstated = "atmosphere" in old[1] and "atmosphere" not in new[1]
+        return retyped or self._same_conditions(old, new, but="atmosphere" if unstated else "")
+
+    def _same_conditions(self, old: Row, new: Row, but: str = "") -> bool:
+        names = set(self.amendments.kind.conditions) - {but}
+        given = [facts.keys() & names for facts in (old[1], new[1])]
+        return given[0] == given[1] and not names & set(differences(old[1], new[1]))
+
+    def _take(self, candidates: list[Row], new: Row) -> Row | None:
+        """The nearest, which no other row can then match."""
+        nearest = min(candidates, key=lambda old: len(differences(old[1], new[1])), default=None)
+        self.stored = [old for old in self.stored if old is not nearest]
+        return nearest
+
+    def _supersede(self, old: Row, new: Row) -> list[Reading]:
+        kind = self.amendments.kind
+        reading = {**new[0], **merged(kind, old[1], new[1])}
+        kept_old_values = bool(old[1].keys() - new[1].keys())
+        if kept_old_values and (problem := impossible(kind, reading)):
+            self._fault(new, None, f"With the values already stored for this sample: {problem}")
+            return []
+        if kept_old_values and pd.isna(reading.get("suspicion")) and kind is not LABEL:
+            reading["suspicion"] = None if self.intent.correct else old[0]["unconfirmed"]
+        self.amendments.superseded.append(old[0]["id"])
+        return [reading]
+
+    def _conflict(self, old: Row, new: Row) -> None:
+        kind = self.amendments.kind
+        advice = "Use --correct --reason to replace it" + (
+            "." if kind is LABEL else ", or --replicate if it is a second reading."
+        )
+        for name in differences(old[1], new[1]):
+            before = written(old[1].get(name)) if name in old[1] else "iron as the other oxide"
+            self._fault(
+                new,
+                name,
+                f'{written(new[1][name])} conflicts with {before}, stored for sample'
+                f' "{new[0]["sample"]}" by import {old[0]["change_id"]}. {advice}',
+            )
+
+    def _fault(self, new: Row, column: str | None, problem: str) -> None:
+        self.amendments.faults.append(Fault(new[0]["sheet"], new[0]["row"], column, problem))
+
+
+def _repeats(withdrawn: Facts, new: Facts) -> bool:
+    return new.keys() <= withdrawn.keys() and not differences(withdrawn, new)
+
+
+def _stored(connection: Connection, kind: Kind, sample_ids: dict[str, int]) -> pd.DataFrame:
+    """The samples' readings; for one no longer in force, with the `action` that ended it."""
+    table, first, last = kind.table, changes.alias(), changes.alias()
+    query = (
+        select_readings(kind)
+        .add_columns(first.c.file_name, last.c.action)
+        .join(first, first.c.id == table.c.change_id)
+        .outerjoin(last, last.c.id == table.c.retracted_in)
+    )
+    if kind is not LABEL:
+        query = query.add_columns(table.c.suspicion, table.c.confirmed_in)
+    frame = as_frame(query, among(connection, query, table.c.sample_id, sample_ids.values()))
+    if kind is not LABEL:
+        frame["unconfirmed"] = frame["suspicion"].where(frame["confirmed_in"].isna())
+    names = {id_: name for name, id_ in sample_ids.items()}
+    return frame.assign(sample=frame["sample_id"].map(names)).sort_values("id", ignore_index=True)
+
+
+def _identical(kind: Kind, offered: pd.DataFrame, stored: pd.DataFrame) -> tuple[Any, Any]:
+    """Which rows of each have a twin in the other. Two equal replicates need two twins."""
+    columns = ["sample", *kind.columns]
+    both = pd.concat([offered[columns], stored[columns]], ignore_index=True)
+    content = both.groupby(columns, dropna=False, sort=False).ngroup().to_numpy()
+    keys = [
+        part * len(both) + pd.Series(part).groupby(part).cumcount().to_numpy()
+        for part in np.split(content, [len(offered)])
+    ]
+    return np.isin(keys[0], keys[1]), np.isin(keys[1], keys[0])
+
+
+def _by_sample(kind: Kind, frame: pd.DataFrame) -> dict[str, list[Row]]:
+    rows = defaultdict(list)
+    for reading in frame.to_dict("records"):
+        rows[reading["sample"]].append((reading, facts_of(kind, reading)))
+    return rows
