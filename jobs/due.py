@@ -1,0 +1,100 @@
+"""Which jobs are due. One small query, since an idle service asks every second."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import cache
+from typing import Any
+
+from sqlalchemy import Column, Connection, Select, bindparam, func, select
+
+from app.settings import Settings
+from app.store.database import Database, now
+from app.store.requests import request_contest, was_requested
+from app.store.schema.jobs import contest_requests, job_states
+from app.store.schema.measurements import change_effects, plot_images, recipes
+from app.store.schema.versions import contests, live_log
+from app.vocabulary import MODELS
+
+LONGEST_BACK_OFF = timedelta(minutes=15)
+LANES = ("digitize", "update", "contest")
+"""In the order of one run. Each lane works beside the others, so a contest delays no refit."""
+
+
+@dataclass(frozen=True)
+class Task:
+    lane: str
+    model: str
+    token: str
+    """The job is due whenever this differs from the token of its last success."""
+    log_position: int = 0
+
+    @property
+    def job(self) -> str:
+        return f"{self.lane} {self.model}".strip()
+
+
+@cache
+def _marks() -> Select[Any]:
+    def last(label: str, column: Column[Any], *conditions: Any) -> Any:
+        return select(func.max(column)).where(*conditions).scalar_subquery().label(label)
+
+    by_model = {
+        "data": change_effects.c.change_id,
+        "contest": contests.c.id,
+        "request": contest_requests.c.id,
+    }
+    return select(
+        last("picture", plot_images.c.id),
+        last("recipe", recipes.c.valid_from, recipes.c.valid_from <= bindparam("now")),
+        last("melting", live_log.c.id, live_log.c.model == "melting"),
+        *(
+            last(f"{name}_{model}", column, column.table.c.model == model)
+            for name, column in by_model.items()
+            for model in MODELS
+        ),
+    )
+
+
+def due_tasks(connection: Connection, settings: Settings) -> list[Task]:
+    moment = now(connection)
+    marks = connection.execute(_marks(), {"now": moment}).one()._mapping
+    tasks = [Task("digitize", "", str(marks["picture"]))] if marks["picture"] else []
+    for model in MODELS:
+        if position := marks[f"data_{model}"]:
+            # Viscosity predictions warn below the fluid point, so they follow the melting model.
+            melting = marks["melting"] if model == "viscosity" else None
+            causes = (position, marks[f"contest_{model}"], marks["recipe"], melting)
+            token = " ".join(map(str, (*causes, settings.atmosphere, settings.seed)))
+            tasks.append(Task("update", model, token, position))
+            if request := marks[f"request_{model}"]:
+                tasks.append(Task("contest", model, str(request)))
+    states = {state.job: state for state in connection.execute(job_states.select())}
+    return [task for task in tasks if _is_due(task, states.get(task.job), moment)]
+
+
+def _is_due(task: Task, state: Any, moment: datetime) -> bool:
+    if state is None:
+        return True
+    if state.failures and task.token == state.failed_token:
+        # A wait longer than any back-off means that the clock was set back.
+        return not moment < state.retry_at <= moment + LONGEST_BACK_OFF
+    return bool(state.failures) or task.token != state.token
+
+
+def last_contest_night(moment: datetime, settings: Settings) -> date:
+    """By the wall clock, so a time that comes twice or never in a day still counts once."""
+    local = moment.astimezone(settings.time_zone)
+    day = local.date() - timedelta(days=local.time() < settings.contest_at)
+    return day - timedelta(days=day.toordinal() % settings.contest_every_days)
+
+
+def request_nightly_contests(database: Database, settings: Settings) -> date:
+    """For the last night that has begun, which also catches up after a stop. Returns that night."""
+    with database.reading() as connection:
+        night = last_contest_night(now(connection), settings)
+        missed = [model for model in MODELS if not was_requested(connection, model, str(night))]
+    if missed:
+        with database.writing() as connection:
+            for model in missed:
+                request_contest(connection, model, "changed", "nightly", str(night))
+    return night
