@@ -22,7 +22,8 @@ def places(ashes: Ashes) -> Floats:
 
 def record(data: MeltingData) -> Parameters:
     """Ashes that stand for the lab's, and its count of readings by atmosphere and point."""
-    landmarks = spread_out(places(data.ashes), _MOST_LANDMARKS, _LANDMARK_SPACING)
+    seen = places(data.ashes)
+    landmarks = seen[spread_out(seen, _MOST_LANDMARKS, _LANDMARK_SPACING)]
     in_atmosphere = data.atmosphere == np.array(ATMOSPHERES)[:, None]
     return {
         "seen.places": landmarks.astype(np.float16),

@@ -1,6 +1,6 @@
 """What the melting and trend models learn from, and what they are asked."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -44,12 +44,15 @@ class MeltingData:
     material: Names
     source: Names
     """Empty where the lab named none."""
+    withheld: Ashes | None = None
+    """In a fold, the ashes to be scored. A method must not use a prior that has seen them."""
 
     def __len__(self) -> int:
         return len(self.sample)
 
     def __getitem__(self, rows: Ints | Bools | slice) -> Self:
-        return type(self)(*(getattr(self, f.name)[rows] for f in fields(self)))
+        columns = (f.name for f in fields(self) if f.name != "withheld")
+        return replace(self, **{name: getattr(self, name)[rows] for name in columns})
 
     def usable(self) -> Self:
         """The tests that have a reading and the essential oxides."""

@@ -2,11 +2,15 @@
 
 import numpy as np
 
-from app.arrays import Floats
-from app.ash.composition import Ashes
+from app.arrays import Floats, Ints
+from app.ash.composition import MOLAR_MASS_G_MOL, Ashes
 from app.vocabulary import OXIDES
 
 MAJOR_OXIDES = ("SiO2", "Al2O3", "Fe2O3", "CaO", "MgO", "TiO2", "Na2O", "K2O", "SO3", "P2O5")
+_CATIONS_PER_GRAM = (
+    np.array([1, 2, 2, 1, 1, 1, 2, 2, 1, 2])
+    / MOLAR_MASS_G_MOL[[OXIDES.index(oxide) for oxide in MAJOR_OXIDES]]
+)
 
 
 def oxides_pct(ashes: Ashes, oxides: tuple[str, ...] = MAJOR_OXIDES) -> Floats:
@@ -19,6 +23,40 @@ def roots(pct: Floats) -> Floats:
     return np.sqrt(pct + 0.25)
 
 
+def mass_ratios(pct: Floats) -> Floats:
+    """(n, 6) balances of `MAJOR_OXIDES` by mass, finite for every ash."""
+    si, al, fe, ca, mg, ti, na, k, _, p = pct.T
+    return np.column_stack(
+        [
+            np.log((fe + ca + mg + na + k + 1) / (si + al + ti + 1)),
+            np.log((si + 1) / (al + 1)),
+            si / (si + fe + ca + mg + 1),
+            np.log((ca + mg + 1) / (na + k + 1)),
+            np.log((ca + mg + 1) / (si + al + p + 1)),
+            si + al,
+        ]
+    )
+
+
+def cation_balances(pct: Floats) -> Floats:
+    """(n, 6) balances of `MAJOR_OXIDES` by cation, which point to the mineral that melts last."""
+    cations = pct * _CATIONS_PER_GRAM
+    si, al, fe, ca, mg, ti, na, k, s, p = cations.T / np.maximum(cations.sum(axis=1), 1e-9)
+    alkali = na + k
+    beyond_feldspar = al - 2 * ca - alkali
+    modifiers = ca + mg + fe + alkali / 2
+    return np.column_stack(
+        [
+            beyond_feldspar,  # Aluminium left for mullite.
+            beyond_feldspar - fe - 2 * mg,  # The same, after spinel and cordierite.
+            (ca + mg - s - 1.5 * p) / (ca + mg + si + al + 0.05),  # Lime not bound as a salt.
+            alkali / (alkali + si + al + 0.05),
+            al / (al + si + 0.05),
+            modifiers / (modifiers + si + al + ti + p + 0.01),
+        ]
+    )
+
+
 def squared_distances(a: Floats, b: Floats) -> Floats:
     squares = a @ (-2 * b.T)
     squares += (a * a).sum(axis=1)[:, None]
@@ -26,8 +64,8 @@ def squared_distances(a: Floats, b: Floats) -> Floats:
     return np.maximum(squares, 0, out=squares)
 
 
-def spread_out(points: Floats, most: int, nearest: float) -> Floats:
-    """Up to `most` of the points, each the farthest from those before, the last one first.
+def spread_out(points: Floats, most: int, nearest: float) -> Ints:
+    """The rows of up to `most` points, each the farthest from those before, the last first.
 
     Stops when every point is within `nearest` of a chosen one.
     """
@@ -38,4 +76,4 @@ def spread_out(points: Floats, most: int, nearest: float) -> Floats:
         chosen.append(row)
         gap = np.minimum(gap, ((points - points[row]) ** 2).sum(axis=1))
         row = int(gap.argmax())
-    return points[chosen]
+    return np.array(chosen, dtype=np.intp)

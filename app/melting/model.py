@@ -12,6 +12,7 @@ from app.learning.method import Errors, Estimate, Fitted, Fold, Method, Model, P
 from app.learning.wording import Sentences, joined, where
 from app.melting import coverage
 from app.melting.data import ESSENTIAL_OXIDES, MeltingData, MeltingQuery, essentials_measured
+from app.melting.local import PRIOR_PLUS_LOCAL
 from app.melting.paper import PAPER_METHODS
 from app.melting.points import for_each_point, held_out_errors, published
 from app.vocabulary import ATMOSPHERES
@@ -39,7 +40,11 @@ def _fit(method: MeltingMethod, data: MeltingData, seed: int) -> Parameters:
 def _folds(data: MeltingData) -> list[Fold[MeltingData]]:
     data = data.usable()
     splits = grouped_folds(data.source, data.material, data.sample)
-    return [Fold(data[train], data[test]) for train, test in splits if data[test].exact().any()]
+    return [
+        Fold(replace(data[train], withheld=data.ashes[test]), data[test])
+        for train, test in splits
+        if data[test].exact().any()
+    ]
 
 
 def _estimate(
@@ -122,8 +127,8 @@ def _predict(fitted: Fitted, query: MeltingQuery) -> list[Predicted]:
 MODEL: Model[MeltingData, MeltingQuery] = Model(
     name="melting",
     metric="mae_c",
-    methods=(*PAPER_METHODS,),
-    default_method="network_8",
+    methods=(PRIOR_PLUS_LOCAL, *PAPER_METHODS),
+    default_method=PRIOR_PLUS_LOCAL.name,
     paper_method="network_8",
     fit=_fit,
     folds=_folds,

@@ -15,6 +15,7 @@ from app.learning.network import Layers, Network, train
 from app.melting.data import MeltingData, MeltingQuery
 from app.melting.features import oxides_pct
 from app.melting.grey import GM1N, WINDOW, fit_gm1n, gm0n_weights
+from app.melting.points import ABOVE_IT_C
 from app.vocabulary import ATMOSPHERES
 
 PAPER_OXIDES = ("SiO2", "Al2O3", "Fe2O3", "CaO", "MgO", "SO3", "K2O", "P2O5")
@@ -24,8 +25,7 @@ _LAYERS = Layers((10,), ("tansig",))
 _DECAY = 1.0
 _EPOCHS = 20
 _LATEST_READINGS = 2000
-# Round figures for how far each point usually lies above IT, and the doubt in one step.
-_ABOVE_IT_C = np.array([0.0, 45.0, 80.0, 115.0])
+# The doubt in taking one point from its neighbour.
 _STEP_SPREAD_C = 60.0
 # Errors on the training data flatter a method, so its spread is never taken as less.
 _LEAST_SPREAD_C = 40.0
@@ -37,7 +37,6 @@ class Learner:
 
     name: str
     summary: str
-    fewest_readings: int
     fit: Callable[[Floats, Floats, int], Parameters]
     predict: Callable[[Parameters, Floats], Floats]
 
@@ -64,11 +63,10 @@ def _fit_network(oxides: Floats, readings: Floats, seed: int) -> Parameters:
     return network.to_parameters()
 
 
-GREY = Learner("gm1n", "GM(1,N)", WINDOW, _fit_grey, _predict_grey)
+GREY = Learner("gm1n", "GM(1,N)", _fit_grey, _predict_grey)
 NETWORK = Learner(
     "network",
     "A network of 10 hidden neurons",
-    WINDOW,
     _fit_network,
     lambda parameters, oxides: Network.from_parameters(parameters).predict(oxides),
 )
@@ -81,7 +79,7 @@ def ranked(weights: Floats) -> Ints:
 
 def _fit(learner: Learner, count: int, data: MeltingData, seed: int) -> Parameters:
     oxides, exact = oxides_pct(data.ashes, PAPER_OXIDES), data.exact()
-    points = np.flatnonzero(exact.sum(axis=0) >= learner.fewest_readings)
+    points = np.flatnonzero(exact.sum(axis=0) >= WINDOW)
     parameters: Parameters = {"points": points}
     for point in points:
         rows = exact[:, point]
@@ -108,19 +106,19 @@ def _predict(learner: Learner, parameters: Parameters, query: MeltingQuery) -> E
         values.append(value + in_atmosphere @ own["offset_c"])
         spreads.append(own["spread_c"])
     # A point with too few readings follows the nearest point that has enough.
-    steps = np.abs(np.arange(len(_ABOVE_IT_C))[:, None] - points)
+    steps = np.abs(np.arange(len(ABOVE_IT_C))[:, None] - points)
     nearest = steps.argmin(axis=1)
-    value = np.column_stack(values)[:, nearest] + _ABOVE_IT_C - _ABOVE_IT_C[points[nearest]]
+    value = np.column_stack(values)[:, nearest] + ABOVE_IT_C - ABOVE_IT_C[points[nearest]]
     spread = np.sqrt(np.array(spreads)[nearest] ** 2 + steps.min(axis=1) * _STEP_SPREAD_C**2)
     return Estimate(value, np.broadcast_to(spread, value.shape))
 
 
-def _needs(learner: Learner, data: MeltingData) -> str | None:
+def _needs(data: MeltingData) -> str | None:
     most = int(data.usable().exact().sum(axis=0).max())
-    if most >= learner.fewest_readings:
+    if most >= WINDOW:
         return None
     return (
-        f"It needs {learner.fewest_readings} readings of one melting point, within range, of ashes "
+        f"It needs {WINDOW} readings of one melting point, within range, of ashes "
         f"with SiO2, Al2O3, CaO and iron measured; there are {most}."
     )
 
@@ -131,7 +129,7 @@ def paper_method(learner: Learner, count: int) -> Method[MeltingData, MeltingQue
         f"{learner.summary} on the {count} oxides that GM(0,N) ranks highest",
         partial(_fit, learner, count),
         partial(_predict, learner),
-        partial(_needs, learner),
+        _needs,
     )
 
 

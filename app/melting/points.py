@@ -9,6 +9,8 @@ from app.learning.wording import joined, where
 from app.vocabulary import MELTING_POINTS
 
 LABELS = ("IT", "ST", "HT", "FT")
+ABOVE_IT_C = np.array([0.0, 40.0, 75.0, 105.0])
+"""Round figures for how far each point usually lies above IT."""
 FURNACE_LIMIT_C = 1600.0
 # No ash deforms below the first, and pure MgO is liquid at the second.
 POSSIBLE_C = (400.0, 2850.0)

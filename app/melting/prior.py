@@ -1,0 +1,177 @@
+"""Build the melting prior from public data.
+
+A Gaussian process and a forest learn the ashes. Their mean is then copied onto smooth surfaces
+by way of simulated ashes, so that the prior holds coefficients and no measurement.
+"""
+
+import numpy as np
+
+from app.arrays import Floats, Names
+from app.ash.composition import Ashes
+from app.errors import RefusedError
+from app.learning.folds import grouped_folds
+from app.learning.intervals import Z90, calibrate
+from app.learning.method import PRIOR_PREFIX, Parameters, Progress, no_progress
+from app.learning.network import Network, Scaling
+from app.melting import surface
+from app.melting.coverage import places
+from app.melting.data import MeltingData
+from app.melting.features import spread_out
+from app.melting.liquidus import fit_liquidus
+from app.melting.points import held_out_errors
+from app.melting.process import Process, Readings, Settings, Sites, likeness
+from app.vocabulary import MELTING_POINTS
+
+_SETTINGS = Settings(
+    composition_c=105, length=surface.LENGTH, noise_c=45, offset_c=110, source_c=20, apart=0.14
+)
+_FEWEST_TESTS, _MOST_TESTS, _MOST_MELTS = 50, 2000, 100_000
+_TREES = 200
+_SIMULATED = 6000
+_CENTRES = 700
+_SMOOTHING = 0.03
+_TESTS_PER_PLACE = 4
+_TASK = "melting prior"
+
+
+def build_prior(
+    data: MeltingData,
+    liquidus: Ashes,
+    liquidus_c: Floats,
+    liquidus_source: Names,
+    seed: int,
+    progress: Progress = no_progress,
+) -> Parameters:
+    """The arrays of prior.npz. Every name starts with `PRIOR_PREFIX`."""
+    _check_size("melting tests", len(data.usable()), _MOST_TESTS)
+    _check_size("liquidus temperatures", len(liquidus), _MOST_MELTS)
+    progress("liquidus networks", 0, 1)
+    networks = fit_liquidus(liquidus, liquidus_c, liquidus_source, seed)
+    progress("liquidus networks", 1, 1)
+    return prior_on_liquidus(data, networks, seed, progress)
+
+
+def _check_size(what: str, count: int, most: int) -> None:
+    if not _FEWEST_TESTS <= count <= most:
+        raise RefusedError(
+            f"The melting prior takes {_FEWEST_TESTS} to {most} {what}, and was given {count} "
+            "usable ones. Give it a table of that size."
+        )
+
+
+def prior_on_liquidus(
+    data: MeltingData, liquidus: Network, seed: int, progress: Progress = no_progress
+) -> Parameters:
+    """The part of `build_prior` that depends on the ashes."""
+    data = data.usable()
+    folds = [test for _, test in grouped_folds(data.source, data.material, data.sample)]
+    if not folds:
+        raise RefusedError("The melting prior needs five or more different samples. Add some.")
+    described = surface.describe(data.ashes, liquidus)
+    standard = Scaling.of(described)
+    scaling = np.array([standard.centre, standard.scale])
+    simulated = surface.describe(_simulate(data.ashes, np.random.default_rng(seed)), liquidus)
+
+    prints = surface.fingerprints(data.ashes)
+    members = [np.full(len(data), True), *(~np.isin(prints, prints[test]) for test in folds)]
+    lessons = []
+    for number, rows in enumerate(members):
+        lessons.append(_teach(data[rows], described[rows], simulated, scaling, seed))
+        progress(_TASK, number + 1, len(members))
+    lessons.append(np.zeros_like(lessons[0]))
+
+    centres, weights = _copy_onto_surfaces(surface.features(simulated, scaling), lessons)
+    arrays = liquidus.to_parameters("liquidus.") | {
+        "scaling": scaling,
+        "centres": centres,
+        "weights": weights,
+        "spread_scale": np.ones(len(lessons)),
+        "fingerprints": np.hstack(
+            [[np.sort(prints[test]), np.full(len(test), m)] for m, test in enumerate(folds, 1)]
+        ),
+        "places": _cluster_means(places(data.ashes), seed),
+    }
+    prior = {PRIOR_PREFIX + name: array for name, array in arrays.items()}
+    arrays["spread_scale"][:-1] = _spread_scale(prior, [data[test] for test in folds])
+    return prior
+
+
+def _simulate(ashes: Ashes, rng: np.random.Generator) -> Ashes:
+    """Disturbed copies of the ashes: half of them alone, half mixed with another."""
+    pct = ashes.normalised()
+    first, second = rng.integers(len(pct), size=(2, _SIMULATED))
+    share = np.maximum(rng.uniform(-0.5, 0.5, (_SIMULATED, 1)), 0)
+    mixed = (1 - share) * pct[first] + share * pct[second]
+    disturbance = rng.uniform(0.08, 0.4, (_SIMULATED, 1)) * rng.standard_normal(mixed.shape)
+    return Ashes.from_reported(mixed * np.exp(disturbance))
+
+
+def _teach(
+    data: MeltingData, described: Floats, simulated: Floats, scaling: Floats, seed: int
+) -> Floats:
+    """(simulated, 5): the four points above the liquidus line, and the log of their spread."""
+
+    def sites(description: Floats, atmosphere: Names, source: Names) -> Sites:
+        place = surface.features(description, scaling)
+        return Sites(place, np.ones(len(place)), atmosphere, source)
+
+    points_c = data.points_c - surface.oxidation_c(data.ashes, data.atmosphere)
+    tests = sites(described, data.atmosphere, data.source)
+    line_c = surface.liquidus_line_c(described)
+    readings = Readings(tests, points_c - line_c, data.over_range)
+    asked = sites(simulated, np.full(len(simulated), "unknown"), np.full(len(simulated), ""))
+    process_c = Process.fit(readings, _SETTINGS).predict(asked)[0]
+
+    trees_c = _trees(described, points_c, data, simulated, seed) - surface.liquidus_line_c(simulated)
+    forest_c = np.quantile(trees_c, np.linspace(0.3, 0.7, 5), axis=0).mean(axis=0)
+    variance = (trees_c.var(axis=0) + (forest_c - process_c) ** 2).mean(axis=1)
+    spread_c = np.sqrt(variance + _SETTINGS.noise_c**2)
+    return np.column_stack([(process_c + forest_c) / 2, np.log(spread_c / surface.BASE_SPREAD_C)])
+
+
+def _trees(
+    described: Floats, points_c: Floats, data: MeltingData, simulated: Floats, seed: int
+) -> Floats:
+    """(trees, simulated, 4): each tree's answer, with the point as one more input."""
+    from sklearn.ensemble import ExtraTreesRegressor  # Slow to import.
+
+    test, point = np.nonzero(~np.isnan(points_c))
+    # A forest cannot take a bound, so it gets a value somewhat above it.
+    target = points_c[test, point] + 20 * data.over_range[test, point]
+    forest = ExtraTreesRegressor(_TREES, max_features=0.3, min_samples_leaf=2, random_state=seed)
+    forest.fit(np.column_stack([described[test], point]), target)
+    count = len(MELTING_POINTS)
+    asked = np.column_stack(
+        [np.repeat(simulated, count, axis=0), np.tile(np.arange(count), len(simulated))]
+    ).astype(np.float32)
+    return np.array([tree.predict(asked).reshape(-1, count) for tree in forest.estimators_])
+
+
+def _copy_onto_surfaces(place: Floats, lessons: list[Floats]) -> tuple[Floats, Floats]:
+    """Kernel ridge regression on shared centres: those, and (members, centres, 5) weights."""
+    # Half of the centres lie where ashes are common, and half reach the outlying ones.
+    rows = np.union1d(np.arange(_CENTRES // 2), spread_out(place, _CENTRES // 2, 0.0))
+    centres = place[rows].astype(np.float32)
+    exact = centres.astype(float)
+    basis = likeness(place, exact, surface.LENGTH)
+    system = basis.T @ basis + _SMOOTHING * likeness(exact, exact, surface.LENGTH)
+    return centres, np.linalg.solve(system, basis.T @ np.array(lessons)).astype(np.float32)
+
+
+def _cluster_means(points: Floats, seed: int) -> Floats:
+    """Where the ashes lie. One that is alone of its kind does not make its kind familiar."""
+    from sklearn.cluster import KMeans
+
+    count = max(1, len(np.unique(points, axis=0)) // _TESTS_PER_PLACE)
+    clusters = KMeans(count, random_state=seed).fit(points)
+    distinct = np.unique(np.column_stack([clusters.labels_, points]), axis=0)[:, 0].astype(int)
+    return clusters.cluster_centers_[np.bincount(distinct, minlength=count) > 1].astype(np.float32)
+
+
+def _spread_scale(prior: Parameters, held_out: list[MeltingData]) -> float:
+    """The factor that makes the spread hold 90% of the errors on sources left out."""
+    errors = []
+    for member, test in enumerate(held_out, 1):
+        estimate, _ = surface.Surface(prior).predict(member, test.ashes, test.atmosphere)
+        errors.append(held_out_errors(estimate, test.points_c, test.over_range).in_spreads)
+    return calibrate(np.concatenate(errors)) / Z90
