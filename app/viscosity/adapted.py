@@ -20,14 +20,13 @@ from app.viscosity.runs import Runs, sum_by
 
 # In log10 Pa·s: a reading's scatter, and the prior's usual errors in level and in slope.
 _READING, _LEVEL_ERROR, _SLOPE_ERROR = 0.02, 0.17, 0.15
-_FERRIC = 3
 
 
 def _places(view: PriorView, query: ViscosityQuery, usual_rate: float) -> Array:
-    """The prior's features, with more say for iron's state, and the cooling rate."""
+    """The prior's features, and the cooling rate where the lab has given any."""
     rate = np.nan_to_num(query.cooling_rate_c_min, nan=usual_rate)
     pace = np.log(np.abs(rate) + 0.5) - np.log(abs(usual_rate) + 0.5)
-    return np.column_stack([view.features, 3 * view.features[:, _FERRIC], pace * (usual_rate != 0)])
+    return np.column_stack([view.features, pace * (usual_rate != 0)])
 
 
 def _news(prior: Parameters, data: ViscosityData) -> ViscosityData:

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from app.arrays import Floats, Names
-from app.ash.composition import Ashes, by_oxide
+from app.ash.composition import FE2O3, FEO, Ashes, by_oxide
 from app.learning.network import Array, Layers
 from app.viscosity import urbain
 from app.viscosity.data import ViscosityData
@@ -19,6 +19,9 @@ from app.viscosity.physics import ANCHOR_C, coldness
 from app.viscosity.runs import Runs
 
 LAYERS = Layers((32, 32), ("squareplus", "squareplus"))
+# log10 Pa·s for each tenth of the cations that is ferric, not ferrous. It is set, not fitted:
+# the public melts have no atmosphere, and networks fitted on them can give it the wrong sign.
+_FERRIC_EFFECT = 0.1
 _STEPS = 500
 _RATE = 0.02
 _HUBER = 0.05
@@ -40,7 +43,7 @@ class Curves:
         """Outputs of zero give a curve halfway between Urbain's and a usual slag's."""
         base = 0.5 * features[:, -1] + 0.4
         return cls(
-            outputs[..., 0] + base,
+            outputs[..., 0] + base + _FERRIC_EFFECT * features[:, 0],
             np.exp(np.clip(0.3 * outputs[..., 1] + 0.2 * base, -2, 2)),
             0.13 + 0.12 * np.tanh(0.5 * outputs[..., 2]),
         )
@@ -53,15 +56,24 @@ class Curves:
 
 
 def melt_features(ashes: Ashes, atmosphere: Names) -> Array:
-    """(n, 18), each scaled by how much it can matter. The last is Urbain's value at the anchor."""
-    fractions = melt_fractions(ashes, atmosphere)
+    """(n, 18), each scaled by how much it can matter. The last is Urbain's value at the anchor.
+
+    The first is ferric iron. The rest, which are the networks' inputs, take all iron as ferrous.
+    """
+    # Fe2O3 without FeO is how total iron is reported, and most slags are measured reduced.
+    total_iron = (atmosphere == "unknown") & (ashes.wt_pct[:, FEO] == 0)
+    fractions = melt_fractions(ashes, np.where(total_iron, "reducing", atmosphere))
+    ferric = 2 * fractions[:, FE2O3]
+    fractions[:, FEO] += ferric
+    fractions[:, FE2O3] = 0
+    fractions /= 1 + ferric[:, None] / 2
     x = by_oxide(fractions)
     alumina, alkalis = x["Al2O3"], x["Na2O"] + x["K2O"]
     modifiers = x["CaO"] + x["MgO"] + x["FeO"] + x["MnO"] + alkalis
     tetrahedra = x["SiO2"] + 2 * alumina + 2 * x["P2O5"] + 1e-6
-    cations = [x["SiO2"], 2 * alumina, 2 * x["Fe2O3"] + x["FeO"], x["Fe2O3"], x["CaO"], x["MgO"]]
+    cations = [ferric / (1 + ferric / 2), x["SiO2"], 2 * alumina, x["FeO"], x["CaO"], x["MgO"]]
     cations += [x["TiO2"], 2 * x["Na2O"], 2 * x["K2O"], 2 * x["P2O5"], x["MnO"]]
-    all_cations = 1 + alumina + x["Fe2O3"] + alkalis + x["P2O5"]
+    all_cations = 1 + alumina + alkalis + x["P2O5"]
     columns = [
         *(10 * cation / all_cations for cation in cations),
         3 * np.tanh((modifiers - alumina) / tetrahedra),  # Half of NBO/T.
@@ -77,7 +89,7 @@ def melt_features(ashes: Ashes, atmosphere: Names) -> Array:
 
 def member_curves(weights: Array, centre: Array, features: Array) -> Curves:
     """(members, n). One member at a time is fastest, as its layers stay in the cache."""
-    inputs = features - centre
+    inputs = (features - centre)[:, 1:]
     return Curves.of(np.array([LAYERS.signals(w, inputs, 3)[-1] for w in weights]), features)
 
 
@@ -95,14 +107,15 @@ def train_members(
     target = np.log10(data.viscosity_pa_s).astype(np.float32)
     importance = runs.sizes[run] ** -0.5  # A run's points are far from independent.
     importance = (importance / importance.mean()).astype(np.float32)
-    size = LAYERS.size(features.shape[1], 3)
+    inputs = (features - centre)[:, 1:]
+    size = LAYERS.size(inputs.shape[1], 3)
     penalty = np.r_[np.full(size, _DECAY), np.tile(_SOURCE_PENALTIES, len(names))].astype(
         np.float32
     )
 
     def gradient(state: Array) -> Array:
         weights, offsets = state[:, :size], in_source @ state[:, size:].reshape(members, -1, 2)
-        signals = LAYERS.signals(weights, features - centre, 3)
+        signals = LAYERS.signals(weights, inputs, 3)
         curves = Curves.of(signals[-1], features)
         shape = cold / (1 - curves.bend[:, run] * cold)
         rise = (curves.slope * np.exp(offsets[..., 1]))[:, run] * shape
@@ -116,7 +129,7 @@ def train_members(
         return np.hstack([LAYERS.gradient(weights, signals, slope), by_offset]) + penalty * state
 
     state = np.zeros((members, len(penalty)), np.float32)
-    state[:, :size] = [LAYERS.random_weights(features.shape[1], 3, rng) for _ in range(members)]
+    state[:, :size] = [LAYERS.random_weights(inputs.shape[1], 3, rng) for _ in range(members)]
     state[:, size - 3 * (LAYERS.hidden[-1] + 1) : size] *= 0.1
     mean, square = np.zeros_like(state), np.zeros_like(state)
     for step in range(1, _STEPS + 1):

@@ -46,7 +46,8 @@ class Cells:
             # A source's hash gives it a corner of a cube, whose corners are about equally far apart.
             corner = (source[:, None] >> np.arange(16, dtype=np.uint32)) & 1
             apart = np.hstack([places, corner * (_BETWEEN_SOURCES / np.sqrt(8))], dtype=np.float32)
-            nearest = squared_distances(apart, spread_out(apart, MOST_CELLS, 0.0)).argmin(axis=1)
+            centres = apart[spread_out(apart, MOST_CELLS, 0.0)]
+            nearest = squared_distances(apart, centres).argmin(axis=1)
             cell = np.unique(nearest, return_inverse=True)[1]
         _, first, count = np.unique(cell, return_index=True, return_counts=True)
         means = sum_by(cell, places, len(count)) / count[:, None]

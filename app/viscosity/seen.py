@@ -23,11 +23,11 @@ def summarise(data: ViscosityData) -> Parameters:
     if not len(data):
         return {}
     pct = melt_pct(data.ashes[np.unique(data.sample, return_index=True)[1]])
-    cells = spread_out(np.unique(np.round(pct / _GRID_PCT), axis=0), _MOST_CELLS, 1.0)
+    cells = np.unique(np.round(pct / _GRID_PCT), axis=0)
     return {
         "seen.pct": np.array([pct.min(axis=0), pct.max(axis=0), pct.mean(axis=0), pct.std(axis=0)]),
         "seen.temperature_c": np.array([data.temperature_c.min(), data.temperature_c.max()]),
-        "seen.cells": cells.astype(np.int8),
+        "seen.cells": cells[spread_out(cells, _MOST_CELLS, 1.0)].astype(np.int8),
     }
 
 
