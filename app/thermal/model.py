@@ -1,5 +1,6 @@
 """The dtg model: how a blend loses mass as it is heated."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import compress
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from app.arrays import Bools, Floats
 from app.learning.intervals import Z90
-from app.learning.method import Errors, Fitted, Fold, Model, Parameters, Predicted
+from app.learning.method import Errors, Estimate, Fitted, Fold, Model, Parameters, Predicted
 from app.learning.wording import joined
 from app.thermal import remarks
 from app.thermal.characteristics import DEFINITIONS, UNITS, Burning
@@ -20,7 +21,8 @@ from app.thermal.methods.moving_peaks import MOVING_PEAKS
 from app.thermal.methods.network import PAPER_NETWORK
 from app.thermal.methods.smooth import SMOOTH_CORRECTION
 from app.thermal.physics import linear_mix, physical
-from app.thermal.series import recipe_folds, series_of, usable_blends
+from app.thermal.scores import unexplained_parts
+from app.thermal.series import Series, recipe_folds, series_of, usable_blends
 from app.thermal.uncertainty import Band, bands, quantities_of
 
 _FASTEST_GAIN_PCT_C = 0.05
@@ -42,12 +44,28 @@ def _folds(data: BlendData) -> list[Fold[BlendData]]:
     return [Fold(part(~left_out), part(left_out)) for left_out in recipe_folds(shares)]
 
 
+def _estimate(method: BlendMethod, parameters: Parameters, shares: Floats) -> Estimate:
+    estimate = method.predict(parameters, BlendQuery(shares))
+    return replace(estimate, value=physical(parameters, shares, estimate.value))
+
+
+def _as_made(parameters: Parameters, series: Series) -> Iterator[tuple[Parameters, Floats]]:
+    """A blend is judged against the fuels that it was made of, which may since have changed."""
+    for pure, shares in zip(series.blend_pure, series.shares, strict=True):
+        yield {**parameters, "pure": pure}, shares[None]
+
+
+def predicted_tg(method: BlendMethod, parameters: Parameters, series: Series) -> Floats:
+    """(b, T) masses for the measured blends of a series, through the physics step."""
+    return np.vstack([_estimate(method, *blend).value for blend in _as_made(parameters, series)])
+
+
 def _bands(
     method: BlendMethod, parameters: Parameters, shares: Floats
 ) -> tuple[Burning, dict[str, Band]]:
-    estimate = method.predict(parameters, BlendQuery(shares))
-    tg_pct = physical(parameters, shares, estimate.value)
-    burning = Burning.of(parameters["grid_c"], tg_pct, float(parameters["heating_rate_c_min"]))
+    estimate = _estimate(method, parameters, shares)
+    rate_c_min = float(parameters["heating_rate_c_min"])
+    burning = Burning.of(parameters["grid_c"], estimate.value, rate_c_min)
     return burning, bands(parameters, shares, burning, estimate.spread)
 
 
@@ -55,14 +73,10 @@ def _errors(method: BlendMethod, parameters: Parameters, test: BlendData) -> Err
     """The loss has a term for each point of each DTG curve, and its mean is 1 − R²."""
     series = series_of(test)
     losses, in_spreads = [], []
-    for row, shares in enumerate(series.shares):
-        # A blend is judged against the fuels that it was made of, which may since have changed.
-        then = {**parameters, "pure": series.blend_pure[row]}
-        predicted, found = _bands(method, then, shares[None])
-        tg_pct = series.linear[row] + series.excess[row]
+    for blend, tg_pct in zip(_as_made(parameters, series), series.measured, strict=True):
+        predicted, found = _bands(method, *blend)
         measured = Burning.of(series.grid_c, tg_pct[None], series.heating_rate_c_min)
-        rates = measured.dtg_pct_min[0]
-        losses.append((predicted.dtg_pct_min[0] - rates) ** 2 / max(rates.var(), 1e-9))
+        losses.append(unexplained_parts(predicted.dtg_pct_min, measured.dtg_pct_min)[0])
         in_spreads.append(_scale_to_cover(found, measured))
     return Errors(np.concatenate(losses), np.concatenate(in_spreads))
 

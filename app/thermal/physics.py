@@ -12,7 +12,7 @@ _NEARLY_PURE = 0.02
 
 def limits_of(series: Series) -> Parameters:
     """What the runs say that a blend can do."""
-    seen = np.vstack([series.pure, series.linear + series.excess])
+    seen = np.vstack([series.pure, series.measured])
     residue_excess = series.excess[:, -1:]
     return {
         "least_loss": (-np.diff(seen, axis=1)).min(axis=0).clip(max=0),

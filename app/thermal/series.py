@@ -36,6 +36,10 @@ class Series:
     excess: Floats
     """(b, T): measured mass minus the linear mix."""
 
+    @property
+    def measured(self) -> Floats:
+        return self.linear + self.excess
+
 
 def span_c(runs: Replicates) -> tuple[float, float]:
     return min(run.temperature_c[0] for run in runs), max(run.temperature_c[-1] for run in runs)

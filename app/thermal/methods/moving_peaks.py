@@ -47,7 +47,7 @@ def _setting_for(series: Series, corrections: Floats) -> Floats:
 
 def _learn(series: Series, seed: int) -> Parameters:
     fuels = Fuels.of(series.grid_c, series.pure, series.blend_pure)
-    measured = series.linear + series.excess
+    measured = series.measured
     warps = fit_warps(fuels, series.shares, measured)
     known = {"shares": series.shares, "replicates": series.replicates, "warps": warps}
     known["warp_settings"] = np.array(

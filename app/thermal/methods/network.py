@@ -5,7 +5,7 @@ import numpy as np
 from app.arrays import Floats
 from app.learning.method import Parameters
 from app.thermal.curves import STEP_C, dtg
-from app.thermal.methods.base import BlendMethod, blend_method
+from app.thermal.methods.base import blend_method
 from app.thermal.physics import linear_mix
 from app.thermal.relu_network import output, train
 from app.thermal.series import Series
@@ -21,9 +21,9 @@ def _inputs(grid_c: Floats, shares: Floats) -> Floats:
     return np.c_[np.tile(temperature, len(shares)), np.repeat(shares[:, 1:], len(grid_c), axis=0)]
 
 
-def _train(series: Series, seed: int, size: tuple[int, int]) -> Parameters:
+def train_network(series: Series, seed: int, size: tuple[int, int] = BEST_SIZE) -> Parameters:
     inputs = _inputs(series.grid_c, np.vstack([np.eye(len(series.pure)), series.shares]))
-    loss_per_c = dtg(np.vstack([series.pure, series.linear + series.excess]), 1.0).ravel()
+    loss_per_c = dtg(np.vstack([series.pure, series.measured]), 1.0).ravel()
     least, span = loss_per_c.min(), max(np.ptp(loss_per_c), 1e-9)
     rng = np.random.default_rng(seed)
     rows = rng.permutation(len(inputs))[:_MOST_ROWS]
@@ -43,20 +43,16 @@ def network_loss_per_c(parameters: Parameters, shares: Floats) -> Floats:
     return least + span * np.array(curves, dtype=float)
 
 
-def _tg_pct(parameters: Parameters, shares: Floats) -> Floats:
+def tg_from_network(parameters: Parameters, shares: Floats) -> Floats:
     rates = network_loss_per_c(parameters, shares)
     steps = (rates[:, 1:] + rates[:, :-1]) / 2 * STEP_C
     return np.cumsum(np.c_[linear_mix(parameters, shares)[:, 0], -steps], axis=1)
 
 
-def network_of_size(size: tuple[int, int]) -> BlendMethod:
-    return blend_method(
-        "paper_network",
-        f"The paper's network from temperature and shares to DTG, with layers {size}.",
-        lambda series, seed: _train(series, seed, size),
-        _tg_pct,
-        least_blends=3,
-    )
-
-
-PAPER_NETWORK = network_of_size(BEST_SIZE)
+PAPER_NETWORK = blend_method(
+    "paper_network",
+    f"The paper's network from temperature and shares to DTG, with layers {BEST_SIZE}.",
+    train_network,
+    tg_from_network,
+    least_blends=3,
+)
