@@ -1,5 +1,7 @@
 """Read and write users' files without running out of memory or overwriting anything."""
 
+import os
+from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 
@@ -26,3 +28,18 @@ def unused_path(path: Path, beside: str = "") -> Path:
 def refuse_existing(path: Path) -> None:
     if path.exists():
         raise RefusedError(f"{path} exists already. Choose another name, or remove it first.")
+
+
+def write_whole(path: Path, pieces: Iterable[bytes], *, overwrite: bool = False) -> None:
+    """The file appears complete or not at all."""
+    if not overwrite:
+        refuse_existing(path)
+    if not path.parent.is_dir():
+        raise RefusedError(f"The folder {path.parent} does not exist. Create it first.")
+    partial = path.with_name(f".{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.writelines(pieces)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,6 +1,8 @@
 """Values as people read them, in tables, pages and messages."""
 
-from datetime import datetime
+import os
+from datetime import datetime, tzinfo
+from functools import cache
 
 
 def readable(value: object) -> str:
@@ -11,8 +13,18 @@ def readable(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.0f}" if 1000 <= abs(value) < 1e7 else f"{value:.4g}"
     if isinstance(value, datetime):
-        return value.strftime("%Y-%m-%d %H:%M")
+        return value.astimezone(_plant_zone()).strftime("%Y-%m-%d %H:%M")
     return str(value)
+
+
+@cache
+def _plant_zone() -> tzinfo | None:
+    """None is the machine's own, which spares most commands the import of the settings."""
+    if not os.environ.get("ASHCAST_TIME_ZONE"):
+        return None
+    from app.settings import load_settings
+
+    return load_settings().time_zone
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

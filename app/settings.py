@@ -2,7 +2,7 @@
 
 from datetime import time
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, ValidationError
@@ -27,9 +27,10 @@ class Settings(BaseSettings):
     inbox: Path | None = None
 
 
-def load_settings() -> Settings:
+def load_settings(**given: Any) -> Settings:
+    """A value given here, unless None, goes before the environment's."""
     try:
-        return Settings()
+        return Settings(**{name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
         faults = (f"ASHCAST_{str(e['loc'][0]).upper()}: {e['msg']}." for e in error.errors())
         raise RefusedError(*faults) from error

@@ -10,6 +10,7 @@ import psutil
 from sqlalchemy import Connection, Row, select
 
 from app.errors import OvertakenError
+from app.services.status import SILENT_FOR_DEAD
 from app.settings import Settings
 from app.store.database import Database, now
 from app.store.rows import add
@@ -17,7 +18,6 @@ from app.store.schema.jobs import job_runs, job_states
 from jobs.due import LONGEST_BACK_OFF, Task, due_tasks
 
 HEARTBEAT_S = 10
-_SILENT_FOR_DEAD = timedelta(seconds=45)
 _FIRST_BACK_OFF = timedelta(seconds=10)
 
 # The runs that this process is working on, by database.
@@ -61,7 +61,9 @@ def claim(database: Database, job: str, settings: Settings) -> Claim | None:
         )
         last_token = connection.scalar(select(job_states.c.token).filter_by(job=job))
         if last_token is None:
-            connection.execute(job_states.insert().values(job=job, token="", log_position=0, failures=0))
+            connection.execute(
+                job_states.insert().values(job=job, token="", log_position=0, failures=0)
+            )
     _mine.add((database.address, run_id))
     return Claim(run_id, task, last_token or "")
 
@@ -77,7 +79,7 @@ def _is_taken(database: Database, connection: Connection, job: str) -> bool:
 
 
 def _is_alive(database: Database, run: Row[Any], moment: datetime) -> bool:
-    if abs(moment - run.heartbeat_at) > _SILENT_FOR_DEAD:
+    if abs(moment - run.heartbeat_at) > SILENT_FOR_DEAD:
         return False
     if run.host != socket.gethostname():
         return True

@@ -45,7 +45,9 @@ class Inbox:
         for path in filter(_is_candidate, self._folder.iterdir()):
             with suppress(FileNotFoundError):
                 state, before = _state(path), self._seen.get(path)
-                seen[path] = before if before and before.state == state else _Seen(state, time.monotonic())
+                seen[path] = (
+                    before if before and before.state == state else _Seen(state, time.monotonic())
+                )
         self._seen = seen
         return bool(seen)
 
@@ -92,22 +94,31 @@ class Inbox:
                 if _state(path) == ready[path].state:
                     uploads.append(Upload(path.name, content))
         options = FileOptions(TableOptions(time_zone=self._settings.time_zone.key))
-        for upload, result in import_files(self._database, uploads, options, Intent(Author("inbox"))):
+        for upload, result in import_files(
+            self._database, uploads, options, Intent(Author("inbox"))
+        ):
             path = self._folder / upload.name
             if isinstance(result, RefusedError):
-                lines = [f"{upload.name} was rejected, and nothing of it was stored.", *result.faults]
+                lines = [
+                    f"{upload.name} was rejected, and nothing of it was stored.",
+                    *result.faults,
+                ]
             else:
                 lines = [result.summary(), *result.remarks()]
             # A crash before the move only has the file read again, which adds nothing.
             with suppress(FileNotFoundError):
                 if _state(path) == ready[path].state:
-                    self._file_away(path, "rejected" if isinstance(result, RefusedError) else "done", lines)
+                    self._file_away(
+                        path, "rejected" if isinstance(result, RefusedError) else "done", lines
+                    )
             yield lines[0]
 
     def _file_away(self, path: Path, verdict: str, report: list[str]) -> None:
         (self._folder / verdict).mkdir(exist_ok=True)
         target = unused_path(self._folder / verdict / path.name, beside=_REPORT)
-        target.with_name(target.name + _REPORT).write_text("\n".join(report) + "\n", "utf-8", "replace")
+        target.with_name(target.name + _REPORT).write_text(
+            "\n".join(report) + "\n", "utf-8", "replace"
+        )
         path.rename(target)
 
 

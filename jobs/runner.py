@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from app.learning.method import Progress
 
 
-
 def run_due(
     database: Database,
     settings: Settings,
@@ -34,7 +33,11 @@ def run_due(
     passed: set[str] = set()
     while not (worker and worker.stopping.is_set()):
         with database.reading() as connection:
-            due = [t for t in due_tasks(connection, settings) if t.lane in lanes and t.job not in passed]
+            due = [
+                t
+                for t in due_tasks(connection, settings)
+                if t.lane in lanes and t.job not in passed
+            ]
         if not due:
             break
         tries = [job for job, _ in results]
@@ -65,7 +68,11 @@ def _run(
 
     result = Result("interrupted", "ashcast was stopped.")
     try:
-        result = worker.do(held, progress, beat) if worker else attempt(database, held, settings, progress)
+        result = (
+            worker.do(held, progress, beat)
+            if worker
+            else attempt(database, held, settings, progress)
+        )
     except BaseException:
         if worker:
             worker.stop()

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from app.learning.method import Progress
 from app.services.contests import prepare_contests
-from app.services.recording.pictures import read_waiting_pictures
+from app.services.plots import read_waiting_pictures
 from app.services.refit import prepare_refit
 from app.settings import Settings
 from app.store.database import Database

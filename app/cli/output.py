@@ -39,7 +39,7 @@ def print_json(data: object) -> None:
 
 
 def print_rows(
-    rows: Rows, fmt: Format, columns: Sequence[str] | None = None, title: str = ""
+    rows: Rows, fmt: Format, columns: Sequence[str] | None = None, title: str = "", note: str = ""
 ) -> None:
     """Without `columns`, those of the first row."""
     columns = list(columns or (rows[0] if rows else ()))
@@ -49,8 +49,9 @@ def print_rows(
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow(columns)
         writer.writerows([_csv_cell(row.get(column)) for column in columns] for row in rows)
-    elif rows:
-        print(_printable("\n".join([*filter(None, [title]), *_table(rows, columns)])))
+    elif rows or note:
+        lines = _table(rows, columns) if rows else ()
+        print(_printable("\n".join([*filter(None, [title]), *lines, *filter(None, [note])])))
 
 
 def _csv_cell(value: object) -> object:

@@ -11,8 +11,14 @@ from app.store.database import Database
 from app.store.rows import among, last_id
 from app.store.schema.predictions import batches
 from app.store.schema.versions import live_log, model_versions
-from app.store.versions import Standing, Version, load_version, newest_by_scope, standings, versions_of_data
-
+from app.store.versions import (
+    Standing,
+    Version,
+    load_version,
+    newest_by_scope,
+    standings,
+    versions_of_data,
+)
 
 # A contest is held again, without waiting for the night, when the data has grown this much.
 _REGROWN = 2
@@ -55,7 +61,9 @@ class Catalogue:
         """Find the versions that were fitted to these scopes' present data."""
         digests = {scope.digest for scope in scopes}
         with self.database.reading() as connection:
-            for row in sorted(versions_of_data(connection, self.model, digests), key=lambda r: r.id):
+            for row in sorted(
+                versions_of_data(connection, self.model, digests), key=lambda r: r.id
+            ):
                 live = self.live.get(row.scope)
                 # After a retraction the data may equal an older version's. It still gets a new
                 # one, so that versions go live in order.

@@ -68,7 +68,9 @@ def prepare_contests(
             if entry.outcome == "scored"
         }
         new = [m for m in results if not catalogue.existing(scope, m, settings.seed, *results[m])]
-        fits = Parallel(workers)(delayed(_fit)(binding.model, m, scope.data, settings.seed) for m in new)
+        fits = Parallel(workers)(
+            delayed(_fit)(binding.model, m, scope.data, settings.seed) for m in new
+        )
         for method, parameters in zip(new, fits, strict=True):
             if parameters is not None:
                 version = scope.version(method, parameters, settings.seed, *results[method])

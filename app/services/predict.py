@@ -8,12 +8,12 @@ import numpy as np
 
 from app.errors import RefusedError
 from app.intake.records import Fault, Table
-from app.services.lab.overlay import Subject, overlay
-from app.services.oracle import Oracle
 from app.services.forecasting import forecasts_for
+from app.services.lab.overlay import Subject, overlay
 from app.services.lab.timeline import as_date
 from app.services.models.binding import Scene
 from app.services.models.registry import binding_of
+from app.services.oracle import Oracle
 from app.services.recording.intent import described
 from app.services.recording.recipes import structural_faults, written_recipes
 from app.services.served import Row

@@ -14,8 +14,8 @@ from app.services.catalogue import Catalogue, generation
 from app.services.drift import Drift, find_drifts, raise_alarms
 from app.services.fitting import Scope, read_scene, scopes_of
 from app.services.forecasting import forecasts_for
-from app.services.plant_limits import limits_in_force
 from app.services.models.registry import binding_of
+from app.services.plant_limits import limits_in_force
 from app.settings import Settings
 from app.store.database import Database, now
 from app.store.log import Author

@@ -36,13 +36,17 @@ class Filter:
                     f" Choose from {', '.join(known)}."
                 )
 
-    def query(self, connection: Connection, view: TableClause) -> Select[Any]:
-        """The view's rows that pass. A misspelt material must not look like one with no news."""
+    def check_materials(self, connection: Connection) -> None:
+        """A misspelt material must not look like one with no news."""
         if self.materials:
             from app.services.names import material_id  # Loads the whole schema.
 
             for name in self.materials:
                 material_id(connection, name)
+
+    def query(self, connection: Connection, view: TableClause) -> Select[Any]:
+        """The view's rows that pass."""
+        self.check_materials(connection)
         wanted = {"material": self.materials, "model": self.models, "quantity": self.quantities}
         return select(view).where(
             *(view.c[name].in_(given) for name, given in wanted.items() if given and name in view.c)

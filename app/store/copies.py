@@ -2,42 +2,57 @@
 
 import os
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-from app.errors import RefusedError
-from app.store.database import Database
+from sqlalchemy import Connection
+
 from app.store.schema import metadata
 
 _ROWS_AT_A_TIME = 2000
 _BULKY_TABLES = ("files", "parameter_sets", "tg_runs", "plot_readings")
 
 
-def copy_sqlite_file(source: Path, target: Path) -> None:
-    """The target appears whole or not at all, and is no more readable than the source."""
+@contextmanager
+def whole_or_absent(target: Path) -> Iterator[Path]:
+    """A private file to fill with a SQLite database, which then takes the target's name."""
     partial = target.with_name(f"{target.name}.{os.getpid()}.partial")
     try:
-        partial.touch(mode=source.stat().st_mode & 0o777)
-        with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(partial)) as new:
-            old.backup(new)
+        partial.touch(mode=0o600)
+        yield partial
+        # In WAL mode the copy could not be opened from a read-only folder.
+        with closing(sqlite3.connect(partial)) as copy:
+            copy.execute("PRAGMA journal_mode = DELETE")
         partial.replace(target)
     finally:
-        partial.unlink(missing_ok=True)
+        for ending in ("", "-wal", "-shm", "-journal"):
+            partial.with_name(partial.name + ending).unlink(missing_ok=True)
 
 
-def copy_rows(source: Database, target: Database) -> int:
-    """Every row of one snapshot into an empty database of either engine, in one transaction."""
+def copy_sqlite_file(source: Path, target: Path) -> None:
+    with (
+        whole_or_absent(target) as partial,
+        closing(sqlite3.connect(source)) as old,
+        closing(sqlite3.connect(partial)) as new,
+    ):
+        old.backup(new)
+
+
+def has_records(connection: Connection) -> bool:
+    return any(
+        connection.execute(metadata.tables[name].select().limit(1)).first()
+        for name in ("changes", "users")
+    )
+
+
+def copy_rows(old: Connection, new: Connection) -> int:
+    """Every row, into empty tables of either engine."""
     copied = 0
-    with source.reading() as old, target.writing() as new:
-        for table in metadata.sorted_tables:
-            if new.execute(table.select().limit(1)).first():
-                raise RefusedError(
-                    f"The target database is not empty: it has {table.name}. Use a new one."
-                )
-        for table in metadata.sorted_tables:
-            size = 10 if table.name in _BULKY_TABLES else _ROWS_AT_A_TIME
-            result = old.execute(table.select(), execution_options={"yield_per": size})
-            for rows in result.mappings().partitions(size):
-                new.execute(table.insert(), [dict(row) for row in rows])
-                copied += len(rows)
+    for table in metadata.sorted_tables:
+        size = 10 if table.name in _BULKY_TABLES else _ROWS_AT_A_TIME
+        result = old.execute(table.select(), execution_options={"yield_per": size})
+        for rows in result.mappings().partitions(size):
+            new.execute(table.insert(), [dict(row) for row in rows])
+            copied += len(rows)
     return copied

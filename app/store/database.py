@@ -36,7 +36,7 @@ class Database:
     @property
     def path(self) -> Path | None:
         """The file, on SQLite."""
-        return Path(str(self.url.database)) if self.url.get_backend_name() == "sqlite" else None
+        return sqlite_path(self.url)
 
     @property
     def address(self) -> str:
@@ -90,6 +90,10 @@ def stored_revision(connection: Connection) -> str | None:
     if not connection.dialect.has_table(connection, "alembic_version"):
         return None
     return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+
+def sqlite_path(url: URL) -> Path | None:
+    return Path(str(url.database)) if url.get_backend_name() == "sqlite" else None
 
 
 def parse_url(text: str) -> URL:

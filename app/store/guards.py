@@ -14,6 +14,10 @@ _REFUSAL = "ashcast keeps this table append-only: use ashcast retract, or import
 def drop_guards(connection: Connection) -> None:
     for view in reversed(view_queries(connection.dialect.name)):
         connection.exec_driver_sql(f"DROP VIEW IF EXISTS {view}")
+    drop_triggers(connection)
+
+
+def drop_triggers(connection: Connection) -> None:
     if connection.dialect.name == "sqlite":
         for name, *_ in _triggers():
             connection.exec_driver_sql(f"DROP TRIGGER IF EXISTS {name}")
@@ -24,6 +28,10 @@ def drop_guards(connection: Connection) -> None:
 def create_guards(connection: Connection) -> None:
     for view, query in view_queries(connection.dialect.name).items():
         connection.exec_driver_sql(f"CREATE VIEW {view} AS {query}")
+    create_triggers(connection)
+
+
+def create_triggers(connection: Connection) -> None:
     if connection.dialect.name == "sqlite":
         action = f"BEGIN SELECT RAISE(ABORT, '{_REFUSAL}'); END"
     else:

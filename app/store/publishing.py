@@ -136,10 +136,14 @@ def _stored(quantity: Quantity, message_ids: dict[str, int]) -> dict[str, Any]:
 
 def _message_ids(connection: Connection, texts: Collection[str]) -> dict[str, int]:
     by_digest = {_sha256(text): text for text in sorted(texts) if text}
-    found = among(connection, select(messages.c.sha256, messages.c.id), messages.c.sha256, by_digest)
+    found = among(
+        connection, select(messages.c.sha256, messages.c.id), messages.c.sha256, by_digest
+    )
     ids = {by_digest.pop(digest): id_ for digest, id_ in found}
     new = pd.DataFrame({"sha256": list(by_digest), "text": list(by_digest.values())})
-    return ids | dict(zip(by_digest.values(), add_frame(connection, messages, new).tolist(), strict=True))
+    return ids | dict(
+        zip(by_digest.values(), add_frame(connection, messages, new).tolist(), strict=True)
+    )
 
 
 def _sha256(text: str) -> str:

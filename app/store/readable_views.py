@@ -38,7 +38,8 @@ model_history = _view(
     "model scope method model_version trained_at n_samples metric score live seed log_position",
 )
 contest_results = _view(
-    "contest_results", "contest model scope held_at n_samples method outcome metric score winner remark"
+    "contest_results",
+    "contest model scope held_at n_samples method outcome metric score winner remark",
 )
 prediction_accuracy = _view(
     "prediction_accuracy",

@@ -2,9 +2,10 @@
 
 from sqlalchemy import Connection, select
 
-from app.store.database import now
+from app.store.database import Database, now
 from app.store.rows import add
 from app.store.schema.jobs import contest_requests
+from app.vocabulary import MODELS
 
 _WIDER = ("grown", "changed", "all")
 
@@ -23,6 +24,13 @@ def request_contest(
             requested_at=now(connection),
             reason=reason,
         )
+
+
+def ask_for_contests(database: Database, by: str, models: tuple[str, ...] = MODELS) -> None:
+    """Of every scope, whether or not its data has changed."""
+    with database.writing() as connection:
+        for model in models:
+            request_contest(connection, model, "all", f"asked for by {by}")
 
 
 def was_requested(connection: Connection, model: str, occasion: str) -> bool:

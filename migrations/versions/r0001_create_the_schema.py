@@ -369,6 +369,7 @@ def upgrade() -> None:
         sa.Column("atmosphere", sa.Text(), nullable=True),
         sa.Column("heating_rate_c_min", sa.Double(), nullable=True),
         sa.Column("sampled_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("start_temperature_c", sa.Double(), nullable=True),
         sa.Column("hints", sa.JSON(none_as_null=True), nullable=True),
         sa.CheckConstraint(
             "heating_rate_c_min BETWEEN 0.001 AND 100000",

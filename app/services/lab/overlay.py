@@ -34,7 +34,9 @@ def overlay(lab: Lab, table: Table, atmosphere: str) -> tuple[Lab, list[Subject]
     materials to stored ones."""
     groups = table.groups
     named = groups["samples"].assign(material=lambda f: f["material"].fillna(f["sample"]))
-    recipes = recipe_list(groups["recipes"], ["blend", "valid_from"], np.full(len(groups["recipes"]), lab.now))
+    recipes = recipe_list(
+        groups["recipes"], ["blend", "valid_from"], np.full(len(groups["recipes"]), lab.now)
+    )
     if len({recipe.blend for recipe in recipes}) < len(recipes):
         raise RefusedError("A blend has recipes of several dates. Give each a name of its own.")
     blends = [recipe.blend for recipe in recipes]
@@ -61,8 +63,13 @@ def overlay(lab: Lab, table: Table, atmosphere: str) -> tuple[Lab, list[Subject]
             replaced = lab.samples["material"].isin(tried["material"][new["sample_id"]])
             stored = stored[~stored["sample_id"].isin(lab.samples.index[replaced])]
         new = new.assign(id=np.arange(len(new)), change_id=0)[stored.columns]
-        readings[kind.name] = pd.concat([stored, new.astype(stored.dtypes.to_dict())], ignore_index=True)
-    redefined = {*blends, *tried["material"][readings[ASH.name]["sample_id"].pipe(tried.index.intersection)]}
+        readings[kind.name] = pd.concat(
+            [stored, new.astype(stored.dtypes.to_dict())], ignore_index=True
+        )
+    redefined = {
+        *blends,
+        *tried["material"][readings[ASH.name]["sample_id"].pipe(tried.index.intersection)],
+    }
     overlaid = replace(
         lab,
         samples=pd.concat([lab.samples, tried]),

@@ -79,7 +79,9 @@ class Lab:
     def parts(self, material: str, time: int | None = None) -> list[str]:
         """The material, then all that go into it."""
         recipe = self.recipe(material, time) if material in self.blends else None
-        inside = (part for c in (recipe.components if recipe else ()) for part in self.parts(c, time))
+        inside = (
+            part for c in (recipe.components if recipe else ()) for part in self.parts(c, time)
+        )
         return list(dict.fromkeys([material, *inside]))
 
     @cached_property

@@ -36,7 +36,9 @@ def sequence(owners: pd.Series, dates: Times, at_latest: Times | int = LATEST) -
     An undated row comes after every row of its owner that was recorded before it.
     """
     so_far = pd.Series(dates).groupby(owners.to_numpy()).cummax().to_numpy()
-    order = np.argsort(np.where(dates == UNDATED, np.minimum(so_far, at_latest), dates), kind="stable")
+    order = np.argsort(
+        np.where(dates == UNDATED, np.minimum(so_far, at_latest), dates), kind="stable"
+    )
     return np.argsort(order)
 
 

@@ -45,7 +45,9 @@ def ash_forecasts(
     lab = scene.lab
     tested = set(lab.labelled(measured)["material"]) | lab.blends
     everything = scene.analyses.of_materials(materials)
-    streams = everything[(everything.lacks == "") | np.array([m in tested for m in materials], bool)]
+    streams = everything[
+        (everything.lacks == "") | np.array([m in tested for m in materials], bool)
+    ]
     origins = scene.analyses.origins(list(streams.name))
     rows = np.flatnonzero(streams.lacks == "") if version else np.array([], dtype=np.intp)
     forecasts = [

@@ -74,7 +74,9 @@ def forecast(
 ) -> Forecast:
     sampled_at = as_date(origin.sampled_at)
     sample = origin.sample or None
-    return Forecast(material, quantities, version, sample=sample, sampled_at=sampled_at, **conditions)
+    return Forecast(
+        material, quantities, version, sample=sample, sampled_at=sampled_at, **conditions
+    )
 
 
 def no_numbers(units: Mapping[str, str], reason: str) -> list[Quantity]:

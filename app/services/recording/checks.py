@@ -72,7 +72,9 @@ def _served_before(
     """
     table, earlier = kind.table, kind.table.alias()
     sets, served = prediction_sets, prediction_sets.alias()
-    same_thing = [earlier.c[name] == table.c[name] for name in ("temperature_c",) if kind is VISCOSITY]
+    same_thing = [
+        earlier.c[name] == table.c[name] for name in ("temperature_c",) if kind is VISCOSITY
+    ]
     if kind is TG:
         same_thing = [earlier.c[name] == table.c[name] for name in TG.conditions]
     first_arrival = (

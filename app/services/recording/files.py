@@ -14,11 +14,13 @@ from app.intake.limits import check_file_size
 from app.intake.options import TableOptions
 from app.intake.pictures import is_picture
 from app.intake.records import Table, TgRun
+from app.intake.run_file import is_run_file, read_run_file
 from app.intake.table import read_table, rejected_rows
 from app.intake.tg_export import is_tg_export, read_tg_run
-from app.services.recording import pictures
+from app.services.plots import read_waiting_pictures
 from app.services.recording.intent import Intent, Receipt
 from app.services.recording.mappings import remember_mappings, with_remembered
+from app.services.recording.pictures import About, record_picture
 from app.services.recording.runs import Label, record_runs
 from app.services.recording.tables import Upload, record_table
 from app.store.database import Database
@@ -31,6 +33,7 @@ class FileOptions:
     table: TableOptions
     heating_rate_c_min: float | None = None
     sampled_at: datetime | None = None
+    start_temperature_c: float | None = None
     hints: Hints | None = None
 
 
@@ -39,6 +42,8 @@ class _Read:
     upload: Upload
     content: Table | TgRun | None
     """None for a picture, which a job reads."""
+    sample: str | None = None
+    """Of a run that ashcast exported."""
 
     @property
     def has_recipes(self) -> bool:
@@ -63,7 +68,7 @@ def import_files(
     for file in sorted(read, key=lambda file: file.has_recipes):
         if file.has_recipes and not intent.dry_run:
             # A component may so far be named only in the legend of a picture.
-            pictures.read_waiting_pictures(database)
+            read_waiting_pictures(database)
         try:
             with _transaction(database, intent) as connection:
                 receipt = _store(connection, file, options, intent)
@@ -79,7 +84,9 @@ def import_files(
         yield file.upload, receipt
 
 
-def import_file(database: Database, upload: Upload, options: FileOptions, intent: Intent) -> Receipt:
+def import_file(
+    database: Database, upload: Upload, options: FileOptions, intent: Intent
+) -> Receipt:
     ((_, result),) = import_files(database, [upload], options, intent)
     if isinstance(result, RefusedError):
         raise result
@@ -105,6 +112,9 @@ def _read(upload: Upload, options: FileOptions) -> _Read:
             return _Read(upload, None)
     except RefusedError as error:
         raise RefusedError(*(f"{name}: {fault}" for fault in error.faults)) from None
+    if is_run_file(data):
+        sample, run = read_run_file(name, data)
+        return _Read(upload, run, sample)
     if not is_tg_export(name, data, table.encoding):
         if options.sampled_at:
             raise RefusedError(f"{name}: --sampled-at is for TG runs. Give a table a date column.")
@@ -122,16 +132,24 @@ def _read(upload: Upload, options: FileOptions) -> _Read:
 def _store(connection: Connection, file: _Read, options: FileOptions, intent: Intent) -> Receipt:
     given = options.table
     if isinstance(file.content, Table):
-        force = with_remembered(connection, given) != with_remembered(connection, replace(given, mapping={}))
+        force = with_remembered(connection, given) != with_remembered(
+            connection, replace(given, mapping={})
+        )
         receipt = record_table(connection, file.content, file.upload, intent, force=force)
         if force and receipt.change_id:
             remember_mappings(connection, given.mapping, receipt.change_id)
         return receipt
     if file.content is None:
-        about = pictures.About(
-            given.sample, given.material, given.source, given.atmosphere, options.heating_rate_c_min, options.sampled_at
+        about = About(
+            given.sample,
+            given.material,
+            given.source,
+            given.atmosphere,
+            options.heating_rate_c_min,
+            options.sampled_at,
+            options.start_temperature_c,
         )
-        return pictures.record_picture(connection, file.upload, about, options.hints, intent)
-    sample = given.sample or PurePath(file.upload.name).stem
+        return record_picture(connection, file.upload, about, options.hints, intent)
+    sample = given.sample or file.sample or PurePath(file.upload.name).stem
     label = Label(sample, given.material, given.source, options.sampled_at)
     return record_runs(connection, [(label, file.content)], file.upload, intent)

@@ -72,8 +72,8 @@ class Receipt:
 
     def remarks(self) -> list[str]:
         """All that the person should read after the summary."""
-        unused = dict.fromkeys(f'"{c.header}"' for c in self.columns if c.read_as is None)
-        listed = f"Not used, but kept with the file: {', '.join(unused)}." if unused else ""
+        unused = unused_headers(self.columns)
+        listed = f"Not used, but kept with the file: {unused}." if unused else ""
         skipped = described(self.skipped, self.file_name)
         return [*filter(None, [listed]), *self.notices, *skipped]
 
@@ -84,6 +84,10 @@ class FaultyRowsError(RefusedError):
     def __init__(self, file_name: str, faults: list[Fault]) -> None:
         super().__init__(*described(faults, file_name), f"Nothing from {file_name} was stored.")
         self.row_faults = faults
+
+
+def unused_headers(columns: list[ColumnReading]) -> str:
+    return ", ".join(dict.fromkeys(f'"{c.header}"' for c in columns if c.read_as is None))
 
 
 def described(faults: list[Fault], file_name: str) -> list[str]:

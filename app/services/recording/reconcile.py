@@ -65,7 +65,9 @@ def reconcile(
         replacements += comparison.settle(rows, [facts for _, facts in withdrawn[sample]])
     if replacements:
         more = pd.DataFrame(replacements, columns=offered.columns).astype(offered.dtypes.to_dict())
-        amendments.new = pd.concat([amendments.new, more]).sort_values(["sheet", "row"], kind="stable")
+        amendments.new = pd.concat([amendments.new, more]).sort_values(
+            ["sheet", "row"], kind="stable"
+        )
     return amendments
 
 
@@ -97,7 +99,9 @@ class _Comparison:
             insisted = self.intent.correct or self.intent.replicate
             if not insisted and any(_repeats(facts, row[1]) for facts in withdrawn):
                 self.amendments.withdrawn.append(row[0])
-            elif (rival := self._take([o for o in self.stored if self._rivals(o, row)], row)) is None:
+            elif (
+                rival := self._take([o for o in self.stored if self._rivals(o, row)], row)
+            ) is None:
                 added.append(row[0])
             elif self.intent.correct:
                 added += self._supersede(rival, row)
@@ -158,7 +162,7 @@ class _Comparison:
             self._fault(
                 new,
                 name,
-                f'{written(new[1][name])} conflicts with {before}, stored for sample'
+                f"{written(new[1][name])} conflicts with {before}, stored for sample"
                 f' "{new[0]["sample"]}" by import {old[0]["change_id"]}. {advice}',
             )
 

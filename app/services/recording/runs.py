@@ -41,7 +41,13 @@ def record_runs(
     """Another file's run of a sample is a replicate. The same file with other numbers conflicts."""
     fresh, superseded, notices = [], [], []
     table = label_table([label for label, _ in runs], upload.name)
-    names = dict(zip(dict.fromkeys(label.sample for label, _ in runs), table.groups["samples"]["sample"], strict=False))
+    names = dict(
+        zip(
+            dict.fromkeys(label.sample for label, _ in runs),
+            table.groups["samples"]["sample"],
+            strict=False,
+        )
+    )
     for label, run in runs:
         row = _row(run) | {"image_id": image_id}
         replaces = _compare(connection, names[label.sample], row, upload, intent, notices)

@@ -96,7 +96,9 @@ def _draft(
 
 
 def _under_its_header(fault: Fault, table: Table) -> Fault:
-    headers = (c.header for c in table.columns if (c.sheet, c.read_as) == (fault.sheet, fault.header))
+    headers = (
+        c.header for c in table.columns if (c.sheet, c.read_as) == (fault.sheet, fault.header)
+    )
     return replace(fault, header=next(headers, fault.header) if fault.header else None)
 
 
@@ -152,7 +154,9 @@ def _notices(connection: Connection, draft: Draft, named: pd.DataFrame) -> list[
             for row in part.withdrawn
         ]
     unusual = surprises(connection, draft.readings, named)
-    return [n for kind in (suspect, withdrawn, unusual, draft.recipes.notices) for n in shortened(kind)]
+    return [
+        n for kind in (suspect, withdrawn, unusual, draft.recipes.notices) for n in shortened(kind)
+    ]
 
 
 def _write(connection: Connection, draft: Draft, change_id: int) -> None:

@@ -66,9 +66,13 @@ def undo_import(database: Database, which: str, author: log.Author) -> str:
         change_id = log.open_change(connection, "undo", author)
         # A later file may rely on a sample's label, so it goes only if an earlier one returns.
         selection[LABEL] = [row["id"] for row in _replacers(connection, LABEL, labels, undone)]
-        earlier = {kind: _superseded(connection, kind, ids, undone) for kind, ids in selection.items()}
+        earlier = {
+            kind: _superseded(connection, kind, ids, undone) for kind, ids in selection.items()
+        }
         withdraw(connection, selection, change_id, tidy=False)
-        restored = sum(_restore(connection, kind, rows, change_id) for kind, rows in earlier.items())
+        restored = sum(
+            _restore(connection, kind, rows, change_id) for kind, rows in earlier.items()
+        )
         unused = _labels_without_readings(connection, m.sample_labels.c.change_id == undone)
         log.mark(connection, LABEL, unused, "retracted_in", change_id)
         selection[LABEL] += unused
@@ -90,7 +94,10 @@ def withdraw(
     log.note_effects(connection, change_id, [kind for kind, ids in selection.items() if ids])
     if tidy:
         touched = union(
-            *(select(k.table.c.sample_id).where(k.table.c.retracted_in == change_id) for k in READINGS)
+            *(
+                select(k.table.c.sample_id).where(k.table.c.retracted_in == change_id)
+                for k in READINGS
+            )
         )
         emptied = _labels_without_readings(connection, m.sample_labels.c.sample_id.in_(touched))
         log.mark(connection, LABEL, emptied, "retracted_in", change_id)
@@ -117,7 +124,9 @@ def _find(connection: Connection, target: str, kinds: list[Kind]) -> Selection:
     is_sample = "\0" in target or log.known_ids(connection, m.samples, [target])
     if kinds == [RECIPE] or (not is_sample and log.known_ids(connection, m.materials, [target])):
         blend_id = material_id(connection, target)
-        return {k: _ids(connection, k, m.recipes.c.blend_id == blend_id) for k in kinds if k is RECIPE}
+        return {
+            k: _ids(connection, k, m.recipes.c.blend_id == blend_id) for k in kinds if k is RECIPE
+        }
     owner = sample_id(connection, target)
     return {k: _ids(connection, k, k.table.c.sample_id == owner) for k in kinds if k is not RECIPE}
 
@@ -129,7 +138,9 @@ def _ids(connection: Connection, kind: Kind, *conditions: ColumnElement[bool]) -
 
 def _labels_without_readings(connection: Connection, which: ColumnElement[bool]) -> list[int]:
     measured = (select(k.table.c.sample_id).where(log.in_force(k.table)) for k in READINGS)
-    unmeasured = (~q.where(q.selected_columns[0] == m.sample_labels.c.sample_id).exists() for q in measured)
+    unmeasured = (
+        ~q.where(q.selected_columns[0] == m.sample_labels.c.sample_id).exists() for q in measured
+    )
     return _ids(connection, LABEL, which, *unmeasured)
 
 
@@ -156,7 +167,9 @@ def _replacers(connection: Connection, kind: Kind, ids: list[int], change_id: in
     return [row._mapping for row in among(connection, query, table.c.id, ids)]
 
 
-def _superseded(connection: Connection, kind: Kind, ids: list[int], change_id: int) -> list[Mapping]:
+def _superseded(
+    connection: Connection, kind: Kind, ids: list[int], change_id: int
+) -> list[Mapping]:
     if _owner(kind) not in kind.table.c:
         return []
     owners = {row[_owner(kind)] for row in _replacers(connection, kind, ids, change_id)}
@@ -167,7 +180,9 @@ def _superseded(connection: Connection, kind: Kind, ids: list[int], change_id: i
 def _restore(connection: Connection, kind: Kind, rows: list[Mapping], change_id: int) -> int:
     for row in rows:
         values = {name: value for name, value in row.items() if name != "id"}
-        new_id = add(connection, kind.table, **values | {"change_id": change_id, "retracted_in": None})
+        new_id = add(
+            connection, kind.table, **values | {"change_id": change_id, "retracted_in": None}
+        )
         if kind is RECIPE:
             parts = m.recipe_components.select().where(m.recipe_components.c.recipe_id == row["id"])
             copies = [dict(part, recipe_id=new_id) for part in connection.execute(parts).mappings()]

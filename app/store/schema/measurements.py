@@ -153,6 +153,7 @@ plot_images = table(
     Column("atmosphere", Text),
     number("heating_rate_c_min", 1e-3, 1e5),
     Column("sampled_at", UtcTime),
+    Column("start_temperature_c", Double),
     Column("hints", JSON(none_as_null=True)),
 )
 

@@ -1,0 +1,40 @@
+"""The commands, in the order that the help lists them."""
+
+import typer
+
+from app.cli import backup, choices, corrections, papers, predictions, status
+from app.cli.digitize import digitize
+from app.cli.export import export
+from app.cli.history import history
+from app.cli.importing import import_
+from app.cli.inspect import inspect
+from app.cli.pictures import pictures
+
+
+def add_commands(app: typer.Typer) -> None:
+    app.command("import")(import_)
+    for command in (
+        predictions.latest,
+        predictions.predict,
+        status.status,
+        status.limit,
+        inspect,
+        digitize,
+        corrections.suspects,
+        corrections.confirm,
+        corrections.retract,
+        corrections.log,
+        export,
+        history,
+        choices.methods,
+        choices.promote,
+        choices.rollback,
+        choices.release,
+        papers.reproduce,
+        papers.prior,
+        backup.backup,
+        backup.restore,
+        backup.move,
+    ):
+        app.command()(command)
+    app.add_typer(pictures, name="pictures")

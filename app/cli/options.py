@@ -1,0 +1,92 @@
+"""Options that many commands share, and what they open. Commands import their services late."""
+
+import getpass
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime, tzinfo
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli.output import say
+from app.errors import RefusedError
+
+if TYPE_CHECKING:
+    from app.services.served import Filter
+    from app.store.database import Database
+    from app.store.log import Author
+
+DEFAULT_DB = "ashcast.db"
+
+
+class ModelName(StrEnum):
+    melting = "melting"
+    trend = "trend"
+    viscosity = "viscosity"
+    dtg = "dtg"
+
+
+DbOption = Annotated[
+    str,
+    typer.Option("--db", envvar="ASHCAST_DB", metavar="URL", help="A SQLAlchemy URL, or a file."),
+]
+ByOption = Annotated[
+    str | None, typer.Option("--by", metavar="NAME", help="Who does this. Default: your login.")
+]
+ReasonOption = Annotated[str | None, typer.Option("--reason", help="Why. Kept with the change.")]
+MaterialsOption = Annotated[
+    list[str] | None, typer.Option("--material", metavar="NAME", help="Only this. Repeatable.")
+]
+ModelsOption = Annotated[
+    list[ModelName] | None, typer.Option("--model", help="Only this. Repeatable.")
+]
+QuantitiesOption = Annotated[
+    list[str] | None, typer.Option("--quantity", metavar="NAME", help="Only this. Repeatable.")
+]
+ScopeOption = Annotated[
+    str | None,
+    typer.Option("--scope", help="For trend, the material; for dtg, as ashcast history shows it."),
+]
+MostOption = Annotated[int, typer.Option("--last", min=1, max=10**9, help="How many to list.")]
+
+
+@contextmanager
+def opened(db: str, *, create: bool = True) -> Iterator["Database"]:
+    from app.store.database import Database, parse_url, sqlite_path
+
+    path = sqlite_path(parse_url(db))
+    if path and not path.exists():
+        if not create:
+            raise RefusedError(f"There is no database {path}. Name yours with --db or ASHCAST_DB.")
+        say(f"Creating a new database, {path}.")
+    with closing(Database(db)) as database:
+        yield database
+
+
+def author_of(by: str | None, reason: str | None = None) -> "Author":
+    from app.store.log import Author
+
+    try:
+        return Author(by or getpass.getuser(), reason)
+    except (KeyError, OSError):
+        raise RefusedError("This login has no name. Say who you are, with --by.") from None
+
+
+def filter_of(
+    materials: list[str] | None, models: list[ModelName] | None, quantities: list[str] | None = None
+) -> "Filter":
+    from app.services.served import Filter
+
+    return Filter(materials or (), [model.value for model in models or ()], quantities or ())
+
+
+def moment_of(option: str, text: str, zone: tzinfo) -> datetime:
+    """ISO 8601. With no offset, in the plant's time zone."""
+    try:
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        moment = None
+    if moment is None or not 1900 < moment.year < 3000:
+        raise RefusedError(f'{option} "{text}": write it like 2027-03-14 or "2027-03-14 08:30".')
+    return moment if moment.tzinfo else moment.replace(tzinfo=zone)

@@ -1,0 +1,108 @@
+"""`ashcast latest` and `ashcast predict`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli import table_options as table
+from app.cli.options import (
+    DEFAULT_DB,
+    DbOption,
+    MaterialsOption,
+    ModelsOption,
+    QuantitiesOption,
+    filter_of,
+    opened,
+)
+from app.cli.output import Format, FormatOption, Rows, print_rows, say
+from app.vocabulary import RATIOS
+
+_TG_CURVES = ("tg_pct", "dtg_pct_min", "synergy_pct_min")
+_SHOWN = (
+    "material", "sample", "quantity", "temperature_c", "value", "low", "high", "unit",
+    "atmosphere", "heating_rate_c_min", "method", "model_version", "predicted_at",
+    "warning", "note",
+)  # fmt: skip
+
+
+def latest(
+    material: MaterialsOption = None,
+    model: ModelsOption = None,
+    quantity: QuantitiesOption = None,
+    fmt: FormatOption = Format.table,
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Print the predictions that the plant is served now."""
+    from app.services import served
+
+    with opened(db) as database, database.reading() as connection:
+        rows = served.latest(connection, filter_of(material, model, quantity))
+    if not rows:
+        say("There are no such predictions yet. ashcast status says what each model needs.")
+    print_predictions(rows, fmt, whole=bool(quantity))
+
+
+def predict(
+    file: Annotated[Path, typer.Argument(help="A table of compositions or recipes.")],
+    version: Annotated[
+        int | None, typer.Option(min=1, max=2**31 - 1, help="Ask this version, not the live ones.")
+    ] = None,
+    model: ModelsOption = None,
+    quantity: QuantitiesOption = None,
+    atmosphere: table.AtmosphereOption = None,
+    mappings: table.MapOption = None,
+    encoding: table.EncodingOption = None,
+    date_order: table.DateOrderOption = None,
+    decimal: table.DecimalOption = None,
+    fmt: FormatOption = Format.table,
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Predict for a table of compositions or recipes. Stores no measurement."""
+    from app.files import read_limited
+    from app.intake.options import TableOptions
+    from app.intake.table import read_table
+    from app.services.oracle import consult
+    from app.services.predict import predict_table
+    from app.services.recording.intent import unused_headers
+    from app.services.recording.mappings import parse_mappings, with_remembered
+    from app.settings import load_settings
+
+    settings, only, content = load_settings(), filter_of(None, model, quantity), read_limited(file)
+    options = TableOptions(
+        encoding=encoding,
+        mapping=parse_mappings(mappings or ()),
+        date_order=date_order and date_order.value,
+        decimal=decimal and decimal.value,
+        atmosphere=atmosphere,
+        time_zone=settings.time_zone.key,
+        for_prediction=True,
+    )
+    with opened(db) as database:
+        with database.reading() as connection:
+            options = with_remembered(connection, options)
+        read = read_table(file.name, content, options)
+        oracle = consult(database, settings, version)
+        oracle.models = tuple(name for name in oracle.models if name in (only.models or [name]))
+        rows = predict_table(oracle, read, file.name)
+    unused = unused_headers(read.columns)
+    for remark in [*([f"Not used: {unused}."] if unused else []), *read.notices]:
+        say(remark)
+    wanted = [row for row in rows if not quantity or row["quantity"] in quantity]
+    print_predictions(wanted, fmt, whole=bool(quantity))
+
+
+def print_predictions(rows: Rows, fmt: Format, *, whole: bool = False) -> None:
+    """CSV and JSON hold everything. A table leaves out the TG curves unless `whole`."""
+    from app.store.readable_views import PREDICTION_COLUMNS
+
+    if fmt is not Format.table:
+        print_rows(rows, fmt, PREDICTION_COLUMNS)
+        return
+    shown = [row for row in rows if whole or row["quantity"] not in _TG_CURVES]
+    print_rows(shown, fmt, _SHOWN)
+    if rated := [row for row in shown if row["quantity"] == "ft_c" and row["base_acid_ratio"]]:
+        print()
+        print_rows(rated, fmt, ("material", "sample", *RATIOS))
+    if len(shown) < len(rows):
+        say("The TG and DTG curves are left out: use --quantity, or --format csv or json.")

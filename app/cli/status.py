@@ -1,0 +1,58 @@
+"""`ashcast status`, and the plant's limits that it watches."""
+
+from typing import Annotated
+
+import typer
+
+from app.cli.options import DEFAULT_DB, ByOption, DbOption, ReasonOption, author_of, opened
+from app.cli.output import Format, FormatOption, print_rows, say
+from app.errors import RefusedError
+
+
+def status(fmt: FormatOption = Format.table, db: DbOption = DEFAULT_DB) -> None:
+    """Check models, jobs and limits.
+
+    Exits with 3 if a limit may break, and with 4 if one breaks, a job fails or predictions are
+    stale.
+    """
+    from app.services import status as health
+
+    with opened(db) as database, database.reading() as connection:
+        findings = health.status(connection)
+    print_rows([vars(finding) for finding in findings], fmt)
+    raise typer.Exit(health.EXIT_CODES[findings[0].level])
+
+
+def limit(
+    material: Annotated[str | None, typer.Argument(help="Without one, list all limits.")] = None,
+    limits: Annotated[
+        list[str] | None, typer.Argument(metavar="LIMIT...", help='Such as "ft_c<=1300".')
+    ] = None,
+    clear: Annotated[bool, typer.Option("--clear", help="Drop its other limits.")] = False,
+    reason: ReasonOption = None,
+    by: ByOption = None,
+    fmt: FormatOption = Format.table,
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Set or list the plant's limits on a material's predictions."""
+    from app.services.limits import Limit
+    from app.services.names import material_id
+    from app.services.plant_limits import limits_in_force, set_limits
+
+    if clear and material is None:
+        raise RefusedError("Name the material whose limits to clear.")
+    with opened(db, create=False) as database:
+        if material is not None and (limits or clear):
+            parsed = [Limit.parse(text) for text in limits or ()]
+            set_limits(database, material, parsed, author_of(by, reason), clear=clear)
+            say("The predictions show the limits after the next run.")
+        with database.reading() as connection:
+            if material is not None:
+                material_id(connection, material)
+            rows = [
+                {"material": name, "limit": str(each)}
+                for name, own in limits_in_force(connection).items()
+                for each in own.values()
+                if material in (None, name)
+            ]
+    print_rows(rows, fmt, ("material", "limit"))

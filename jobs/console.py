@@ -1,0 +1,68 @@
+"""The `ashcast` command."""
+
+import io
+import logging
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from app.cli.commands import add_commands
+from app.cli.output import say
+from app.store.failures import explain
+from jobs.commands import demo, run, serve
+
+# Plain help: drawing it with Rich would double the time to answer.
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (demo, run, serve):
+    app.command()(command)
+add_commands(app)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"ashcast {version('ashcast')}")
+        raise typer.Exit
+
+
+@app.callback()
+def ashcast(
+    db: Annotated[
+        str | None, typer.Option(metavar="URL", help="The database. Default: ASHCAST_DB.")
+    ] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the release.")
+    ] = False,
+) -> None:
+    """Predicts when ash melts, whether slag flows and how a blend burns."""
+    if db:
+        os.environ["ASHCAST_DB"] = db
+
+
+def main() -> None:
+    # The matrices are small and folds run in processes, so more threads only wait on each other.
+    # One thread also gives the same numbers on every machine's core count.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    # Windows would write a pipe in a code page that lacks most names and units.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    logging.basicConfig(level=logging.WARNING, format="%(message)s")
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        app(prog_name="ashcast")
+    except Exception as error:
+        if (message := explain(error)) is None:
+            raise
+        say(message)
+        sys.exit(1)

@@ -1,0 +1,44 @@
+"""One pass over the inbox and the due jobs, as cron wants it."""
+
+import time
+
+from app.cli.options import author_of
+from app.cli.output import progress_bar, say
+from app.services.status import job_findings
+from app.settings import Settings
+from app.store.database import Database
+from app.store.requests import ask_for_contests
+from jobs.due import request_nightly_contests
+from jobs.inbox import QUIET_S, Inbox
+from jobs.runner import run_due
+from jobs.worker import Result, Worker
+
+
+def run_once(database: Database, settings: Settings, *, contest: bool = False) -> bool:
+    """Whether no job is failing."""
+    inbox = Inbox(settings.inbox, database, settings) if settings.inbox else None
+    if inbox and inbox.look():
+        time.sleep(QUIET_S)
+        for line in inbox.take():
+            say(f"inbox: {line}")
+    request_nightly_contests(database, settings)
+    if contest:
+        ask_for_contests(database, author_of(None).name)
+    worker = Worker(database, settings)
+    try:
+        with progress_bar() as progress:
+            results = run_due(database, settings, worker, progress=progress, report=_report)
+    finally:
+        worker.stop()
+    with database.reading() as connection:
+        problems = [found for found in job_findings(connection) if found.level == "problem"]
+    for problem in problems:
+        say(f"{problem.subject}: {problem.message}")
+    if not problems and all(result.outcome == "nothing new" for _, result in results):
+        say("Nothing new.")
+    return not problems
+
+
+def _report(job: str, result: Result) -> None:
+    if result.status != "failed" and result.outcome != "nothing new":
+        say(f"{job}: {result.outcome}")

@@ -1,0 +1,23 @@
+"""The scheduler and the web pages, in one process that stops cleanly."""
+
+import logging
+
+from app.web.server import Server
+
+from app.settings import Settings
+from app.store.database import Database
+from jobs.scheduler import Scheduler
+
+
+def run_service(database: Database, settings: Settings, host: str, port: int) -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", force=True)
+    for package in ("app", "jobs"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    server = Server(database, settings, host, port)
+    scheduler = Scheduler(database, settings)
+    try:
+        scheduler.start()
+        server.run()
+    finally:
+        scheduler.stop()
+        logging.getLogger(__name__).info("Stopped.")
