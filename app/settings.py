@@ -25,6 +25,14 @@ class Settings(BaseSettings):
     workers: int | None = Field(None, ge=1)
     seed: int = Field(0, ge=0, lt=2**31)
     inbox: Path | None = None
+    allowed_hosts: str = ""
+    upload_limit_mb: float = Field(25, gt=0, le=1000)
+    session_hours: float = Field(12, gt=0, le=24 * 366)
+
+    @property
+    def host_names(self) -> list[str]:
+        """The names under which other machines reach the pages."""
+        return self.allowed_hosts.lower().replace(",", " ").split()
 
 
 def load_settings(**given: Any) -> Settings:
