@@ -14,7 +14,8 @@ from app.intake.data_rows import exported_rows
 from app.intake.frames import frame_of, joined, json_objects, suspicions
 from app.intake.grid import Objects
 from app.intake.identity import Identity
-from app.intake.numbers import BELOW, PLAIN, Numbers, any_given, mark_texts, no_numbers, total_of
+from app.intake.number_cells import BELOW, PLAIN
+from app.intake.numbers import Numbers, any_given, mark_texts, no_numbers, total_of
 from app.intake.sheet import Sheet
 from app.intake.spellings import OTHER_OXIDES, RESTATED, TOTAL_IRON
 from app.vocabulary import OXIDES

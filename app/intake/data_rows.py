@@ -7,9 +7,11 @@ import numpy as np
 from app.arrays import Bools
 from app.errors import RefusedError
 from app.intake.columns import Columns
+from app.intake.finder import HeaderFinder
+from app.intake.grid import is_value
 from app.intake.headers import key_of
-from app.intake.layout import SECOND_TABLE, HeaderFinder, Layout, is_value
-from app.intake.numbers import is_placeholder
+from app.intake.layout import SECOND_TABLE, Layout
+from app.intake.number_cells import is_placeholder
 from app.intake.records import Fault
 from app.intake.sheet import Sheet
 

@@ -13,7 +13,7 @@ from app.errors import RefusedError
 from app.intake.columns import Column
 from app.intake.grid import Objects
 from app.intake.names import clean_name
-from app.intake.numbers import is_placeholder
+from app.intake.number_cells import is_placeholder
 from app.intake.sheet import Sheet, UnreadableError, given, quoted
 
 _YEAR_LAST = re.compile(r"(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)[,T ]*(.*)")

@@ -13,8 +13,8 @@ import pandas as pd
 from app.arrays import Ints
 from app.errors import RefusedError
 from app.intake import limits
+from app.intake.finder import HEAD_ROWS, HeaderFinder, Place
 from app.intake.grid import Cells, Grid
-from app.intake.layout import HEAD_ROWS, HeaderFinder, Place
 
 _SEPARATORS = ",;\t|"
 _PLAINLY_DECIMAL_POINT = re.compile(r"\d+\.(?:\d\d?|\d{4,})|0\.\d+")

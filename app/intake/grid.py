@@ -1,5 +1,6 @@
 """A sheet or a text file as a rectangle of cells."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ from app.arrays import Bools, Floats, Ints
 from app.intake.workbook import Cell
 
 Objects = NDArray[np.object_]
+_VALUE = re.compile(r"[<>≤≥＜＞+\-−.,\s]*\d")
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,11 @@ class Cells:
         texts = self.texts.copy()
         texts[is_number] = [number_text(number) for number in self.numbers[is_number].tolist()]
         return texts
+
+
+def is_value(text: str) -> bool:
+    """Whether it starts as a number does."""
+    return bool(_VALUE.match(text))
 
 
 def number_text(number: float) -> str:

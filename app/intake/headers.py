@@ -1,6 +1,5 @@
 """What a header means: its column, and any unit, moisture basis or atmosphere that it states."""
 
-import difflib
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -10,10 +9,9 @@ from typing import Any
 
 from app.intake import spellings, units
 from app.intake.spellings import QUANTITIES, Quantity
-from app.vocabulary import OXIDES
 
-_LONGEST_HEADER = 100
-_MOST_WORDS = 20
+LONGEST_HEADER = 100
+MOST_WORDS = 20
 _WORD = re.compile(r"[\u4e00-\u9fff]|[^\W_\u4e00-\u9fff]+")
 _REWRITES = [
     (re.compile(pattern), replacement)
@@ -96,7 +94,7 @@ def _index_spellings() -> dict[str, list[Meaning]]:
     return index
 
 
-_MEANINGS = _index_spellings()
+MEANINGS = _index_spellings()
 
 
 @cache
@@ -106,7 +104,7 @@ def _qualifiers(name: str) -> dict[str, dict[str, Any]]:
     found: dict[str, dict[str, Any]] = {word: {} for word in spellings.FILLERS[group]}
     if dimension is None:
         return found
-    found |= {key: {} for key, all_ in _MEANINGS.items() if any(m.name == name for m in all_)}
+    found |= {key: {} for key, all_ in MEANINGS.items() if any(m.name == name for m in all_)}
     if group in ("fuel", "ash", "recipes"):
         found |= {key: {"basis": basis} for key, basis in spellings.MOISTURE_BASES.items()}
     if group == "recipes":
@@ -121,7 +119,7 @@ def _qualifiers(name: str) -> dict[str, dict[str, Any]]:
 def qualified(meaning: Meaning, words: tuple[str, ...]) -> Meaning | None:
     """The meaning with what the words add, or None if one of them does not belong beside it."""
     known = _qualifiers(meaning.name)
-    if len(words) > _MOST_WORDS:
+    if len(words) > MOST_WORDS:
         return None
     while words:
         length = next((n for n in range(len(words), 0, -1) if "".join(words[:n]) in known), 0)
@@ -132,14 +130,14 @@ def qualified(meaning: Meaning, words: tuple[str, ...]) -> Meaning | None:
     return meaning
 
 
-def _spans(words: tuple[str, ...]) -> Iterator[tuple[Meaning, tuple[str, ...], tuple[str, ...]]]:
+def spans(words: tuple[str, ...]) -> Iterator[tuple[Meaning, tuple[str, ...], tuple[str, ...]]]:
     """Each spelling among the words, sure and long ones first, with the words before and after."""
     found = [
         (meaning.doubtful, -len(key), start, end, rank, meaning)
         for start in range(len(words))
         for end in range(start + 1, len(words) + 1)
-        if (key := "".join(words[start:end])) in _MEANINGS
-        for rank, meaning in enumerate(_MEANINGS[key])
+        if (key := "".join(words[start:end])) in MEANINGS
+        for rank, meaning in enumerate(MEANINGS[key])
     ]
     for _, _, start, end, _, meaning in sorted(found):
         yield meaning, words[:start], words[end:]
@@ -147,7 +145,7 @@ def _spans(words: tuple[str, ...]) -> Iterator[tuple[Meaning, tuple[str, ...], t
 
 @lru_cache(maxsize=4096)
 def read_header(header: str) -> Meaning | None:
-    if len(header) > _LONGEST_HEADER:
+    if len(header) > LONGEST_HEADER:
         return None
     header = unicodedata.normalize("NFKC", header)
     if at := _AT_TEMPERATURE.search(header):
@@ -159,9 +157,9 @@ def read_header(header: str) -> Meaning | None:
 
 
 def _read_words(words: tuple[str, ...]) -> Meaning | None:
-    if len(words) > _MOST_WORDS:
+    if len(words) > MOST_WORDS:
         return None
-    for meaning, before, after in _spans(words):
+    for meaning, before, after in spans(words):
         if meaning.doubtful and before and meaning.name != "viscosity_pa_s":
             continue
         if (led := qualified(meaning, before)) and (whole := qualified(led, after)):
@@ -171,7 +169,7 @@ def _read_words(words: tuple[str, ...]) -> Meaning | None:
 
 def with_unit_of(meaning: Meaning, header: str) -> Meaning:
     """Add what an unknown header says of its unit, basis and log scale, where `meaning` is mute."""
-    header = unicodedata.normalize("NFKC", header)[:_LONGEST_HEADER]
+    header = unicodedata.normalize("NFKC", header)[:LONGEST_HEADER]
     words = words_of(header)
     # A bare last letter is no unit: "Point F" is not in °F.
     set_off = re.search(r"[(\[/_,°]\s*\w\W*$", header)
@@ -186,56 +184,3 @@ def with_unit_of(meaning: Meaning, header: str) -> Meaning:
         log_base=meaning.log_base
         or (logs[0] if logs and meaning.name == "viscosity_pa_s" else None),
     )
-
-
-# Words that make a header something derived from a known column, and not that column.
-_DERIVED = re.compile(
-    r"ratio|index|factor|err|error|sd|std|stdev|rsd|dev|uncertainty|lld|lod|limit|kcps|intensity"
-    r"|min|max|calc|calculated|pred|predicted|model|range|diff|delta|method|note|notes|free|eq"
-)
-_FORMULA = re.compile(r"(si|al|fe|ca|mg|ti|na|k|mn|p(?=\d|o\d)|s(?=o\d))\d?o\d?")
-
-
-def resembled(header: str) -> Meaning | None:
-    """The column that an unknown header was probably meant to be."""
-    words = words_of(header[:_LONGEST_HEADER])[:_MOST_WORDS]
-    if any(_DERIVED.fullmatch(word) for word in words[1:]) and "rate" not in words:
-        return None
-    name = _with_strange_words(header, words) or _misspelled(words)
-    return with_unit_of(Meaning(name, clean=True), header) if name else None
-
-
-def _with_strange_words(header: str, words: tuple[str, ...]) -> str | None:
-    """Such as "SiO2 (mol%)" or "FT by camera"."""
-    known = [m for m, _, _ in _spans(words) if m.quantity.dimension and not m.doubtful]
-    names = {meaning.name for meaning in known}
-    if len(names & set(spellings.ASH_NAMES)) > 1:
-        return None
-    for meaning in known:
-        if meaning.quantity.group in ("ash", "melting") or meaning.name == "viscosity_pa_s":
-            return meaning.name
-    bare = read_header(re.split(r"[(\[/,]", header)[0])
-    return bare.name if bare and bare.quantity.dimension and not bare.doubtful else None
-
-
-def _misspelled(words: tuple[str, ...]) -> str | None:
-    for length in range(len(words), 0, -1):
-        key = "".join(words[:length])
-        formula = _FORMULA.fullmatch(re.sub(r"^a[1i]", "al", key).replace("0", "o"))
-        if formula:
-            same = [o for o in OXIDES if re.match(rf"{formula[1]}\d?o", o.casefold())]
-            return "FeO" if formula[0] == "feo" else same[0]
-        if len(key) < 5 or key in _MEANINGS:
-            continue
-        if key == "totaliron":  # as which oxide, only the lab knows
-            return spellings.TOTAL_IRON
-        rivals = [
-            known
-            for known, found in _MEANINGS.items()
-            if known[0] == key[0] and not found[0].doubtful and not known.startswith("total")
-        ]
-        for close in difflib.get_close_matches(key, rivals, n=1, cutoff=0.83):
-            meaning = _MEANINGS[close][0]
-            if abs(len(close) - len(key)) < 3 and qualified(meaning, words[length:]):
-                return meaning.name
-    return None

@@ -8,9 +8,11 @@ import pandas as pd
 from app.arrays import Bools, Floats
 from app.intake.columns import Column
 from app.intake.frames import frame_of, joined, suspicions
+from app.intake.grid import Objects
 from app.intake.identity import Identity
-from app.intake.numbers import ABOVE, MARKS, Numbers, any_given
-from app.intake.sheet import Sheet
+from app.intake.number_cells import ABOVE, MARKS
+from app.intake.numbers import Numbers, any_given
+from app.intake.sheet import Sheet, given, or_else
 from app.vocabulary import MELTING_POINTS
 
 # No ash fusion furnace goes higher.
@@ -18,19 +20,27 @@ _HIGHEST_USUAL_C = 1800.0
 
 
 def read_melting(
-    sheet: Sheet, numbers: Mapping[Column, Numbers], identity: Identity
+    sheet: Sheet, numbers: Mapping[Column, Numbers], identity: Identity, blends: Objects
 ) -> pd.DataFrame:
     by_atmosphere: dict[str | None, dict[str, Numbers]] = {}
     for column in sheet.columns.of_group("melting"):
         points, name = by_atmosphere.setdefault(column.used.atmosphere, {}), column.used.name
         points[name] = points[name].or_else(numbers[column]) if name in points else numbers[column]
-    return joined(
-        "melting",
-        (
-            _tests(sheet, identity, atmosphere, points)
-            for atmosphere, points in by_atmosphere.items()
-        ),
-    )
+    frames = [_tests(sheet, identity, *test) for test in by_atmosphere.items()]
+    if sheet.options.for_prediction:
+        frames.append(_requests(sheet, identity, blends, frames))
+    return joined("melting", frames)
+
+
+def _requests(
+    sheet: Sheet, identity: Identity, blends: Objects, tests: list[pd.DataFrame]
+) -> pd.DataFrame:
+    """A record with no points for each row that only says under which atmosphere to predict."""
+    names = or_else(identity.sample, blends)
+    rows = given(names) & (identity.atmosphere != "unknown")
+    for frame in tests:
+        rows[frame.index] = False
+    return frame_of("melting", rows, sample=names, atmosphere=identity.atmosphere)
 
 
 def _tests(

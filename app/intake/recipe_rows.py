@@ -12,11 +12,14 @@ from app.arrays import Bools, Floats, Ints
 from app.errors import RefusedError
 from app.intake import spellings, units
 from app.intake.columns import Column
+from app.intake.conditions import read_basis
 from app.intake.dates import AmbiguousDatesError, read_dates
+from app.intake.fills import first_of_each, last_where
 from app.intake.frames import frame_of, joined
 from app.intake.grid import Objects
-from app.intake.identity import Identity, default_name, first_of_each, last_where, read_basis
+from app.intake.identity import Identity
 from app.intake.numbers import Numbers
+from app.intake.sample_names import default_name
 from app.intake.sheet import Sheet, given, only, or_else, quoted
 
 # Room for thirds that are rounded to one decimal.

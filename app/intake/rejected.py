@@ -8,11 +8,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.intake.columns import Column
-from app.intake.grid import Objects, number_text
+from app.intake.grid import Objects, is_value, number_text
 from app.intake.headers import read_header
-from app.intake.layout import is_value
 from app.intake.names import clean_name
-from app.intake.numbers import with_plain_decimal
+from app.intake.number_cells import with_plain_decimal
 from app.intake.safe_text import as_spreadsheet_text
 from app.intake.sheet import Sheet
 

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from app.arrays import Bools, Ints
+from app.intake.fills import first_of_each
 from app.intake.frames import frame_of
 from app.intake.grid import Objects
-from app.intake.identity import Identity, default_name, first_of_each
+from app.intake.identity import Identity
+from app.intake.sample_names import default_name
 from app.intake.sheet import Sheet, given, only, or_else, quoted
 
 _FACTS = {"material": "material", "sampled_at": "date", "source": "source"}

@@ -73,6 +73,14 @@ class Sheet:
                     self.about(f"there are more than {limits.MAX_FAULTS:,} faults like these."),
                 )
 
+    def holds(self, *groups: str) -> Bools:
+        """The rows with a cell filled in any column of the groups."""
+        found = np.zeros(len(self), bool)
+        for group in groups:
+            for column in self.columns.of_group(group):
+                found |= column.cells.filled
+        return found & self.is_data
+
     def spread_recipe_faults(self) -> None:
         if (codes := self.recipe_codes) is not None:
             self.bad |= (codes > 0) & (np.bincount(codes, self.bad)[codes] > 0)

@@ -11,14 +11,15 @@ from app.ash.composition import Ashes
 from app.errors import RefusedError
 from app.intake import limits
 from app.intake.ash_rows import read_ash
-from app.intake.columns import Columns, UnclearHeadersError, settle_columns
+from app.intake.columns import Columns
 from app.intake.data_rows import check_row_lengths, find_notes, note_texts, skip_summaries
 from app.intake.delimited import read_delimited
+from app.intake.finder import HeaderFinder
 from app.intake.fuel_rows import read_fuel
 from app.intake.grid import Cells, Grid
 from app.intake.hints import Hints
 from app.intake.identity import Identity, read_identity
-from app.intake.layout import HeaderFinder, Heading, Layout, lay_out
+from app.intake.layout import Heading, Layout, lay_out
 from app.intake.melting_rows import read_melting
 from app.intake.numbers import find_decimal_mark, read_numbers
 from app.intake.options import TableOptions
@@ -26,8 +27,10 @@ from app.intake.recipe_rows import read_recipes, recipe_rows
 from app.intake.records import COLUMNS, Table
 from app.intake.rejected import bad_rows_csv
 from app.intake.sample_rows import read_samples
+from app.intake.settle import settle_columns
 from app.intake.sheet import Sheet
 from app.intake.text import decode
+from app.intake.unclear import UnclearHeadersError
 from app.intake.viscosity_rows import read_viscosity
 from app.intake.workbook import is_workbook, read_workbook
 from app.vocabulary import OXIDES
@@ -72,11 +75,20 @@ def read_rows(rows: Sequence[Mapping[str, str]], options: TableOptions) -> Table
 
 
 def rejected_rows(name: str, data: bytes, options: TableOptions, table: Table) -> bytes:
-    """The rows that `table` left out, as a CSV file that imports once they are corrected."""
+    """The rows that `table.faults` names, as a CSV file that imports once they are corrected.
+
+    The faults may be the store's as well as the reader's.
+    """
     if not table.faults:
         return b""
     readings, _ = _read_file(name, data, options)
-    return bad_rows_csv([reading.sheet for reading in readings])
+    sheets = [reading.sheet for reading in readings]
+    from_store = set(table.faults).difference(*(sheet.faults for sheet in sheets))
+    for sheet in sheets:
+        rows = [fault.row for fault in from_store if fault.sheet == sheet.layout.sheet]
+        sheet.bad |= sheet.is_data & np.isin(sheet.layout.rows, list(filter(None, rows)))
+        sheet.spread_recipe_faults()
+    return bad_rows_csv(sheets)
 
 
 def read_liquidus(data: bytes) -> tuple[Ashes, Floats, Names]:
@@ -187,7 +199,7 @@ def _read_sheet(sheet: Sheet) -> _Reading:
     groups = {
         "ash": read_ash(sheet, numbers, identity),
         "fuel": read_fuel(sheet, numbers, identity),
-        "melting": read_melting(sheet, numbers, identity),
+        "melting": read_melting(sheet, numbers, identity, blends),
         "viscosity": read_viscosity(sheet, numbers, identity, blends),
         "recipes": recipes,
     }

@@ -7,9 +7,10 @@ import pandas as pd
 
 from app.arrays import Floats
 from app.intake.columns import Column
+from app.intake.fills import last_where
 from app.intake.frames import frame_of, joined, suspicions
 from app.intake.grid import Objects
-from app.intake.identity import Identity, last_where
+from app.intake.identity import Identity
 from app.intake.melting_rows import look_like_kelvin
 from app.intake.numbers import Numbers, any_given, no_numbers
 from app.intake.sheet import Sheet, only, or_else

@@ -1,0 +1,128 @@
+"""What a column means, given the other columns of its table."""
+
+import re
+
+from app.intake.columns import Column, Columns
+from app.intake.headers import Meaning, key_of
+from app.intake.options import TableOptions
+
+
+def settle_by_company(columns: Columns, options: TableOptions) -> None:
+    _settle_recipe(columns)
+    _drop_out_of_place(columns, options)
+    _keep_one_of_each_text(columns)
+
+
+def _settle_recipe(columns: Columns) -> None:
+    """ "Blend", "material", "share" and "basis" mean other things outside a recipe table."""
+    shares = columns.named("share_pct")
+    has_blend = bool(columns.named("blend"))
+    if not columns.named("component") and shares and has_blend:
+        for column in columns.named("material")[:1]:
+            column.rename("component")
+    if columns.named("component") and (has_blend or any(not c.used.doubtful for c in shares)):
+        if not has_blend:
+            for column in (columns.named("material") or columns.named("sample"))[:1]:
+                column.rename("blend")
+        return
+    if has_blend and any(not column.used.doubtful for column in shares):
+        return
+    for column in columns.named("share_pct", "component", "valid_from"):
+        column.drop("the table has no recipe")
+    for column in columns.named("blend")[:1]:
+        name = "material" if columns.named("sample") else "sample"
+        if name == "material" and columns.named(name):
+            column.drop("the table has no recipe")
+        else:
+            column.rename(name)
+    for column in columns.named("basis"):
+        column.rename("moisture_basis")
+
+
+def _drop_out_of_place(columns: Columns, options: TableOptions) -> None:
+    measured = columns.numeric()
+    for column in measured:
+        others = [other.used for other in measured if other is not column and other.meaning]
+        if why := _why_out_of_place(column, others):
+            column.drop(why)
+    if not (options.for_prediction or columns.of_group("melting") or columns.of_group("viscosity")):
+        for column in columns.named("atmosphere"):
+            column.drop("the table has no melting or viscosity values")
+    if not columns.of_group("fuel"):
+        for column in columns.named("moisture_basis"):
+            column.drop("the table has no fuel values")
+    for column in columns.named("record"):
+        if not {"sample", "ash", "fuel", "melting", "viscosity", "recipe"} & set(
+            column.cells.texts
+        ):
+            column.drop("")
+    for column in columns.named("time"):
+        if not any(":" in text for text in column.cells.texts[:50]):
+            column.drop("")
+        elif not columns.named("sampled_at"):
+            if any(re.search(r"\d[-/.]\d+[-/.]\d", text) for text in column.cells.texts[:50]):
+                column.rename("sampled_at")
+            else:
+                column.drop("the table has no dates")
+
+
+def _why_out_of_place(column: Column, others: list[Meaning]) -> str | None:
+    meaning, group = column.used, column.used.quantity.group
+    company = {other.name for other in others if other.quantity.group == group}
+    if meaning.name == "Cl" and not column.mapped and (meaning.basis or not company):
+        return "chlorine is stored only as part of an ash analysis"
+    if (meaning.name, meaning.basis) in (
+        ("moisture_pct", "dry"), ("moisture_pct", "dry_ash_free"), ("ash_pct", "dry_ash_free"),
+    ):  # fmt: skip
+        return "zero by definition on this basis"
+    if not meaning.doubtful or meaning.name in ("temperature_c", "share_pct"):
+        return None
+    if group == "fuel":
+        # XRF reports give the carbon and sulfur of the ash, beside its oxides.
+        company -= {"carbon_pct", "sulfur_pct", "price_per_t"}
+        fits = bool(company) or (
+            meaning.basis is not None and column.header.isascii() and not column.header.isalpha()
+        )
+    elif meaning.name == "ht_c":
+        fits = {"st_c", "ft_c"} <= company
+    else:
+        fits = bool(company)
+    is_repeat = any(other.slot == meaning.slot and not other.doubtful for other in others)
+    if fits and not is_repeat and column.holds() != "text":
+        return None
+    return f'ambiguous; if it is {meaning.name}, pass --map "{column.header}={meaning.name}"'
+
+
+def _keep_one_of_each_text(columns: Columns) -> None:
+    for column in columns.named("sample"):
+        # Between IT's neighbours, "ID" is the initial deformation.
+        points = {other.used.name for other in columns.of_group("melting")}
+        if key_of(column.header) == "id" and points and "it_c" not in points and _is_hot(column):
+            column.meaning = Meaning("it_c")
+    for name in {c.used.name for c in columns.used() if not c.used.quantity.dimension}:
+        rivals = sorted(columns.named(name), key=_preference)
+        tied = len(rivals) > 1 and _preference(rivals[0]) == _preference(rivals[1])
+        if (
+            tied
+            and name in ("sampled_at", "material", "source")
+            and not rivals[0].repeats(rivals[1])
+        ):
+            for column in rivals:
+                column.drop(f'one of several; to use it, pass --map "{column.header}={name}"')
+            continue
+        for column in rivals[1:]:
+            column.drop(f'"{rivals[0].header}" is read as {name}')
+    for column in columns.named("sample"):
+        if column.used.doubtful:
+            column.drop("")
+
+
+def _is_hot(column: Column) -> bool:
+    first = column.first_texts()
+    return column.position > 0 and all(re.fullmatch(r">?\d,?\d{2,3}\+?", text) for text in first)
+
+
+def _preference(column: Column) -> tuple[bool, ...]:
+    meaning, key = column.used, key_of(column.header)
+    is_empty = not column.cells.filled.any()
+    return not column.mapped, is_empty, not meaning.clean, meaning.doubtful, "sampl" not in key

@@ -1,0 +1,97 @@
+"""Gives each column its final meaning, or refuses a table whose headers do not add up."""
+
+import re
+from collections.abc import Iterator
+
+from app.errors import RefusedError
+from app.intake.columns import Column, Columns
+from app.intake.company import settle_by_company
+from app.intake.headers import key_of
+from app.intake.hints import Hints
+from app.intake.layout import Layout
+from app.intake.options import TableOptions
+from app.intake.records import Fault
+from app.intake.sample_column import find_sample_column
+from app.intake.unclear import UnclearHeadersError, unclear_headers
+
+_TG_MASS = re.compile(r"(sample)?(mass|weight|wt|tga?|质量)(loss)?(pct|mg|g|percent)?")
+
+
+def settle_columns(
+    file_name: str, layout: Layout, columns: Columns, hints: Hints, options: TableOptions
+) -> None:
+    """Leave each column with the meaning that it has in this table, or with none."""
+
+    def fault(column: Column | None, problem: str) -> str:
+        return Fault(layout.sheet, None, column.header if column else None, problem).describe(
+            file_name
+        )
+
+    if _is_tg_table(columns):
+        raise RefusedError(
+            fault(None, "temperatures and masses make a TG run, not a table. Import it on its own.")
+        )
+    for column in columns.numeric():
+        column.meaning = hints.with_unit(column.used)
+    settle_by_company(columns, options)
+    unclear = unclear_headers(columns)
+    if unclear:
+        raise UnclearHeadersError(
+            *(fault(column, problem) for column, _, problem in unclear),
+            suggestions={column.header: suggestion for column, suggestion, _ in unclear},
+        )
+    if not columns.named("viscosity_pa_s") and not options.for_prediction:
+        for column in columns.named("temperature_c", "cooling_rate_c_min"):
+            column.drop("the table has no viscosity")
+    problems = [*_repeated(columns, layout), *_incomplete(columns)]
+    if problems:
+        raise RefusedError(*(fault(column, problem) for column, problem in problems))
+    if not layout.from_form:
+        find_sample_column(columns, layout, options)
+
+
+def _is_tg_table(columns: Columns) -> bool:
+    return (
+        {
+            c.used.name
+            for c in columns.numeric()
+            if not c.used.doubtful or c.used.name == "temperature_c"
+        }
+        == {"temperature_c"}
+        and not columns.named("component")
+        and any(_TG_MASS.fullmatch(key_of(column.header)) for column in columns.all)
+    )
+
+
+def _repeated(columns: Columns, layout: Layout) -> Iterator[tuple[Column, str]]:
+    """One quantity may stand twice in different units. In one unit, which is right is unknown."""
+    seen: dict[tuple[object, ...], Column] = {}
+    for column in columns.numeric():
+        meaning = column.used
+        assert meaning.quantity.dimension
+        unit = meaning.unit or meaning.quantity.dimension.stored
+        twin = seen.setdefault((*meaning.slot, unit, meaning.log_base), column)
+        if twin is column:
+            continue
+        if not column.cells.filled.any() or column.repeats(twin):
+            column.drop(f'repeats "{twin.header}"')
+        elif layout.transposed:
+            yield column, f"{meaning.name} stands twice. Give each sample one row, or one column."
+        else:
+            yield (
+                column,
+                (
+                    f'this and "{twin.header}" both read as {meaning.name}. Rename one, add its'
+                    f' basis or atmosphere to its header, or pass --map "{column.header}=ignore".'
+                ),
+            )
+
+
+def _incomplete(columns: Columns) -> Iterator[tuple[Column, str]]:
+    for column in columns.named("viscosity_pa_s"):
+        if column.used.at_c is None and not columns.named("temperature_c"):
+            yield column, "viscosities need their temperatures. Add a temperature_c column."
+    for column in columns.of_group("recipes")[:1]:
+        for name in ("component", "share_pct"):
+            if not columns.named(name):
+                yield column, f"a recipe needs blend, component and share_pct. Add {name}."

@@ -1,0 +1,72 @@
+"""Headers that stop an import until the user says what they mean."""
+
+import re
+from dataclasses import replace
+
+from app.errors import RefusedError
+from app.intake import spellings, units
+from app.intake.columns import Column, Columns
+from app.intake.grid import is_value
+from app.intake.headers import key_of
+from app.intake.resemblance import resembled
+
+_ELEMENTS = re.compile(r"(si|al|fe|ca|mg|ti|na|k|p|mn)(pct|wtpct|ppm|mgkg)?")
+
+
+class UnclearHeadersError(RefusedError):
+    """Headers that look mistyped or lack a unit. Mapping each of them lets the import go on."""
+
+    def __init__(self, *faults: str, suggestions: dict[str, str] | None = None) -> None:
+        super().__init__(*faults)
+        self.suggestions = suggestions or {}
+        """From each header to the column that it probably is, as `TableOptions.mapping` takes."""
+
+    @property
+    def headers(self) -> list[str]:
+        return list(self.suggestions)
+
+
+def unclear_headers(columns: Columns) -> list[tuple[Column, str, str]]:
+    """Each with its suggestion and its message."""
+    found: list[tuple[Column, str, str]] = []
+    present = {column.used.slot for column in columns.used()}
+    for column in columns.all:
+        if column.meaning or column.remark or not column.cells.filled.any():
+            continue
+        if _ELEMENTS.fullmatch(key_of(column.header)):
+            column.remark = "an element, and an ash analysis is read from oxides"
+        meant = resembled(column.header)
+        if meant is None or meant.name in ("sample", "time", "record", *spellings.OTHER_OXIDES):
+            continue
+        if meant.quantity.dimension and column.holds() != "numbers":
+            continue
+        if meant.name == "temperature_c" and not columns.named("viscosity_pa_s") and not found:
+            continue
+        if meant.slot in present:
+            column.remark = f"like {meant.name}, which another column gives"
+            continue
+        what = (
+            "no oxide in wt% that ashcast knows"
+            if meant.quantity.group == "ash"
+            else "no known column"
+        )
+        suggestion = meant.spelling()
+        problem = (
+            f"this is {what}. Did you mean {suggestion}? If so, pass"
+            f' --map "{column.header}={suggestion}"; if not, --map "{column.header}=ignore".'
+        )
+        found.append((column, suggestion, problem))
+    for column in columns.named("viscosity_pa_s"):
+        if not column.used.states_unit and not _cells_state_units(column):
+            suggestion = replace(column.used, unit=units.VISCOSITY.stored).spelling()
+            problem = (
+                "the unit is not stated, and a poise is a tenth of a Pa·s. Add it to the header,"
+                f' or pass --map "{column.header}={suggestion}", with (P) or (cP) if need be.'
+            )
+            found.append((column, suggestion, problem))
+    return found
+
+
+def _cells_state_units(column: Column) -> bool:
+    values = [text for text in column.cells.as_text() if is_value(text)]
+    return all(text[-1].isalpha() for text in values)
