@@ -106,6 +106,8 @@ def _kill_family(pid: int) -> None:
 def _serve(pipe: Any, address: str, settings: Settings, polite: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_die_with_parent, daemon=True).start()
+    # This process is always killed, and joblib's tracker then tidies up after it, as it should.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     if polite and hasattr(os, "nice"):
         os.nice(10)
     database = Database(address, prepare=False)

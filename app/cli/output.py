@@ -91,8 +91,8 @@ def _printable(text: str) -> str:
 
 
 @contextmanager
-def progress_bar() -> Iterator["Progress"]:
-    """A bar on a terminal; elsewhere, a line as each task starts."""
+def progress_bar(*, announce: bool = True) -> Iterator["Progress"]:
+    """A bar on a terminal; elsewhere, with `announce`, a line as each task starts."""
     from rich.console import Console
     from rich.progress import Progress as Bars
 
@@ -101,7 +101,7 @@ def progress_bar() -> Iterator["Progress"]:
         bar, shown = bars.add_task("", visible=False), [""]
 
         def show(task: str, done: int, total: int) -> None:
-            if not console.is_terminal and task != shown[0]:
+            if announce and not console.is_terminal and task != shown[0]:
                 say(f"{task}...")
             shown[0] = task
             bars.update(bar, description=task, completed=done, total=total, visible=done < total)

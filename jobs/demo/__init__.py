@@ -1,0 +1,1 @@
+"""A plant's story, on the papers' materials and simulated measurements."""
