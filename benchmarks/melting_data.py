@@ -5,19 +5,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from app.arrays import Floats, Names
 from app.ash.composition import Ashes
 from app.melting.data import MeltingData
 from app.vocabulary import MELTING_POINTS, OXIDES
-
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+from tests.needs import SHARED_DATA
 
 
 def _ashes(table: pd.DataFrame) -> Ashes:
     return Ashes.from_reported(table.reindex(columns=OXIDES).to_numpy(float))
 
 
-def read_fusion(folder: Path = DATA) -> MeltingData:
+def read_fusion(folder: Path = SHARED_DATA) -> MeltingData:
     table = pd.read_csv(folder / "fusion.csv", dtype=dict.fromkeys(MELTING_POINTS, str))
     cells = table[list(MELTING_POINTS)].fillna("nan").to_numpy(str)
     sample = table["sample"].to_numpy(str)
@@ -30,8 +28,3 @@ def read_fusion(folder: Path = DATA) -> MeltingData:
         sample,
         table["source"].to_numpy(str),
     )
-
-
-def read_liquidus(folder: Path = DATA) -> tuple[Ashes, Floats, Names]:
-    table = pd.read_csv(folder / "liquidus.csv")
-    return _ashes(table), table["liquidus_c"].to_numpy(float), table["source"].to_numpy(str)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.arrays import Floats, Ints
+from app.arrays import Floats, Ints, Names
 from app.ash.composition import MOLAR_MASS_G_MOL, Ashes
 from app.vocabulary import OXIDES
 
@@ -55,6 +55,13 @@ def cation_balances(pct: Floats) -> Floats:
             modifiers / (modifiers + si + al + ti + p + 0.01),
         ]
     )
+
+
+def weights_by_source(source: Names, power: float) -> Floats:
+    """Weights with a mean of 1. At a power of 0 every row counts alike, and at 1 every source."""
+    _, which, counts = np.unique(source, return_inverse=True, return_counts=True)
+    weights = counts[which] ** -power
+    return weights / weights.mean()
 
 
 def squared_distances(a: Floats, b: Floats) -> Floats:

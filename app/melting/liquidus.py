@@ -6,11 +6,17 @@ import numpy as np
 
 from app.arrays import Floats, Names
 from app.ash.composition import Ashes, by_oxide
+from app.learning.method import Progress
 from app.learning.network import Layers, Network, train
+from app.melting.features import weights_by_source
+
+USUAL_LIQUIDUS_C = 1330.0
 
 _LAYERS = Layers((20, 12), ("tansig", "tansig"))
-_NETWORKS = 4
+_NETWORKS = 12
 _HUBER_C = 40.0
+# Where the networks' standard deviation is this, their mean and the usual value count alike.
+_DISAGREEMENT_C = 250.0
 
 
 def _inputs(ashes: Ashes) -> Floats:
@@ -22,21 +28,22 @@ def _inputs(ashes: Ashes) -> Floats:
     return np.column_stack([shares, np.sqrt(shares + 0.003)])
 
 
-def fit_liquidus(melts: Ashes, liquidus_c: Floats, source: Names, seed: int) -> Network:
+def fit_liquidus(
+    melts: Ashes, liquidus_c: Floats, source: Names, seed: int, progress: Progress
+) -> Network:
     """Several networks as one. A source with many melts counts for less than their number."""
-    inputs = _inputs(melts)
-    _, which, counts = np.unique(source, return_inverse=True, return_counts=True)
-    importance = counts[which] ** -0.5
-    importance /= importance.mean()
+    x, y, weight = _inputs(melts), liquidus_c, weights_by_source(source, 0.5)
     networks = []
     for number in range(_NETWORKS):
-        rough = train(inputs, liquidus_c, _LAYERS, seed + number, epochs=20, importance=importance)
-        trust = _HUBER_C / np.maximum(np.abs(rough.predict(inputs) - liquidus_c), _HUBER_C)
-        networks.append(
-            train(inputs, liquidus_c, _LAYERS, seed, epochs=25, importance=importance * trust, start=rough)
-        )
+        rough = train(x, y, _LAYERS, seed + number, epochs=20, importance=weight)
+        trust = weight * _HUBER_C / np.maximum(np.abs(rough.predict(x) - y), _HUBER_C)
+        networks.append(train(x, y, _LAYERS, seed, epochs=25, importance=trust, start=rough))
+        progress("liquidus networks", number + 1, _NETWORKS)
     return replace(networks[0], weights=np.stack([network.weights for network in networks]))
 
 
 def predict_liquidus_c(networks: Network, ashes: Ashes) -> Floats:
-    return networks.predict(_inputs(ashes)).mean(axis=0)
+    """Drawn towards the usual value where the networks disagree, as they do far from any melt."""
+    each = networks.predict(_inputs(ashes))
+    trust = 1 / (1 + each.var(axis=0) / _DISAGREEMENT_C**2)
+    return USUAL_LIQUIDUS_C + trust * (each.mean(axis=0) - USUAL_LIQUIDUS_C)

@@ -1,7 +1,7 @@
 """Build the melting prior from public data.
 
-A Gaussian process and a forest learn the ashes. Their mean is then copied onto smooth surfaces
-by way of simulated ashes, so that the prior holds coefficients and no measurement.
+Its teachers learn the ashes. Their answers for simulated ashes are then copied onto smooth
+surfaces, so that the prior holds coefficients and no measurement.
 """
 
 import numpy as np
@@ -19,42 +19,37 @@ from app.melting.data import MeltingData
 from app.melting.features import spread_out
 from app.melting.liquidus import fit_liquidus
 from app.melting.points import held_out_errors
-from app.melting.process import Process, Readings, Settings, Sites, likeness
-from app.vocabulary import MELTING_POINTS
+from app.melting.process import likeness
+from app.melting.teachers import teach
 
-_SETTINGS = Settings(
-    composition_c=105, length=surface.LENGTH, noise_c=45, offset_c=110, source_c=20, apart=0.14
-)
-_FEWEST_TESTS, _MOST_TESTS, _MOST_MELTS = 50, 2000, 100_000
-_TREES = 200
-_SIMULATED = 6000
-_CENTRES = 700
-_SMOOTHING = 0.03
+_FEWEST, _MOST_TESTS, _MOST_MELTS = 50, 2000, 100_000
+_SIMULATED = 8000
+_CENTRES = 900
+_SMOOTHING = 0.01
 _TESTS_PER_PLACE = 4
-_TASK = "melting prior"
+# From IT to FT: labs agree least on when a cone first deforms.
+_RELATIVE_SPREAD = np.array([1.25, 1.1, 0.85, 0.8])
 
 
 def build_prior(
     data: MeltingData,
-    liquidus: Ashes,
+    melts: Ashes,
     liquidus_c: Floats,
-    liquidus_source: Names,
+    melt_source: Names,
     seed: int,
     progress: Progress = no_progress,
 ) -> Parameters:
     """The arrays of prior.npz. Every name starts with `PRIOR_PREFIX`."""
     _check_size("melting tests", len(data.usable()), _MOST_TESTS)
-    _check_size("liquidus temperatures", len(liquidus), _MOST_MELTS)
-    progress("liquidus networks", 0, 1)
-    networks = fit_liquidus(liquidus, liquidus_c, liquidus_source, seed)
-    progress("liquidus networks", 1, 1)
-    return prior_on_liquidus(data, networks, seed, progress)
+    _check_size("liquidus temperatures", len(melts), _MOST_MELTS)
+    liquidus = fit_liquidus(melts, liquidus_c, melt_source, seed, progress)
+    return prior_on_liquidus(data, liquidus, seed, progress)
 
 
 def _check_size(what: str, count: int, most: int) -> None:
-    if not _FEWEST_TESTS <= count <= most:
+    if not _FEWEST <= count <= most:
         raise RefusedError(
-            f"The melting prior takes {_FEWEST_TESTS} to {most} {what}, and was given {count} "
+            f"The melting prior takes {_FEWEST} to {most} {what}, and was given {count} "
             "usable ones. Give it a table of that size."
         )
 
@@ -76,8 +71,8 @@ def prior_on_liquidus(
     members = [np.full(len(data), True), *(~np.isin(prints, prints[test]) for test in folds)]
     lessons = []
     for number, rows in enumerate(members):
-        lessons.append(_teach(data[rows], described[rows], simulated, scaling, seed))
-        progress(_TASK, number + 1, len(members))
+        lessons.append(teach(data[rows], described[rows], simulated, scaling, seed))
+        progress("melting prior", number + 1, len(members))
     lessons.append(np.zeros_like(lessons[0]))
 
     centres, weights = _copy_onto_surfaces(surface.features(simulated, scaling), lessons)
@@ -85,14 +80,14 @@ def prior_on_liquidus(
         "scaling": scaling,
         "centres": centres,
         "weights": weights,
-        "spread_scale": np.ones(len(lessons)),
+        "spread_scale": np.tile(_RELATIVE_SPREAD, (len(lessons), 1)),
         "fingerprints": np.hstack(
             [[np.sort(prints[test]), np.full(len(test), m)] for m, test in enumerate(folds, 1)]
         ),
         "places": _cluster_means(places(data.ashes), seed),
     }
     prior = {PRIOR_PREFIX + name: array for name, array in arrays.items()}
-    arrays["spread_scale"][:-1] = _spread_scale(prior, [data[test] for test in folds])
+    arrays["spread_scale"][:-1] *= _spread_scale(prior, [data[test] for test in folds])
     return prior
 
 
@@ -104,47 +99,6 @@ def _simulate(ashes: Ashes, rng: np.random.Generator) -> Ashes:
     mixed = (1 - share) * pct[first] + share * pct[second]
     disturbance = rng.uniform(0.08, 0.4, (_SIMULATED, 1)) * rng.standard_normal(mixed.shape)
     return Ashes.from_reported(mixed * np.exp(disturbance))
-
-
-def _teach(
-    data: MeltingData, described: Floats, simulated: Floats, scaling: Floats, seed: int
-) -> Floats:
-    """(simulated, 5): the four points above the liquidus line, and the log of their spread."""
-
-    def sites(description: Floats, atmosphere: Names, source: Names) -> Sites:
-        place = surface.features(description, scaling)
-        return Sites(place, np.ones(len(place)), atmosphere, source)
-
-    points_c = data.points_c - surface.oxidation_c(data.ashes, data.atmosphere)
-    tests = sites(described, data.atmosphere, data.source)
-    line_c = surface.liquidus_line_c(described)
-    readings = Readings(tests, points_c - line_c, data.over_range)
-    asked = sites(simulated, np.full(len(simulated), "unknown"), np.full(len(simulated), ""))
-    process_c = Process.fit(readings, _SETTINGS).predict(asked)[0]
-
-    trees_c = _trees(described, points_c, data, simulated, seed) - surface.liquidus_line_c(simulated)
-    forest_c = np.quantile(trees_c, np.linspace(0.3, 0.7, 5), axis=0).mean(axis=0)
-    variance = (trees_c.var(axis=0) + (forest_c - process_c) ** 2).mean(axis=1)
-    spread_c = np.sqrt(variance + _SETTINGS.noise_c**2)
-    return np.column_stack([(process_c + forest_c) / 2, np.log(spread_c / surface.BASE_SPREAD_C)])
-
-
-def _trees(
-    described: Floats, points_c: Floats, data: MeltingData, simulated: Floats, seed: int
-) -> Floats:
-    """(trees, simulated, 4): each tree's answer, with the point as one more input."""
-    from sklearn.ensemble import ExtraTreesRegressor  # Slow to import.
-
-    test, point = np.nonzero(~np.isnan(points_c))
-    # A forest cannot take a bound, so it gets a value somewhat above it.
-    target = points_c[test, point] + 20 * data.over_range[test, point]
-    forest = ExtraTreesRegressor(_TREES, max_features=0.3, min_samples_leaf=2, random_state=seed)
-    forest.fit(np.column_stack([described[test], point]), target)
-    count = len(MELTING_POINTS)
-    asked = np.column_stack(
-        [np.repeat(simulated, count, axis=0), np.tile(np.arange(count), len(simulated))]
-    ).astype(np.float32)
-    return np.array([tree.predict(asked).reshape(-1, count) for tree in forest.estimators_])
 
 
 def _copy_onto_surfaces(place: Floats, lessons: list[Floats]) -> tuple[Floats, Floats]:

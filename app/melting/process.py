@@ -31,8 +31,10 @@ class Settings:
     apart: float
     """The share of each effect's variance that differs between the four points."""
 
-    def between_points(self) -> Floats:
-        return 1 - self.apart + self.apart * _POINT_LIKENESS
+
+def between_points(apart: float) -> Floats:
+    """(4, 4): how an effect is correlated between IT, ST, HT and FT."""
+    return 1 - apart + apart * _POINT_LIKENESS
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ class Readings:
         alike = likeness(tests.features, tests.features, settings.length)
         alike *= np.outer(tests.gain, tests.gain)
         between = alike * (settings.composition_c**2 + shared) + settings.offset_c**2 + shared
-        points = settings.between_points()
+        points = between_points(settings.apart)
         return between[self.test][:, self.test] * points[self.point][:, self.point]
 
     def noise(self, settings: Settings, doubt: Floats | float = 1.0) -> Floats:
@@ -152,11 +154,13 @@ class Process:
                 solution = cho_solve((factor, True), values, check_finite=False)
                 expected = signal @ solution
                 misfit, values = values - expected, readings.values(expected)
-            doubt = 0.5 + 0.7 * readings.mean_by_test(misfit**2)[readings.test] / settings.noise_c**2
+            doubt = (
+                0.5 + 0.7 * readings.mean_by_test(misfit**2)[readings.test] / settings.noise_c**2
+            )
         weights = np.zeros((len(readings.tests.gain), len(_POINT_LIKENESS)))
         weights[readings.test, readings.point] = solution
         errors = readings.mean_by_test(_left_out_errors(readings, factor, solution) ** 2)
-        return cls(settings, readings.tests, weights @ settings.between_points(), errors)
+        return cls(settings, readings.tests, weights @ between_points(settings.apart), errors)
 
     def predict(self, asked: Sites) -> tuple[Floats, Floats, Floats]:
         """The (n, 4) mean; how many tests speak for each site; and their summed square errors."""
@@ -170,7 +174,9 @@ class Process:
             mean[rows] = asked.gain[rows, None] * (alike @ (amplitude[:, None] * self.weights))
             mean[rows] += (settings.offset_c**2 + shared) @ self.weights
             comparable = tests.same_source(source) * np.where(
-                tests.atmosphere == atmosphere, 1, _ATMOSPHERE_C["unknown"] / _ATMOSPHERE_C[atmosphere] / 2
+                tests.atmosphere == atmosphere,
+                1,
+                _ATMOSPHERE_C["unknown"] / _ATMOSPHERE_C[atmosphere] / 2,
             )
             alike *= alike
             alike *= alike

@@ -16,7 +16,7 @@ from app.ash.composition import Ashes
 from app.learning.method import PRIOR_PREFIX, Estimate, Parameters
 from app.learning.network import Network
 from app.melting.features import cation_balances, mass_ratios, oxides_pct
-from app.melting.liquidus import predict_liquidus_c
+from app.melting.liquidus import USUAL_LIQUIDUS_C, predict_liquidus_c
 from app.melting.points import ABOVE_IT_C
 from app.melting.process import likeness
 from app.vocabulary import OXIDES
@@ -30,11 +30,11 @@ BASE_SPREAD_C = 130.0
 _RELEVANCE = 0.55 * np.array(
     [1, 1, 1, 1, 0.5, 0.3, 0.5, 0.7, 0.4, 0.5, 1.3, 1, 1, 0.7, 1, 1.3, 1, 1, 1, 1, 1, 1, 1.5]
 )
-# An ash flows at about this temperature when its liquidus is the same, and follows it in part.
-_PIVOT_C, _LIQUIDUS_SLOPE = 1330.0, 0.35
+# An ash with the usual liquidus flows at about that temperature. Others follow theirs in part.
+_LIQUIDUS_SLOPE = 0.35
 # Ferric iron is a poorer flux than ferrous. The public ashes hold too few oxidizing tests to fit
-# this, so it is a round figure for the lab's data to correct: 6 °C for each per cent at first.
-_MOST_OXIDATION_C, _OXIDATION_IRON_PCT = 150.0, 25.0
+# this, so it is a round figure for the lab's data to correct: 4 °C for each per cent at first.
+_MOST_OXIDATION_C, _OXIDATION_IRON_PCT = 100.0, 25.0
 
 
 @cache
@@ -44,8 +44,8 @@ def shipped_prior() -> Parameters:
 
 
 def fingerprints(ashes: Ashes) -> Ints:
-    """A checksum of each ash's silica, alumina and lime, by which it is known again."""
-    columns = [OXIDES.index(oxide) for oxide in ("SiO2", "Al2O3", "CaO")]
+    """A checksum of each ash's silica, alumina, lime and magnesia, by which it is known again."""
+    columns = [OXIDES.index(oxide) for oxide in ("SiO2", "Al2O3", "CaO", "MgO")]
     # No printed figure lies at the edge of a step, where rounding error could move it.
     steps = np.floor(ashes.wt_pct[:, columns] * 10 + 0.50005).astype("<i4")
     return np.array([zlib.crc32(row.tobytes()) for row in steps], dtype=np.intp)
@@ -66,7 +66,7 @@ def features(description: Floats, scaling: Floats) -> Floats:
 
 def liquidus_line_c(description: Floats) -> Floats:
     """(n, 4): the points that the liquidus alone suggests."""
-    flow_c = _PIVOT_C + _LIQUIDUS_SLOPE * (description[:, -1:] - _PIVOT_C)
+    flow_c = USUAL_LIQUIDUS_C + _LIQUIDUS_SLOPE * (description[:, -1:] - USUAL_LIQUIDUS_C)
     return flow_c + ABOVE_IT_C - ABOVE_IT_C[-1]
 
 
@@ -86,6 +86,9 @@ class Surface:
     def _array(self, name: str) -> Floats:
         return self.parameters[PRIOR_PREFIX + name].astype(float)
 
+    def liquidus(self) -> Network:
+        return Network.from_parameters(self.parameters, PRIOR_PREFIX + "liquidus.")
+
     def member_blind_to(self, ashes: Ashes | None) -> int:
         """The best member that has seen none of these ashes."""
         seen, left_out_by = self._array("fingerprints").astype(np.intp)
@@ -95,12 +98,11 @@ class Surface:
 
     def predict(self, member: int, ashes: Ashes, atmosphere: Names) -> tuple[Estimate, Floats]:
         """The estimate, and the ashes' features."""
-        liquidus = Network.from_parameters(self.parameters, PRIOR_PREFIX + "liquidus.")
-        description = describe(ashes, liquidus)
+        description = describe(ashes, self.liquidus())
         place = features(description, self._array("scaling"))
         weights = self._array("weights")[member]
         surfaces = likeness(place, self._array("centres"), LENGTH) @ weights
         rise = oxidation_c(ashes, atmosphere)
         value = liquidus_line_c(description) + surfaces[:, :4] + rise
         spread = self._array("spread_scale")[member] * BASE_SPREAD_C * np.exp(surfaces[:, 4:])
-        return Estimate(value, np.hypot(spread, 0.7 * rise)), place
+        return Estimate(value, np.hypot(spread, rise)), place
