@@ -9,6 +9,7 @@ from app.cli.history import history
 from app.cli.importing import import_
 from app.cli.inspect import inspect
 from app.cli.pictures import pictures
+from app.cli.users import users
 
 
 def add_commands(app: typer.Typer) -> None:
@@ -38,3 +39,4 @@ def add_commands(app: typer.Typer) -> None:
     ):
         app.command()(command)
     app.add_typer(pictures, name="pictures")
+    app.add_typer(users, name="users")
