@@ -1,46 +1,50 @@
 """Which columns of a TG export hold temperature, time and mass, and in which units."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 
+from app.intake.tg_words import in_english
+
 SECONDS = {
-    "s": 1.0, "sec": 1.0, "secs": 1.0, "second": 1.0, "seconds": 1.0, "ms": 0.001,
+    "s": 1.0, "sec": 1.0, "secs": 1.0, "second": 1.0, "seconds": 1.0, "sek": 1.0, "ms": 0.001,
     "min": 60.0, "mins": 60.0, "minute": 60.0, "minutes": 60.0,
     "h": 3600.0, "hr": 3600.0, "hour": 3600.0, "hours": 3600.0,
 }  # fmt: skip
 MILLIGRAMS = {"mg": 1.0, "μg": 0.001, "ug": 0.001, "g": 1000.0}
-_DEGREES = {"c": "C", "oc": "C", "degc": "C", "celsius": "C", "k": "K", "kelvin": "K", "f": "F"}
-_PERCENT = {"%", "pct", "percent", "percentage"}
-_CHINESE = {
-    "温度": "temperature", "时间": "time", "质量": "mass", "重量": "mass", "失重": "mass loss",
-    "样品": "sample", "程序": "program", "速率": "rate",
+_DEGREES = {
+    "c": "C", "oc": "C", "øc": "C", "degc": "C", "cel": "C", "celsius": "C",
+    "k": "K", "kelvin": "K", "f": "F", "degf": "F", "fahrenheit": "F",
 }  # fmt: skip
+_PERCENT = {"%", "pct", "percent", "percentage"}
 
 
 def _words(text: str) -> set[str]:
     return set(text.split())
 
 
-_TEMPERATURE = _words("temp temperature temperatur température temperatura probentemperatur ts tr")
-_PROGRAMMED = _words("tr program programme programmed furnace reference ref set setpoint oven")
+_TEMPERATURE = _words("temp temperature ts tr")
+_PROGRAMMED = _words("tr program prog furnace reference set setpoint")
 _NOT_TEMPERATURE = _words(
-    "difference diff delta δ deriv derivative rate min dta ambient room cold junction onset peak "
+    "difference diff change deriv derivative rate min dta ambient room cold junction onset peak "
     "ignition burnout ashing deformation softening hemisphere hemispherical flow fluid melting"
 )
-_TIME = _words("time zeit temps tiempo tempo")
-_MASS = _words("mass masse massa masa weight gewicht poids peso tg tga")
-_MASS_IF_IN_MASS_UNITS = _words("value m w wt δm residue")
+_MASS = _words("mass weight tg tga")
+_MASS_IF_IN_MASS_UNITS = _words("value m dm w wt residue residual")
 _NOT_MASS = _words(
-    "dtg dtga deriv derivative d dm dw dt baseline blank flow rate mw μv uv crucible pan "
+    "dtg dtga deriv derivative d dt baseline blank flow rate mw μv uv dsc dta crucible pan "
     "reference molar initial"
 )
-_LOSS = _words("loss lost verlust perte")
+_CORRECTED = _words("subtr subtracted corr corrected")
 _LAB_TABLE = re.compile(
     r"visc|viskos|[粘黏]度|η|sio2|al2o3|\b(?:ash|moisture|volatiles?|component|[ishf]t)\b"
 )
+# Setaram names the blank that was subtracted, as in "TG |-b [its name] (mg)".
+_BLANK_NAMED = re.compile(r"\|.*\]")
+_RATIO = re.compile(r"\b(m?g|m|w) ?/ ?\1[0o]?\b")
+_PER_MASS = re.compile(r"\b[wj] ?/? ?m?g\b")
 # Cheap to search for, and part of every header that names a temperature.
-NAMES_TEMPERATURE = re.compile(r"temp|温度|(?<![a-z])t[sr]?(?![a-z])", re.IGNORECASE)
+NAMES_TEMPERATURE = re.compile(r"temp|темп|温度|°c|℃|(?<![a-z])t[sr]?(?![a-z])", re.IGNORECASE)
+_BY_UNIT_ALONE = 20
 
 
 @dataclass(frozen=True)
@@ -60,60 +64,78 @@ class Layout:
     temperature: Column
     mass: Column
     time: Column | None
-    rivals: tuple[Column, ...]
-    """Other columns with as good a claim to be the temperature or the mass."""
+    other_masses: tuple[Column, ...]
+    other_temperatures: tuple[Column, ...]
+    """Columns with as good a claim as the chosen ones."""
 
     @property
     def columns(self) -> tuple[Column, ...]:
         return (self.temperature, self.mass, *([self.time] if self.time else []))
+
+    @property
+    def doubts(self) -> tuple[bool, int, int]:
+        """Of two readings of the same lines, the one with the lower value is the better."""
+        unnamed = sum(column.rank == _BY_UNIT_ALONE for column in self.columns)
+        return not self.time, len(self.other_masses) + len(self.other_temperatures), unnamed
 
 
 def layout_of(headers: list[str]) -> Layout | None:
     """None unless the headers name a temperature and a mass, and nothing of another lab test."""
     roles: dict[str, list[Column]] = {"temperature": [], "mass": [], "time": []}
     for index, header in enumerate(headers):
-        text = _plain(header)
+        text = in_english(_BLANK_NAMED.sub(" corrected ", header))
         if _LAB_TABLE.search(text):
             return None
-        if found := _role(index, header, set(re.findall(r"[^\W\d_]+|%", text))):
+        if found := _role(index, " ".join(header.strip("# ").split()), text):
             roles[found[0]].append(found[1])
-    temperatures, masses, times = (
-        sorted(columns, key=lambda column: column.rank) for columns in roles.values()
-    )
-    if not temperatures or not masses:
+    if not roles["temperature"] or not roles["mass"]:
         return None
-    rivals = [c for best, *rest in (temperatures, masses) for c in rest if c.rank == best.rank]
+    mass, *other_masses = _best(roles["mass"], 0)
+    temperature, *other_temperatures = _best(roles["temperature"], mass.index)
+    time = next(iter(_best(roles["time"], mass.index)), None)
+    if temperature.rank == _BY_UNIT_ALONE and not time:
+        return None
     return Layout(
-        tuple(headers), temperatures[0], masses[0], next(iter(times), None), tuple(rivals)
+        tuple(headers), temperature, mass, time, tuple(other_masses), tuple(other_temperatures)
     )
 
 
-def _plain(header: str) -> str:
-    text = re.sub(r"(?<=[a-z]{3})(?=[A-Z])|_|[ºÂ]", " ", header)
-    text = unicodedata.normalize("NFKC", text).casefold()
-    for chinese, english in _CHINESE.items():
-        text = text.replace(chinese, f" {english} ")
-    return text
+def _best(columns: list[Column], mass_index: int) -> list[Column]:
+    """Those of the best rank. Where each curve has its own x column, that is the one before it."""
+    best = min((column.rank for column in columns), default=0)
+    return sorted(
+        (column for column in columns if column.rank == best),
+        key=lambda column: (column.index > mass_index, abs(column.index - mass_index)),
+    )
 
 
-def _role(index: int, header: str, words: set[str]) -> tuple[str, Column] | None:
-    header = " ".join(header.strip("# ").split())
+def _role(index: int, header: str, text: str) -> tuple[str, Column] | None:
+    words = set(re.findall(r"[^\W\d_]+|%", _RATIO.sub("mass", text)))
     degrees = next((_DEGREES[word] for word in sorted(words) if word in _DEGREES), None)
     clock = next((word for word in sorted(words) if word in SECONDS), None)
     weight = "%" if words & _PERCENT else next((w for w in MILLIGRAMS if w in words), None)
     if words & _MASS or (weight and words & _MASS_IF_IN_MASS_UNITS):
-        if words & _NOT_MASS or degrees or clock:
+        if words & _NOT_MASS or degrees or clock or _PER_MASS.search(text):
             return None
-        is_loss = bool(words & _LOSS)
-        # A mass in mg also gives the specimen's size, and is never normalised to another point.
-        rank = 8 * is_loss + 4 * ("unsubtracted" in words) + {"%": 1, None: 2}.get(weight, 0)
-        return "mass", Column(index, header, weight, rank, is_loss)
+        return "mass", Column(index, header, weight, _mass_rank(words, weight), "loss" in words)
     if words & _TEMPERATURE or ("t" in words and degrees) or header == "T":
         if words & _NOT_TEMPERATURE or weight:
             return None
         rank = 8 if words & _PROGRAMMED else 0 if words & {"sample", "ts"} else 4
         return "temperature", Column(index, header, degrees, rank + (degrees != "C"))
-    if (words & _TIME and "date" not in words) or ("t" in words and clock) or header == "t":
+    if ("time" in words and "date" not in words) or ("t" in words and clock) or header == "t":
         unit = clock or ("min" if "m" in words else None)
         return "time", Column(index, header, unit, (unit is None) + 2 * ("step" in words))
+    # A name in a language that is not listed, with a unit that leaves no doubt.
+    if re.fullmatch(r"[\W\d]*[^\W\d_]{4,}[ .]*[ /(\[][ °]*[a-z]+[)\] ]*", text):
+        if "°c" in text and not words & _NOT_TEMPERATURE:
+            return "temperature", Column(index, header, "C", _BY_UNIT_ALONE)
+        if clock:
+            return "time", Column(index, header, clock, _BY_UNIT_ALONE)
     return None
+
+
+def _mass_rank(words: set[str], unit: str | None) -> int:
+    """A mass in mg also gives the specimen's size, and is never normalised to another point."""
+    by_unit = 1 if "unsubtracted" in words else {"%": 2, None: 3}.get(unit, 0)
+    return 8 * bool(words & {"loss", "change", "dm"}) + 4 * (not words & _CORRECTED) + by_unit

@@ -35,8 +35,8 @@ def signals_of(readings: Readings, stated_mass_mg: float | None) -> Signals:
     lines = np.array(readings.line_numbers)
     table[np.abs(table) > 1e12] = np.nan
     if layout.time:
-        # TA's software marks events with rows of negative time and no mass.
-        measured = ~((table[:, 2] < 0) & (table[:, 1] == 0))
+        # TA's software marks events with rows whose time is -1, -2 or -3.
+        measured = ~np.isin(table[:, 2], (-1, -2, -3))
         table, lines = table[measured], lines[measured]
     whole = np.isfinite(table).all(axis=1)
     if whole.sum() < _LEAST_ROWS:
@@ -49,6 +49,9 @@ def signals_of(readings: Readings, stated_mass_mg: float | None) -> Signals:
 
     notices: list[str] = []
     suspicions: list[str] = []
+    chosen = layout.temperature.header
+    if any(other.header != chosen for other in layout.other_temperatures):
+        notices.append(f'Several columns hold a temperature: "{chosen}" is used.')
     weighed = np.isfinite(table[:, 1])
     mass_pct, initial_mg = _percent(
         table[weighed, 1], layout.mass, stated_mass_mg, notices, suspicions
@@ -107,6 +110,11 @@ def _percent(
     """The remaining mass in %, and the initial mass in mg where it is known."""
     first = float(values[0])
     unit = column.unit
+    if unit is None and stated_mg and abs(first / stated_mg - 1) < 0.1:
+        unit = "mg"
+    if unit in MILLIGRAMS and stated_mg and _is_tared(values * MILLIGRAMS[unit] / stated_mg):
+        notices.append(f'"{column.header}" falls below zero: read as the change from {first:g}.')
+        values, first = values - first, 0.0
     # Headers say "weight loss" for both the loss and what remains, so the numbers decide.
     is_change = abs(first) <= 0.2 * np.abs(values).max()
     if is_change:
@@ -140,6 +148,11 @@ def _percent(
         )
         initial_mg = float(mass_mg[0])
     return 100 * mass_mg / initial_mg, initial_mg
+
+
+def _is_tared(parts: Floats) -> bool:
+    """Whether readings, as parts of the specimen's mass, count from a zero of the balance's own."""
+    return bool(abs(parts[0]) > 0.02 and parts[0] < 0.8 and parts.min() < -0.25 * np.ptp(parts))
 
 
 def _spikes(values: Floats, size: float) -> Bools:

@@ -5,7 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
 from app.errors import RefusedError
@@ -22,6 +22,7 @@ _LONGEST_INTERRUPTION = 30
 _NUMBER = re.compile(r"""(?:^|(?<=[\s,;|"']))[-+−]?\.?\d[\d.]*(?:[eE][-+]?\d+)?%?(?=$|[\s,;|"])""")
 _DIGITS_ONLY = re.compile(r"[-+]?[\d.,]*\d[\d.,]*")
 _GROUPED = re.compile(r"[-+]?\d{1,3}([,.' ])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
+_CLOCK = re.compile(r"(?:\d[\d./-]{5,9}[ T])?(\d{1,3}):(\d\d):(\d\d(?:[.,]\d+)?)")
 _MISSING = {"", "-", "--", "---", "—", "–", "na", "n/a", "#n/a", "n.a.", "null", "none"}
 # TA's Universal Analysis lists its columns one to a line, above the table.
 _SIGNAL = re.compile(r'"?Sig\d+"?[\t,; ]+"?([^\t,;"]+)')
@@ -57,12 +58,15 @@ def read_table(lines: list[str]) -> Readings:
     if start is None:
         raise RefusedError(
             "No table with a temperature and a mass column was found. Export the TG curve with"
-            " its column headers, or head the columns temperature_c, time_s and mass_pct."
+            " its column headers, or head the columns temperature_c, time_s and mass_pct. If the"
+            " headers are not in Latin letters, name the file's encoding with --encoding."
         )
-    layout = start.layout
+    layout = first = start.layout
     limits.check_table_size(len(lines), len(layout.headers))
     first_row = _cells(lines[start.line], start.delimiter)
     _check_columns(start, first_row)
+    if layout.time and _CLOCK.fullmatch(first_row[layout.time.index].strip()):
+        layout = replace(layout, time=replace(layout.time, unit="s"))
     readings = Readings(layout, before=lines[: start.line])
     # A column such as "atmosphere" states a condition as a line above the table would.
     readings.before += [
@@ -72,7 +76,7 @@ def read_table(lines: list[str]) -> Readings:
     ]
     while start:
         end = _read_rows(lines, start, readings)
-        following = (each for each in _starts(lines, end) if _alike(each.layout, layout))
+        following = (each for each in _starts(lines, end) if _alike(each.layout, first))
         start = next(following, None)
     readings.after = [line for line in lines[end : end + 200] if line.strip()]
     return readings
@@ -132,7 +136,7 @@ def _header(above: list[str], listed: list[str], row: str) -> tuple[str, Layout]
                 and sum(bool(_NUMBER.match(cells[c.index].strip())) for c in layout.columns) >= 2
             ):
                 found.append((delimiter, layout))
-    return min(found, key=lambda each: (not each[1].time, len(each[1].rivals)), default=None)
+    return min(found, key=lambda each: each[1].doubts, default=None)
 
 
 def _stacked(rows: list[str], delimiter: str) -> list[str]:
@@ -154,10 +158,8 @@ def _spaced_headers(row: str) -> list[str]:
 
 def _check_columns(start: _Start, first_row: list[str]) -> None:
     layout = start.layout
-    if layout.rivals:
-        names = ", ".join(
-            f'"{c.header}"' for c in (layout.temperature, layout.mass, *layout.rivals)
-        )
+    if layout.other_masses:
+        names = ", ".join(f'"{c.header}"' for c in (layout.mass, *layout.other_masses[:5]))
         raise RefusedError(
             f"The table has more than one curve ({names}). Save each run in a file of its own."
         )
@@ -194,6 +196,8 @@ def _read_rows(lines: list[str], start: _Start, readings: Readings) -> int:
                 is_header and NAMES_TEMPERATURE.search(lines[index])
             ):
                 break
+    if damaged and not readings.rows:
+        raise damaged
     return end
 
 
@@ -216,6 +220,8 @@ def _number(cell: str) -> float | None:
     text = unicodedata.normalize("NFKC", cell).replace("−", "-").strip().lstrip("'")
     if text.casefold() in _MISSING:
         return math.nan
+    if clock := _CLOCK.fullmatch(text):
+        return 3600 * int(clock[1]) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
     text = text.removesuffix("%").strip()
     if grouped := _GROUPED.fullmatch(text):
         text = text.replace(grouped[1], "")
