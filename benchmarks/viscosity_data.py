@@ -1,5 +1,7 @@
 """The public melts, as the viscosity model takes them."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
@@ -10,8 +12,8 @@ from app.vocabulary import OXIDES
 from tests.needs import SHARED_DATA
 
 
-def melts(name: str = "viscosity.csv") -> ViscosityData:
-    table = pd.read_csv(SHARED_DATA / name)
+def melts(folder: Path = SHARED_DATA, name: str = "viscosity.csv") -> ViscosityData:
+    table = pd.read_csv(folder / name)
     sample = table["sample"].to_numpy(str)
     return ViscosityData(
         Ashes.from_reported(table[list(OXIDES)].to_numpy(float)),
@@ -25,7 +27,7 @@ def melts(name: str = "viscosity.csv") -> ViscosityData:
     )
 
 
-def paper_protocol() -> tuple[ViscosityData, Bools]:
+def paper_protocol(folder: Path = SHARED_DATA) -> tuple[ViscosityData, Bools]:
     """124 melts, and the random fifth of their points that is held out."""
     name = "viscosity_124.csv"
-    return melts(name), pd.read_csv(SHARED_DATA / name)["held_out"].to_numpy(bool)
+    return melts(folder, name), pd.read_csv(folder / name)["held_out"].to_numpy(bool)

@@ -20,6 +20,7 @@ from app.viscosity.runs import Runs, sum_by
 
 # In log10 Pa·s: a reading's scatter, and the prior's usual errors in level and in slope.
 _READING, _LEVEL_ERROR, _SLOPE_ERROR = 0.02, 0.17, 0.15
+_COMMON = 0.3
 
 
 def _places(view: PriorView, query: ViscosityQuery, usual_rate: float) -> Array:
@@ -44,7 +45,10 @@ def _fit(load_prior: Callable[[], Parameters], data: ViscosityData, seed: int) -
     runs = Runs.of(data)
     query = data[runs.first].query()
     view, rate = PriorView.of(prior, query), usual_cooling_rate(query.cooling_rate_c_min)
-    cells, cell = Cells.gather(_places(view, query, rate), fingerprints.of_names(query.source))
+    # Of melts that the prior holds, only what is each source's own is left to learn.
+    common = _COMMON if (view.group < 0).any() else 0.0
+    sources = fingerprints.of_names(query.source)
+    cells, cell = Cells.gather(_places(view, query, rate), sources, common)
     count = np.bincount(cell).astype(float)
     related = cells.relate(cells.places, cells.source)
     parameters = prior | cells.to_parameters() | {"usual_rate": np.array(rate)}
@@ -103,7 +107,7 @@ def prior_methods(load_prior: Callable[[], Parameters]) -> tuple[ViscosityMethod
     return (
         Method(
             "adapted_prior",
-            "Curves from public melts, adapted to the lab's slags and pinned by a slag's own points",
+            "Curves from public melts, adapted to the lab's slags and pinned by their own points",
             partial(_fit, load_prior),
             _predict,
             needs=lambda data: None,

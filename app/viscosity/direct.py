@@ -43,15 +43,13 @@ _FALLBACK = "Too few slags of this category were measured, so a broader network 
 
 def _wishes(route: str, ashes: Ashes, centres: Floats) -> list[Names]:
     """The networks that each slag would take, the most specific first."""
-    pct = composition_inputs(ashes)[:, : len(PAPER_OXIDES)]
-    high = pct[:, PAPER_OXIDES.index("Na2O")] > HIGH_ALKALI_NA2O_PCT + 1e-9
-    alkali, everything = np.where(high, "high", "low"), np.full(len(pct), "all")
-    categories = category(centres, pct).astype(str) if len(centres) > 1 else np.full(len(pct), "")
+    alkali, categories = slag_groups(ashes, centres)
+    everything = np.full(len(ashes), "all")
     return {
         "single": [everything],
         "alkali": [alkali, everything],
         "competitive": [categories, everything],
-        "combined": [np.where(high, categories, "low"), alkali, everything],
+        "combined": [np.where(alkali == "high", categories, "low"), alkali, everything],
     }[route]
 
 
@@ -79,7 +77,7 @@ def _fit(route: str, data: ViscosityData, seed: int) -> Parameters:
             members[name] = names == name
     if route == "combined":
         # As in the paper, a category's network learns from its low-alkali slags too.
-        categories = _wishes("competitive", data.ashes, centres)[0]
+        categories = slag_groups(data.ashes, centres)[1]
         members |= {name: categories == name for name in LAYERS.keys() & set(categories.tolist())}
     names = [n for n in LAYERS if n in members and (n == "all" or _enough(data, members[n]))]
     names = _reachable(route, names, len(centres))
@@ -105,7 +103,15 @@ def _reachable(route: str, names: list[str], categories: int) -> list[str]:
     return [name for name in names if name not in spare]
 
 
-def routed(parameters: Parameters, ashes: Ashes) -> tuple[Names, Bools]:
+def slag_groups(ashes: Ashes, centres: Floats) -> tuple[Names, Names]:
+    """Each slag's alkali group, and its category; "" where there are too few for categories."""
+    pct = composition_inputs(ashes)[:, : len(PAPER_OXIDES)]
+    high = pct[:, PAPER_OXIDES.index("Na2O")] > HIGH_ALKALI_NA2O_PCT + 1e-9
+    categories = category(centres, pct).astype(str) if len(centres) > 1 else np.full(len(pct), "")
+    return np.where(high, "high", "low"), categories
+
+
+def _routed(parameters: Parameters, ashes: Ashes) -> tuple[Names, Bools]:
     """The network of each slag, and whether that is a fallback."""
     wishes = _wishes(str(parameters["route"]), ashes, parameters["centres"])
     chosen = wishes[-1]
@@ -115,12 +121,12 @@ def routed(parameters: Parameters, ashes: Ashes) -> tuple[Names, Bools]:
 
 
 def fallback_warnings(parameters: Parameters, ashes: Ashes) -> wording.Sentences | str:
-    return wording.where(routed(parameters, ashes)[1], _FALLBACK) if "route" in parameters else ""
+    return wording.where(_routed(parameters, ashes)[1], _FALLBACK) if "route" in parameters else ""
 
 
 def _predict(parameters: Parameters, query: ViscosityQuery) -> Estimate:
     composition, grid_c = composition_inputs(query.ashes), query.grid_c()
-    chosen, _ = routed(parameters, query.ashes)
+    chosen, _ = _routed(parameters, query.ashes)
     value = np.empty(grid_c.shape)
     for name in np.unique(chosen):
         network = Network.from_parameters(parameters, f"network.{name}.")

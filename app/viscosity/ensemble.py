@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from app.arrays import Floats, Names
+from app.arrays import Names
 from app.ash.composition import FE2O3, FEO, Ashes, by_oxide
 from app.learning.network import Array, Layers
 from app.viscosity import urbain

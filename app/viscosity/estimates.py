@@ -34,7 +34,10 @@ def glassy(data: ViscosityData) -> ViscosityData:
     return data[liquid_points(data, runs, critical_temperatures_c(data, runs))]
 
 
-def fit(method: ViscosityMethod, data: ViscosityData, seed: int, pin: bool) -> Parameters:
+def fit(
+    method: ViscosityMethod, data: ViscosityData, seed: int, pin: bool, held_out: bool
+) -> Parameters:
+    """With `held_out`, the pins suit the curves that `at_points` asks for."""
     data = analysed(data)
     runs = Runs.of(data)
     critical_c = critical_temperatures_c(data, runs)
@@ -43,7 +46,8 @@ def fit(method: ViscosityMethod, data: ViscosityData, seed: int, pin: bool) -> P
     parameters = method.fit(liquid, seed) | seen.summarise(liquid)
     entries, kept = catalogue(data[runs.first], critical_c, np.full(len(runs), pin))
     if pin:
-        curves = _raw(method, parameters, data[runs.first].query()).value[runs.of_point[rows]]
+        query = replace(data[runs.first].query(), held_out=held_out)
+        curves = _raw(method, parameters, query).value[runs.of_point[rows]]
         fitted = physics.read_off(curves, liquid.temperature_c[:, None])[:, 0]
         residual = np.log10(liquid.viscosity_pa_s) - fitted
         liquid_runs = Runs(runs.of_point[rows], runs.first)
@@ -51,11 +55,16 @@ def fit(method: ViscosityMethod, data: ViscosityData, seed: int, pin: bool) -> P
     return parameters | entries
 
 
-def curves(method: ViscosityMethod, parameters: Parameters, query: ViscosityQuery) -> Estimate:
-    """(n, knots): log10 Pa·s after the physics step, and its spread."""
+def curves(
+    method: ViscosityMethod, parameters: Parameters, query: ViscosityQuery, widening: float = 1.0
+) -> Estimate:
+    """(n, knots): log10 Pa·s after the physics step, and its spread.
+
+    `widening` comes from errors on slags that were never measured, so it leaves pinned curves be.
+    """
     raw = _raw(method, parameters, query)
     doubt = _doubt(method, parameters, query)
-    widened = Estimate(raw.value, np.hypot(raw.spread, doubt * _DOUBT_GROWTH))
+    widened = Estimate(raw.value, widening * np.hypot(raw.spread, doubt * _DOUBT_GROWTH))
     estimate = pins.pinned(parameters, query.at(physics.KNOTS_C), widened)
     return Estimate(physics.falling(estimate.value), estimate.spread)
 

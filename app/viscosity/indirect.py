@@ -1,7 +1,7 @@
 """The paper's indirect methods: predict the four parameters of a slag's curve."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -29,13 +29,8 @@ _DECAY = 0.5
 _EPOCHS = 30
 _SVR_GAMMA = 0.1
 
-
-@dataclass(frozen=True)
-class _Learner:
-    """From scaled inputs to (n, 4) shapes."""
-
-    fit: Callable[[Floats, Floats, int], Parameters]
-    predict: Callable[[Parameters, Floats], Floats]
+_Learner = Callable[[Floats, Floats, int], Parameters]
+"""Fits scaled inputs to (n, 4) shapes, with a seed."""
 
 
 def twelve_inputs(query: ViscosityQuery, usual_rate: float) -> Floats:
@@ -77,7 +72,7 @@ def _predict_networks(parameters: Parameters, x: Floats) -> Floats:
 
 
 def _networks(hidden: tuple[tuple[int, int], ...], search: Search | None = None) -> _Learner:
-    return _Learner(partial(_fit_networks, hidden, search), _predict_networks)
+    return partial(_fit_networks, hidden, search)
 
 
 def _fit_svr(x: Floats, shapes: Floats, seed: int) -> Parameters:
@@ -111,13 +106,19 @@ def _fit(learner: _Learner, pca: bool, data: ViscosityData, seed: int) -> Parame
     scale = np.append(composition_scale(inputs[:, :-1]), max(inputs[:, -1].std(), 1.0))
     projection = (principal_components(inputs)[1] if pca else np.eye(len(scale))) / scale[:, None]
     centre = inputs.mean(axis=0)
-    fitted = learner.fit((inputs - centre) @ projection, fit_shapes(data, runs), seed)
+    fitted = learner((inputs - centre) @ projection, fit_shapes(data, runs), seed)
     return fitted | {"centre": centre, "projection": projection, "usual_rate": np.array(rate)}
 
 
-def _predict(learner: _Learner, parameters: Parameters, query: ViscosityQuery) -> Estimate:
+def predicted_shapes(parameters: Parameters, query: ViscosityQuery) -> Floats:
+    """(n, 4), from the parameters of any indirect method."""
     inputs = twelve_inputs(query, float(parameters["usual_rate"]))
-    shapes = learner.predict(parameters, (inputs - parameters["centre"]) @ parameters["projection"])
+    predict = _predict_svr if "vectors" in parameters else _predict_networks
+    return predict(parameters, (inputs - parameters["centre"]) @ parameters["projection"])
+
+
+def _predict(parameters: Parameters, query: ViscosityQuery) -> Estimate:
+    shapes = predicted_shapes(parameters, query)
     value = ln_viscosity(shapes[:, None], query.temperature_c) / np.log(10)
     return Estimate(value, np.full(value.shape, UNSCORED_SPREAD))
 
@@ -127,7 +128,7 @@ def _method(name: str, learner: _Learner, how: str, pca: bool = True) -> Viscosi
         name,
         f"The paper's four-parameter curve, from {how}",
         partial(_fit, learner, pca),
-        partial(_predict, learner),
+        _predict,
         partial(needs_slags, _LEAST_SLAGS),
     )
 
@@ -145,5 +146,5 @@ INDIRECT_METHODS = (
         _networks(PCA_BP_HIDDEN, genetic),
         "networks on principal components, started by a genetic algorithm",
     ),
-    _method("pca_svr", _Learner(_fit_svr, _predict_svr), "ε-SVR on principal components"),
+    _method("pca_svr", _fit_svr, "ε-SVR on principal components"),
 )

@@ -5,7 +5,7 @@ smooth function of each source's own, and a part that belongs to the slag alone.
 `MOST_CELLS` slags, neighbours are averaged, so the time is linear and the size is fixed.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import product
 from typing import Self
 
@@ -25,7 +25,6 @@ _BETWEEN_SOURCES = 4.0
 # length. The data choose among multiples of these, and pay for each step away from them.
 _USUAL = np.array([0.6, 0.75, 0.25, 4.0])
 _STEPS = np.array(list(product((0, 1.5), (-1, 0, 1, 2), (-1.5, -0.75, 0, 1, 2), (-1, 0, 1))))
-_SHARED = 0.3
 _OUTLIER = 3.0
 
 
@@ -37,13 +36,17 @@ class Cells:
     source: NDArray[np.uint32]
     share: Floats
     """Of all slags. They total 1."""
+    common: float
+    """The share of an error's variance that all sources have in common."""
 
     @classmethod
-    def gather(cls, places: Array, source: NDArray[np.uint32]) -> tuple[Self, NDArray[np.intp]]:
+    def gather(
+        cls, places: Array, source: NDArray[np.uint32], common: float
+    ) -> tuple[Self, NDArray[np.intp]]:
         """The cells, and the cell of each slag."""
         cell = np.arange(len(places))
         if len(places) > MOST_CELLS:
-            # A source's hash gives it a corner of a cube, whose corners are about equally far apart.
+            # A source's hash gives it a corner of a cube: all are about equally far apart.
             corner = (source[:, None] >> np.arange(16, dtype=np.uint32)) & 1
             apart = np.hstack([places, corner * (_BETWEEN_SOURCES / np.sqrt(8))], dtype=np.float32)
             centres = apart[spread_out(apart, MOST_CELLS, 0.0)]
@@ -51,14 +54,15 @@ class Cells:
             cell = np.unique(nearest, return_inverse=True)[1]
         _, first, count = np.unique(cell, return_index=True, return_counts=True)
         means = sum_by(cell, places, len(count)) / count[:, None]
-        return cls(means.astype(np.float16), source[first], count / len(places)), cell
+        return cls(means.astype(np.float16), source[first], count / len(places), common), cell
 
     def to_parameters(self) -> Parameters:
-        return {"cells.places": self.places, "cells.source": self.source, "cells.share": self.share}
+        return {f"cells.{name}": np.asarray(value) for name, value in vars(self).items()}
 
     @classmethod
     def from_parameters(cls, parameters: Parameters) -> Self:
-        return cls(*(parameters[f"cells.{name}"] for name in ("places", "source", "share")))
+        places, source, share, common = (parameters[f"cells.{f.name}"] for f in fields(cls))
+        return cls(places, source, share, float(common))
 
     def relate(self, places: Array, source: NDArray[np.uint32]) -> tuple[Array, Array]:
         """(n, cells): distances, and how far each pair shares a source's effects.
@@ -70,7 +74,7 @@ class Cells:
         of_source = (self.source[:, None] == self.source) @ self.share
         kinship = np.where(same.any(axis=1, keepdims=True), same, of_source.astype(np.float32))
         squares = squared_distances(places.astype(np.float32), self.places.astype(np.float32))
-        return np.sqrt(squares), _SHARED + (1 - _SHARED) * kinship
+        return np.sqrt(squares), self.common + (1 - self.common) * kinship
 
 
 def covariance(settings: Floats, distance: Array, kinship: Array) -> Array:

@@ -14,6 +14,7 @@ from app.viscosity.data import ViscosityData, ViscosityQuery
 from app.viscosity.direct import DIRECT_METHODS
 from app.viscosity.estimates import ViscosityMethod
 from app.viscosity.indirect import INDIRECT_METHODS
+from app.viscosity.pins import without_pins
 from app.viscosity.publish import publish
 from app.viscosity.urbain import URBAIN
 from app.vocabulary import OXIDES
@@ -28,9 +29,12 @@ def _counting_usable(method: ViscosityMethod) -> ViscosityMethod:
     return replace(method, needs=lambda data: method.needs(estimates.analysed(data)))
 
 
-def _fit(method: ViscosityMethod, data: ViscosityData, seed: int) -> Parameters:
+def fit(
+    method: ViscosityMethod, data: ViscosityData, seed: int, held_out: bool = False
+) -> Parameters:
     """The paper's methods stay as it describes them: a slag's own points pin only the others."""
-    return estimates.fit(method, data, seed, any(m.name == method.name for m in PRIOR_METHODS))
+    pin = any(each.name == method.name for each in PRIOR_METHODS)
+    return estimates.fit(method, data, seed, pin, held_out)
 
 
 def _folds(data: ViscosityData) -> list[Fold[ViscosityData]]:
@@ -40,8 +44,9 @@ def _folds(data: ViscosityData) -> list[Fold[ViscosityData]]:
 
 
 def _errors(method: ViscosityMethod, parameters: Parameters, test: ViscosityData) -> Errors:
+    """A held-out slag counts as never measured, even if a twin of it was."""
     test = estimates.glassy(test)
-    estimate = estimates.at_points(method, parameters, test)
+    estimate = estimates.at_points(method, without_pins(parameters), test)
     loss = np.abs(estimate.value - np.log10(test.viscosity_pa_s))
     return Errors(loss, loss / estimate.spread)
 
@@ -52,8 +57,8 @@ def _predict(fitted: Fitted, query: ViscosityQuery) -> list[Predicted]:
         scale = parameters.get(f"{PRIOR_PREFIX}interval_scale")
     if scale is None:
         scale, remark = _UNSCORED_SCALE, UNSCORED
-    curves = estimates.curves(MODEL.method(fitted.method), parameters, query)
-    return publish(parameters, query, curves, float(scale), remark)
+    curves = estimates.curves(MODEL.method(fitted.method), parameters, query, float(scale) / Z90)
+    return publish(parameters, query, curves, remark)
 
 
 def oxide_importances(fitted: Fitted) -> dict[str, float]:
@@ -84,7 +89,7 @@ MODEL: Model[ViscosityData, ViscosityQuery] = Model(
     ],
     default_method="adapted_prior",
     paper_method="category_networks",
-    fit=_fit,
+    fit=fit,
     folds=_folds,
     errors=_errors,
     predict=_predict,

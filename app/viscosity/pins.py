@@ -42,6 +42,10 @@ def stored_pins(pins: Floats, kept: Ints) -> Parameters:
     return {"runs.pins": np.clip(np.round(1000 * pins[kept].T), -32767, 32767).astype(np.int16)}
 
 
+def without_pins(parameters: Parameters) -> Parameters:
+    return {name: array for name, array in parameters.items() if name != "runs.pins"}
+
+
 def pinned(parameters: Parameters, query: ViscosityQuery, estimate: Estimate) -> Estimate:
     if "runs.pins" not in parameters:
         return estimate

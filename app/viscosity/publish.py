@@ -1,9 +1,12 @@
 """Curves as the plant reads them: Pa·s with a band, T25 and T2.5, and the reasons for caution."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from app.arrays import Bools, Floats
 from app.learning import wording
+from app.learning.intervals import Z90
 from app.learning.method import Estimate, Parameters, Predicted
 from app.viscosity import direct, physics, seen
 from app.viscosity.catalogue import look_up
@@ -11,6 +14,10 @@ from app.viscosity.data import ViscosityQuery
 from app.viscosity.melt import MAIN_OXIDES, too_doubtful
 
 LEVELS_PA_S = {"t25_c": 25.0, "t2_5_c": 2.5}
+_NOTES = {
+    "t25_c": "The cold end of the tapping window: 25 Pa·s (250 poise).",
+    "t2_5_c": "The hot end of the tapping window: 2.5 Pa·s.",
+}
 _NOT_LIQUID = (
     "Below the predicted fluid temperature the slag is probably not all liquid, "
     "and may be much stiffer."
@@ -26,10 +33,10 @@ _LOG_LIMIT = 100.0
 
 
 def publish(
-    parameters: Parameters, query: ViscosityQuery, curves: Estimate, scale: float, remark: str
+    parameters: Parameters, query: ViscosityQuery, curves: Estimate, remark: str
 ) -> list[Predicted]:
-    """From (n, knots) curves, the spreads in a half-width, and a sentence that applies to all."""
-    edges = (curves.value, *physics.band(curves.value, scale * curves.spread))
+    """From (n, knots) curves with calibrated spreads, and a sentence that applies to all."""
+    edges = (curves.value, *physics.band(curves.value, Z90 * curves.spread))
     critical_c = np.full((len(query), 3), np.nan)
     rows, entries = look_up(parameters, query)
     critical_c[rows] = parameters["runs.critical_c"][entries].astype(float).round(1)
@@ -64,7 +71,7 @@ def publish(
         result = predicted(quantity, "°C", crossings_c, crossings_c[0][:, None])
         _blank(result, curves.value[:, 0] < level, f"thinner than {level_pa_s:g} Pa·s", 0)
         _blank(result, curves.value[:, -1] > level, f"stiffer than {level_pa_s:g} Pa·s", -1)
-        results.append(result)
+        results.append(replace(result, note=np.full(len(query), _NOTES[quantity], object)))
     value, low, high = critical_c.T
     return [
         *results,

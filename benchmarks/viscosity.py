@@ -1,0 +1,151 @@
+"""How well viscosity is predicted: python -m benchmarks.viscosity [DATA_FOLDER]
+
+The prior is rebuilt each time without the sources or slags that are scored.
+"""
+
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesRegressor
+
+from app.arrays import Bools, Floats
+from app.cli.output import Format, print_rows
+from app.learning.contest import run_contest
+from app.learning.folds import grouped_folds
+from app.learning.method import Fitted, Model
+from app.viscosity import fingerprints
+from app.viscosity.adapted import PRIOR_METHODS, prior_methods
+from app.viscosity.data import ViscosityData, ViscosityQuery
+from app.viscosity.ensemble import melt_features
+from app.viscosity.model import MODEL
+from app.viscosity.physics import coldness
+from app.viscosity.prior import build_prior
+from benchmarks.viscosity_data import melts, paper_protocol
+from tests.needs import SHARED_DATA
+
+ViscosityModel = Model[ViscosityData, ViscosityQuery]
+
+LOCAL_SLAGS = 20
+LARGE_ENOUGH = 25
+DRAWS = 5
+
+
+@dataclass(frozen=True)
+class Misses:
+    log10: Floats
+    pa_s: Floats
+    covered: Bools
+
+
+def with_prior_from(data: ViscosityData) -> ViscosityModel:
+    prior = build_prior(data, 0)
+    others = MODEL.methods[len(PRIOR_METHODS) :]
+    return replace(MODEL, methods=[*prior_methods(lambda: prior), *others])
+
+
+def fitted(model: ViscosityModel, name: str, data: ViscosityData, seed: int = 0) -> Fitted:
+    return Fitted(name, model.fit(model.method(name), data, seed))
+
+
+def live(model: ViscosityModel, data: ViscosityData) -> Fitted:
+    """What the service would serve: the contest's winner, with the contest's interval."""
+    contest = run_contest(model, data, 0)
+    assert contest is not None
+    entry = next(entry for entry in contest.entries if entry.method == contest.winner)
+    return replace(fitted(model, entry.method, data), interval_scale=entry.interval_scale)
+
+
+def misses(version: Fitted, test: ViscosityData) -> Misses:
+    """Of every reading, crystallised or not, as it would be published."""
+    curve, measured = MODEL.predict(version, test.query())[0], test.viscosity_pa_s
+    value, low, high = curve.value[:, 0], curve.low[:, 0], curve.high[:, 0]
+    covered = (low <= measured) & (measured <= high)
+    return Misses(np.abs(np.log10(value / measured)), np.abs(value - measured), covered)
+
+
+def by_source(folder: Path) -> None:
+    data = melts(folder)
+    found: dict[str, list[Misses]] = {}
+    for train, test in grouped_folds(data.source):
+        model = with_prior_from(data[train])
+        versions = {
+            "new database": fitted(model, model.default_method, data[:0]),
+            "live, training folds imported": live(model, data[train]),
+        }
+        for method in model.methods[len(PRIOR_METHODS) :]:
+            versions[method.name] = fitted(model, method.name, data[train])
+        for name, version in versions.items():
+            found.setdefault(name, []).append(misses(version, data[test]))
+    rows = [
+        {
+            "method": name,
+            "error, log10 Pa·s": float(np.concatenate([m.log10 for m in folds]).mean()),
+            "covered, %": float(100 * np.concatenate([m.covered for m in folds]).mean())
+            if number < 2
+            else None,
+        }
+        for number, (name, folds) in enumerate(found.items())
+    ]
+    print_rows(rows, Format.table, title="\nFive folds by source")
+
+
+def random_points(folder: Path) -> None:
+    everything, (data, held_out) = melts(folder), paper_protocol(folder)
+    known = np.isin(*(fingerprints.of_compositions(d.ashes) for d in (everything, data)))
+    model = with_prior_from(everything[~known])
+    train, test = data[~held_out], data[held_out]
+    found = {"live": [misses(live(model, train), test)]}
+    for name in ("single_network", "category_networks", "pca_pso_bp"):
+        found[name] = [misses(fitted(model, name, train, seed), test) for seed in range(DRAWS)]
+    rows = [
+        {
+            "method": name,
+            "error, Pa·s": float(np.mean([m.pa_s.mean() for m in seeds])),
+            "best seed, Pa·s": float(np.min([m.pa_s.mean() for m in seeds])),
+            "error, log10 Pa·s": float(np.mean([m.log10.mean() for m in seeds])),
+            "covered, %": float(100 * seeds[0].covered.mean()) if name == "live" else None,
+        }
+        for name, seeds in found.items()
+    ]
+    print_rows(rows, Format.table, title="\nThe paper's protocol: random points of 124 slags")
+
+
+def trees_error(train: ViscosityData, test: ViscosityData) -> float:
+    known, asked = (
+        np.column_stack([melt_features(part.ashes, part.atmosphere), coldness(part.temperature_c)])
+        for part in (train, test)
+    )
+    trees = ExtraTreesRegressor(300, random_state=0).fit(known, np.log10(train.viscosity_pa_s))
+    return float(np.abs(trees.predict(asked) - np.log10(test.viscosity_pa_s)).mean())
+
+
+def one_lab(folder: Path) -> None:
+    data, rng = melts(folder), np.random.default_rng(0)
+    columns = ("live", "prior alone", "ExtraTrees", "live covers, %")
+    table: dict[str, Floats] = {}
+    for source in np.unique(data.source).tolist():
+        lab = data[data.source == source]
+        if len(slags := np.unique(lab.sample)) < LARGE_ENOUGH:
+            continue
+        model, draws = with_prior_from(data[data.source != source]), []
+        for _ in range(DRAWS):
+            measured = np.isin(lab.sample, rng.choice(slags, LOCAL_SLAGS, replace=False))
+            train, test = lab[measured], lab[~measured]
+            served = misses(live(model, train), test)
+            alone = misses(fitted(model, "prior_alone", data[:0]), test)
+            errors = [served.log10.mean(), alone.log10.mean(), trees_error(train, test)]
+            draws.append([*errors, 100 * served.covered.mean()])
+        table[source] = np.mean(draws, axis=0)
+    table["mean"] = np.mean(list(table.values()), axis=0)
+    rows = [
+        {"source": source, **dict(zip(columns, values.tolist(), strict=True))}
+        for source, values in table.items()
+    ]
+    print_rows(rows, Format.table, title=f"\n{LOCAL_SLAGS} slags of one source, log10 Pa·s")
+
+
+if __name__ == "__main__":
+    for part in (random_points, one_lab, by_source):
+        part(Path(sys.argv[1]) if sys.argv[1:] else SHARED_DATA)
