@@ -2,6 +2,7 @@
 
 import re
 
+from app.intake import spellings
 from app.intake.columns import Column, Columns
 from app.intake.headers import Meaning, key_of
 from app.intake.options import TableOptions
@@ -11,6 +12,7 @@ def settle_by_company(columns: Columns, options: TableOptions) -> None:
     _settle_recipe(columns)
     _drop_out_of_place(columns, options)
     _keep_one_of_each_text(columns)
+    _name_by_content(columns)
 
 
 def _settle_recipe(columns: Columns) -> None:
@@ -43,7 +45,7 @@ def _drop_out_of_place(columns: Columns, options: TableOptions) -> None:
     measured = columns.numeric()
     for column in measured:
         others = [other.used for other in measured if other is not column and other.meaning]
-        if why := _why_out_of_place(column, others):
+        if (why := _why_out_of_place(column, others)) is not None:
             column.drop(why)
     if not (options.for_prediction or columns.of_group("melting") or columns.of_group("viscosity")):
         for column in columns.named("atmosphere"):
@@ -69,15 +71,19 @@ def _drop_out_of_place(columns: Columns, options: TableOptions) -> None:
 def _why_out_of_place(column: Column, others: list[Meaning]) -> str | None:
     meaning, group = column.used, column.used.quantity.group
     company = {other.name for other in others if other.quantity.group == group}
+    if meaning.name == "ash_pct" and _heads_names(column, others):
+        return ""
     if meaning.name == "Cl" and not column.mapped and (meaning.basis or not company):
         return "chlorine is stored only as part of an ash analysis"
     if (meaning.name, meaning.basis) in (
         ("moisture_pct", "dry"), ("moisture_pct", "dry_ash_free"), ("ash_pct", "dry_ash_free"),
     ):  # fmt: skip
         return "zero by definition on this basis"
-    if not meaning.doubtful or meaning.name in ("temperature_c", "share_pct"):
+    if not meaning.doubtful or meaning.name == "share_pct":
         return None
-    if group == "fuel":
+    if meaning.name == "temperature_c":
+        fits = True
+    elif group == "fuel":
         # XRF reports give the carbon and sulfur of the ash, beside its oxides.
         company -= {"carbon_pct", "sulfur_pct", "price_per_t"}
         fits = bool(company) or (
@@ -88,9 +94,21 @@ def _why_out_of_place(column: Column, others: list[Meaning]) -> str | None:
     else:
         fits = bool(company)
     is_repeat = any(other.slot == meaning.slot and not other.doubtful for other in others)
-    if fits and not is_repeat and column.holds() != "text":
+    if meaning.name != "temperature_c" and column.holds() == "text":
+        return ""
+    if fits and not is_repeat:
         return None
     return f'ambiguous; if it is {meaning.name}, pass --map "{column.header}={meaning.name}"'
+
+
+def _heads_names(column: Column, others: list[Meaning]) -> bool:
+    """The first column of a table of ashes may be headed "Ash"."""
+    return (
+        column.position == 0
+        and key_of(column.header) == "ash"
+        and column.holds() == "text"
+        and not any(other.quantity.group == "fuel" for other in others)
+    )
 
 
 def _keep_one_of_each_text(columns: Columns) -> None:
@@ -126,3 +144,23 @@ def _preference(column: Column) -> tuple[bool, ...]:
     meaning, key = column.used, key_of(column.header)
     is_empty = not column.cells.filled.any()
     return not column.mapped, is_empty, not meaning.clean, meaning.doubtful, "sampl" not in key
+
+
+def _name_by_content(columns: Columns) -> None:
+    """A certificate's columns "As received" and "Dry" are bases, and not two samples."""
+    for name, group, known in (
+        ("moisture_basis", "fuel", spellings.MOISTURE_BASES),
+        ("atmosphere", "melting", spellings.HEADER_ATMOSPHERES),
+    ):
+        for column in columns.all if columns.of_group(group) else ():
+            if column.meaning or column.remark or columns.named(name):
+                continue
+            keys = [_condition_key(text) for text in set(column.first_texts())]
+            found = [key for key in keys if len(key) > 1 and key in known]
+            if 2 * len(found) > len(keys):
+                column.rename(name)
+                column.remark = "judged by its cells"
+
+
+def _condition_key(text: str) -> str:
+    return key_of(text[:100]).removesuffix("basis").removesuffix("atmosphere").removesuffix("气氛")

@@ -15,14 +15,6 @@ from app.intake.number_cells import is_placeholder
 from app.intake.records import Fault
 from app.intake.sheet import Sheet
 
-_SUMMARY = re.compile(
-    r"\s*(?:(?:grand |sub ?|overall )?totals?|sum|mean|averages?|avg|median|min|max|minimum|maximum"
-    r"|range|count|sd|rsd|st(?:d|andard)?\.? ?dev(?:iation)?|std|error|uncertainty|lld|lod"
-    r"|detection limit|summe|mittelwert|平均值?|均值|合计|总计|最[大小]值|标准偏?差)"
-    r"(?: values?| of \w+| ?\(.*\)| ?%)?[.:：]?\s*",
-    re.IGNORECASE,
-)
-
 
 def exported_rows(columns: Columns, count: int) -> Bools:
     """The rows that ashcast itself wrote, which are taken exactly as they stand."""
@@ -67,32 +59,6 @@ def note_texts(layout: Layout, columns: Columns, notes: Bools) -> list[str]:
         for row in rows
     ]
     return [layout.sheet, *layout.titles, *unheaded, *lines]
-
-
-def skip_summaries(sheet: Sheet) -> None:
-    """Leave out rows such as "Mean" or "Total" that follow the data."""
-    body, columns = sheet.layout.body, sheet.columns
-    if sheet.layout.from_form or not sheet.is_data.any():
-        return
-    # The label stands in the name column, or in any cell of a row that has no name.
-    names = columns.first("sample") or columns.first("blend") or columns.first("material")
-    labelled = np.zeros(len(sheet), bool)
-    unnamed = ~names.cells.filled if names else np.ones(len(sheet), bool)
-    for column in columns.all:
-        always = column is names or column in columns.named("component")
-        rows = np.flatnonzero(column.cells.has_text & (always | unnamed))
-        if always or column.position == 0 or column.meaning:
-            texts = column.cells.texts[rows].tolist()
-            labels = {text for text in set(texts) if _SUMMARY.fullmatch(text)}
-            if labels:
-                labelled[rows] |= [text in labels for text in texts]
-    for column in columns.named("sampled_at"):
-        labelled &= np.isnan(column.cells.numbers)
-        labelled[labelled] = [not is_value(text) for text in column.cells.texts[labelled]]
-    labelled[np.argmax(sheet.is_data)] = False
-    labelled &= sheet.is_data & ~exported_rows(columns, len(body.texts))
-    sheet.notice("means, totals and the like are no samples, and were left out", labelled)
-    sheet.is_data &= ~labelled
 
 
 def check_row_lengths(sheet: Sheet) -> None:

@@ -4,6 +4,7 @@ import datetime as dt
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 from zoneinfo import ZoneInfo
 
@@ -16,9 +17,17 @@ from app.intake.names import clean_name
 from app.intake.number_cells import is_placeholder
 from app.intake.sheet import Sheet, UnreadableError, given, quoted
 
-_YEAR_LAST = re.compile(r"(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)[,T ]*(.*)")
+_YEAR_LAST = re.compile(r"(\d\d?)([./ -]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])[.,T ]*(.*)")
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[./年-] ?(\d\d?) ?[./月-] ?(\d\d?)(?!\d) ?日?[,T ]*(.*)")
-_TIME = re.compile(r"(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([ap]m)?", re.IGNORECASE)
+_TIME = re.compile(
+    r"(\d\d?)(?:[:.h](\d\d)(?:[:.](\d\d)(?:\.\d+)?)?|(?= ?[ap]m)) ?([ap]m)?", re.IGNORECASE
+)
+# Of a monthly composite, which is dated to the first.
+_MONTH_FORMATS = ("%Y-%m", "%Y/%m", "%m/%Y", "%b %Y", "%B %Y", "%b-%Y", "%Y年%m月")
+_GERMAN_MONTHS = {
+    "januar": "jan", "februar": "feb", "märz": "mar", "mär": "mar", "mrz": "mar", "mai": "may",
+    "juni": "jun", "juli": "jul", "oktober": "oct", "okt": "oct", "dezember": "dec", "dez": "dec",
+}  # fmt: skip
 _SERIAL_ZERO = dt.datetime.fromisoformat("1899-12-30")  # of Excel and LibreOffice
 _YEARS = range(1950, 2101)
 
@@ -110,7 +119,14 @@ def _moment(text: str, order: str | None) -> dt.datetime:
             )
         year += 0 if year > 99 else 2000 if year < 70 else 1900
         return _on_day(year, *((first, second) if order == "mdy" else (second, first)), date[5])
-    return _with_month_name(text)
+    for month_format in _MONTH_FORMATS:
+        with suppress(ValueError):
+            return dt.datetime.strptime(text, month_format)  # noqa: DTZ007
+    return _with_month_name(re.sub(r"[^\W\d]+", _in_english, text))
+
+
+def _in_english(word: re.Match[str]) -> str:
+    return _GERMAN_MONTHS.get(word[0].casefold(), word[0])
 
 
 def _on_day(year: int, month: int, day: int, rest: str) -> dt.datetime:
@@ -124,7 +140,7 @@ def _clock(found: re.Match[str]) -> dt.time:
     hour = int(found[1])
     if found[4]:
         hour = hour % 12 + 12 * (found[4].casefold() == "pm")
-    return dt.time(hour, int(found[2]), int(found[3] or 0))
+    return dt.time(hour, int(found[2] or 0), int(found[3] or 0))
 
 
 def _read_time(text: str) -> dt.time | None:

@@ -17,6 +17,8 @@ from app.intake.finder import HEAD_ROWS, HeaderFinder, Place
 from app.intake.grid import Cells, Grid
 
 _SEPARATORS = ",;\t|"
+# ="007" is how a LIMS keeps Excel from reading a name as a number.
+_KEPT_AS_TEXT = re.compile(r'(?<![^,;\t|\n])(")?="(?(1)")([\w ./-]*)"(?(1)"")(?![^,;\t|\n])')
 _PLAINLY_DECIMAL_POINT = re.compile(r"\d+\.(?:\d\d?|\d{4,})|0\.\d+")
 
 
@@ -24,6 +26,8 @@ def read_delimited(text: str, finder: HeaderFinder, decimal: str | None) -> Grid
     text = text.replace("\0", "")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if '="' in text:
+        text = _KEPT_AS_TEXT.sub(r'"\2"', text)
     text = text.rstrip("\n") + "\n"
     limits.check_table_size(text.count("\n"), 1)
     separator, place = _choose_separator(text, finder)

@@ -56,6 +56,9 @@ class HeaderFinder:
         if not head.size or self.measured(head[across.index]) >= 2:
             return across
         down = self._best(head[:, :_HEAD_COLUMNS].T, transposed=True)
+        # A remembered header may be a sample's name in this file, which must not turn the table.
+        if across.score > 1 and HeaderFinder({}).measured(head[:, down.index]) < 2:
+            return across
         return down if down.score > max(across.score, 1) else across
 
     def numeric_columns(self, cells: Cells, place: Place) -> list[int]:

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from app.arrays import Floats
+from app.arrays import Bools, Floats
 from app.intake import units
 from app.intake.columns import Column
 from app.intake.frames import frame_of, joined, suspicions
 from app.intake.grid import Objects
 from app.intake.identity import Identity, hinted_basis
 from app.intake.numbers import Numbers, any_given, mark_texts, no_numbers, total_of
-from app.intake.sheet import Sheet, or_else
+from app.intake.sheet import Sheet, given, or_else
 from app.vocabulary import MOISTURE_BASES
 
 _PROXIMATE = ("moisture_pct", "ash_pct", "volatile_pct", "fixed_carbon_pct")
@@ -27,6 +27,7 @@ def read_fuel(sheet: Sheet, numbers: Mapping[Column, Numbers], identity: Identit
         return joined("fuel", [])
     found = _from_fractions(sheet, found)
     stated = or_else(identity.moisture_basis, hinted_basis(sheet, identity))
+    stated[_add_up_dry(sheet, found, ~given(stated))] = "dry"
     sheet.settled["moisture_basis"] = stated
     by_basis: dict[str, dict[str, Numbers]] = {}
     for column, values in found.items():
@@ -63,6 +64,18 @@ def _from_fractions(sheet: Sheet, found: dict[Column, Numbers]) -> dict[Column, 
         column.meaning = replace(column.used, unit=units.FRACTION)
     sheet.notice("the proximate analysis totals 1, so the fuel values were read as fractions")
     return found | {column: found[column].scaled(100) for column in shares}
+
+
+def _add_up_dry(sheet: Sheet, found: dict[Column, Numbers], is_open: Bools) -> Bools:
+    """Ash, volatiles and fixed carbon that total 100 beside a moisture are those of dry fuel."""
+    parts = {c.used.name: values.values for c, values in found.items() if not c.used.basis}
+    moistures = [v.values for c, v in found.items() if c.used.name == "moisture_pct"]
+    if sheet.layout.from_form or not moistures or not parts.keys() >= set(_PROXIMATE[1:]):
+        return np.zeros(len(sheet), bool)
+    total = sum(parts[name] for name in _PROXIMATE[1:])
+    rows = is_open & (np.abs(total - 100) < 0.25) & (np.fmin.reduce(moistures) >= 1)
+    sheet.notice("ash, volatiles and fixed carbon total 100, so they were read as dry", rows)
+    return rows
 
 
 def _bases(sheet: Sheet, column: Column, values: Numbers, stated: Objects) -> Objects:

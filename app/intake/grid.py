@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.arrays import Bools, Floats, Ints
-from app.intake.workbook import Cell
+
+Cell = str | float
+"""A number, or text: "" if empty, "48.2%" if percent-formatted, ISO 8601 if a date."""
 
 Objects = NDArray[np.object_]
 _VALUE = re.compile(r"[<>≤≥＜＞+\-−.,\s]*\d")
@@ -67,6 +69,12 @@ def is_value(text: str) -> bool:
 
 def number_text(number: float) -> str:
     return repr(number).removesuffix(".0")
+
+
+def unambiguous_text(number: float) -> str:
+    """1.234 could be read as 1234 where the decimal mark is a comma."""
+    text = number_text(number)
+    return f"{text}0" if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text) else text
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,17 @@ _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"</?su[bp]>|\.", ""),
+        (r"\biso ?540|\bastm ?d ?\d{4}|\bgb ?/? ?t ?\d{3,4}|\bdin ?517\d\d|\bme-xrf\w*", " "),
+        (r"(?:(?<=kg)|(?<=min)|(?<=lb)) ?\^?[-−]1\b", ""),
+        # "ºF", typed with the ordinal sign, has become "of".
+        (r"\bof(?=\s*(?:$|[)\]]))", " deg f"),
+        # The temperature of ashing.
+        (r"(?<=loi)[ _-]?(?:[5-9]|1[01])(?:00|25|50|75)\b|(?<=ash)[ _-]?(?:550|815)\b", " "),
+        # "Silicon as SiO2" and "iron oxide (FeO)" are what the formula says.
+        (
+            rf"^(?:{spellings.ELEMENT_WORDS})(?:\W|i+\b|(?:di|tri|pent)?oxide|as\b)+(?=\w{{1,3}}o\d?\b)",
+            "",
+        ),
         (r"%", " pct "),
         (r"[°˚]|\u030a", " deg "),
         (r"(?<=fe2o3)\*|(?<=feo)\*", "t"),
@@ -27,6 +38,7 @@ _REWRITES = [
         (r"\b(a|v|fc|qgr|qnet)d\b", r"\1 d"),
     )
 ]
+_CYRILLIC_TWINS = str.maketrans("аекморстн", "aekmopcth")
 _AT_TEMPERATURE = re.compile(r"(?:at |@ ?)?\b(\d{3,4}) ?[°º]? ?([CK])\b", re.IGNORECASE)
 
 
@@ -72,7 +84,7 @@ class Meaning:
 
 
 def words_of(text: str) -> tuple[str, ...]:
-    text = unicodedata.normalize("NFKC", text).casefold()
+    text = unicodedata.normalize("NFKC", text).casefold().translate(_CYRILLIC_TWINS)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     return tuple(_WORD.findall(text))
@@ -90,7 +102,10 @@ def _index_spellings() -> dict[str, list[Meaning]]:
         for name, text in spellings.SPELLINGS.items():
             for key in text.partition("|")[2 * doubtful].split():
                 basis = spellings.IMPLIED_BASES.get(key)
-                index.setdefault(key, []).append(Meaning(name, doubtful=doubtful, basis=basis))
+                unit = units.HEATING_VALUE.units.get(key)
+                index.setdefault(key, []).append(
+                    Meaning(name, unit, doubtful=doubtful, basis=basis)
+                )
     return index
 
 
@@ -107,6 +122,8 @@ def _qualifiers(name: str) -> dict[str, dict[str, Any]]:
     found |= {key: {} for key, all_ in MEANINGS.items() if any(m.name == name for m in all_)}
     if group in ("fuel", "ash", "recipes"):
         found |= {key: {"basis": basis} for key, basis in spellings.MOISTURE_BASES.items()}
+    if name == "hhv_mj_kg":
+        found |= {"gross": {}, "net": {"name": "lhv_mj_kg"}}
     if group == "recipes":
         found |= {"ash": {"basis": "ash"}, "basis": {}}
     if group == "melting" or name == "viscosity_pa_s":
@@ -160,11 +177,18 @@ def _read_words(words: tuple[str, ...]) -> Meaning | None:
     if len(words) > MOST_WORDS:
         return None
     for meaning, before, after in spans(words):
-        if meaning.doubtful and before and meaning.name != "viscosity_pa_s":
+        # "Ash fusion" is the name of the whole test, and "fusion" alone may be one of its points.
+        if meaning.doubtful and before and not _may_follow_words(meaning, words[len(before)]):
             continue
         if (led := qualified(meaning, before)) and (whole := qualified(led, after)):
             return whole
     return None
+
+
+def _may_follow_words(meaning: Meaning, first_word: str) -> bool:
+    return first_word not in ("fusion", "melting") and (
+        meaning.quantity.group in ("melting", "fuel") or meaning.name == "viscosity_pa_s"
+    )
 
 
 def with_unit_of(meaning: Meaning, header: str) -> Meaning:

@@ -30,6 +30,10 @@ _VISCOSITY_UNITS = {
     "p": r"\bpoises?\b|\bdpa[ ·.*]?s\b",
     "cp": r"\bcentipoise|\bcp\b|\bmpa[ ·.*]?s\b",
 }
+_CONTENT_UNITS = {
+    "mole": r"\bmol(?:e|ar)?\.?[ -]?(?:%|percent|pct|fraction)|摩尔",
+    "mass": r"\b(?:wt|weight|mass)\.?[ -]?(?:%|percent|pct|fraction)",
+}
 
 
 @dataclass(frozen=True)
@@ -41,10 +45,12 @@ class Hints:
     atmospheres: tuple[str, ...]
     temperature_units: tuple[str, ...]
     viscosity_units: tuple[str, ...]
+    content_units: tuple[str, ...]
 
     @classmethod
     def read(cls, *texts: str) -> "Hints":
-        text = unicodedata.normalize("NFKC", "\n".join(text[:300] for text in texts)).casefold()
+        text = "\n".join(text[:300] for text in texts).replace("º", "°").replace("˚", "°")
+        text = unicodedata.normalize("NFKC", text).casefold()
         # "Ashed at 815 °C" says nothing of the table's unit.
         text = re.sub(r"\d ?° ?[cf]\b", "", text)
         return cls(
@@ -56,9 +62,14 @@ class Hints:
                     _ATMOSPHERES,
                     _TEMPERATURE_UNITS,
                     _VISCOSITY_UNITS,
+                    _CONTENT_UNITS,
                 )
             )
         )
+
+    @property
+    def names_conditions(self) -> bool:
+        return bool(self.bases or self.atmospheres)
 
     def with_unit(self, meaning: Meaning) -> Meaning:
         dimension = meaning.quantity.dimension

@@ -63,11 +63,13 @@ def read_identity(sheet: Sheet, numbers: Mapping[Column, Numbers], is_recipe: Bo
     names[unlike_their_sample(sheet, numbers, conditions, names, head, is_carried)] = None
     if sheet.options.for_prediction:
         names = with_row_names(sheet, names, is_recipe & sheet.holds("ash", "fuel"))
+    is_series = sheet.columns.first("sampled_at") and not sheet.columns.first("sample")
     is_measured = sheet.holds("ash", "fuel", "melting") | (has_values & ~is_recipe)
     sheet.refuse(
         is_measured & ~given(names) & ~sheet.bad,
         sheet.columns.first("sample"),
-        "the sample has no name. Give it one in a column headed sample, or pass --sample.",
+        "the sample has no name. Give it one in a column headed sample, or pass "
+        + ("--material." if is_series else "--sample."),
     )
     _leave_out_empty_rows(sheet, names, dates, ~has_values & ~is_recipe)
     names = only(sheet.is_data & own_row, names)

@@ -1,5 +1,6 @@
 """Where the table stands in a grid: its headers, the words around them, and its rows."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -8,11 +9,19 @@ import numpy as np
 
 from app.arrays import Ints
 from app.errors import RefusedError
-from app.intake.finder import HeaderFinder
-from app.intake.grid import Cells, Grid, is_value
+from app.intake.finder import HEAD_ROWS, HeaderFinder, Place
+from app.intake.grid import Cells, Grid, Objects, is_value
 from app.intake.headers import qualified, words_of
+from app.intake.hints import Hints
 from app.intake.records import Fault
 
+UNIT_LABEL = re.compile(r"(?i)units?(?: symbol| of measure)?|uom|einheit|单位")
+# The label of a row that describes the analysis, where a sample's name would stand.
+ANNOTATION = re.compile(
+    r"(?i)(?:(?:test |analysis )?method(?: code)?|l[lo]d|lo[qr]|mdl|detection|error|uncertainty"
+    r"|(?:lower |upper )?(?:detection|reporting) limits?|(?:lower|upper) limit|limit of \w+"
+    r"|检出限|检测方法|试验方法)(?: ?\(.*\))?:?"
+)
 SECOND_TABLE = (
     "these are the headers of another table. Put each table in a sheet or file of its own."
 )
@@ -40,6 +49,8 @@ class Layout:
     lengths: Ints | None = None
     """How many cells the header, and then each row of the body, has in a text file."""
     from_form: bool = False
+    cell_rows: Ints | None = None
+    """Where a row of the body was gathered from several of the file's: that of each cell, or 0."""
 
 
 def lay_out(grid: Grid, finder: HeaderFinder) -> Layout | None:
@@ -48,37 +59,71 @@ def lay_out(grid: Grid, finder: HeaderFinder) -> Layout | None:
     if not place.score:
         return None
     cells = grid.cells.transposed() if place.transposed else grid.cells
-    head = cells[: place.index + 3].as_text()
+    head = cells[: place.index + (HEAD_ROWS if place.transposed else 8)].as_text()
     before, headers = head[: place.index], list(head[place.index])
     _refuse_table_above(grid.sheet, before, finder)
 
-    under: list[list[str]] = []
-    for row in head[place.index + 1 :]:
-        if not _is_units_row(list(row), headers, finder):
-            break
-        under.append(
-            ["" if cell == header else cell for cell, header in zip(row, headers, strict=True)]
-        )
+    units_rows = _units_rows(head, place, finder)
     below = [
-        " ".join(filter(None, column)) for column in zip(*under, [""] * len(headers), strict=True)
+        " ".join(cell for cell in head[units_rows, position] if cell not in ("", header))
+        for position, header in enumerate(headers)
     ]
-
-    titles = [" ".join(dict.fromkeys(filter(None, row))) for row in before]
+    titles = titles_of(before)
     above = [""] * len(headers)
     if len(before) and _is_group_row(list(before[-1]), finder):
-        above, titles = list(before[-1]), titles[:-1]
-    start = place.index + 1 + len(under)
+        above, titles = list(before[-1]), titles_of(before[:-1])
+    if place.transposed:
+        above, more_titles = _sections(cells, place, above, finder)
+        titles += more_titles
+    kept = np.setdiff1d(np.arange(place.index + 1, len(cells.texts)), units_rows, True)
     lengths = None if place.transposed else grid.lengths
     return Layout(
         grid.sheet,
         _headings(headers, above, below, finder),
-        cells[start:],
-        np.arange(start, len(cells.texts)) + 1,
-        tuple(filter(None, titles)),
+        cells[kept] if units_rows else cells[place.index + 1 :],
+        kept + 1,
+        titles,
         place.transposed,
         grid.separator,
-        None if lengths is None else np.append(lengths[place.index], lengths[start:]),
+        None if lengths is None else np.append(lengths[place.index], lengths[kept]),
     )
+
+
+def titles_of(rows: Iterable[Iterable[str]]) -> tuple[str, ...]:
+    return tuple(filter(None, (" ".join(dict.fromkeys(filter(None, row))) for row in rows)))
+
+
+def _units_rows(head: Objects, place: Place, finder: HeaderFinder) -> list[int]:
+    """Those between the header and the data, and any further on that is labelled as one."""
+    headers, found, in_data = list(head[place.index]), [], False
+    for index in range(place.index + 1, len(head)):
+        row = list(head[index])
+        labels = [
+            cell for cell, header in zip(row, headers, strict=True) if not finder.measured([header])
+        ]
+        if not any(row) or any(map(ANNOTATION.fullmatch, labels)):
+            continue
+        may_be = not in_data or any(map(UNIT_LABEL.fullmatch, labels))
+        if may_be and len(found) < 2 and _is_units_row(row, headers, finder):
+            found.append(index)
+        else:
+            in_data = True
+    return found
+
+
+def _sections(
+    cells: Cells, place: Place, above: list[str], finder: HeaderFinder
+) -> tuple[list[str], tuple[str, ...]]:
+    """With samples in columns, a line with no values is a title, or heads the lines below it."""
+    is_alone = ~cells[place.index + 1 :].filled.any(axis=0)
+    above, titles = list(above), []
+    for position in np.flatnonzero(is_alone):
+        line = cells.texts[place.index, position]
+        if line and not finder.measured([line]):
+            titles.append(line)
+            if Hints.read(line).names_conditions:
+                above[position] = above[position] or line
+    return above, tuple(titles)
 
 
 def _refuse_table_above(sheet: str, before: Iterable[Iterable[str]], finder: HeaderFinder) -> None:
@@ -129,6 +174,6 @@ def _headings(
             header = over
         elif not header and under:
             header = under if finder.meaning(under) and not headings else ""
-            header = header or (headings[-1].header if headings else "")
+            header = header or (headings[-1].header if headings and words_of(under) else "")
         headings.append(Heading(header, group, under))
     return headings

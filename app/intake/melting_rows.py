@@ -15,8 +15,8 @@ from app.intake.numbers import Numbers, any_given
 from app.intake.sheet import Sheet, given, or_else
 from app.vocabulary import MELTING_POINTS
 
-# No ash fusion furnace goes higher.
-_HIGHEST_USUAL_C = 1800.0
+# Few ash fusion furnaces go higher.
+_HIGHEST_USUAL_C = 1700.0
 
 
 def read_melting(
@@ -63,10 +63,21 @@ def _tests(
                 np.logical_and.reduce(look_like_kelvin(values) | np.isnan(values)),
                 "The melting points end in .15: they may be in K.",
             ),
+            (
+                _whole_kelvin(values),
+                "The melting points are round ones plus 273: they may be in K.",
+            ),
         ),
         **{name: found.values for name, found in points.items()},
         **{name.replace("_c", "_over"): found.marks == ABOVE for name, found in points.items()},
     )
+
+
+def _whole_kelvin(points_c: Floats) -> Bools:
+    """Three different readings that all end in 3 are a chance of one in a thousand."""
+    rows = np.logical_and.reduce((np.fmod(points_c, 10) == 3) | np.isnan(points_c))
+    rows[rows] = (np.diff(np.sort(points_c[:, rows], axis=0), axis=0) > 0).sum(axis=0) >= 2
+    return rows
 
 
 def look_like_kelvin(temperatures_c: Floats) -> Bools:

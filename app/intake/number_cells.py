@@ -16,11 +16,14 @@ MARKS = ("", "<", "n.d.", ">")
 PLAIN, BELOW, NOT_DETECTED, ABOVE = range(4)
 
 _MISSING = re.compile(
-    r":?[-–—]*:?|[/?.]|n\.? ?/?[am]\.?|nan|null|none|not (?:measured|analy[sz]ed|determined|tested)"
+    r"pending|tbd|insufficient(?: sample)?|not (?:available|reported|requested)"
+    r"|:?[-–—]*:?|[/?.]|n\.? ?/?[abm]\.?|nan|null|none"
+    r"|not (?:measured|analy[sz]ed|determined|tested)"
     r"|未测|未检测"
 )
 _NOT_DETECTED = re.compile(
-    r"n\.? ?/?d\.?|not detected|b\.?d\.?(?:l\.?)?|< ?(?:lod|loq|lld|dl|mdl|d\.l\.)|tr\.?|traces?"
+    r"n\.? ?/?d\.?|not detected|b\.?d\.?(?:l\.?)?|bld|n\.? ?n\.?|tr\.?|traces?"
+    r"|(?:<|below) ?(?:lo[dqr]|ll?d|m?dl|rl|d\.l\.?|nwg|bg|detection(?: limit)?)"
     r"|nil|未检出"
 )
 _PARTS = re.compile(

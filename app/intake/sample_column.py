@@ -2,7 +2,7 @@
 
 import re
 
-from app.intake.columns import Columns
+from app.intake.columns import Column, Columns
 from app.intake.grid import is_value
 from app.intake.headers import key_of
 from app.intake.layout import Layout
@@ -23,7 +23,7 @@ def find_sample_column(columns: Columns, layout: Layout, options: TableOptions) 
     has_material = bool(columns.named("material") or options.material)
     if layout.transposed and unknown:
         # The names stand directly above the values, under any titles.
-        top = min(column.position for column in columns.numeric())
+        top = min((column.position for column in columns.numeric()), default=0)
         for column in [column for column in unknown if column.position < top][-1:]:
             column.rename("sample")
         return
@@ -37,7 +37,14 @@ def find_sample_column(columns: Columns, layout: Layout, options: TableOptions) 
         and all(text.isdigit() for text in column.cells[:50].as_text() if is_value(text))
     ]
     material = columns.first("material")
-    for column in (texts or numbered)[:1]:
+    # A column headed ID is better than a description that several samples share.
+    ids = [column for column in numbered if key_of(column.header) in ("id", "编号")]
+    if ids and texts and _distinct(ids[0]) > _distinct(texts[0]):
+        texts = []
+        numbered = ids
+    # "Source" may be where a fuel comes from.
+    sources = [] if has_material or options.for_prediction else columns.named("source")
+    for column in (texts or numbered or [c for c in sources if c.position == 0])[:1]:
         if (
             material is None
             or column.position < material.position
@@ -45,3 +52,7 @@ def find_sample_column(columns: Columns, layout: Layout, options: TableOptions) 
         ):
             column.rename("sample")
             column.guessed, column.remark = True, "the first column of names"
+
+
+def _distinct(column: Column) -> int:
+    return len(set(column.cells.as_text()))

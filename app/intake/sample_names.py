@@ -13,6 +13,7 @@ from app.intake.headers import key_of
 from app.intake.names import clean_name
 from app.intake.sheet import Sheet, UnreadableError, given, or_else, read_name
 
+_PLAIN_TITLE = re.compile(r"(?i)sheet|tabelle|feuil|工作表|data|result|visc|run|test|cooling")
 _NO_SAMPLE = re.compile(r"(?:result|value|conc|concentration|content)?(?:wt|mass|m)?(?:pct)?")
 
 
@@ -71,7 +72,7 @@ def _titled(sheet: Sheet, name: str) -> str | None:
     """From a line such as "Sample: S1" above the table."""
     pattern = rf"(?i){name}(?: (?:id|name|no\.?))? ?[:：=] ?([^:：]+)"
     found = [m[1] for title in sheet.layout.titles if (m := re.fullmatch(pattern, title))]
-    return clean_name(found[0]) if len(found) == 1 else None
+    return clean_name(found[0]) if len(set(found)) == 1 else None
 
 
 def default_name(sheet: Sheet, name: str) -> str | None:
@@ -84,8 +85,25 @@ def default_name(sheet: Sheet, name: str) -> str | None:
 
 
 def with_default_names(sheet: Sheet, names: Objects, rows: Bools) -> Objects:
-    names = np.where(rows, np.asarray(default_name(sheet, "sample"), dtype=object), names)
+    default = default_name(sheet, "sample") or (rows.any() and _sheet_name(sheet)) or None
+    names = np.where(rows, np.asarray(default, dtype=object), names)
     return with_row_names(sheet, names, rows) if sheet.options.for_prediction else names
+
+
+def _sheet_name(sheet: Sheet) -> str | None:
+    """A workbook may give each slag's viscosity curve a sheet of its own."""
+    title, columns = clean_name(sheet.layout.sheet), sheet.columns
+    if (
+        not sheet.name_prefix
+        or sheet.options.for_prediction
+        or columns.named("sample", "material", "sampled_at")
+        or columns.numeric() != columns.of_group("viscosity")
+        or _PLAIN_TITLE.search(title)
+        or sheet.hints.names_conditions
+    ):
+        return None
+    sheet.notice(f"the sample's name was taken from the sheet's: {title}")
+    return title
 
 
 def with_row_names(sheet: Sheet, names: Objects, rows: Bools) -> Objects:

@@ -29,6 +29,13 @@ def read_samples(sheets: Sequence[Sheet], identities: Sequence[Identity]) -> lis
         first = first_of_each(codes, is_named & given(own))
         facts[name] = or_else(own, own[first])
         differs = is_named & (facts[name] != own[first])
+        if name == "sampled_at" and differs.any():
+            is_later, earliest = differs, own[first]
+            differs, first = _measured_on_two_days(sheets, codes, own, first)
+            facts[name] = np.where(differs, own, earliest)
+            for sheet, span in zip(sheets, spans, strict=True):
+                text = "a sample with several dates or times keeps its first"
+                sheet.notice(text, (is_later & ~differs)[span])
         for sheet, span in zip(sheets, spans, strict=True):
             origins = [
                 (sheets[n], first_row - starts[n])
@@ -46,6 +53,27 @@ def read_samples(sheets: Sequence[Sheet], identities: Sequence[Identity]) -> lis
             sheet.settled[name] = or_else(only(is_named[span], values), sheet.settled.get(name))
         frames.append(frame_of("samples", is_named[span], sample=names[span], **columns))
     return frames
+
+
+def _measured_on_two_days(
+    sheets: Sequence[Sheet], codes: Ints, dates: Objects, first: Ints
+) -> tuple[Bools, Ints]:
+    """The rows that repeat a test of their sample on another day, and the row of that test.
+
+    Its ash and its melting points may well be dated apart, and replicates by minutes.
+    """
+    days = np.array([date and date.date() for date in dates], dtype=object)
+    differs = np.zeros(len(dates), bool)
+    for group in ("ash", "fuel", "melting", "viscosity", None):
+        holds = [
+            s.holds(group) if group else ~s.holds("ash", "fuel", "melting", "viscosity")
+            for s in sheets
+        ]
+        rows = np.concatenate(holds) & given(dates) & (codes > 0)
+        earlier = first_of_each(codes, rows)
+        again = rows & (days != days[earlier])
+        differs, first = differs | again, np.where(again, earlier, first)
+    return differs, first
 
 
 def _refuse_second(

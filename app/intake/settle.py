@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from itertools import combinations
 
 from app.errors import RefusedError
 from app.intake.columns import Column, Columns
 from app.intake.company import settle_by_company
 from app.intake.headers import key_of
 from app.intake.hints import Hints
-from app.intake.layout import Layout
+from app.intake.layout import SECOND_TABLE, Layout
 from app.intake.options import TableOptions
 from app.intake.records import Fault
 from app.intake.sample_column import find_sample_column
-from app.intake.unclear import UnclearHeadersError, unclear_headers
+from app.intake.unclear import IN_MOLES, UnclearHeadersError, unclear_headers
 
 _TG_MASS = re.compile(r"(sample)?(mass|weight|wt|tga?|质量)(loss)?(pct|mg|g|percent)?")
 
@@ -33,6 +34,8 @@ def settle_columns(
         )
     for column in columns.numeric():
         column.meaning = hints.with_unit(column.used)
+    if problem := _whole_table_fault(columns, hints):
+        raise RefusedError(fault(*problem))
     settle_by_company(columns, options)
     unclear = unclear_headers(columns)
     if unclear:
@@ -48,6 +51,24 @@ def settle_columns(
         raise RefusedError(*(fault(column, problem) for column, problem in problems))
     if not layout.from_form:
         find_sample_column(columns, layout, options)
+
+
+def _whole_table_fault(columns: Columns, hints: Hints) -> tuple[Column, str] | None:
+    for column in columns.of_group("ash"):
+        above = Hints.read(column.heading.above).content_units
+        is_mute = not column.mapped and not re.search(
+            r"(?i)wt|mass|weight", column.header + column.heading.below
+        )
+        if is_mute and (above or hints.content_units) == ("mole",):
+            return column, f"{IN_MOLES} If they are in wt%, say so in their headers."
+    for first, second in combinations(columns.named("sample")[:10], 2):
+        is_apart = any(first.position < c.position < second.position for c in columns.numeric())
+        both = first.cells.filled & second.cells.filled
+        if is_apart and key_of(first.header) == key_of(second.header):
+            differ = first.cells[both].as_text() != second.cells[both].as_text()
+            if differ.any() or (second.cells.filled & ~both).any():
+                return second, f"from this second column of names on, {SECOND_TABLE}"
+    return None
 
 
 def _is_tg_table(columns: Columns) -> bool:

@@ -59,6 +59,8 @@ class Sheet:
             self.bad[index] = True
             text = problem if isinstance(problem, str) else problem(index)
             row: int | None = int(self.layout.rows[index])
+            if column and self.layout.cell_rows is not None:
+                row = int(self.layout.cell_rows[index, column.position]) or row
             if self.layout.transposed:
                 text, row = (
                     f"in {self.place(index)}, {text}",

@@ -12,7 +12,7 @@ from app.errors import RefusedError
 from app.intake import limits
 from app.intake.ash_rows import read_ash
 from app.intake.columns import Columns
-from app.intake.data_rows import check_row_lengths, find_notes, note_texts, skip_summaries
+from app.intake.data_rows import check_row_lengths, find_notes, note_texts
 from app.intake.delimited import read_delimited
 from app.intake.finder import HeaderFinder
 from app.intake.fuel_rows import read_fuel
@@ -20,6 +20,8 @@ from app.intake.grid import Cells, Grid
 from app.intake.hints import Hints
 from app.intake.identity import Identity, read_identity
 from app.intake.layout import Heading, Layout, lay_out
+from app.intake.long_form import from_long_form
+from app.intake.matrices import from_matrix
 from app.intake.melting_rows import read_melting
 from app.intake.numbers import find_decimal_mark, read_numbers
 from app.intake.options import TableOptions
@@ -29,6 +31,8 @@ from app.intake.rejected import bad_rows_csv
 from app.intake.sample_rows import read_samples
 from app.intake.settle import settle_columns
 from app.intake.sheet import Sheet
+from app.intake.side_columns import join_side_columns
+from app.intake.summaries import skip_last_mean, skip_summaries
 from app.intake.text import decode
 from app.intake.unclear import UnclearHeadersError
 from app.intake.viscosity_rows import read_viscosity
@@ -39,7 +43,8 @@ __all__ = ["UnclearHeadersError", "read_liquidus", "read_rows", "read_table", "r
 
 _NO_TABLE = (
     "no table was found. It needs a row of headers such as sample, SiO2, it_c or viscosity_pa_s."
-    ' Name other headers with --map "HEADER=COLUMN".'
+    " An ash analysis is read from oxides, not elements. Name other headers with"
+    ' --map "HEADER=COLUMN".'
 )
 
 
@@ -155,7 +160,13 @@ def _layouts(
             grids = [read_delimited(text, finder, options.decimal)]
         else:
             raise RefusedError("The file is empty. Export it again.")
-        yield from [(grid, lay_out(grid, finder)) for grid in grids]
+        yield from [
+            (
+                grid,
+                from_long_form(grid, finder) or from_matrix(grid, finder) or lay_out(grid, finder),
+            )
+            for grid in grids
+        ]
     except RefusedError as error:
         raise RefusedError(*(f"{name}: {fault}" for fault in error.faults)) from None
 
@@ -165,6 +176,8 @@ def _open_sheet(
 ) -> Sheet | None:
     """With its columns settled and its rows of data found. None if it is no table of ours."""
     columns = Columns(layout, finder)
+    if not layout.from_form:
+        join_side_columns(columns)
     is_note = find_notes(name, layout, columns, finder)
     hints = Hints.read(*note_texts(layout, columns, is_note))
     settle_columns(name, layout, columns, hints, options)
@@ -193,6 +206,7 @@ def _read_sheet(sheet: Sheet) -> _Reading:
     check_row_lengths(sheet)
     sheet.decimal_mark = find_decimal_mark(sheet)
     numbers = {column: read_numbers(sheet, column) for column in sheet.columns.numeric()}
+    skip_last_mean(sheet, numbers)
     is_recipe = recipe_rows(sheet)
     identity = read_identity(sheet, numbers, is_recipe)
     recipes, blends = read_recipes(sheet, numbers, identity, is_recipe)

@@ -8,8 +8,11 @@ from app.intake import spellings, units
 from app.intake.columns import Column, Columns
 from app.intake.grid import is_value
 from app.intake.headers import key_of
+from app.intake.hints import Hints
 from app.intake.resemblance import resembled
+from app.vocabulary import OXIDES
 
+IN_MOLES = "oxides are read by mass, and these are in mol%. Convert them to wt%."
 _ELEMENTS = re.compile(r"(si|al|fe|ca|mg|ti|na|k|p|mn)(pct|wtpct|ppm|mgkg)?")
 
 
@@ -33,8 +36,10 @@ def unclear_headers(columns: Columns) -> list[tuple[Column, str, str]]:
     for column in columns.all:
         if column.meaning or column.remark or not column.cells.filled.any():
             continue
-        if _ELEMENTS.fullmatch(key_of(column.header)):
+        if element := _ELEMENTS.fullmatch(key_of(column.header)):
             column.remark = "an element, and an ash analysis is read from oxides"
+            found += _in_place_of_oxide(column, element, columns)
+            continue
         meant = resembled(column.header)
         if meant is None or meant.name in ("sample", "time", "record", *spellings.OTHER_OXIDES):
             continue
@@ -44,6 +49,10 @@ def unclear_headers(columns: Columns) -> list[tuple[Column, str, str]]:
             continue
         if meant.slot in present:
             column.remark = f"like {meant.name}, which another column gives"
+            continue
+        if meant.quantity.group == "ash" and Hints.read(column.header).content_units == ("mole",):
+            problem = f'{IN_MOLES} To go on without it, pass --map "{column.header}=ignore".'
+            found.append((column, "ignore", problem))
             continue
         what = (
             "no oxide in wt% that ashcast knows"
@@ -67,6 +76,30 @@ def unclear_headers(columns: Columns) -> list[tuple[Column, str, str]]:
     return found
 
 
+def _in_place_of_oxide(
+    column: Column, element: re.Match[str], columns: Columns
+) -> list[tuple[Column, str, str]]:
+    """An analysis that gives Fe or K and none of their oxides would silently lack them."""
+    symbol, oxides = element[1].capitalize(), [c.used.name for c in columns.of_group("ash")]
+    own = re.compile(rf"T?{symbol}(?:\d?O.*)?")
+    if (
+        len(set(oxides) & set(OXIDES)) < 2
+        or element[2] in ("ppm", "mgkg")
+        or key_of(column.heading.below) in ("ppm", "mgkg")
+        or any(map(own.fullmatch, oxides))
+        or column.holds() != "numbers"
+    ):
+        return []
+    oxide, header = next(filter(own.fullmatch, OXIDES)), column.header
+    as_element = f'pass --map "{header}=TFe"' if symbol == "Fe" else f"convert it to {oxide}"
+    problem = (
+        f"this is an element, and the analysis has no {oxide}. If the values are {oxide}, pass"
+        f' --map "{header}={oxide}"; if they are the element, {as_element}; to leave them out,'
+        f' pass --map "{header}=ignore".'
+    )
+    return [(column, "TFe" if symbol == "Fe" else oxide, problem)]
+
+
 def _cells_state_units(column: Column) -> bool:
-    values = [text for text in column.cells.as_text() if is_value(text)]
+    values = [text.strip() for text in column.cells.as_text() if is_value(text)]
     return all(text[-1].isalpha() for text in values)

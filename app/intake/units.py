@@ -56,7 +56,10 @@ PERCENT = Dimension(
 TEMPERATURE = Dimension(
     _units(
         (Unit("°C"), "c degc oc celsius degcelsius degreec degreesc degreescelsius"),
-        (Unit("°F", 5 / 9, -32), "f degf fahrenheit degfahrenheit degreef degreesf"),
+        (
+            Unit("°F", 5 / 9, -32),
+            "f degf fahrenheit degfahrenheit degreef degreesf degreesfahrenheit",
+        ),
         (Unit("K", 1, -273.15), "k degk kelvin"),
     ),
     (400, 3500),

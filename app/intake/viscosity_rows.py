@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from app.arrays import Floats
+from app.arrays import Bools, Floats
 from app.intake.columns import Column
 from app.intake.fills import last_where
 from app.intake.frames import frame_of, joined, suspicions
@@ -55,7 +55,7 @@ def read_viscosity(
                 cooling_rate_c_min=cooling_rate,
                 temperature_c=temperature_c,
                 viscosity_pa_s=viscosity.values,
-                suspicion=_suspicion(temperature_c, viscosity.values),
+                suspicion=_suspicion(identity.sample, temperature_c, viscosity.values),
             )
         )
     return joined("viscosity", frames)
@@ -85,7 +85,17 @@ def _check_pairs(
         )
 
 
-def _suspicion(temperature_c: Floats, viscosity_pa_s: Floats) -> Objects:
+def _whole_kelvin(samples: Objects, temperature_c: Floats) -> Bools:
+    """The points of curves that have three or more, each a round temperature plus 273."""
+    is_round = np.fmod(temperature_c - 273, 25) == 0
+    if not is_round.any():
+        return is_round
+    curve = pd.factorize(samples)[0] + 1
+    points = np.bincount(curve, ~np.isnan(temperature_c))[curve]
+    return is_round & (points >= 3) & (np.bincount(curve, is_round)[curve] == points)
+
+
+def _suspicion(samples: Objects, temperature_c: Floats, viscosity_pa_s: Floats) -> Objects:
     return suspicions(
         len(temperature_c),
         (
@@ -95,6 +105,10 @@ def _suspicion(temperature_c: Floats, viscosity_pa_s: Floats) -> Objects:
         (
             look_like_kelvin(temperature_c) & (np.round(temperature_c - 273.15) % 5 == 0),
             "The temperature is a round one plus 273.15: it may be in K.",
+        ),
+        (
+            _whole_kelvin(samples, temperature_c),
+            "The temperatures are round ones plus 273: they may be in K.",
         ),
         (
             (viscosity_pa_s > _STIFF_PA_S) & (temperature_c >= _HOT_C),

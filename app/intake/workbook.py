@@ -5,13 +5,12 @@ import io
 import re
 import warnings
 import zipfile
+from functools import lru_cache
 from typing import Any
 
 from app.errors import RefusedError
 from app.intake import limits
-
-Cell = str | float
-"""A number, or text: "" if empty, "48.2%" if percent-formatted, ISO 8601 if a date."""
+from app.intake.grid import Cell, unambiguous_text
 
 _OLD_OR_LOCKED = b"\xd0\xcf\x11\xe0"
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
@@ -74,6 +73,9 @@ def _rows(sheet: Any, budget: _Budget) -> list[list[Cell]]:
     # openpyxl's streaming reader shows neither merged ranges nor formulas that have no result.
     with sheet._get_source() as source:
         xml = source.read()
+    # Counting tags takes milliseconds, and parsing a sheet that is too large takes minutes.
+    limits.check_cell_count(xml.count(b"<c "))
+    limits.check_table_size(xml.count(b"</row>") if xml.count(b"</c>") > limits.MAX_ROWS else 0, 1)
     unsolved = _unsolved_formulas(xml)
     rows: list[list[Cell]] = []
     width = 0
@@ -129,12 +131,24 @@ def _cell(cell: Any) -> Cell:
     if value is None:
         return ""
     if isinstance(value, dt.date | dt.time):
-        return value.isoformat()
+        return value.isoformat().removesuffix("T00:00:00")
     if isinstance(value, bool) or not isinstance(value, int | float):
         return str(value)
-    style = re.sub(r'"[^"]*"|\\.', "", cell.number_format)
-    if "%" in style:
-        return f"{100 * value:.12g}%"
-    if re.fullmatch("00+", style) and isinstance(value, int):
-        return f"{value:0{len(style)}d}"
-    return value
+    bound, is_percent, digits = _shown_as(cell.number_format)
+    if is_percent:
+        return f"{bound}{_unmistakable(100 * value)}%"
+    if bound:
+        return f"{bound}{_unmistakable(value)}"
+    return f"{value:0{digits}d}" if digits and isinstance(value, int) else float(value)
+
+
+@lru_cache(maxsize=256)
+def _shown_as(number_format: str) -> tuple[str, bool, int]:
+    """The < or > that a format puts before a number, whether it is in %, and its padded width."""
+    bound = re.match(r'["\\]?([<>])', number_format)
+    style = re.sub(r'"[^"]*"|[\\_*].', "", number_format)
+    return bound[1] if bound else "", "%" in style, len(style) * bool(re.fullmatch("00+", style))
+
+
+def _unmistakable(number: float) -> str:
+    return unambiguous_text(float(f"{number:.12g}"))

@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from app.errors import RefusedError
-from app.intake.grid import number_text
+from app.intake.grid import number_text, unambiguous_text
 from app.intake.records import COLUMNS
 from app.intake.safe_text import as_spreadsheet_text, from_spreadsheet_text
 from app.vocabulary import (
@@ -123,15 +123,9 @@ def _marked(frame: pd.DataFrame, marks: Iterable[tuple[Any, Mapping[str, str]]])
     cells = {name: column.to_numpy(object, copy=True) for name, column in frame.items()}
     for row, by_name in marks:
         for name, mark in by_name.items():
-            value = _unambiguous(float(cells[name][row]))
+            value = unambiguous_text(float(cells[name][row]))
             cells[name][row] = mark if mark == "n.d." else f"{mark}{value}"
     return pd.DataFrame(cells, dtype=object)
-
-
-def _unambiguous(number: float) -> str:
-    """1.234 could be read as 1234 where the decimal mark is a comma."""
-    text = number_text(number)
-    return f"{text}0" if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text) else text
 
 
 def _rows(frame: pd.DataFrame) -> Iterator[Iterable[Any]]:
