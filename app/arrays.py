@@ -1,5 +1,7 @@
 """Short names for the array types that cross module borders."""
 
+from typing import TypeVar
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,3 +9,4 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
 Names = NDArray[np.str_]
+Scalar = TypeVar("Scalar", bound=np.generic)

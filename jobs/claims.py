@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import psutil
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
 from app.errors import OvertakenError
 from app.services.status import SILENT_FOR_DEAD
@@ -15,6 +15,7 @@ from app.settings import Settings
 from app.store.database import Database, now
 from app.store.rows import add
 from app.store.schema.jobs import job_runs, job_states
+from app.store.types import Record
 from jobs.due import LONGEST_BACK_OFF, Task, due_tasks
 
 HEARTBEAT_S = 10
@@ -78,7 +79,7 @@ def _is_taken(database: Database, connection: Connection, job: str) -> bool:
     return run is not None and _is_alive(database, run, now(connection))
 
 
-def _is_alive(database: Database, run: Row[Any], moment: datetime) -> bool:
+def _is_alive(database: Database, run: Record, moment: datetime) -> bool:
     if abs(moment - run.heartbeat_at) > SILENT_FOR_DEAD:
         return False
     if run.host != socket.gethostname():

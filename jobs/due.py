@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Column, Connection, Select, bindparam, func, select
+from sqlalchemy import Column, Connection, bindparam, func, select
 
 from app.settings import Settings
 from app.store.database import Database, now
@@ -13,6 +13,7 @@ from app.store.requests import request_contest, was_requested
 from app.store.schema.jobs import contest_requests, job_states
 from app.store.schema.measurements import change_effects, plot_images, recipes
 from app.store.schema.versions import contests, live_log
+from app.store.types import Query
 from app.vocabulary import MODELS
 
 LONGEST_BACK_OFF = timedelta(minutes=15)
@@ -34,7 +35,7 @@ class Task:
 
 
 @cache
-def _marks() -> Select[Any]:
+def _marks() -> Query:
     def last(label: str, column: Column[Any], *conditions: Any) -> Any:
         return select(func.max(column)).where(*conditions).scalar_subquery().label(label)
 

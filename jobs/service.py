@@ -2,10 +2,9 @@
 
 import logging
 
-from app.web.server import Server
-
 from app.settings import Settings
 from app.store.database import Database
+from app.web.server import Server
 from jobs.scheduler import Scheduler
 
 

@@ -3,9 +3,6 @@ import os
 # Set before NumPy loads: the tests already run one process for each core.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-for name in [name for name in os.environ if name.startswith("ASHCAST_")]:
-    if name != "ASHCAST_TEST_POSTGRESQL":
-        del os.environ[name]
 
 import uuid
 from contextlib import closing
@@ -17,6 +14,11 @@ from sqlalchemy import create_engine
 from app.settings import Settings
 from app.store.database import Database, parse_url
 from tests.needs import SHARED_DATA, require
+
+# A developer's own database and inbox must stay out of reach.
+for variable in [name for name in os.environ if name.startswith("ASHCAST_")]:
+    if variable != "ASHCAST_TEST_POSTGRESQL":
+        del os.environ[variable]
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=30, database=None

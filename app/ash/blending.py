@@ -104,7 +104,8 @@ def _mix_ashes(components: Sequence[Streams], weights: Floats) -> Ashes:
     return Ashes(
         wt_pct=mixed([a.wt_pct for a in ashes]),
         doubt_pct=mixed([a.doubt_pct for a in ashes]),
-        measured=(mixed([a.measured * 1.0 for a in ashes]) > 0) & (hidden_pct <= _MOST_HIDDEN_PCT),
+        measured=(mixed([a.measured.astype(float) for a in ashes]) > 0)
+        & (hidden_pct <= _MOST_HIDDEN_PCT),
         unmodelled_pct=mixed([a.unmodelled_pct for a in ashes]),
         unreported_pct=mixed([a.unreported_pct for a in ashes]),
     )
@@ -115,7 +116,7 @@ def _lacks(components: Sequence[Streams], ash: Floats, basis: str) -> NDArray[np
     for component, supplied in zip(components, ash.T, strict=True):
         own = np.broadcast_to(component.lacks, supplied.shape)
         for row in np.flatnonzero(np.isnan(supplied) | ((supplied > 0) & (own != ""))):
-            unconverted = np.isnan(supplied[row]) and _unconverted(component, row, basis)
+            unconverted = np.isnan(supplied[row]) and _unconverted(component, int(row), basis)
             sentences = (reasons[row], own[row], "" if own[row] else unconverted)
             reasons[row] = " ".join(filter(None, sentences))
     return reasons

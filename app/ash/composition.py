@@ -5,8 +5,9 @@ from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from app.arrays import Bools, Floats, Ints
+from app.arrays import Bools, Floats, Ints, Scalar
 from app.vocabulary import OXIDES
 
 MOLAR_MASS_G_MOL = np.array(
@@ -95,7 +96,7 @@ class Ashes:
         return self.doubt_pct > _NEGLIGIBLE_DOUBT_PCT
 
 
-def by_oxide(columns: Floats) -> dict[str, Floats]:
+def by_oxide(columns: NDArray[Scalar]) -> dict[str, NDArray[Scalar]]:
     """Name the columns of an (n, 12) array."""
     return dict(zip(OXIDES, columns.T, strict=True))
 

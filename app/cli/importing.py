@@ -74,8 +74,8 @@ def import_(
         TableOptions(
             encoding=encoding,
             mapping=parse_mappings(mappings or ()),
-            date_order=date_order and date_order.value,
-            decimal=decimal and decimal.value,
+            date_order=date_order,
+            decimal=decimal,
             atmosphere=atmosphere,
             material=material,
             source=source,

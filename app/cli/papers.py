@@ -58,7 +58,8 @@ def prior(
     from app.settings import load_settings
 
     refuse_existing(output)
-    table, melts = Upload(file.name, read_limited(file)), liquidus and read_limited(liquidus)
+    table = Upload(file.name, read_limited(file))
+    melts = read_limited(liquidus) if liquidus else None
     with progress_bar() as progress:
         write_whole(output, [rebuild_prior(model.value, table, melts, load_settings(), progress)])
     say(f"Wrote {output}. To ship it, put it in place of app/{model.value}/prior.npz.")

@@ -72,8 +72,8 @@ def predict(
     options = TableOptions(
         encoding=encoding,
         mapping=parse_mappings(mappings or ()),
-        date_order=date_order and date_order.value,
-        decimal=decimal and decimal.value,
+        date_order=date_order,
+        decimal=decimal,
         atmosphere=atmosphere,
         time_zone=settings.time_zone.key,
         for_prediction=True,

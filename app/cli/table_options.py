@@ -1,20 +1,10 @@
 """Options that say how to read a file, shared by `import`, `predict` and the picture commands."""
 
-from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-
-class DateOrder(StrEnum):
-    dmy = "dmy"
-    mdy = "mdy"
-
-
-class DecimalMark(StrEnum):
-    point = "."
-    comma = ","
-
+from app.intake.options import DateOrder, DecimalMark
 
 MapOption = Annotated[
     list[str] | None,

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
 from app.services.fitting import Scope
 from app.store.database import Database
 from app.store.rows import among, last_id
 from app.store.schema.predictions import batches
 from app.store.schema.versions import live_log, model_versions
+from app.store.types import Record
 from app.store.versions import (
     Standing,
     Version,
@@ -37,10 +37,10 @@ class Catalogue:
     database: Database
     model: str
     generation: tuple[int, int]
-    pointers: dict[str, Row[Any]]
-    live: dict[str, Row[Any]]
+    pointers: dict[str, Record]
+    live: dict[str, Record]
     standings: dict[str, Standing]
-    _same_data: dict[tuple[object, ...], Row[Any]]
+    _same_data: dict[tuple[object, ...], Record]
 
     @classmethod
     def read(cls, database: Database, connection: Connection, model: str) -> "Catalogue":

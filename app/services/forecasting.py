@@ -1,13 +1,20 @@
 """A model's forecasts, with the warnings that come from the lab and the plant."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
+from app.services.lab.snapshot import Lab
 from app.services.limits import Limit
 from app.services.models.binding import Binding, Scene, Versions
 from app.services.plant_limits import mark_limits
 from app.store.forecast import Forecast
 
 SIMULATED = "Based on simulated measurements."
+
+
+def lab_warning(lab: Lab, parts: Iterable[str]) -> str:
+    """What applies to every prediction that rests on these materials."""
+    waiting = (lab.waiting.get(part) for part in parts)
+    return " ".join(filter(None, [SIMULATED if lab.simulated else "", *waiting]))
 
 
 def forecasts_for(
@@ -17,11 +24,9 @@ def forecasts_for(
     versions: Versions,
     limits: Mapping[str, Mapping[int, Limit]],
 ) -> list[Forecast]:
-    lab = scene.lab
     forecasts = binding.forecasts(scene, materials, versions)
     for forecast in forecasts:
         forecast.model = binding.model.name
-        waiting = (lab.waiting.get(part) for part in lab.parts(forecast.material))
-        forecast.warn(" ".join(filter(None, [SIMULATED if lab.simulated else "", *waiting])))
+        forecast.warn(lab_warning(scene.lab, scene.lab.parts(forecast.material)))
         mark_limits(forecast, list(limits.get(forecast.material, {}).values()))
     return forecasts

@@ -1,14 +1,14 @@
 """The record of versions, contests, live periods and job runs. Each list is newest first."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from sqlalchemy import Connection, Select, select
+from sqlalchemy import Connection, select
 
 from app.services.served import Filter, Row, fetch
 from app.store.readable_views import contest_results, model_history
 from app.store.schema.jobs import job_runs
 from app.store.schema.versions import contests, live_log, model_versions
+from app.store.types import Query
 
 
 def versions(
@@ -45,12 +45,12 @@ def live_periods(
 
 def runs_of_jobs(connection: Connection, most: int) -> list[Row]:
     query = select(
-        job_runs.c["id", "job", "status", "started_at", "finished_at", "host", "outcome"]
+        *job_runs.c["id", "job", "status", "started_at", "finished_at", "host", "outcome"]
     )
     return fetch(connection, query.order_by(job_runs.c.id.desc()).limit(most))
 
 
-def _narrowed(query: Select[Any], models: Sequence[str], scope: str | None) -> Select[Any]:
+def _narrowed(query: Query, models: Sequence[str], scope: str | None) -> Query:
     columns = query.selected_columns
     if Filter(models=models).models:
         query = query.where(columns.model.in_(models))

@@ -28,6 +28,7 @@ class Oracle:
     """By model and scope."""
     models: tuple[str, ...] = ("melting", "viscosity", "dtg")
     _loaded: dict[int, Version] = field(default_factory=dict)
+    _fitted: dict[str, Version] = field(default_factory=dict)
 
     @property
     def atmosphere(self) -> str:
@@ -49,7 +50,7 @@ class Oracle:
         return self._loaded[version_id] if version_id else None
 
     def versions(self, model: str, scene: Scene) -> Versions:
-        """A set of fuels that no stored recipe has is fitted on the spot, and not kept."""
+        """A set of fuels that no stored recipe has is fitted on the spot, and not stored."""
         binding = binding_of(model)
 
         def version(scope: str) -> Version | None:
@@ -59,7 +60,10 @@ class Oracle:
             method = binding.model.default_method
             if data is None or binding.model.method(method).needs(data):
                 return None
-            return Scope(binding, scene, scope, data).fit(method, self.settings.seed)
+            unstored = Scope(binding, scene, scope, data)
+            if unstored.digest not in self._fitted:
+                self._fitted[unstored.digest] = unstored.fit(method, self.settings.seed)
+            return self._fitted[unstored.digest]
 
         return version
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, func, select
 
 from app.digitizer.result import Digitized, Hints
 from app.errors import RefusedError
@@ -23,6 +23,7 @@ from app.store.database import Database, now
 from app.store.kinds import PICTURE, TG
 from app.store.rows import add
 from app.store.schema import measurements as m
+from app.store.types import Record
 
 if TYPE_CHECKING:
     from app.intake.plot_runs import PlotRun
@@ -70,7 +71,7 @@ def image_of(connection: Connection, shown: Picture) -> bytes:
     return (log.original_file(connection, shown.change_id) or ("", b""))[1]
 
 
-def _picture(row: Row[Any]) -> Picture:
+def _picture(row: Record) -> Picture:
     result = getattr(row, "result", None)
     waiting = "unread" if row.doubts is None else "needs review"
     return Picture(

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Select, TableClause, select
+from sqlalchemy import Connection, TableClause, select
 
 from app.errors import RefusedError
 from app.readable import suggestion
 from app.store.readable_views import PREDICTION_COLUMNS, latest_predictions, prediction_history
+from app.store.types import Query
 from app.vocabulary import MODELS, OCCASIONAL, UNITS
 
 Row = dict[str, Any]
@@ -44,7 +45,7 @@ class Filter:
             for name in self.materials:
                 material_id(connection, name)
 
-    def query(self, connection: Connection, view: TableClause) -> Select[Any]:
+    def query(self, connection: Connection, view: TableClause) -> Query:
         """The view's rows that pass."""
         self.check_materials(connection)
         wanted = {"material": self.materials, "model": self.models, "quantity": self.quantities}
@@ -53,7 +54,7 @@ class Filter:
         )
 
 
-def fetch(connection: Connection, query: Select[Any]) -> list[Row]:
+def fetch(connection: Connection, query: Query) -> list[Row]:
     result = connection.execute(query)
     columns = [str(name) for name in result.keys()]  # noqa: SIM118
     return [dict(zip(columns, row, strict=True)) for row in result.all()]

@@ -67,9 +67,9 @@ def job_findings(connection: Connection) -> Iterator[Finding]:
             yield Finding("problem", run.job, f"{silent}. Start ashcast serve, or ashcast run.")
     effects = m.change_effects.c
     for model in MODELS:
-        state = states.get(f"update {model}")
+        done = states.get(f"update {model}")
         waiting = select(m.changes.c.made_at).join(m.change_effects).where(effects.model == model)
-        waiting = waiting.where(effects.change_id > (state.log_position if state else 0))
+        waiting = waiting.where(effects.change_id > (done.log_position if done else 0))
         if since := connection.scalar(waiting.order_by(effects.change_id).limit(1)):
             stale = moment - since > timedelta(minutes=STALE_AFTER_MIN)
             yield Finding(

@@ -1,19 +1,20 @@
 """Many rows at once, between tables and data frames."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Boolean, Connection, Double, Integer, Select, Table
+from sqlalchemy import Boolean, Connection, Double, Integer, Table
 
 from app.store.rows import last_id
+from app.store.types import Query
 from app.store.utc import UtcTime
 
-TIME = "datetime64[us, UTC]"
+TIME: Final = "datetime64[us, UTC]"
 
 
-def as_frame(query: Select[Any], rows: Sequence[Any]) -> pd.DataFrame:
+def as_frame(query: Query, rows: Sequence[Any]) -> pd.DataFrame:
     """With each column's type right even when it is empty. A missing id is NaN."""
     values = zip(*rows, strict=True) if rows else ([] for _ in query.selected_columns)
     columns: dict[str, Any] = {}
@@ -30,7 +31,7 @@ def as_frame(query: Select[Any], rows: Sequence[Any]) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def read_frame(connection: Connection, query: Select[Any]) -> pd.DataFrame:
+def read_frame(connection: Connection, query: Query) -> pd.DataFrame:
     return as_frame(query, connection.execute(query).all())
 
 

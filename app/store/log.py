@@ -35,7 +35,7 @@ def in_force(table: Table, at: int | None = None) -> ColumnElement[bool]:
 
 
 def trusted(table: Table, at: int | None = None) -> ColumnElement[bool]:
-    confirmed = table.c.confirmed_in.is_not(None)
+    confirmed: ColumnElement[bool] = table.c.confirmed_in.is_not(None)
     if at is not None:
         confirmed &= table.c.confirmed_in <= at
     return or_(table.c.suspicion.is_(None), confirmed)

@@ -92,7 +92,8 @@ def _write(
     message_ids = _message_ids(
         connection, {q.note for q in quantities} | {p.warning for q in quantities for p in q.points}
     )
-    sets, rows = [], []
+    sets: list[dict[str, Any]] = []
+    rows = []
     first_id = last_id(connection, prediction_sets) + 1
     for edition in changed:
         shared = {"material_id": material_ids[edition.material], "live": edition.live}

@@ -1,19 +1,19 @@
 """Readings, labels and recipes as data frames."""
 
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Connection, Select, Table, select
+from sqlalchemy import Connection, Table, select
 
 from app.store.frames import add_frame
 from app.store.kinds import LABEL, Kind
 from app.store.log import known_ids
 from app.store.schema import measurements as m
+from app.store.types import Query
 
 
-def select_readings(kind: Kind) -> Select[Any]:
+def select_readings(kind: Kind) -> Query:
     """`id`, `change_id`, `sample_id` and the kind's columns under their clean names."""
     table = kind.table
     query = select(table.c.id, table.c.change_id, table.c.sample_id)
@@ -24,7 +24,7 @@ def select_readings(kind: Kind) -> Select[Any]:
     return query.add_columns(*(table.c[m.ASH_COLUMNS.get(c, c)].label(c) for c in kind.columns))
 
 
-def select_recipes() -> Select[Any]:
+def select_recipes() -> Query:
     """A row for each component."""
     blends, components = m.materials.alias("blends"), m.materials.alias("components")
     return (

@@ -3,7 +3,9 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import Column, Connection, Row, Select, Table, func, select
+from sqlalchemy import Column, Connection, Table, func, select
+
+from app.store.types import Query, Record
 
 # Well below either engine's limit on bound values.
 _VALUES_AT_A_TIME = 10_000
@@ -27,8 +29,8 @@ def chunks(values: Collection[Any]) -> Iterator[Sequence[Any]]:
 
 
 def among(
-    connection: Connection, query: Select[Any], column: Column[Any], values: Collection[Any]
-) -> list[Row[Any]]:
+    connection: Connection, query: Query, column: Column[Any], values: Collection[Any]
+) -> list[Record]:
     """The query's rows whose column is one of any number of values."""
     return [
         row

@@ -2,9 +2,8 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Any
 
-from sqlalchemy import Connection, Row, Table, func, select
+from sqlalchemy import Connection, Table, func, select
 
 from app.learning.method import Fitted
 from app.store import parameters
@@ -12,6 +11,7 @@ from app.store.database import now
 from app.store.log import Author
 from app.store.rows import add, among
 from app.store.schema.versions import contest_entries, contests, live_log, model_versions
+from app.store.types import Record
 
 
 @dataclass(eq=False)
@@ -66,14 +66,12 @@ def load_version(connection: Connection, version_id: int) -> Version:
     )
 
 
-def versions_of_data(
-    connection: Connection, model: str, digests: Collection[str]
-) -> list[Row[Any]]:
+def versions_of_data(connection: Connection, model: str, digests: Collection[str]) -> list[Record]:
     query = model_versions.select().where(model_versions.c.model == model)
     return among(connection, query, model_versions.c.data_digest, digests)
 
 
-def newest_by_scope(connection: Connection, table: Table, model: str) -> dict[str, Row[Any]]:
+def newest_by_scope(connection: Connection, table: Table, model: str) -> dict[str, Record]:
     """The last row of `live_log` or `contests` for each of a model's scopes."""
     newest = select(func.max(table.c.id)).where(table.c.model == model).group_by(table.c.scope)
     return {r.scope: r for r in connection.execute(table.select().where(table.c.id.in_(newest)))}
@@ -91,8 +89,8 @@ def live_versions(connection: Connection, model: str) -> dict[str, Version]:
 class Standing:
     """A scope's last contest."""
 
-    contest: Row[Any]
-    scored: dict[str, Row[Any]]
+    contest: Record
+    scored: dict[str, Record]
     """The entries of the methods that finished."""
 
 

@@ -1,6 +1,7 @@
 """The ash and fuel analyses behind a material, a blend or a sample, at any time."""
 
 import json
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -41,6 +42,12 @@ class Analyses:
         fuel = _fuel_by_sample(lab)
         self._fuel_timeline = _timeline(fuel)
         self._fuel = {name: np.append(fuel[name].to_numpy(), np.nan) for name in _FUEL_FIGURES}
+
+    def with_recipes_of(self, lab: Lab) -> "Analyses":
+        """The same analyses, for a lab that differs only in its recipes."""
+        analyses = copy(self)
+        analyses._lab = lab
+        return analyses
 
     def of_materials(self, names: Any, times: Times | None = None) -> Streams:
         """From the analyses and recipes in force at each time, or the newest."""
@@ -138,7 +145,9 @@ def _ash_by_sample(lab: Lab) -> tuple[pd.DataFrame, Ashes]:
             if column == "other_oxides":
                 values[rows, -1] = sum(listed.values())
             else:
-                values[np.ix_(rows, [listed.get(n) == "<" for n in names] + [False])] /= 2
+                values[
+                    np.ix_(np.asarray(rows), [listed.get(n) == "<" for n in names] + [False])
+                ] /= 2
     # Iron given as FeO alone in one replicate and as Fe2O3 alone in another is the same iron.
     iron = [names.index("Fe2O3"), names.index("FeO")]
     has_iron = np.isfinite(values[:, iron]).any(axis=1, keepdims=True)
@@ -151,7 +160,7 @@ def _ash_by_sample(lab: Lab) -> tuple[pd.DataFrame, Ashes]:
 
 def _usable(samples: pd.DataFrame, ashes: Ashes) -> Ints:
     """The analyses with all main oxides; for a material that has none such, all of its own."""
-    measured = by_oxide(ashes.measured)  # type: ignore[arg-type]
+    measured = by_oxide(ashes.measured)
     whole = np.all([measured[oxide] for oxide in ("SiO2", "Al2O3", "CaO", "Fe2O3")], axis=0)
     return np.flatnonzero(whole | ~samples["material"].isin(samples["material"][whole]).to_numpy())
 
@@ -173,7 +182,7 @@ def _fuel_by_sample(lab: Lab) -> pd.DataFrame:
     )
 
     def carried(values: Floats) -> Floats:
-        return pd.Series(values).groupby(samples["material"].to_numpy()).ffill().to_numpy()
+        return pd.Series(values).groupby(samples["material"].to_numpy()).ffill().to_numpy(float)
 
     # Moisture that stands beside dry figures can only be that of the fuel as received.
     on_dry_row = np.where(moisture["dry"] > 0, moisture["dry"], np.nan)

@@ -68,7 +68,7 @@ def overlay(lab: Lab, table: Table, atmosphere: str) -> tuple[Lab, list[Subject]
         )
     redefined = {
         *blends,
-        *tried["material"][readings[ASH.name]["sample_id"].pipe(tried.index.intersection)],
+        *tried["material"][tried.index.isin(readings[ASH.name]["sample_id"])],
     }
     overlaid = replace(
         lab,

@@ -143,7 +143,7 @@ def read_lab(
         ).sort_values("id", ignore_index=True)
         for kind in kinds
     }
-    samples = sample_frame(labels, recorded_at[labels["first_change"]].to_numpy())
+    samples = sample_frame(labels, recorded_at[labels["first_change"]].to_numpy(np.int64))
     return Lab(
         database,
         position,
@@ -151,7 +151,7 @@ def read_lab(
         samples,
         readings,
         _waiting(connection, kinds, position, samples),
-        recipe_list(recipes, "id", recorded_at[recipes["change_id"]].to_numpy()),
+        recipe_list(recipes, "id", recorded_at[recipes["change_id"]].to_numpy(np.int64)),
     )
 
 
@@ -179,7 +179,7 @@ def recipe_list(rows: pd.DataFrame, key: str | list[str], recorded_at: Times) ->
     numbers = rows.groupby(key, sort=False, dropna=False).ngroup().to_numpy()
     recipes = []
     for _, listed in sorted(pd.Series(numbers).groupby(numbers).indices.items()):
-        used = listed[share_pct[listed] > 0]
+        used = np.asarray(listed)[share_pct[listed] > 0]
         first, shares = listed[0], share_pct[used] / share_pct[used].sum()
         names = tuple(component[used])
         recipes.append(

@@ -12,7 +12,14 @@ from app.ash.ratios import measured_ratios
 from app.learning.method import Predicted
 from app.learning.wording import Sentences, joined, where
 from app.services.lab.analyses import Origin
-from app.services.models.binding import Scene, forecast, no_numbers, quantities_by_subject, rounded
+from app.services.models.binding import (
+    Scene,
+    forecast,
+    no_numbers,
+    or_none,
+    quantities_by_subject,
+    rounded,
+)
 from app.store.forecast import Forecast
 from app.store.kinds import Kind
 from app.store.versions import Version
@@ -60,7 +67,7 @@ def ash_forecasts(
     streams, origins = streams[rows], [origins[row] for row in rows]
     quantities = quantities_by_subject(predict(scene, version, streams, origins))
     ratios = {
-        name: np.where(np.isfinite(ratio), rounded(ratio), None)
+        name: or_none(rounded(ratio), ~np.isfinite(ratio))
         for name, ratio in measured_ratios(streams.ashes, streams.dry_sulfur_pct).items()
     }
     for row, caution in enumerate(analysis_warnings(streams.ashes)):

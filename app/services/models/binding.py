@@ -1,18 +1,18 @@
 """What the service needs to know of a model, beyond its numbers."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from app.arrays import Floats
+from app.arrays import Bools, Floats
 from app.learning.method import Model, Predicted
 from app.learning.wording import Sentences
 from app.services.lab.analyses import Analyses, Origin
 from app.services.lab.runs import Runs
-from app.services.lab.snapshot import Lab
+from app.services.lab.snapshot import Lab, Recipe
 from app.services.lab.timeline import as_date
 from app.store.forecast import Forecast, Point, Quantity
 from app.store.kinds import Kind
@@ -43,6 +43,13 @@ class Scene:
         """The same lab under other conditions, without working through its analyses again."""
         scene = Scene(self.lab, atmosphere, self.melting, asked)
         scene.analyses = self.analyses
+        return scene
+
+    def trying(self, recipe: Recipe) -> "Scene":
+        """The same lab with one more recipe, in memory only."""
+        lab = replace(self.lab, recipes=[*self.lab.recipes, recipe])
+        scene = replace(self, lab=lab)
+        scene.analyses = self.analyses.with_recipes_of(lab)
         return scene
 
     @cached_property
@@ -98,7 +105,7 @@ def _quantities(predicted: Predicted) -> list[Quantity | None]:
     absent = gap & (warning == "") & (predicted.quantity == "critical_c")
     if not np.where(gap, (warning != "") | absent, sound).all():
         raise ArithmeticError(f"The model gave {predicted.quantity} that is not a sound number.")
-    numbers = [np.where(gap, None, rounded(a, predicted.unit)).tolist() for a in (value, low, high)]
+    numbers = [or_none(rounded(a, predicted.unit), gap) for a in (value, low, high)]
     along = np.array([None]) if predicted.temperature_c is None else predicted.temperature_c
     temperatures = np.broadcast_to(along, value.shape).tolist()
     notes = [""] * n if predicted.note is None else predicted.note.tolist()
@@ -108,6 +115,10 @@ def _quantities(predicted: Predicted) -> list[Quantity | None]:
         quantity = Quantity(predicted.quantity, predicted.unit, points, notes[row])
         quantities.append(None if absent[row, 0] else quantity)
     return quantities
+
+
+def or_none(values: Floats, gap: Bools) -> list[Any]:
+    return np.where(gap, np.array(None), values).tolist()
 
 
 def rounded(values: Floats, unit: str = "") -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -46,7 +47,7 @@ def _histories(scene: Scene, only: Collection[str] | None = None) -> dict[str, H
     keys = pd.DataFrame({name: samples[name].to_numpy() for name in ("material", "atmosphere")})
     best: dict[str, tuple[tuple[bool, bool, int], History]] = {}
     for key, rows in keys.groupby(["material", "atmosphere"]).indices.items():
-        material, atmosphere = key  # type: ignore[misc]
+        material, atmosphere = cast(tuple[str, str], key)
         enough = len(rows) >= _WINDOW
         merit = (enough, enough and atmosphere == scene.atmosphere, len(rows))
         if material not in best or merit > best[material][0]:

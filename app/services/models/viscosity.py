@@ -20,12 +20,17 @@ from app.vocabulary import UNITS
 def _datasets(scene: Scene) -> dict[str, ViscosityData]:
     frame, shared = training_rows(scene, VISCOSITY)
     numbers = ("temperature_c", "viscosity_pa_s", "cooling_rate_c_min")
-    return {WHOLE: ViscosityData(**{name: frame[name].to_numpy() for name in numbers}, **shared)}
+    return {WHOLE: ViscosityData(**shared | {name: frame[name].to_numpy() for name in numbers})}
 
 
 def predict(
-    scene: Scene, version: Version, streams: Streams, origins: list[Origin]
+    scene: Scene,
+    version: Version,
+    streams: Streams,
+    origins: list[Origin],
+    fluid_c: Floats | None = None,
 ) -> list[Predicted]:
+    """A caller that has already predicted the fluid temperatures can give them."""
     n = len(streams)
     temperatures_c: Floats = np.asarray(TEMPERATURES_C, dtype=float)
     cooling_rates = np.full(n, np.nan)
@@ -33,8 +38,7 @@ def predict(
         asked = [scene.asked.get(name, (temperatures_c, np.nan)) for name in streams.name]
         temperatures_c = np.array([own for own, _ in asked])
         cooling_rates = np.array([rate for _, rate in asked])
-    fluid_c = np.full(n, np.nan)
-    if scene.melting:
+    if fluid_c is None and scene.melting:
         fluid_c = melting.predict(scene, scene.melting, streams, origins)[-1].value
     mixed_or_tried = scene.lab.blends | scene.lab.unstored
     plain = [name not in mixed_or_tried for name in streams.name]
@@ -45,7 +49,7 @@ def predict(
         atmosphere=np.full(n, scene.atmosphere),
         sample=np.where(plain, [origin.sample for origin in origins], ""),
         source=np.array([origin.source for origin in origins], dtype=str),
-        fluid_c=fluid_c,
+        fluid_c=np.full(n, np.nan) if fluid_c is None else fluid_c,
     )
     return MODEL.predict(version.fitted, query)
 

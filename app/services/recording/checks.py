@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, func, select
 
 from app.services.lab.snapshot import read_ramps
 from app.store import log
@@ -16,6 +16,7 @@ from app.store.kinds import MELTING, TG, VISCOSITY, Kind
 from app.store.rows import among
 from app.store.schema.measurements import OVER_RANGE, sample_labels
 from app.store.schema.predictions import batches, prediction_checks, prediction_sets, predictions
+from app.store.types import Record
 
 Measured = dict[str, tuple[float, bool]]
 """By quantity, the value and whether it is only a lower bound."""
@@ -63,9 +64,7 @@ def _checks(
                 }
 
 
-def _served_before(
-    connection: Connection, change_id: int, kind: Kind, model: str
-) -> list[Row[Any]]:
+def _served_before(connection: Connection, change_id: int, kind: Kind, model: str) -> list[Record]:
     """The change's readings, each with the sets served before that thing was first measured.
 
     So a correction or a late replicate is never paired with a model that had seen the sample.
@@ -106,13 +105,13 @@ def _served_before(
     return list(connection.execute(query))
 
 
-def _same_conditions(kind: Kind, pair: Row[Any]) -> bool:
+def _same_conditions(kind: Kind, pair: Record) -> bool:
     if kind is TG:
         return all(getattr(pair, name) == getattr(pair, f"served_{name}") for name in TG.conditions)
     return pair.atmosphere in (pair.served_atmosphere, "unknown")
 
 
-def _measured(connection: Connection, kind: Kind, pair: Row[Any]) -> Measured:
+def _measured(connection: Connection, kind: Kind, pair: Record) -> Measured:
     if kind is MELTING:
         points = {p: (getattr(pair, p), getattr(pair, over)) for p, over in OVER_RANGE.items()}
         return {point: reading for point, reading in points.items() if reading[0] is not None}
@@ -124,7 +123,7 @@ def _measured(connection: Connection, kind: Kind, pair: Row[Any]) -> Measured:
     return {name: (float(v[0]), False) for name, v in values.items() if np.isfinite(v[0])}
 
 
-def _interval(row: Row[Any], temperature_c: float | None) -> tuple[float | None, ...]:
+def _interval(row: Record, temperature_c: float | None) -> tuple[float | None, ...]:
     """Between the points of a viscosity curve, its logarithm is interpolated."""
     if row.curve is None:
         return row.value, row.low, row.high

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime
 from typing import Any, Self
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
 from app.digitizer.result import Hints
 from app.errors import RefusedError
@@ -17,6 +17,7 @@ from app.store import log
 from app.store.kinds import PICTURE
 from app.store.rows import add
 from app.store.schema.measurements import changes, plot_images
+from app.store.types import Record
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class About:
             raise RefusedError("Give the start temperature in °C, between 0 and 2,000.")
 
     @classmethod
-    def stored(cls, picture: Row[Any]) -> Self:
+    def stored(cls, picture: Record) -> Self:
         return cls(**{field.name: getattr(picture, field.name) for field in fields(cls)})
 
     def given(self) -> dict[str, Any]:
@@ -95,6 +96,6 @@ def record_picture(
     return receipt
 
 
-def _was_rejected(connection: Connection, picture: Row[Any]) -> bool:
+def _was_rejected(connection: Connection, picture: Record) -> bool:
     ended_by = select(changes.c.action).where(changes.c.id == picture.retracted_in)
     return connection.scalar(ended_by) == "retract"

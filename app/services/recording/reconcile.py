@@ -205,7 +205,7 @@ def _identical(kind: Kind, offered: pd.DataFrame, stored: pd.DataFrame) -> tuple
 
 
 def _by_sample(kind: Kind, frame: pd.DataFrame) -> dict[str, list[Row]]:
-    rows = defaultdict(list)
+    rows: dict[str, list[Row]] = defaultdict(list)
     for reading in frame.to_dict("records"):
         rows[reading["sample"]].append((reading, facts_of(kind, reading)))
     return rows

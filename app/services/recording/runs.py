@@ -39,7 +39,8 @@ def record_runs(
     image_id: int | None = None,
 ) -> Receipt:
     """Another file's run of a sample is a replicate. The same file with other numbers conflicts."""
-    fresh, superseded, notices = [], [], []
+    fresh, superseded = [], []
+    notices: list[str] = []
     table = label_table([label for label, _ in runs], upload.name)
     names = dict(
         zip(
