@@ -25,6 +25,8 @@ from app.vocabulary import UNITS
 
 MOST_BLEND_SAMPLES = 24
 """Of each set of fuels, the newest that train."""
+NO_CONVERSION = "A recipe on an ash basis needs the ash content (ash_pct) of each component."
+NO_COMMON_RANGE = "The components' TG runs cover no common range of temperatures."
 
 Fuels = tuple[str, ...]
 Measured = dict[tuple[Fuels, Conditions], list[tuple[Recipe, Specimen]]]
@@ -149,11 +151,9 @@ def _forecast(
     shares = runs.specimen_shares(recipe.components, recipe.shares[None], recipe.basis, conditions)
     version = versions(scope_name(fuels, conditions))
     if not np.isfinite(shares).all():
-        reason = "A recipe on an ash basis needs the ash content (ash_pct) of each component."
-        version, quantities = None, no_numbers(UNITS["dtg"], reason)
+        version, quantities = None, no_numbers(UNITS["dtg"], NO_CONVERSION)
     elif version is None:
-        reason = "The components' TG runs cover no common range of temperatures."
-        quantities = no_numbers(UNITS["dtg"], reason)
+        quantities = no_numbers(UNITS["dtg"], NO_COMMON_RANGE)
     else:
         (quantities,) = quantities_by_subject(MODEL.predict(version.fitted, BlendQuery(shares)))
     origin = joined_origin([runs.lot(fuel, conditions).origin for fuel in fuels])
