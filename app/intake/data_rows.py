@@ -8,9 +8,9 @@ from app.arrays import Bools
 from app.errors import RefusedError
 from app.intake.columns import Columns
 from app.intake.finder import HeaderFinder
-from app.intake.grid import is_value
+from app.intake.grid import DASHES, is_value
 from app.intake.headers import key_of
-from app.intake.layout import SECOND_TABLE, Layout
+from app.intake.layout import SECOND_TABLE, Layout, uneven_row
 from app.intake.number_cells import is_placeholder
 from app.intake.records import Fault
 from app.intake.sheet import Sheet
@@ -38,7 +38,9 @@ def find_notes(file_name: str, layout: Layout, columns: Columns, finder: HeaderF
             continue
         row = body.texts[index]
         words = set(row) - {""}
-        if [key_of(cell) for cell in row] in repeats or len(words) == 1:
+        if all(map(DASHES.fullmatch, words)):
+            notes[index] = True
+        elif [key_of(cell) for cell in row] in repeats or len(words) == 1:
             notes[index] = not all(map(is_placeholder, words))
         elif finder.measured(row) >= 2:
             fault = Fault(layout.sheet, int(layout.rows[index]), None, SECOND_TABLE)
@@ -79,8 +81,5 @@ def check_row_lengths(sheet: Sheet) -> None:
     sheet.refuse(
         uneven & (layout.body.filled.sum(axis=1) > 1),
         None,
-        lambda i: (
-            f"the row has {lengths[i]} cells and the header has {expected}, so values may stand"
-            " under the wrong headers. Look for a decimal comma, or a stray or missing separator."
-        ),
+        lambda i: uneven_row(lengths[i], expected),
     )

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from app.errors import RefusedError
 from app.intake.grid import Cells
 from app.intake.headers import Meaning, key_of, read_header, with_unit_of
@@ -55,7 +57,9 @@ class HeaderFinder:
         across = self._best(head, transposed=False)
         if not head.size or self.measured(head[across.index]) >= 2:
             return across
-        down = self._best(head[:, :_HEAD_COLUMNS].T, transposed=True)
+        last = np.flatnonzero(head.astype(bool).any(axis=0)).max(initial=0)
+        lines = (line if n < _HEAD_COLUMNS or n == last else () for n, line in enumerate(head.T))
+        down = self._best(lines, transposed=True)
         # A remembered header may be a sample's name in this file, which must not turn the table.
         if across.score > 1 and HeaderFinder({}).measured(head[:, down.index]) < 2:
             return across

@@ -16,6 +16,7 @@ Cell = str | float
 """A number, or text: "" if empty, "48.2%" if percent-formatted, ISO 8601 if a date."""
 
 Objects = NDArray[np.object_]
+DASHES = re.compile(r":?[-–—]+:?")
 _VALUE = re.compile(r"[<>≤≥＜＞+\-−.,\s]*\d")
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -59,13 +59,18 @@ def lay_out(grid: Grid, finder: HeaderFinder) -> Layout | None:
     if not place.score:
         return None
     cells = grid.cells.transposed() if place.transposed else grid.cells
+    numbers = np.arange(len(cells.texts)) + 1
+    if place.transposed and not cells[place.index + 1 :].filled.any():
+        # The headers stand to the right of the values.
+        order = np.roll(np.arange(place.index + 1), 1)
+        cells, numbers, place = cells[order], numbers[order], replace(place, index=0)
     head = cells[: place.index + (HEAD_ROWS if place.transposed else 8)].as_text()
     before, headers = head[: place.index], list(head[place.index])
     _refuse_table_above(grid.sheet, before, finder)
 
     units_rows = _units_rows(head, place, finder)
     below = [
-        " ".join(cell for cell in head[units_rows, position] if cell not in ("", header))
+        " ".join(cell for cell in head[units_rows, position] if not _echoes(cell, header))
         for position, header in enumerate(headers)
     ]
     titles = titles_of(before)
@@ -81,11 +86,29 @@ def lay_out(grid: Grid, finder: HeaderFinder) -> Layout | None:
         grid.sheet,
         _headings(headers, above, below, finder),
         cells[kept] if units_rows else cells[place.index + 1 :],
-        kept + 1,
+        numbers[kept],
         titles,
         place.transposed,
         grid.separator,
         None if lengths is None else np.append(lengths[place.index], lengths[kept]),
+    )
+
+
+def refuse_spills(grid: Grid, header_row: int) -> None:
+    """For a table that is rearranged, after which a row's length can no longer be checked."""
+    if grid.lengths is None:
+        return
+    expected = int(grid.lengths[header_row])
+    spills = np.flatnonzero(grid.cells[header_row:, expected:].filled.any(axis=1)) + header_row
+    if len(spills):
+        problems = ((row, uneven_row(grid.lengths[row], expected)) for row in spills[:20].tolist())
+        raise RefusedError(*(Fault("", row + 1, None, text).describe("") for row, text in problems))
+
+
+def uneven_row(cells: int, expected: int) -> str:
+    return (
+        f"the row has {cells} cells and the header has {expected}, so values may stand under the"
+        " wrong headers. Look for a decimal comma, or a stray or missing separator."
     )
 
 
@@ -138,17 +161,24 @@ def _refuse_table_above(sheet: str, before: Iterable[Iterable[str]], finder: Hea
 
 def _is_units_row(row: list[str], headers: list[str], finder: HeaderFinder) -> bool:
     measured = [
-        (meaning, cell)
+        (header, meaning, cell)
         for header, cell in zip(headers, row, strict=True)
         if cell not in ("", header) and (meaning := finder.meaning(header))
         if meaning.quantity.dimension
     ]
-    if any(is_value(cell) for _, cell in measured):
+    if any(is_value(cell) for _, _, cell in measured):
         return False
     return any(
-        "%" in cell or (words_of(cell) and qualified(meaning, words_of(cell)))
-        for meaning, cell in measured
+        "%" in cell
+        or (words_of(cell) and (_echoes(cell, header) or qualified(meaning, words_of(cell))))
+        for header, meaning, cell in measured
     )
+
+
+def _echoes(cell: str, header: str) -> bool:
+    """A cell under a header that only repeats it, or its last words."""
+    words = words_of(cell)
+    return cell in ("", header) or (bool(words) and words_of(header)[-len(words) :] == words)
 
 
 def _is_group_row(row: list[str], finder: HeaderFinder) -> bool:

@@ -11,8 +11,9 @@ from app.intake.fills import last_where
 from app.intake.finder import HEAD_ROWS, HeaderFinder
 from app.intake.grid import Cells, Grid, Objects
 from app.intake.headers import key_of
-from app.intake.layout import UNIT_LABEL, Heading, Layout, titles_of
-from app.intake.side_columns import holds_signs, with_signs
+from app.intake.layout import Heading, Layout, refuse_spills, titles_of
+from app.intake.names import tidy_text
+from app.intake.side_columns import UNIT_HEADER, holds_signs, with_signs
 
 _RESULT = re.compile(
     r"(?i)(?:(?:reported|final|numeric|measured|test)[ _]?)?"
@@ -20,6 +21,8 @@ _RESULT = re.compile(
     r"(?:[ _]?value)?(?P<unit> ?[(\[].*| ?(?:wt|mass)? ?%)?"
 )
 _SAMPLE = re.compile(r"id|name|.*sample.*")
+_NO_NAME = re.compile(r"|no|nr|z|序号|test|method|analysis|units?")
+_PLANT_UNIT = re.compile(r"(?:plant|process|boiler|business)unit")
 
 
 def from_long_form(grid: Grid, finder: HeaderFinder) -> Layout | None:
@@ -38,31 +41,23 @@ def from_long_form(grid: Grid, finder: HeaderFinder) -> Layout | None:
 
 
 def _widened(grid: Grid, header_row: int, kind: int, result: int, finder: HeaderFinder) -> Layout:
+    refuse_spills(grid, header_row)
     headers = list(grid.cells.texts[header_row])
     body = grid.cells[header_row + 1 :]
     is_result = body[:, kind].has_text & (body.texts[:, kind] != headers[kind])
     body, rows = body[is_result], np.flatnonzero(is_result) + header_row + 2
-    values, others = body[:, result], [n for n in range(len(headers)) if n not in (kind, result)]
-    stated = _RESULT.fullmatch(headers[result])
-    unit = np.full(len(rows), stated and stated["unit"] and stated["unit"].strip(), dtype=object)
-    for position in others:
-        if UNIT_LABEL.fullmatch(headers[position].casefold().removeprefix("result").strip(" _")):
-            unit = np.where(body[:, position].has_text, body.texts[:, position], unit)
-        elif holds_signs(body[:, position]):
-            values = with_signs(values, body[:, position])
+    others = {n: header for n, header in enumerate(headers) if n not in (kind, result)}
+    values, unit = _results(body, result, headers[result], others)
     labels, label_list = pd.factorize(
-        np.fromiter(zip(body.texts[:, kind], unit, strict=True), object, len(rows))
+        np.fromiter(zip(_cleaned(body[:, kind]), unit, strict=True), object, len(rows))
     )
-    keys, riders = _identity_columns(headers, others, kind, finder)
-    about = {n: body[:, n].as_text() for n in sorted(keys + riders)}
-    is_named = np.logical_or.reduce(
-        [
-            np.zeros(len(rows), bool),
-            *(body[:, n].filled for n in keys if _names(headers[n], finder)),
-        ]
-    )
+    roles = _roles(others, kind, finder)
+    about = {position: _cleaned(body[:, position]) for position in roles}
+    is_named = np.zeros(len(rows), bool)
+    for position in (n for n, role in roles.items() if role == "name"):
+        is_named |= about[position].astype(bool)
     about = {n: cells[last_where(is_named | cells.astype(bool))] for n, cells in about.items()}
-    record = _records([about[n] for n in keys], labels)
+    record = _records([about[n] for n, role in roles.items() if role != "remark"], labels)
 
     first = np.unique(record, return_index=True)[1]
     shape = len(first), len(about) + len(label_list)
@@ -76,7 +71,7 @@ def _widened(grid: Grid, header_row: int, kind: int, result: int, finder: Header
     return Layout(
         grid.sheet,
         [Heading(headers[n]) for n in about]
-        + [Heading(label, below=below or "") for label, below in label_list],
+        + [Heading(label, below=below) for label, below in label_list],
         wide,
         rows[first],
         titles_of(grid.cells[:header_row].as_text()),
@@ -85,34 +80,50 @@ def _widened(grid: Grid, header_row: int, kind: int, result: int, finder: Header
     )
 
 
-def _names(header: str, finder: HeaderFinder) -> bool:
-    meaning = finder.meaning(header)
-    return meaning is None or meaning.name in ("sample", "material")
+def _cleaned(cells: Cells) -> Objects:
+    codes, distinct = pd.factorize(cells.as_text())
+    return np.array([tidy_text(text) for text in distinct], dtype=object)[codes]
 
 
-def _identity_columns(
-    headers: list[str], others: list[int], kind: int, finder: HeaderFinder
-) -> tuple[list[int], list[int]]:
-    """The columns that tell records apart, and those that only go along, as a test's date does."""
-    known = {n: meaning for n in others if (meaning := finder.meaning(headers[n]))}
+def _results(
+    body: Cells, result: int, header: str, others: dict[int, str]
+) -> tuple[Cells, Objects]:
+    """The values with any < or > from another column, and the unit of each."""
+    stated = _RESULT.fullmatch(header)
+    assert stated is not None
+    values = body[:, result]
+    unit = np.full(len(body.texts), (stated["unit"] or "").strip(" ()[]"), dtype=object)
+    for position, other in others.items():
+        cells = body[:, position]
+        if UNIT_HEADER.fullmatch(key_of(other)) and not _PLANT_UNIT.fullmatch(key_of(other)):
+            unit = np.where(cells.has_text, _cleaned(cells), unit)
+        elif holds_signs(cells):
+            values = with_signs(values, cells)
+    return values, unit
+
+
+def _roles(headers: dict[int, str], kind: int, finder: HeaderFinder) -> dict[int, str]:
+    """The columns to keep. A "name" or "condition" tells records apart, and a "remark" does not:
+    a LIMS dates each result of one analysis on its own."""
     known = {
-        n: meaning
-        for n, meaning in known.items()
-        if meaning.quantity.group != "recipes" or meaning.name == "basis"
+        position: meaning.name
+        for position, header in headers.items()
+        if (meaning := finder.meaning(header)) and meaning.name not in ("component", "share_pct")
     }
-    riders = [
-        n for n, meaning in known.items() if meaning.doubtful and meaning.name == "sampled_at"
-    ]
-    keys = [n for n in known if n not in riders]
-    if not any(meaning.name == "sample" for meaning in known.values()):
-        unknown = [n for n in others if n not in known]
-        named = [n for n in unknown if _SAMPLE.fullmatch(key_of(headers[n]))]
-        keys += (named or [n for n in unknown if n < kind and not _is_counter(headers[n])])[:1]
-    return keys, riders
-
-
-def _is_counter(header: str) -> bool:
-    return key_of(header) in ("", "no", "nr", "z", "序号", "test", "method", "analysis")
+    if "sample" not in known.values():
+        unknown = {n: key_of(header) for n, header in headers.items() if n not in known}
+        named = [n for n, key in unknown.items() if _SAMPLE.fullmatch(key)]
+        first = [n for n, key in unknown.items() if n < kind and not _NO_NAME.fullmatch(key)]
+        known |= dict.fromkeys((named or first)[:1], "sample")
+    remarks = {"source", *(("sampled_at", "time") if "sample" in known.values() else ())}
+    return {
+        n: "name"
+        if name in ("sample", "material")
+        else "remark"
+        if name in remarks
+        else "condition"
+        for n, name in sorted(known.items())
+    }
 
 
 def _records(keys: list[Objects], labels: Ints) -> Ints:

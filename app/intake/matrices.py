@@ -11,7 +11,7 @@ from app.intake import limits, units
 from app.intake.finder import HEAD_ROWS, HeaderFinder
 from app.intake.grid import Cells, Grid, Objects, is_value
 from app.intake.headers import Meaning, key_of, qualified, read_header, words_of
-from app.intake.layout import Heading, Layout, titles_of
+from app.intake.layout import Heading, Layout, refuse_spills, titles_of
 
 _BRACKETS = re.compile(r"(.*?) ?[(\[]([^()\[\]]*)[)\]]")
 _TEMPERATURE = re.compile(r"(\d{3,4}(?:\.\d+)?) ?(?:[°º]? ?[CFK]|℃)?")
@@ -33,6 +33,7 @@ def from_matrix(grid: Grid, finder: HeaderFinder) -> Layout | None:
         meanings = [finder.meaning(header) for header in row]
         for arrange in (_curves_in_pairs, _curves_in_columns, _curves_in_rows, _recipes):
             if layout := arrange(grid, head, index, meanings):
+                refuse_spills(grid, index)
                 return layout
         if finder.measured(row) or any(map(is_value, row)):
             break

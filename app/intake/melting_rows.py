@@ -74,8 +74,8 @@ def _tests(
 
 
 def _whole_kelvin(points_c: Floats) -> Bools:
-    """Three different readings that all end in 3 are a chance of one in a thousand."""
-    rows = np.logical_and.reduce((np.fmod(points_c, 10) == 3) | np.isnan(points_c))
+    """Four readings that all end in 3, three of them different, are a chance of one in 10,000."""
+    rows = np.logical_and.reduce(np.fmod(points_c, 10) == 3) & (len(points_c) == 4)
     rows[rows] = (np.diff(np.sort(points_c[:, rows], axis=0), axis=0) > 0).sum(axis=0) >= 2
     return rows
 

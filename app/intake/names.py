@@ -14,7 +14,11 @@ SPREADSHEET_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SP
 
 
 def clean_name(text: str) -> str:
-    """Names that look the same are the same: one kind of space, and composed accents."""
+    return from_spreadsheet_text(tidy_text(text))
+
+
+def tidy_text(text: str) -> str:
+    """Texts that look the same are the same: one kind of space, and composed accents."""
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
-    return from_spreadsheet_text(" ".join(text.split()))
+    return " ".join(text.split())

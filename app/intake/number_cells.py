@@ -86,6 +86,9 @@ def read_cell(text: str, meaning: Meaning, decimal_mark: str | None) -> tuple[fl
             return 0.0, NOT_DETECTED, False
         if plain.startswith("n"):
             return math.nan, PLAIN, False
+    if meaning.quantity.dimension is units.PRICE:
+        # As accountants write the fee for taking a waste.
+        plain = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", plain)
     parts = _PARTS.fullmatch(plain) if len(plain) < 60 else None
     if parts is None:
         raise _not_a_number(text)

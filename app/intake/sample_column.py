@@ -3,7 +3,7 @@
 import re
 
 from app.intake.columns import Column, Columns
-from app.intake.grid import is_value
+from app.intake.grid import DASHES, is_value
 from app.intake.headers import key_of
 from app.intake.layout import Layout
 from app.intake.options import TableOptions
@@ -18,7 +18,7 @@ def find_sample_column(columns: Columns, layout: Layout, options: TableOptions) 
         column
         for column in columns.all
         if not (column.meaning or column.remark or _NOT_A_NAME.fullmatch(key_of(column.header)))
-        and column.cells.filled.any()
+        and not all(map(DASHES.fullmatch, column.first_texts()))
     ]
     has_material = bool(columns.named("material") or options.material)
     if layout.transposed and unknown:

@@ -11,7 +11,7 @@ from app.arrays import Bools, Floats, Ints
 from app.errors import RefusedError
 from app.intake import limits
 from app.intake.columns import Column, Columns
-from app.intake.grid import Objects
+from app.intake.grid import DASHES, Objects
 from app.intake.hints import Hints
 from app.intake.layout import Layout
 from app.intake.names import SPREADSHEET_ERROR, clean_name
@@ -19,7 +19,6 @@ from app.intake.options import TableOptions
 from app.intake.records import Fault
 
 _DITTO = {'"', "″", "〃", "”", "同上", "ditto"}
-_DASHES = re.compile(r":?[-–—]+:?")
 
 
 class UnreadableError(Exception):
@@ -138,7 +137,7 @@ def read_name(text: str) -> str | None:
         )
     if SPREADSHEET_ERROR.fullmatch(name):
         raise UnreadableError(f'"{name}" is a spreadsheet error. Type the name.')
-    return None if not name or name in _DITTO or _DASHES.fullmatch(name) else name
+    return None if not name or name in _DITTO or DASHES.fullmatch(name) else name
 
 
 def quoted(text: str) -> str:

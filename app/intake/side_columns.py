@@ -11,7 +11,7 @@ from app.intake.grid import Cells, Objects, is_value, unambiguous_text
 from app.intake.headers import key_of
 
 _SIGNS = {"<", ">", "≤", "≥", "<=", ">="}
-_UNIT_HEADER = re.compile(r".*units?|uom|einheit|单位")
+UNIT_HEADER = re.compile(r".*units?|uom|einheit|单位")
 _DIMENSIONS = (units.PERCENT, units.TEMPERATURE, units.VISCOSITY, units.HEATING_VALUE)
 _UNITS = {key for dimension in _DIMENSIONS for key in dimension.units}
 _MOLES = "molpct"
@@ -57,7 +57,7 @@ def with_signs(values: Cells, signs: Cells) -> Cells:
 
 
 def _holds_units(column: Column) -> bool:
-    if column.header and not _UNIT_HEADER.fullmatch(key_of(column.header)):
+    if column.header and not UNIT_HEADER.fullmatch(key_of(column.header)):
         return False
     # A plant's units may be called A, B and C, and an unheaded column may name the samples.
     keys = {key_of(text) for text in set(column.cells.texts)} - {""}
