@@ -2,7 +2,7 @@
 
 import typer
 
-from app.cli import backup, choices, corrections, papers, predictions, status
+from app.cli import backup, choices, corrections, papers, plan, predictions, status
 from app.cli.digitize import digitize
 from app.cli.export import export
 from app.cli.history import history
@@ -17,6 +17,9 @@ def add_commands(app: typer.Typer) -> None:
     for command in (
         predictions.latest,
         predictions.predict,
+        plan.plan,
+        plan.sweep,
+        plan.suggest,
         status.status,
         status.limit,
         inspect,

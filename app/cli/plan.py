@@ -1,0 +1,209 @@
+"""`ashcast plan`, `sweep` and `suggest`."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from app.cli.options import (
+    DEFAULT_DB,
+    ByOption,
+    DbOption,
+    ModelsOption,
+    QuantitiesOption,
+    ReasonOption,
+    author_of,
+    opened,
+)
+from app.cli.output import Format, FormatOption, Rows, print_json, print_rows, say
+from app.cli.predictions import print_predictions
+from app.readable import readable
+
+if TYPE_CHECKING:
+    from app.services.planning.result import Plan
+
+BasisOption = Annotated[
+    str, typer.Option(metavar="fuel|dry|ash", help="Shares are of mass as fed, dry mass or ash.")
+]
+GasOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Go by the TG runs in this gas or atmosphere.")
+]
+RateOption = Annotated[
+    float | None, typer.Option(metavar="°C/MIN", help="Go by the TG runs at this rate.")
+]
+AimOption = Annotated[
+    str | None, typer.Option(metavar="WHAT", help="A material's share, cost, or a quantity.")
+]
+
+
+def plan(
+    use: Annotated[
+        list[str],
+        typer.Option(metavar="NAME[:LOW..HIGH]", help="A material, with its share's bounds in %."),
+    ],
+    limit: Annotated[
+        list[str] | None,
+        typer.Option("--limit", metavar="LIMIT", help='Such as "ft_c<=1300". Repeatable.'),
+    ] = None,
+    maximize: AimOption = None,
+    minimize: AimOption = None,
+    basis: BasisOption = "fuel",
+    confidence: Annotated[
+        float, typer.Option(help="That each limit holds, in %. 50 tests the predicted value.")
+    ] = 90.0,
+    gas: GasOption = None,
+    heating_rate: RateOption = None,
+    save: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Store a feasible plan as this blend.")
+    ] = None,
+    reason: ReasonOption = None,
+    by: ByOption = None,
+    fmt: FormatOption = Format.table,
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Find the best recipe of two to eight materials within limits.
+
+    If there is none, it shows the limit to blame and the nearest recipe, and still exits with 0.
+    """
+    from app.services.oracle import consult
+    from app.services.planning import planner
+    from app.services.planning.request import PlanRequest, RunChoice
+    from app.settings import load_settings
+
+    runs = RunChoice(gas, heating_rate)
+    request = PlanRequest.parse(use, limit or (), basis, maximize, minimize, confidence, runs)
+    with opened(db, create=False) as database:
+        found = planner.plan(consult(database, load_settings()), request, save or "plan")
+        remarks = [*(blame.reason for blame in found.blame), *found.warnings]
+        if save is not None and found.feasible:
+            from app.services.planning.saving import save_plan
+
+            receipt = save_plan(database, save, found.shares_pct, basis, author_of(by, reason))
+            remarks += [receipt.summary(), *receipt.remarks()]
+        elif save is not None:
+            remarks.append(f'"{save}" was NOT saved, since the plan is not feasible.')
+    if fmt is Format.json:
+        print_json(found.to_json() | {"saved": save is not None and found.feasible})
+    elif fmt is Format.csv:
+        print_rows(_recipe_rows(found), fmt)
+    else:
+        _print_plan(found)
+    for remark in remarks:
+        say(remark)
+
+
+def _recipe_rows(found: "Plan") -> Rows:
+    shared = {"basis": found.basis, "feasible": found.feasible, "outside_data": found.outside_data}
+    return [{"material": name, "share_pct": pct} | shared for name, pct in found.shares_pct.items()]
+
+
+def _print_plan(found: "Plan") -> None:
+    verdict = "Best recipe" if found.feasible else "NOT FEASIBLE. The nearest recipe"
+    title = f"{verdict}, on the {found.basis} basis"
+    title += ", OUTSIDE what the models have seen:" if found.outside_data else ":"
+    facts = [
+        f"{found.objective}: {found.objective_value:g}." if found.objective_value else "",
+        f"A tonne costs {readable(found.cost_per_t)}." if found.cost_per_t is not None else "",
+        f"Burning is in {found.run_conditions}." if found.run_conditions else "",
+    ]
+    shares = [{"material": name, "share_pct": pct} for name, pct in found.shares_pct.items()]
+    print_rows(shares, Format.table, title=title, note=" ".join(filter(None, facts)))
+    for rows, heading in (
+        (found.limits, f"Limits, each at {found.confidence:g}% confidence:"),
+        (found.dosing, "How many points a share may be off before a limit breaks:"),
+    ):
+        print_rows([asdict(row) for row in rows], Format.table, title=f"\n{heading}")
+    print()
+    print_predictions(found.predictions, Format.table)
+
+
+def sweep(
+    first: Annotated[str, typer.Argument(metavar="A", help="The material that makes up the rest.")],
+    second: Annotated[
+        str, typer.Argument(metavar="B[:LOW..HIGH]", help="The material whose share is swept.")
+    ],
+    basis: BasisOption = "fuel",
+    step: Annotated[float, typer.Option(help="In percentage points.")] = 5.0,
+    quantity: QuantitiesOption = None,
+    gas: GasOption = None,
+    heating_rate: RateOption = None,
+    fmt: FormatOption = Format.table,
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Show every quantity against the share of B in its mix with A."""
+    from app.intake.names import clean_name
+    from app.services.oracle import consult
+    from app.services.planning import what_if
+    from app.services.planning.request import RunChoice, Subject, Use
+    from app.settings import load_settings
+
+    swept, subjects = Use.parse(second), [Subject.parse(text) for text in quantity or ()]
+    with opened(db, create=False) as database:
+        rows = what_if.sweep(
+            consult(database, load_settings()),
+            clean_name(first),
+            swept.material,
+            basis,
+            step_pct=step,
+            span_pct=(swept.low_pct, swept.high_pct),
+            subjects=subjects,
+            runs=RunChoice(gas, heating_rate),
+        )
+    if fmt is not Format.table:
+        print_rows(rows, fmt, what_if.SWEEP_COLUMNS)
+        return
+    print(f"Against the share of {swept.material}, on the {basis} basis, with 90% intervals.")
+    for title, lines in _side_by_side(rows).items():
+        print_rows(lines, fmt, title=f"\n{title}:")
+
+
+def _side_by_side(rows: Rows) -> dict[str, Rows]:
+    """A table for each model and set of conditions, with a line for each share."""
+    from app.services.lab.runs import Conditions
+    from app.services.planning.request import Subject
+
+    tables: dict[str, dict[float, dict[str, Any]]] = {}
+    for row in rows:
+        title = row["model"] or "ratios and cost"
+        if row["gas"]:
+            title += f", {Conditions(*(row[name] for name in Conditions._fields))}"
+        share = row["share_pct"]
+        line = tables.setdefault(title, {}).setdefault(share, {"share_pct": share, "warning": ""})
+        column, cell = str(Subject(row["quantity"], row["temperature_c"])), row["value"]
+        if row["low"] != row["high"]:
+            cell = f"{readable(cell)} ({readable(row['low'])} to {readable(row['high'])})"
+        sentences = f"{line.pop('warning')} {row['warning'] or ''}".strip().replace(". ", ".\n")
+        line |= {column: cell, "warning": " ".join(dict.fromkeys(sentences.split("\n")))}
+    return {title: list(lines.values()) for title, lines in tables.items()}
+
+
+def suggest(
+    blends: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[BLEND]...", help="The recipes that matter. Default: the newest 20."
+        ),
+    ] = None,
+    model: ModelsOption = None,
+    count: Annotated[int, typer.Option(min=1, max=20, help="How many for each model.")] = 3,
+    reach: Annotated[float, typer.Option(help="How far from a recipe is near, in points.")] = 10.0,
+    fmt: FormatOption = Format.table,
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """List the blends whose measurement would most narrow the intervals near the plant's."""
+    from app.services.oracle import consult
+    from app.services.planning.planner import worded
+    from app.services.planning.suggestions import Suggestion, what_to_measure
+    from app.settings import load_settings
+
+    models = [name.value for name in model or ()]
+    with opened(db, create=False) as database:
+        oracle = consult(database, load_settings())
+        rows = [
+            asdict(each) for each in what_to_measure(oracle, blends or (), models, count, reach)
+        ]
+    if not rows:
+        say("There is nothing to suggest until a blend has predictions. See ashcast latest.")
+    if fmt is not Format.json:
+        rows = [row | {"shares_pct": worded(row["shares_pct"])} for row in rows]
+    print_rows(rows, fmt, list(Suggestion.__annotations__))

@@ -1,0 +1,1 @@
+"""From predictions to decisions: the best recipe, trial recipes, and what to measure next."""

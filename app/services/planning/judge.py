@@ -1,0 +1,109 @@
+"""How recipes stand to a request's limits and aim."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from app.arrays import Bools, Floats
+from app.learning.intervals import UNSCORED, Z90
+from app.services.limits import Limit
+from app.services.oracle import Oracle
+from app.services.planning.conditions import one_conditions
+from app.services.planning.mixer import Mixer, Reading, check_materials
+from app.services.planning.request import PlanRequest, Subject, subject_of
+from app.thermal.remarks import no_oxygen
+
+# Their errors are proportional, so they are compared on the logarithm.
+_PROPORTIONAL = ("viscosity_pa_s", "peak_rate_pct_min", "combustion_index")
+# A cost of exactly 50 must not break cost<=50 by a rounding error.
+_ROUNDING = 1e-12
+# These warnings say nothing of where a recipe lies.
+_OF_NO_PLACE = (UNSCORED, no_oxygen("inert"), no_oxygen("reducing"))
+
+
+@dataclass(frozen=True)
+class Standing:
+    """n recipes against m limits. NaN is no number."""
+
+    readings: dict[Subject, Reading]
+    tested: Floats
+    """(n, m): what each quantity may reach, at the confidence asked for."""
+    slack: Floats
+    """(n, m): how far inside each limit that is."""
+    slack_as_predicted: Floats
+    """(n, m): the same for the predicted values themselves."""
+    loss: Floats
+    """(n,): the aim, as a figure to make small."""
+    outside: Bools
+    """(n,): a model warns of a number that the plan rests on."""
+
+    @property
+    def holds(self) -> Bools:
+        """(n, m). With no number, a limit does not hold."""
+        return self.slack >= 0
+
+    @property
+    def feasible(self) -> Bools:
+        return self.holds.all(axis=1) & ~np.isnan(self.loss)
+
+
+class Judge:
+    def __init__(self, oracle: Oracle, request: PlanRequest) -> None:
+        check_materials(oracle.lab, request.materials)
+        burns = any(subject.model == "dtg" for subject in request.subjects)
+        runs = one_conditions(oracle.scene, request.materials, request.runs) if burns else None
+        self.request = request
+        self.mixer = Mixer(oracle, request.materials, request.basis, runs)
+
+    def __call__(self, shares: Floats, *, exact: bool = True) -> Standing:
+        """For (n, k) fractions. `exact` is that of `Mixer.read`."""
+        request = self.request
+        readings = self.mixer.read(shares, request.subjects, exact=exact)
+        tested, slack, as_predicted = np.empty((3, len(shares), len(request.limits)))
+        for column, limit in enumerate(request.limits):
+            reading = readings[subject_of(limit)]
+            tested[:, column] = at_confidence(reading, limit, request.confidence)
+            slack[:, column] = _slack(limit, tested[:, column])
+            as_predicted[:, column] = _slack(limit, reading.value)
+        outside = np.zeros(len(shares), bool)
+        for reading in readings.values():
+            doubting = {w for w in set(reading.warning) if of_place(w)}
+            outside |= np.array([w in doubting for w in reading.warning]) & ~np.isnan(reading.value)
+        return Standing(
+            readings, tested, slack, as_predicted, self._loss(shares, readings), outside
+        )
+
+    def _loss(self, shares: Floats, readings: dict[Subject, Reading]) -> Floats:
+        aim = self.request.objective
+        if aim is None:
+            return np.zeros(len(shares))
+        if aim.material:
+            return aim.sign * shares[:, self.request.materials.index(aim.material)]
+        return aim.sign * _compared(aim.subject.quantity, readings[aim.subject].value)
+
+
+def of_place(warning: str) -> str:
+    """What a model's warning says of a recipe lying outside what the model has seen."""
+    for sentence in _OF_NO_PLACE:
+        warning = warning.replace(sentence, "")
+    return " ".join(warning.split())
+
+
+def at_confidence(reading: Reading, limit: Limit, confidence: float) -> Floats:
+    """The predicted value at 50, the 90% interval's end at 95, and a normal curve otherwise."""
+    part = NormalDist().inv_cdf(confidence / 100) / Z90
+    end = reading.high if limit.sign > 0 else reading.low
+    if limit.quantity in _PROPORTIONAL:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return reading.value * (end / reading.value) ** part
+    return reading.value + part * (end - reading.value)
+
+
+def _compared(quantity: str, values: Floats) -> Floats:
+    return np.log(np.maximum(values, 1e-100)) if quantity in _PROPORTIONAL else values
+
+
+def _slack(limit: Limit, values: Floats) -> Floats:
+    bound = _compared(limit.quantity, np.array(limit.bound))
+    return limit.sign * (bound - _compared(limit.quantity, values)) + _ROUNDING * abs(bound)

@@ -1,0 +1,187 @@
+"""What the plant asks of a plan, read from its own words and checked."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from app.errors import RefusedError
+from app.intake.names import clean_name
+from app.learning.lattice import STEPS_PER_PCT, WHOLE, Lattice
+from app.readable import suggestion
+from app.services.limits import MODEL_OF, Limit, parse_quantity
+from app.vocabulary import RATIOS, RECIPE_BASES, UNITS
+
+COST = "cost"
+"""The price of a tonne of the blend as fed."""
+SHARE = "share_pct"
+MOST_MATERIALS = 8
+
+_BOUND = r"\s*(-?\d+(?:\.\d+)?|-?\.\d+)?\s*%?\s*"
+_BOUNDED = re.compile(rf"(.+):{_BOUND}\.\.{_BOUND}", re.DOTALL)
+
+
+class Subject(NamedTuple):
+    """A single value, or one point of a curve."""
+
+    quantity: str
+    temperature_c: float | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "Subject":
+        subject = cls(*parse_quantity(text, (COST,)))
+        check_subject(subject)
+        return subject
+
+    def __str__(self) -> str:
+        return self.quantity + ("" if self.temperature_c is None else f"@{self.temperature_c:g}")
+
+    @property
+    def model(self) -> str | None:
+        return MODEL_OF.get(self.quantity)
+
+    @property
+    def unit(self) -> str:
+        return UNITS[self.model][self.quantity] if self.model else ""
+
+
+class RunChoice(NamedTuple):
+    """Which TG runs to go by. None leaves that part open."""
+
+    gas: str | None = None
+    heating_rate_c_min: float | None = None
+
+
+ANY_RUNS = RunChoice()
+
+
+@dataclass(frozen=True)
+class Use:
+    material: str
+    low_pct: float = 0.0
+    high_pct: float = 100.0
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """NAME or NAME:LOW..HIGH. Only a range at the very end counts, so names may hold colons."""
+        match = _BOUNDED.fullmatch(text)
+        if not match:
+            return cls(clean_name(text))
+        return cls(clean_name(match[1]), float(match[2] or 0), float(match[3] or 100))
+
+    def __post_init__(self) -> None:
+        where = f'"{self.material}:{self.low_pct:g}..{self.high_pct:g}"'
+        if not 0 <= self.low_pct <= self.high_pct <= 100:
+            raise RefusedError(f"{where}: give shares from 0 to 100, the lower one first.")
+        if any(round(end, 2) != end for end in (self.low_pct, self.high_pct)):
+            raise RefusedError(f"{where}: give shares to two decimals at most.")
+
+
+@dataclass(frozen=True)
+class Objective:
+    subject: Subject
+    sign: int
+    """1 to minimise, -1 to maximise."""
+    material: str | None = None
+    """Whose share it is."""
+
+    @classmethod
+    def parse(cls, text: str, sign: int, materials: list[str]) -> Self:
+        """A material in use goes before a quantity of the same name."""
+        if (name := clean_name(text)) in materials:
+            return cls(Subject(SHARE), sign, name)
+        known = [*MODEL_OF, *RATIOS, COST]
+        if name.partition("@")[0].strip().lower() not in known:
+            raise RefusedError(
+                f'"{name}" is neither a material of this plan, nor cost, nor a quantity such as'
+                f" ft_c.{suggestion(name, [*materials, *known])}"
+            )
+        return cls(Subject.parse(name), sign)
+
+    def __str__(self) -> str:
+        return f"{'minimize' if self.sign > 0 else 'maximize'} {self.material or self.subject}"
+
+
+@dataclass(frozen=True)
+class PlanRequest:
+    uses: tuple[Use, ...]
+    limits: tuple[Limit, ...]
+    basis: str = "fuel"
+    objective: Objective | None = None
+    """Without one, the plan is the recipe farthest inside its limits."""
+    confidence: float = 90.0
+    """In per cent, one-sided, for each limit on its own."""
+    runs: RunChoice = ANY_RUNS
+
+    @classmethod
+    def parse(
+        cls,
+        use: Sequence[str],
+        limits: Sequence[str],
+        basis: str = "fuel",
+        maximize: str | None = None,
+        minimize: str | None = None,
+        confidence: float = 90.0,
+        runs: RunChoice = ANY_RUNS,
+    ) -> Self:
+        uses = tuple(Use.parse(text) for text in use)
+        if maximize and minimize:
+            raise RefusedError("A plan has one aim. Maximize or minimize, and limit the other.")
+        aim, names = maximize or minimize, [each.material for each in uses]
+        objective = Objective.parse(aim, -1 if maximize else 1, names) if aim else None
+        parsed = tuple(dict.fromkeys(Limit.parse(text, (COST,)) for text in limits))
+        return cls(uses, parsed, basis, objective, float(confidence), runs)
+
+    def __post_init__(self) -> None:
+        if not 2 <= len(self.uses) <= MOST_MATERIALS:
+            raise RefusedError(
+                f"A plan uses 2 to {MOST_MATERIALS} materials, and this has {len(self.uses)}."
+            )
+        check_mix(self.materials, self.basis)
+        if (least := self.lattice.low.sum()) > WHOLE:
+            raise RefusedError(f"The lowest shares total {least / STEPS_PER_PCT:g}%. Lower one.")
+        if (most := self.lattice.high.sum()) < WHOLE:
+            raise RefusedError(f"The highest shares total {most / STEPS_PER_PCT:g}%. Raise one.")
+        if not 50 <= self.confidence <= 99.9:
+            raise RefusedError(
+                f"A confidence of {self.confidence:g} is out of range. Give a per cent from 50,"
+                " which tests the predicted value itself, to 99.9."
+            )
+        for subject in self.subjects:
+            check_subject(subject)
+
+    @property
+    def materials(self) -> tuple[str, ...]:
+        return tuple(use.material for use in self.uses)
+
+    @property
+    def lattice(self) -> Lattice:
+        ends_pct = np.array([(use.low_pct, use.high_pct) for use in self.uses])
+        return Lattice(*np.rint(ends_pct * STEPS_PER_PCT).astype(np.intp).T)
+
+    @property
+    def subjects(self) -> list[Subject]:
+        """All that the plan rests on, besides the shares."""
+        aims = [self.objective.subject] if self.objective and not self.objective.material else []
+        return list(dict.fromkeys([*map(subject_of, self.limits), *aims]))
+
+
+def subject_of(limit: Limit) -> Subject:
+    return Subject(limit.quantity, limit.temperature_c)
+
+
+def check_subject(subject: Subject) -> None:
+    if subject.model == "trend":
+        raise RefusedError(
+            f"{subject} forecasts a material's next sample, and a new recipe has no samples."
+            f" Use {subject.quantity.removeprefix('next_')}."
+        )
+
+
+def check_mix(materials: Sequence[str], basis: str) -> None:
+    if basis not in RECIPE_BASES:
+        raise RefusedError(f'"{basis}" is no basis. Choose from {", ".join(RECIPE_BASES)}.')
+    if repeated := [name for name in materials if materials.count(name) > 1]:
+        raise RefusedError(f'"{repeated[0]}" is named twice. Name each material once.')
