@@ -46,7 +46,7 @@ def ashcast(
 ) -> None:
     """Predicts when ash melts, whether slag flows and how a blend burns."""
     if db:
-        os.environ["ASHCAST_DB"] = db
+        os.environ["ASHCAST_DB"] = db  # Where each command's own --db option looks.
 
 
 def main() -> None:
@@ -59,10 +59,17 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     logging.basicConfig(level=logging.WARNING, format="%(message)s")
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    sys.exit(execute(sys.argv[1:]))
+
+
+def execute(arguments: list[str]) -> int:
+    """Returns the exit code."""
     try:
-        app(prog_name="ashcast")
+        app(arguments, prog_name="ashcast")
+    except SystemExit as ended:
+        return int(ended.code or 0)
     except Exception as error:
         if (message := explain(error)) is None:
             raise
         say(message)
-        sys.exit(1)
+    return 1

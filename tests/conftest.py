@@ -4,16 +4,16 @@ import os
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-import uuid
+import shutil
 from contextlib import closing
 
 import hypothesis
 import pytest
-from sqlalchemy import create_engine
 
 from app.settings import Settings
 from app.store.database import Database, parse_url
-from tests.needs import SHARED_DATA, require
+from tests.needs import SHARED_DATA, new_postgresql_database, require
+from tests.plant import Plant
 
 # A developer's own database and inbox must stay out of reach.
 for variable in [name for name in os.environ if name.startswith("ASHCAST_")]:
@@ -44,30 +44,61 @@ def sqlite_url(tmp_path):
 
 @pytest.fixture
 def postgresql_url():
-    """A new, empty database on the server that ASHCAST_TEST_POSTGRESQL names."""
-    server = os.environ.get("ASHCAST_TEST_POSTGRESQL")
-    require(server, "ASHCAST_TEST_POSTGRESQL names no PostgreSQL server")
-    name, url = f"ashcast_{uuid.uuid4().hex}", parse_url(server)
-    engine = create_engine(url, isolation_level="AUTOCOMMIT")
-    with engine.connect() as connection:
-        connection.exec_driver_sql(f"CREATE DATABASE {name}")
-        yield url.set(database=name).render_as_string(hide_password=False)
-        connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
-    engine.dispose()
+    with new_postgresql_database() as url:
+        yield url
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def url(request):
+    """Of a database that has no tables yet."""
     return request.getfixturevalue(f"{request.param}_url")
 
 
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    """Copying a database is many times faster than migrating one."""
+    with closing(Database(str(tmp_path_factory.mktemp("template") / "a.db"))) as template:
+        return template.path
+
+
+@pytest.fixture(scope="session")
+def postgresql_template():
+    with new_postgresql_database() as url:
+        Database(url).close()
+        yield parse_url(url).database
+
+
 @pytest.fixture
-def database(url):
-    with closing(Database(url)) as opened:
+def sqlite_database(sqlite_template, sqlite_url):
+    with closing(Database(shutil.copy(sqlite_template, sqlite_url))) as opened:
         yield opened
 
 
 @pytest.fixture
-def sqlite_database(sqlite_url):
-    with closing(Database(sqlite_url)) as opened:
+def postgresql_database(postgresql_template):
+    with new_postgresql_database(postgresql_template) as url, closing(Database(url)) as opened:
         yield opened
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request):
+    return request.getfixturevalue(f"{request.param}_database")
+
+
+@pytest.fixture
+def plant_on(settings, tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("ASHCAST_DB", str(tmp_path / "unused.db"))
+    monkeypatch.setenv("ASHCAST_TIME_ZONE", "UTC")
+    return lambda database: Plant(database, settings, tmp_path, capsys)
+
+
+@pytest.fixture
+def plant(plant_on, database):
+    return plant_on(database)
+
+
+@pytest.fixture
+def sqlite_plant(plant_on, sqlite_database):
+    """For what does not depend on the engine."""
+    return plant_on(sqlite_database)

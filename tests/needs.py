@@ -1,7 +1,12 @@
 import os
+import uuid
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from sqlalchemy import create_engine
+
+from app.store.database import parse_url
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED_DATA = ROOT.parent / "shared" / "data"
@@ -11,3 +16,20 @@ def require(present, reason):
     """Skip where something is absent, except in CI, which must have everything."""
     if not present:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@contextmanager
+def new_postgresql_database(template="template1"):
+    """Its URL, on the server that ASHCAST_TEST_POSTGRESQL names."""
+    server = os.environ.get("ASHCAST_TEST_POSTGRESQL")
+    require(server, "ASHCAST_TEST_POSTGRESQL names no PostgreSQL server")
+    name, url = f"ashcast_{uuid.uuid4().hex}", parse_url(server)
+    engine = create_engine(url, isolation_level="AUTOCOMMIT", pool_pre_ping=True)
+    with engine.connect() as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {name} TEMPLATE {template}")
+    try:
+        yield url.set(database=name).render_as_string(hide_password=False)
+    finally:
+        with engine.connect() as connection:
+            connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+        engine.dispose()

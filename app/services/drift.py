@@ -44,9 +44,7 @@ def find_drifts(connection: Connection, model: str) -> list[Drift]:
     checks = read_frame(connection, query).sort_values("check_id")
     last_alarms = select(materials.c.name, func.max(drift_alarms.c.check_id)).join(drift_alarms)
     rows = connection.execute(last_alarms.where(drift_alarms.c.model == model).group_by("name"))
-    checks = checks[
-        checks["check_id"] > checks["material"].map(dict(rows.tuples().all())).fillna(0)
-    ]
+    checks = checks[checks["check_id"] > checks["material"].map(dict(rows.all())).fillna(0)]
     checks = checks[
         checks.groupby("material")["measured_sample"].transform("nunique") >= _LEAST_SAMPLES
     ]

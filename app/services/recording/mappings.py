@@ -25,7 +25,7 @@ def parse_mappings(texts: Iterable[str]) -> dict[str, str]:
 def with_remembered(connection: Connection, options: TableOptions) -> TableOptions:
     columns = column_mappings.c
     rows = connection.execute(select(columns.header, columns.read_as).order_by(columns.id))
-    mapping = {**dict(rows.tuples().all()), **options.mapping}
+    mapping = {**dict(rows.all()), **options.mapping}
     return replace(options, mapping={header: to for header, to in mapping.items() if to})
 
 

@@ -161,8 +161,7 @@ def _in_force(connection: Connection, names: Collection[str]) -> set[str]:
 def _unknown(connection: Connection, name: str) -> str:
     owner = connection.scalar(
         select(m.materials.c.name)
-        .join(m.sample_labels)
-        .join(m.samples)
+        .select_from(m.sample_labels.join(m.materials).join(m.samples))
         .where(m.samples.c.name == name, log.in_force(m.sample_labels))
     )
     if owner:

@@ -1,0 +1,97 @@
+import shutil
+import sqlite3
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from multiprocessing import get_context
+
+import pytest
+from sqlalchemy.exc import DBAPIError
+
+from app.errors import RefusedError
+from app.store.database import REVISION, Database, stored_revision
+from app.store.upgrade import upgrade
+from tests.needs import ROOT
+from tests.plant import series
+
+_NEXT = f"""
+import sqlalchemy as sa
+from alembic import op
+
+revision, down_revision = "9000", "{REVISION}"
+
+def upgrade():
+    with op.batch_alter_table("samples", recreate={{recreate!r}}) as batch:
+        batch.add_column(sa.Column("colour", sa.Text))
+    {{then}}
+"""
+
+
+def later_release(plant, then="pass"):
+    """Its migration rebuilds a parent table, which on SQLite can lose children and triggers."""
+    scripts = shutil.copytree(ROOT / "migrations", plant.folder / "later")
+    recreate = "always" if plant.database.path else "auto"
+    (scripts / "versions" / "r9000.py").write_text(_NEXT.format(then=then, recreate=recreate))
+    return str(scripts)
+
+
+def test_an_upgrade_keeps_rows_views_and_guards(plant):
+    plant.record(series("coal", [1190, 1200, 1250, 1200]))
+    plant.run()
+    before = plant.sql("SELECT * FROM latest_predictions")
+    upgrade(plant.database, later_release(plant))
+    assert plant.sql("SELECT * FROM latest_predictions") == before
+    assert plant.count("melting_tests") == plant.count("samples", "colour IS NULL") == 4
+    with pytest.raises(DBAPIError, match="append-only"), plant.database.writing() as connection:
+        connection.exec_driver_sql("UPDATE samples SET name = 'x' || name")
+
+
+def test_sqlite_is_copied_before_an_upgrade(sqlite_plant):
+    sqlite_plant.record(series("coal", [1190]))
+    upgrade(sqlite_plant.database, later_release(sqlite_plant))
+    (copy,) = sqlite_plant.folder.glob("*.bak")
+    with closing(sqlite3.connect(copy)) as old:
+        assert old.execute("SELECT * FROM alembic_version").fetchall() == [(REVISION,)]
+        assert old.execute("SELECT ft_c FROM melting_tests").fetchall() == [(1190,)]
+
+
+def test_a_failed_upgrade_changes_nothing(plant):
+    with pytest.raises(ZeroDivisionError):
+        upgrade(plant.database, later_release(plant, then="1 / 0"))
+    with plant.database.reading() as connection:
+        assert stored_revision(connection) == REVISION
+        assert "colour" not in list(connection.exec_driver_sql("SELECT * FROM samples").keys())
+    assert plant.count("latest_predictions") == 0
+
+
+def test_a_newer_database_is_refused_with_the_fix(plant):
+    upgrade(plant.database, later_release(plant))
+    assert "Upgrade ashcast on this machine" in plant.refused("latest")
+
+
+def test_another_programs_database_is_left_alone(url):
+    with closing(Database(url, prepare=False)) as other, other.writing() as connection:
+        connection.exec_driver_sql("CREATE TABLE samples (x INTEGER)")
+    with pytest.raises(RefusedError, match="not ashcast's"):
+        Database(url)
+
+
+def test_four_processes_can_create_one_database_at_once(url):
+    script = f"from app.store.database import Database; Database({url!r})"
+    with ProcessPoolExecutor(4, get_context("spawn")) as pool:
+        list(pool.map(exec, [script] * 4))
+    with closing(Database(url, prepare=False)) as made, made.reading() as connection:
+        assert stored_revision(connection) == REVISION
+
+
+@pytest.mark.parametrize(
+    ("address", "message"),
+    [
+        ("mysql://host/db", "SQLite or PostgreSQL"),
+        ("no/such/folder/a.db", "does not exist"),
+        ("lab.csv", "not a database"),
+    ],
+)
+def test_a_wrong_address_gets_a_message(sqlite_plant, address, message):
+    table = sqlite_plant.file(series("coal", [1190] * 20))
+    assert message in sqlite_plant.refused("latest", "--db", address)
+    assert table.read_text() == series("coal", [1190] * 20)
