@@ -29,6 +29,9 @@ class MeltingQuery:
     source: Names
     """(n,): who analysed each ash; empty if not known."""
 
+    def __getitem__(self, rows: Ints | slice) -> Self:
+        return type(self)(self.ashes[rows], self.atmosphere[rows], self.source[rows])
+
 
 @dataclass(frozen=True)
 class MeltingData:

@@ -7,6 +7,7 @@ from app.ash.composition import MOLAR_MASS_G_MOL, Ashes
 from app.vocabulary import OXIDES
 
 MAJOR_OXIDES = ("SiO2", "Al2O3", "Fe2O3", "CaO", "MgO", "TiO2", "Na2O", "K2O", "SO3", "P2O5")
+_ROOT_OFFSET_PCT = 0.25
 _CATIONS_PER_GRAM = (
     np.array([1, 2, 2, 1, 1, 1, 2, 2, 1, 2])
     / MOLAR_MASS_G_MOL[[OXIDES.index(oxide) for oxide in MAJOR_OXIDES]]
@@ -20,7 +21,11 @@ def oxides_pct(ashes: Ashes, oxides: tuple[str, ...] = MAJOR_OXIDES) -> Floats:
 
 def roots(pct: Floats) -> Floats:
     """The first per cent of an oxide matters more than the thirtieth. The slope stays finite."""
-    return np.sqrt(pct + 0.25)
+    return np.sqrt(pct + _ROOT_OFFSET_PCT)
+
+
+def from_roots(values: Floats) -> Floats:
+    return np.maximum(values.astype(float) ** 2 - _ROOT_OFFSET_PCT, 0)
 
 
 def mass_ratios(pct: Floats) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.arrays import Floats
+from app.learning.network import Scaling
 
 WINDOW = 4
 """The fewest readings that a grey model can be fitted to, and the rolling model's window."""
@@ -95,6 +96,12 @@ def _least_squares(columns: Floats, target: Floats) -> Floats:
 def gm0n_weights(series: Floats, drivers: Floats) -> Floats:
     """The weight of each column of `drivers` (Eq. 8)."""
     return _least_squares(ago(drivers)[1:], background(series))
+
+
+def scale_free_weights(series: Floats, drivers: Floats) -> Floats:
+    """GM(0,N) on departures from the mean: the change for one standard deviation of a driver."""
+    standard = Scaling.of(drivers).apply(drivers)
+    return _least_squares(background(standard), background(series - series.mean()))
 
 
 @dataclass(frozen=True)

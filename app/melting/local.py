@@ -1,7 +1,8 @@
 """The default method: the prior, corrected by a Gaussian process on the lab's own readings."""
 
+from collections.abc import Callable
 from dataclasses import astuple, replace
-from itertools import product
+from functools import cache, partial
 
 import numpy as np
 
@@ -10,27 +11,47 @@ from app.learning.method import Estimate, Method, Parameters
 from app.melting.coverage import fly_ash_likeness, places
 from app.melting.data import MeltingData, MeltingQuery
 from app.melting.features import spread_out
+from app.melting.liquidus import USUAL_LIQUIDUS_C
 from app.melting.process import Process, Readings, Settings, Sites
 from app.melting.surface import Surface, shipped_prior
 
 _MOST_TESTS = 600
 _TUNING_READINGS = 400
-_USUAL = Settings(composition_c=50, length=1.5, noise_c=25, offset_c=35, source_c=20, apart=0.4)
+_USUAL = Settings(composition_c=45, length=1.5, noise_c=25, offset_c=30, own=0.48, apart=0.4)
 # Each setting is tried at these multiples of the usual, and a doubling costs this much evidence.
-_COMPOSITION_STEPS, _LENGTH_STEPS, _NOISE_STEPS = (0.4, 1, 2), (0.4, 1, 2), (0.3, 0.6, 1, 1.7)
-_COST_OF_DOUBLING = 0.7
+_MULTIPLES = {
+    "noise_c": (0.25, 0.5, 1, 1.7),
+    "length": (0.6, 1, 2, 4, 8),
+    "composition_c": (0.25, 0.5, 1, 2, 4),
+    "own": (0.25, 1, 2),
+}
+_COST_OF_DOUBLING = 1.0
+_USUAL_PRIOR_SPREAD_C = 80.0
+_PRIOR_STEP_C = 100.0
+# Ashes are predicted this many at a time, which bounds the memory and stays in the cache.
+_BATCH = 500
 # The prior is this much less sure of a fly ash mix, so the lab's readings move it further.
-_FLY_ASH_GAIN = 2.0
+_FLY_ASH_GAIN = 1.0
 # The prior's spread counts for this many tests of the same ash.
 _WEIGHT_OF_PRIOR_SPREAD = 1.0
 
 
+def _fit_prior(prior: Parameters, data: MeltingData) -> Parameters:
+    return prior | {"member": np.array(Surface(prior).member_blind_to(data.withheld))}
+
+
+def _predict_prior(parameters: Parameters, query: MeltingQuery) -> Estimate:
+    return Surface(parameters).predict(int(parameters["member"]), query.ashes, query.atmosphere)
+
+
 def _prior_and_sites(parameters: Parameters, query: MeltingQuery) -> tuple[Estimate, Sites]:
-    member = int(parameters["member"])
-    estimate, place = Surface(parameters).predict(member, query.ashes, query.atmosphere)
+    estimate = _predict_prior(parameters, query)
     fly_ash = fly_ash_likeness(query.ashes)
-    place = np.column_stack([place, 0.5 * fly_ash])
-    return estimate, Sites(place, 1 + _FLY_ASH_GAIN * fly_ash, query.atmosphere, query.source)
+    # With the prior's own value as a feature, the lab can undo a slope that the prior has wrong.
+    expected = (estimate.value.mean(axis=1) - USUAL_LIQUIDUS_C) / _PRIOR_STEP_C
+    place = np.column_stack([places(query.ashes), fly_ash, expected])
+    gain = estimate.spread.mean(axis=1) / _USUAL_PRIOR_SPREAD_C + _FLY_ASH_GAIN * fly_ash
+    return estimate, Sites(place, gain, query.atmosphere, query.source)
 
 
 def _kept_tests(data: MeltingData) -> Ints:
@@ -50,21 +71,21 @@ def _tune(tests: Sites, residual_c: Floats, data: MeltingData) -> Settings:
     stride = int(np.ceil((~np.isnan(residual_c)).sum() / _TUNING_READINGS))
     rows = np.arange(len(data))[::stride]
     readings = Readings(tests[rows], residual_c[rows], data.over_range[rows])
-    merit = {}
-    for composition, length in product(_COMPOSITION_STEPS, _LENGTH_STEPS):
-        shape = replace(
-            _USUAL, composition_c=_USUAL.composition_c * composition, length=_USUAL.length * length
-        )
-        signal = readings.signal(shape)
-        for noise in _NOISE_STEPS:
-            settings = replace(shape, noise_c=_USUAL.noise_c * noise)
-            cost = _COST_OF_DOUBLING * (np.log2([composition, length, noise]) ** 2).sum()
-            merit[settings] = readings.log_evidence(signal, settings) - cost
-    return max(merit, key=merit.__getitem__)
+
+    @cache
+    def merit(settings: Settings) -> float:
+        doublings = np.log2(np.divide(astuple(settings), astuple(_USUAL)))
+        return readings.log_evidence(settings) - _COST_OF_DOUBLING * doublings @ doublings
+
+    best = _USUAL
+    for name, multiples in 3 * list(_MULTIPLES.items()):
+        tried = (replace(best, **{name: getattr(_USUAL, name) * each}) for each in multiples)
+        best = max(tried, key=merit)
+    return best
 
 
-def fit_on_prior(prior: Parameters, data: MeltingData) -> Parameters:
-    parameters = prior | {"member": np.array(Surface(prior).member_blind_to(data.withheld))}
+def _fit(prior: Parameters, data: MeltingData) -> Parameters:
+    parameters = _fit_prior(prior, data)
     if not len(data):
         return parameters
     data = data[_kept_tests(data)]
@@ -89,7 +110,7 @@ def fit_on_prior(prior: Parameters, data: MeltingData) -> Parameters:
 def _predict(parameters: Parameters, query: MeltingQuery) -> Estimate:
     prior, asked = _prior_and_sites(parameters, query)
     if "weights" not in parameters:
-        return Estimate(prior.value, np.broadcast_to(prior.spread, prior.value.shape))
+        return prior
     tests = Sites(
         parameters["features"].astype(float),
         *(parameters[name] for name in ("gain", "atmosphere", "source")),
@@ -101,18 +122,36 @@ def _predict(parameters: Parameters, query: MeltingQuery) -> Estimate:
     variance = (_WEIGHT_OF_PRIOR_SPREAD * prior.spread**2 + square_error[:, None]) / (
         _WEIGHT_OF_PRIOR_SPREAD + support[:, None]
     )
-    return Estimate(prior.value + correction, np.broadcast_to(np.sqrt(variance), correction.shape))
+    return Estimate(prior.value + correction, np.sqrt(variance))
 
 
-def prior_plus_local(prior: Parameters | None = None) -> Method[MeltingData, MeltingQuery]:
-    """On the shipped prior, unless another is given."""
-    return Method(
-        "prior_plus_local",
-        "A prior from public ashes and melts, corrected by the lab's own readings",
-        lambda data, seed: fit_on_prior(prior or shipped_prior(), data),
-        _predict,
-        lambda data: None,
+def _in_batches(
+    predict: Callable[[Parameters, MeltingQuery], Estimate],
+    parameters: Parameters,
+    query: MeltingQuery,
+) -> Estimate:
+    starts = range(0, max(len(query.ashes), 1), _BATCH)
+    parts = [predict(parameters, query[start : start + _BATCH]) for start in starts]
+    return Estimate(np.vstack([p.value for p in parts]), np.vstack([p.spread for p in parts]))
+
+
+def prior_methods(
+    prior: Callable[[], Parameters] = shipped_prior,
+) -> tuple[Method[MeltingData, MeltingQuery], ...]:
+    """The default method, and the prior alone."""
+    return (
+        Method(
+            "prior_plus_local",
+            "A prior from public ashes and melts, corrected by the lab's own readings",
+            lambda data, seed: _fit(prior(), data),
+            partial(_in_batches, _predict),
+            lambda data: None,
+        ),
+        Method(
+            "prior",
+            "The prior from public ashes and melts, without the lab's readings",
+            lambda data, seed: _fit_prior(prior(), data),
+            partial(_in_batches, _predict_prior),
+            lambda data: None,
+        ),
     )
-
-
-PRIOR_PLUS_LOCAL = prior_plus_local()

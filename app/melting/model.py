@@ -12,10 +12,11 @@ from app.learning.method import Errors, Estimate, Fitted, Fold, Method, Model, P
 from app.learning.wording import Sentences, joined, where
 from app.melting import coverage
 from app.melting.data import ESSENTIAL_OXIDES, MeltingData, MeltingQuery, essentials_measured
-from app.melting.local import PRIOR_PLUS_LOCAL
+from app.melting.features import MAJOR_OXIDES
+from app.melting.local import prior_methods
 from app.melting.paper import PAPER_METHODS
 from app.melting.points import for_each_point, held_out_errors, published
-from app.vocabulary import ATMOSPHERES
+from app.vocabulary import ATMOSPHERES, OXIDES
 
 MeltingMethod = Method[MeltingData, MeltingQuery]
 
@@ -53,10 +54,7 @@ def _estimate(
     """The method's estimate, the spread that the ash itself adds, and (n,) warnings of that."""
 
     def altered(ashes: Ashes, rows: Ints) -> Floats:
-        like = replace(
-            query, ashes=ashes, atmosphere=query.atmosphere[rows], source=query.source[rows]
-        )
-        return method.predict(parameters, like).value
+        return method.predict(parameters, replace(query[rows], ashes=ashes)).value
 
     estimate = method.predict(parameters, query)
     from_lab, from_all = coverage.distances(parameters, query.ashes)
@@ -124,11 +122,27 @@ def _predict(fitted: Fitted, query: MeltingQuery) -> list[Predicted]:
     return published(value, half_width, np.where(refused, lacking, warning))
 
 
+def oxide_importances(fitted: Fitted) -> dict[str, float]:
+    """Shares that total 1: how far the four points move as each oxide varies as it did.
+
+    The ashes are the lab's, or the prior's while the lab's do not vary. Iron counts as Fe2O3.
+    """
+    typical, deviation = coverage.typical_pct(fitted.parameters)
+    steps = np.array([1, -1])[:, None, None] * np.diag(deviation)
+    pct = np.maximum(typical + steps[:, :, None], 0).reshape(-1, len(MAJOR_OXIDES))
+    ashes = Ashes.from_reported(pct @ (np.array(MAJOR_OXIDES)[:, None] == np.array(OXIDES)))
+    query = MeltingQuery(ashes, np.full(len(ashes), "unknown"), np.full(len(ashes), ""))
+    value = MODEL.method(fitted.method).predict(fitted.parameters, query).value
+    more, less = value.reshape(2, len(MAJOR_OXIDES), -1)
+    effect = np.abs(more - less).mean(axis=1)
+    return dict(zip(MAJOR_OXIDES, (effect / max(effect.sum(), 1e-12)).tolist(), strict=True))
+
+
 MODEL: Model[MeltingData, MeltingQuery] = Model(
     name="melting",
     metric="mae_c",
-    methods=(PRIOR_PLUS_LOCAL, *PAPER_METHODS),
-    default_method=PRIOR_PLUS_LOCAL.name,
+    methods=(*prior_methods(), *PAPER_METHODS),
+    default_method="prior_plus_local",
     paper_method="network_8",
     fit=_fit,
     folds=_folds,

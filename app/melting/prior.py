@@ -126,6 +126,6 @@ def _spread_scale(prior: Parameters, held_out: list[MeltingData]) -> float:
     """The factor that makes the spread hold 90% of the errors on sources left out."""
     errors = []
     for member, test in enumerate(held_out, 1):
-        estimate, _ = surface.Surface(prior).predict(member, test.ashes, test.atmosphere)
+        estimate = surface.Surface(prior).predict(member, test.ashes, test.atmosphere)
         errors.append(held_out_errors(estimate, test.points_c, test.over_range).in_spreads)
     return calibrate(np.concatenate(errors)) / Z90

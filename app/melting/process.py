@@ -27,7 +27,8 @@ class Settings:
     length: float
     noise_c: float
     offset_c: float
-    source_c: float
+    own: float
+    """The share of the offset's and the composition's variance that differs between sources."""
     apart: float
     """The share of each effect's variance that differs between the four points."""
 
@@ -51,11 +52,14 @@ class Sites:
         return type(self)(*(getattr(self, f.name)[rows] for f in fields(self)))
 
     def same_source(self, source: str) -> Floats:
-        """(n,). A source that made none of the tests is taken as the mix of those that did."""
+        """(n,). A source that made none of the tests is like one that made nearly all of them.
+
+        Where many sources share the tests, it is like none: their quirks are their own.
+        """
         if (same := self.source == source).any():
             return same.astype(float)
         _, which, counts = np.unique(self.source, return_inverse=True, return_counts=True)
-        return counts[which] / len(self.source)
+        return (counts[which] / len(self.source)) ** 2
 
     def conditions(self) -> list[tuple[str, str, Bools]]:
         """Each pair of atmosphere and source, with its rows."""
@@ -73,10 +77,16 @@ def likeness(a: Floats, b: Floats, length: float) -> Floats:
     return np.negative(scaled, out=scaled)
 
 
-def _shared(settings: Settings, tests: Sites, atmosphere: str, source: str) -> Floats:
-    """(n,): the variance that a condition shares with each test, beyond what all tests share."""
+def _shared(
+    settings: Settings, tests: Sites, atmosphere: str, source: str
+) -> tuple[Floats, Floats]:
+    """(n,) variances that a condition shares with each test: of composition, and of the offset."""
     of_atmosphere = _ATMOSPHERE_C[atmosphere] ** 2 * (tests.atmosphere == atmosphere)
-    return of_atmosphere + settings.source_c**2 * tests.same_source(source)
+    share = 1 - settings.own + settings.own * tests.same_source(source)
+    return (
+        share * settings.composition_c**2 + of_atmosphere,
+        share * settings.offset_c**2 + of_atmosphere,
+    )
 
 
 class Readings:
@@ -99,12 +109,11 @@ class Readings:
 
     def signal(self, settings: Settings) -> Floats:
         tests = self.tests
-        shared = np.empty((len(tests.gain), len(tests.gain)))
+        amplitude, offset = np.empty((2, len(tests.gain), len(tests.gain)))
         for atmosphere, source, rows in tests.conditions():
-            shared[rows] = _shared(settings, tests, atmosphere, source)
+            amplitude[rows], offset[rows] = _shared(settings, tests, atmosphere, source)
         alike = likeness(tests.features, tests.features, settings.length)
-        alike *= np.outer(tests.gain, tests.gain)
-        between = alike * (settings.composition_c**2 + shared) + settings.offset_c**2 + shared
+        between = alike * np.outer(tests.gain, tests.gain) * amplitude + offset
         points = between_points(settings.apart)
         return between[self.test][:, self.test] * points[self.point][:, self.point]
 
@@ -121,10 +130,10 @@ class Readings:
         covariance[self.pairs] += noise
         return cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
 
-    def log_evidence(self, signal: Floats, settings: Settings) -> float:
+    def log_evidence(self, settings: Settings) -> float:
         from scipy.linalg import solve_triangular
 
-        factor = self.factor(signal, self.noise(settings))
+        factor = self.factor(self.signal(settings), self.noise(settings))
         whitened = solve_triangular(factor, self.values(0.0), lower=True, check_finite=False)
         return float(-whitened @ whitened / 2 - np.log(factor.diagonal()).sum())
 
@@ -168,17 +177,16 @@ class Process:
         mean = np.empty((len(asked.gain), self.weights.shape[1]))
         evidence = np.empty((len(asked.gain), 2))
         for atmosphere, source, rows in asked.conditions():
-            shared = _shared(settings, tests, atmosphere, source)
+            amplitude, offset = _shared(settings, tests, atmosphere, source)
             alike = likeness(asked.features[rows], tests.features, settings.length)
-            amplitude = tests.gain * (settings.composition_c**2 + shared)
+            amplitude *= tests.gain
             mean[rows] = asked.gain[rows, None] * (alike @ (amplitude[:, None] * self.weights))
-            mean[rows] += (settings.offset_c**2 + shared) @ self.weights
+            mean[rows] += offset @ self.weights
             comparable = tests.same_source(source) * np.where(
                 tests.atmosphere == atmosphere,
                 1,
                 _ATMOSPHERE_C["unknown"] / _ATMOSPHERE_C[atmosphere] / 2,
             )
-            alike *= alike
             alike *= alike
             evidence[rows] = alike @ np.column_stack([comparable, comparable * self.square_error])
         return mean, evidence[:, 0], evidence[:, 1]

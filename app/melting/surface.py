@@ -71,7 +71,7 @@ def liquidus_line_c(description: Floats) -> Floats:
 
 
 def oxidation_c(ashes: Ashes, atmosphere: Names) -> Floats:
-    """(n, 1): the rise over a reducing atmosphere. In an inert one, part of the iron stays ferric."""
+    """(n, 1): the rise over a reducing atmosphere. In an inert one, some iron stays ferric."""
     share = (atmosphere == "oxidizing") + 0.5 * (atmosphere == "inert")
     rise = _MOST_OXIDATION_C * np.tanh(oxides_pct(ashes, ("Fe2O3",)) / _OXIDATION_IRON_PCT)
     return share[:, None] * rise
@@ -96,8 +96,7 @@ class Surface:
         last = len(self.parameters[PRIOR_PREFIX + "weights"]) - 1
         return next((m for m in range(last) if np.isin(known, seen[left_out_by == m]).all()), last)
 
-    def predict(self, member: int, ashes: Ashes, atmosphere: Names) -> tuple[Estimate, Floats]:
-        """The estimate, and the ashes' features."""
+    def predict(self, member: int, ashes: Ashes, atmosphere: Names) -> Estimate:
         description = describe(ashes, self.liquidus())
         place = features(description, self._array("scaling"))
         weights = self._array("weights")[member]
@@ -105,4 +104,4 @@ class Surface:
         rise = oxidation_c(ashes, atmosphere)
         value = liquidus_line_c(description) + surfaces[:, :4] + rise
         spread = self._array("spread_scale")[member] * BASE_SPREAD_C * np.exp(surfaces[:, 4:])
-        return Estimate(value, np.hypot(spread, rise)), place
+        return Estimate(value, np.hypot(spread, rise))
