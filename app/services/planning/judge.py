@@ -7,12 +7,14 @@ import numpy as np
 
 from app.arrays import Bools, Floats
 from app.learning.intervals import UNSCORED, Z90
+from app.learning.wording import Sentences
 from app.services.limits import Limit
 from app.services.oracle import Oracle
 from app.services.planning.conditions import one_conditions
 from app.services.planning.mixer import Mixer, Reading, check_materials
 from app.services.planning.request import PlanRequest, Subject, subject_of
 from app.thermal.remarks import no_oxygen
+from app.viscosity.publish import LEVELS_PA_S
 
 # Their errors are proportional, so they are compared on the logarithm.
 _PROPORTIONAL = ("viscosity_pa_s", "peak_rate_pct_min", "combustion_index")
@@ -35,8 +37,12 @@ class Standing:
     """(n, m): the same for the predicted values themselves."""
     loss: Floats
     """(n,): the aim, as a figure to make small."""
-    outside: Bools
-    """(n,): a model warns of a number that the plan rests on."""
+    doubts: dict[Subject, Sentences]
+    """For each number that the plan rests on, (n,) warnings that the model has seen no such."""
+
+    @property
+    def outside(self) -> Bools:
+        return np.sum([np.zeros(len(self.loss)), *(d != "" for d in self.doubts.values())], 0) > 0
 
     @property
     def holds(self) -> Bools:
@@ -55,24 +61,21 @@ class Judge:
         runs = one_conditions(oracle.scene, request.materials, request.runs) if burns else None
         self.request = request
         self.mixer = Mixer(oracle, request.materials, request.basis, runs)
+        self._witnesses = [*map(_witness, request.limits), *request.aimed_at]
+        self._subjects = list(dict.fromkeys([*request.subjects, *self._witnesses]))
 
     def __call__(self, shares: Floats, *, exact: bool = True) -> Standing:
         """For (n, k) fractions. `exact` is that of `Mixer.read`."""
         request = self.request
-        readings = self.mixer.read(shares, request.subjects, exact=exact)
+        readings = self.mixer.read(shares, self._subjects, exact=exact)
         tested, slack, as_predicted = np.empty((3, len(shares), len(request.limits)))
         for column, limit in enumerate(request.limits):
             reading = readings[subject_of(limit)]
             tested[:, column] = at_confidence(reading, limit, request.confidence)
             slack[:, column] = _slack(limit, tested[:, column])
             as_predicted[:, column] = _slack(limit, reading.value)
-        outside = np.zeros(len(shares), bool)
-        for reading in readings.values():
-            doubting = {w for w in set(reading.warning) if of_place(w)}
-            outside |= np.array([w in doubting for w in reading.warning]) & ~np.isnan(reading.value)
-        return Standing(
-            readings, tested, slack, as_predicted, self._loss(shares, readings), outside
-        )
+        doubts = {subject: _doubts(readings[subject]) for subject in self._witnesses}
+        return Standing(readings, tested, slack, as_predicted, self._loss(shares, readings), doubts)
 
     def _loss(self, shares: Floats, readings: dict[Subject, Reading]) -> Floats:
         aim = self.request.objective
@@ -81,6 +84,19 @@ class Judge:
         if aim.material:
             return aim.sign * shares[:, self.request.materials.index(aim.material)]
         return aim.sign * _compared(aim.subject.quantity, readings[aim.subject].value)
+
+
+def _witness(limit: Limit) -> Subject:
+    """t25_c<=1400 claims that the slag flows at 1400 °C, so that is where the model must know."""
+    if limit.quantity in LEVELS_PA_S and limit.bound > 0:
+        return Subject("viscosity_pa_s", limit.bound)
+    return subject_of(limit)
+
+
+def _doubts(reading: Reading) -> Sentences:
+    said = {warning: of_place(warning) for warning in set(reading.warning)}
+    doubts = np.array([said[warning] for warning in reading.warning], dtype=object)
+    return np.where(np.isnan(reading.value), "", doubts)
 
 
 def of_place(warning: str) -> str:

@@ -187,7 +187,8 @@ class Mixer:
         if conditions is None or conditions not in dtg.comparable(scene, fuels):
             return dtg.missing_runs(scene, fuels, conditions)
         specimens = scene.runs.specimen_shares(materials, shares, self.basis, conditions)
-        if not (converted := np.isfinite(specimens).all(axis=1)).any():
+        converted = np.isfinite(specimens.sum(axis=1))
+        if not converted.any():
             return dtg.NO_CONVERSION
         if fuels not in self._dtg_versions:
             versions = self.oracle.versions("dtg", scene.trying(self._even_recipe(materials)))

@@ -10,7 +10,7 @@ from app.services.forecasting import lab_warning
 from app.services.oracle import Oracle
 from app.services.planning import dosing
 from app.services.planning.goals import Goals
-from app.services.planning.judge import Judge, Standing, of_place
+from app.services.planning.judge import Judge, Standing
 from app.services.planning.request import PlanRequest, subject_of
 from app.services.planning.result import Alternative, Blame, LimitReport, Plan
 from app.services.planning.what_if import plain, what_if
@@ -125,8 +125,8 @@ def _outside_warnings(standing: Standing, within_data: Alternative | None) -> li
     if not standing.outside[0]:
         return []
     said: dict[str, list[str]] = {}
-    for subject, reading in standing.readings.items():
-        if not np.isnan(reading.value[0]) and (warning := of_place(reading.warning[0])):
+    for subject, (warning,) in standing.doubts.items():
+        if warning:
             said.setdefault(warning, []).append(str(subject))
     details = " ".join(f"{', '.join(subjects)}: {warning}" for warning, subjects in said.items())
     warnings = [f"This recipe lies outside what the models have seen. {details}"]

@@ -164,8 +164,11 @@ class PlanRequest:
     @property
     def subjects(self) -> list[Subject]:
         """All that the plan rests on, besides the shares."""
-        aims = [self.objective.subject] if self.objective and not self.objective.material else []
-        return list(dict.fromkeys([*map(subject_of, self.limits), *aims]))
+        return list(dict.fromkeys([*map(subject_of, self.limits), *self.aimed_at]))
+
+    @property
+    def aimed_at(self) -> list[Subject]:
+        return [self.objective.subject] if self.objective and not self.objective.material else []
 
 
 def subject_of(limit: Limit) -> Subject:

@@ -183,7 +183,7 @@ def _chosen(
         near, row = candidates[pick]
         shares = zip(near.recipe.components, (100 * near.shares[row]).round().tolist(), strict=True)
         reading = near.reading
-        numbers = np.array([reading.value[row], reading.low[row], reading.high[row]])
+        value, least, most = plain(np.array([reading.value, reading.low, reading.high])[:, row])
         yield Suggestion(
             model,
             test,
@@ -192,6 +192,8 @@ def _chosen(
             near.recipe.blend,
             round(100 * float(narrowing), 1),
             str(subject),
-            *plain(numbers),
+            value,
+            least,
+            most,
             outside_data=bool(of_place(reading.warning[row])),
         )

@@ -96,10 +96,8 @@ def sweep(
             rows += _sweep_rows(
                 Mixer(oracle, mixer.materials, basis, conditions), share_pct, burning
             )
-    if subjects:
-        return rows
-    telling = {row["model"] or row["quantity"] for row in rows if row["value"] is not None}
-    return [row for row in rows if row["model"] or row["quantity"] in telling]
+    known = {row["quantity"] for row in rows if row["value"] is not None}
+    return [row for row in rows if subjects or row["model"] or row["quantity"] in known]
 
 
 def _single_values() -> list[Subject]:
