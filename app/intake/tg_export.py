@@ -106,7 +106,8 @@ def _lines(data: bytes, encoding: str | None) -> list[str]:
     limits.check_file_size(data)
     if not is_workbook(data):
         # Not splitlines(), which also breaks at bytes that some makers use for the degree sign.
-        return decode(data, encoding).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        text = decode(data, encoding).replace("\xa0", " ")
+        return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     return [
         "\t".join(" ".join(str(cell).split()) for cell in row)
         for rows in read_workbook(data).values()

@@ -39,6 +39,8 @@ def signals_of(readings: Readings, stated_mass_mg: float | None) -> Signals:
         measured = ~np.isin(table[:, 2], (-1, -2, -3))
         table, lines = table[measured], lines[measured]
     whole = np.isfinite(table).all(axis=1)
+    for column, values in zip(layout.columns, table.T, strict=True):
+        _check_numbers(values, lines, column)
     if whole.sum() < _LEAST_ROWS:
         raise RefusedError(
             f"The table has {whole.sum()} complete rows, and a TG run needs at least"
@@ -82,6 +84,18 @@ def signals_of(readings: Readings, stated_mass_mg: float | None) -> Signals:
         notices,
         suspicions,
     )
+
+
+def _check_numbers(values: Floats, lines: Ints, column: Column) -> None:
+    if np.isnan(values).all():
+        raise RefusedError(f'"{column.header}" has no numbers. Export the run with that signal.')
+    small, large = np.sort(np.abs([values[:-1], values[1:]]), axis=0)
+    for row in np.flatnonzero((large >= 900) & (np.abs(1000 * small - large) < 0.05 * large))[:1]:
+        raise RefusedError(
+            f'Line {lines[row + 1]}, "{column.header}": {values[row + 1]:g} follows'
+            f" {values[row]:g}, so a thousands separator cannot be told from a decimal mark."
+            " Save the numbers without thousands separators."
+        )
 
 
 def _celsius(values: Floats, column: Column, notices: list[str], suspicions: list[str]) -> Floats:

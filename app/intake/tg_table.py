@@ -19,9 +19,11 @@ _MOST_HEADERS_TRIED = 200
 _LONGEST_HEADER = 2000
 _LONGEST_INTERRUPTION = 30
 """More lines of text than this are a report after the table, not a step's title within it."""
+_MOST_UNREAD_ROWS = 5
+"""A few rows at the end may be cut off or hold totals. More would shorten the run unnoticed."""
 _NUMBER = re.compile(r"""(?:^|(?<=[\s,;|"']))[-+−]?\.?\d[\d.]*(?:[eE][-+]?\d+)?%?(?=$|[\s,;|"])""")
 _DIGITS_ONLY = re.compile(r"[-+]?[\d.,]*\d[\d.,]*")
-_GROUPED = re.compile(r"[-+]?\d{1,3}([,.' ])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
+_GROUPED = re.compile(r"[-+]?\d{1,3}([,.' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+|(?<= \d{3}))")
 _CLOCK = re.compile(r"(?:\d[\d./-]{5,9}[ T])?(\d{1,3}):(\d\d):(\d\d(?:[.,]\d+)?)")
 _MISSING = {"", "-", "--", "---", "—", "–", "na", "n/a", "#n/a", "n.a.", "null", "none"}
 # TA's Universal Analysis lists its columns one to a line, above the table.
@@ -55,11 +57,13 @@ def has_table(lines: list[str]) -> bool:
 
 def read_table(lines: list[str]) -> Readings:
     start = next(_starts(lines, 0), None)
+    if all(map(_is_blank, lines)):
+        raise RefusedError("The file is empty. Export the run again.")
     if start is None:
         raise RefusedError(
-            "No table with a temperature and a mass column was found. Export the TG curve with"
-            " its column headers, or head the columns temperature_c, time_s and mass_pct. If the"
-            " headers are not in Latin letters, name the file's encoding with --encoding."
+            "No rows of numbers under a temperature and a mass header were found. Export the TG"
+            " curve with its headers, or head the columns temperature_c, time_s and mass_pct. If"
+            " the headers are not in Latin letters, name the file's encoding with --encoding."
         )
     layout = first = start.layout
     limits.check_table_size(len(lines), len(layout.headers))
@@ -95,7 +99,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 
 def _is_blank(line: str) -> bool:
-    return not line.strip(' \t,;|"-=_\xa0')
+    return not line.strip(' \t,;|"-=_')
 
 
 def _starts(lines: list[str], first: int) -> Iterator[_Start]:
@@ -133,7 +137,7 @@ def _header(above: list[str], listed: list[str], row: str) -> tuple[str, Layout]
                 layout
                 and max(column.index for column in layout.columns) < len(cells)
                 and (delimiter != _SPACES or len(cells) == len(headers))
-                and sum(bool(_NUMBER.match(cells[c.index].strip())) for c in layout.columns) >= 2
+                and _has_readings(cells, [column.index for column in layout.columns])
             ):
                 found.append((delimiter, layout))
     return min(found, key=lambda each: each[1].doubts, default=None)
@@ -174,7 +178,7 @@ def _read_rows(lines: list[str], start: _Start, readings: Readings) -> int:
     """Add rows until the table ends or a new header starts. Gives the line after the last row."""
     delimiter, indices = start.delimiter, [column.index for column in start.layout.columns]
     width = len(_cells(lines[start.line], delimiter))
-    end, interruption = start.line + 1, 0
+    end, interruption, unread = start.line + 1, 0, 0
     damaged: RefusedError | None = None
     for index in range(start.line, len(lines)):
         cells = _cells(lines[index], delimiter)
@@ -186,10 +190,16 @@ def _read_rows(lines: list[str], start: _Start, readings: Readings) -> int:
                 raise damaged
             readings.rows.append(row)
             readings.line_numbers.append(index + 1)
-            end, interruption = index + 1, 0
+            end, interruption, unread = index + 1, 0, 0
         elif not _is_blank(lines[index]):
             if not interruption and len(cells) == width:
                 damaged = _damage(index, cells, start.layout)
+            unread += unread == interruption and _has_readings(cells, indices)
+            if unread > _MOST_UNREAD_ROWS:
+                raise damaged or RefusedError(
+                    f"From line {end + 1} on, the rows do not have the {width} cells of the rows"
+                    " before. Export the run again, with tabs or semicolons between the columns."
+                )
             interruption += 1
             is_header = len(cells) >= width - 1 and not _NUMBER.search(lines[index])
             if interruption > _LONGEST_INTERRUPTION or (
@@ -199,6 +209,10 @@ def _read_rows(lines: list[str], start: _Start, readings: Readings) -> int:
     if damaged and not readings.rows:
         raise damaged
     return end
+
+
+def _has_readings(cells: list[str], indices: list[int]) -> bool:
+    return sum(bool(_NUMBER.match(cells[i].strip())) for i in indices if i < len(cells)) >= 2
 
 
 def _row(cells: list[str], indices: list[int]) -> list[float] | None:

@@ -6,7 +6,7 @@ import unicodedata
 # German and Chinese join words, so most of these match within a word.
 _ENGLISH = {
     " temperature ": r"temp[eé]ratur[ae]?|\bтемп\w*|温度",
-    " time ": r"zeit|\b(?:temps|tiempo|tempo|время)\b|时间|時間",
+    " time ": r"zeit|\b(?:elapsed|temps|tiempo|tempo|время)\b|时间|時間",
     " mass ": r"massen?|massa|gewichts?|\b(?:masa|poids|peso|масс[аы]|вес)\b|质量|質量|重量",
     " sample mass ": r"einwaage|навеска",
     " mass loss ": r"失重|減量",
