@@ -38,7 +38,7 @@ class FileOptions:
 
 
 @dataclass(frozen=True)
-class _Read:
+class ReadFile:
     upload: Upload
     content: Table | TgRun | None
     """None for a picture, which a job reads."""
@@ -62,7 +62,7 @@ def import_files(
     read = []
     for upload in uploads:
         try:
-            read.append(_read(upload, replace(options, table=table_options)))
+            read.append(read_upload(upload, replace(options, table=table_options)))
         except RefusedError as error:
             yield upload, error
     for file in sorted(read, key=lambda file: file.has_recipes):
@@ -101,7 +101,7 @@ def _transaction(database: Database, intent: Intent) -> Iterator[Connection]:
             connection.rollback()
 
 
-def _read(upload: Upload, options: FileOptions) -> _Read:
+def read_upload(upload: Upload, options: FileOptions) -> ReadFile:
     name, data, table = upload.name, upload.content or b"", options.table
     try:
         check_file_size(data)
@@ -109,16 +109,16 @@ def _read(upload: Upload, options: FileOptions) -> _Read:
             from app.digitizer.image import check_image  # Loads OpenCV.
 
             check_image(data)
-            return _Read(upload, None)
+            return ReadFile(upload, None)
     except RefusedError as error:
         raise RefusedError(*(f"{name}: {fault}" for fault in error.faults)) from None
     if is_run_file(data):
         sample, run = read_run_file(name, data)
-        return _Read(upload, run, sample)
+        return ReadFile(upload, run, sample)
     if not is_tg_export(name, data, table.encoding):
         if options.sampled_at:
             raise RefusedError(f"{name}: --sampled-at is for TG runs. Give a table a date column.")
-        return _Read(upload, read_table(name, data, table))
+        return ReadFile(upload, read_table(name, data, table))
     run = read_tg_run(
         name,
         data,
@@ -126,10 +126,10 @@ def _read(upload: Upload, options: FileOptions) -> _Read:
         atmosphere=table.atmosphere,
         heating_rate_c_min=options.heating_rate_c_min,
     )
-    return _Read(upload, run)
+    return ReadFile(upload, run)
 
 
-def _store(connection: Connection, file: _Read, options: FileOptions, intent: Intent) -> Receipt:
+def _store(connection: Connection, file: ReadFile, options: FileOptions, intent: Intent) -> Receipt:
     given = options.table
     if isinstance(file.content, Table):
         force = with_remembered(connection, given) != with_remembered(
