@@ -1,21 +1,38 @@
-"""Time and memory of reading simulated 100,000-row tables, beside pandas' read_csv plus to_sql."""
+"""Time and memory of `ashcast import` on simulated tables of 100,000 rows, beside pandas."""
 
-import io
-import sqlite3
-import time
-import tracemalloc
-from collections.abc import Callable
-from contextlib import closing
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from time import perf_counter
 
 import numpy as np
 import pandas as pd
 
-from app.intake.options import TableOptions
-from app.intake.table import read_table
 from app.vocabulary import MELTING_POINTS, OXIDES
 
 ROWS = 100_000
+_REPEATS = 3
 _USUAL_PCT = (45, 20, 6, 1, 12, 3, 1, 2, 2, 3, 1, 0.5)
+# Each prints the CPU time of its work alone, without starting Python and loading libraries.
+_PANDAS = """
+import sqlite3, sys, time, pandas
+start = time.process_time()
+frame = pandas.read_csv("table.csv", sep=sys.argv[1], decimal=sys.argv[2], low_memory=False)
+frame.to_sql("measurements", sqlite3.connect("new.db"), index=False)
+print(time.process_time() - start)
+"""
+_READER = """
+import sys, time
+from app.intake.options import TableOptions
+from app.intake.table import read_table
+start = time.process_time()
+table = read_table("table.csv", open("table.csv", "rb").read(), TableOptions())
+assert not table.faults and max(map(len, table.groups.values())) == int(sys.argv[1])
+print(time.process_time() - start)
+"""
 
 
 def simulated_melting_table(rows: int) -> pd.DataFrame:
@@ -56,36 +73,54 @@ def _oxides(random: np.random.Generator, rows: int) -> pd.DataFrame:
     return pd.DataFrame(100 * random.dirichlet(_USUAL_PCT, rows), columns=list(OXIDES)).round(2)
 
 
-def _cpu_seconds(work: Callable[[], object]) -> float:
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
+@dataclass(frozen=True)
+class _Cost:
+    cpu_s: float
+    wall_s: float
+    peak_mb: float
+    output: str
+
+
+def _run(command: list[str], folder: Path) -> _Cost:
+    """In a process of its own, on a new database."""
+    for database in folder.glob("new.db*"):
+        database.unlink()
+    start = perf_counter()
+    with tempfile.TemporaryFile("w+") as output:
+        process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        text = output.read()
+    if process.returncode:
+        sys.exit(text)
+    return _Cost(
+        usage.ru_utime + usage.ru_stime, perf_counter() - start, usage.ru_maxrss / 1e3, text
+    )
 
 
 def compare(label: str, frame: pd.DataFrame, separator: str = ",", decimal: str = ".") -> None:
-    data = frame.to_csv(index=False, sep=separator, decimal=decimal).encode()
-
-    def with_pandas() -> None:
-        with closing(sqlite3.connect(":memory:")) as database:
-            read = pd.read_csv(io.BytesIO(data), sep=separator, decimal=decimal, low_memory=False)
-            read.to_sql("measurements", database, index=False)
-
-    def with_ashcast() -> None:
-        table = read_table("table.csv", data, TableOptions())
-        assert not table.faults
-        assert max(map(len, table.groups.values())) == len(frame)
-
-    theirs, ours = _cpu_seconds(with_pandas), _cpu_seconds(with_ashcast)
-    tracemalloc.start()
-    with_ashcast()
-    peak_mb = tracemalloc.get_traced_memory()[1] / 1e6
-    tracemalloc.stop()
+    ashcast = str(Path(sys.executable).with_name("ashcast"))
+    commands = (
+        [sys.executable, "-c", _PANDAS, separator, decimal],
+        [sys.executable, "-c", _READER, str(len(frame))],
+        [ashcast, "--db", "sqlite:///new.db", "import", "table.csv"],
+    )
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        frame.to_csv(folder / "table.csv", index=False, sep=separator, decimal=decimal)
+        rounds = [[_run(command, folder) for command in commands] for _ in range(_REPEATS)]
+    pandas, reader, whole = (
+        min(costs, key=lambda c: c.cpu_s) for costs in zip(*rounds, strict=True)
+    )
     print(
-        f"{label}: read_table {ours:.2f} s, pandas {theirs:.2f} s, ratio {ours / theirs:.2f};"
-        f" {peak_mb:.0f} MB allocated at the peak"
+        f"{label}\n"
+        f"  ashcast import: {whole.cpu_s:.2f} s CPU, {whole.wall_s:.2f} s wall,"
+        f" {whole.peak_mb:.0f} MB\n"
+        f"  pandas script: {pandas.cpu_s:.2f} s CPU, {pandas.wall_s:.2f} s wall\n"
+        f"  ratio of CPU times: {whole.cpu_s / pandas.cpu_s:.2f} (target: 3)\n"
+        f"  without start-up: read_table {float(reader.output):.2f} s,"
+        f" read_csv plus to_sql {float(pandas.output):.2f} s"
     )
 
 

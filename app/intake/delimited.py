@@ -19,7 +19,7 @@ from app.intake.grid import Cells, Grid
 _SEPARATORS = ",;\t|"
 # ="007" is how a LIMS keeps Excel from reading a name as a number.
 _KEPT_AS_TEXT = re.compile(r'(?<![^,;\t|\n])(")?="(?(1)")([\w ./-]*)"(?(1)"")(?![^,;\t|\n])')
-_PLAINLY_DECIMAL_POINT = re.compile(r"\d+\.(?:\d\d?|\d{4,})|0\.\d+")
+_PLAINLY_DECIMAL = re.compile(r"\d+([.,])(?:\d\d?|\d{4,})|0([.,])\d+")
 
 
 def read_delimited(text: str, finder: HeaderFinder, decimal: str | None) -> Grid:
@@ -39,12 +39,20 @@ def read_delimited(text: str, finder: HeaderFinder, decimal: str | None) -> Grid
     cells = Cells.of_rows(rows, width)
     if rest:
         numeric = finder.numeric_columns(cells, place)
-        shown = cells.texts[:, numeric].ravel().tolist()
-        # Until a file has shown its decimal point, 1.234 might be a thousand and more.
-        if decimal == "," or not (decimal or any(map(_PLAINLY_DECIMAL_POINT.fullmatch, shown))):
-            numeric = numeric if separator == "," and '"' not in text and not decimal else []
-        cells = _with_rest(cells, rest, len(lengths), separator, numeric)
+        mark = decimal or _shown_mark(cells.texts[:, numeric].ravel().tolist())
+        if mark is None and separator == "," and '"' not in text:
+            mark = "."
+        # Until a file has shown its decimal mark, 1.234 might be a thousand and more.
+        numeric = numeric if mark and mark != separator else []
+        if "+" in rest and re.search(rf'[\n" {separator}]\+', "\n" + rest):
+            numeric = []  # pandas would read +1500, a point beyond the furnace's range, as 1500.
+        cells = _with_rest(cells, rest, separator, numeric, mark if numeric else None)
     return Grid("", cells, separator, lengths)
+
+
+def _shown_mark(texts: list[str]) -> str | None:
+    marks = {found[1] or found[2] for found in map(_PLAINLY_DECIMAL.fullmatch, texts) if found}
+    return marks.pop() if len(marks) == 1 else None
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -77,9 +85,11 @@ def _choose_separator(text: str, finder: HeaderFinder) -> tuple[str, Place]:
 
 def _row_lengths(text: str, separator: str) -> Ints:
     if '"' not in text and separator != " ":
-        lines = text.split("\n")[:-1]
-        if max(map(len, lines)) <= csv.field_size_limit():
-            return np.array([line.count(separator) + 1 for line in lines])
+        data = np.frombuffer(text.encode(errors="replace"), np.uint8)
+        ends = np.flatnonzero(data == ord("\n"))
+        if np.diff(ends, prepend=0).max() <= csv.field_size_limit():
+            separators = np.flatnonzero(data == ord(separator))
+            return np.diff(np.searchsorted(separators, ends), prepend=0) + 1
     lengths: list[int] = []
     try:
         # The added empty line is a row of no cells, unless an open quote swallows it.
@@ -95,39 +105,48 @@ def _row_lengths(text: str, separator: str) -> Ints:
     return np.maximum(lengths[:-1], 1)
 
 
-def _with_rest(head: Cells, rest: str, rows: int, separator: str, numeric: list[int]) -> Cells:
+def _with_rest(
+    head: Cells, rest: str, separator: str, numeric: list[int], decimal: str | None
+) -> Cells:
     """Add the remaining rows through pandas' C parser, which also reads their plain numbers."""
     start, width = head.texts.shape
     # A first row of full width keeps pandas from judging the width by a short one.
-    data = (separator.join(map(str, range(width))) + "\n" + rest).encode()
+    data = (separator.join(map(str, range(width))) + "\n" + rest).encode(errors="replace")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)
         frame = pd.read_csv(
             io.BytesIO(data),
             sep=separator,
+            decimal=decimal or ".",
             dtype={str(column): object for column in range(width) if column not in numeric},
             keep_default_na=False,
-            na_values=[""],
+            na_values={str(column): [""] for column in numeric},
             skip_blank_lines=False,
             skipinitialspace=True,
             index_col=False,
-            float_precision="round_trip" if _has_long_numbers(data) else None,
+            float_precision="round_trip" if _has_long_numbers(data, decimal or ".") else None,
         )
-    numbers = np.full((rows, width), np.nan, order="F")
-    texts = np.empty((rows, width), dtype=object, order="F")
+    shape = start + len(frame), width
+    numbers = np.full(shape, np.nan, order="F")
+    texts = np.empty(shape, dtype=object, order="F")
     texts.fill("")
-    numbers[:start], texts[:start] = head.numbers, head.texts
+    has_text = np.zeros(shape, bool, order="F")
+    numbers[:start], texts[:start], has_text[:start] = head.numbers, head.texts, head.has_text
     for column, (_, series) in enumerate(frame.items()):
         if series.dtype.kind in "fiu":
             numbers[start:, column] = series.to_numpy()
-        else:
-            cells = Cells.of(
-                (series.astype(str) if series.dtype == bool else series).to_numpy(object)
-            )
-            numbers[start:, column], texts[start:, column] = cells.numbers, cells.texts
-    return Cells(numbers, texts)
+            continue
+        values = series.to_numpy(object)
+        if column in numeric:
+            # pandas reads a column in pieces, each as numbers, truth values or text.
+            if not all(map({str, float, int}.__contains__, map(type, values))):
+                values = np.array([str(v) if isinstance(v, bool) else v for v in values], object)
+            cells = Cells.of(values)
+            numbers[start:, column], values = cells.numbers, cells.texts
+        texts[start:, column], has_text[start:, column] = values, values.astype(bool)
+    return Cells(numbers, texts, has_text)
 
 
-def _has_long_numbers(data: bytes) -> bool:
+def _has_long_numbers(data: bytes, decimal: str) -> bool:
     """pandas' quick conversion is exact up to 15 digits."""
-    return b"0" * 16 in data.translate(bytes.maketrans(b"123456789.", b"0" * 10))
+    return b"0" * 16 in data.translate(bytes.maketrans(b"123456789" + decimal.encode(), b"0" * 10))

@@ -26,6 +26,8 @@ class Cells:
 
     numbers: Floats
     texts: Objects
+    known_texts: Bools | None = None
+    """`has_text`, where the reader of a large file knows it without looking at each cell."""
 
     @classmethod
     def of(cls, mixed: Objects) -> Self:
@@ -43,14 +45,15 @@ class Cells:
         return cls.of(mixed)
 
     def __getitem__(self, index: Any) -> Self:
-        return type(self)(self.numbers[index], self.texts[index])
+        known = None if self.known_texts is None else self.known_texts[index]
+        return type(self)(self.numbers[index], self.texts[index], known)
 
     def transposed(self) -> Self:
         return type(self)(self.numbers.T, self.texts.T)
 
     @cached_property
     def has_text(self) -> Bools:
-        return self.texts.astype(bool)
+        return self.texts.astype(bool) if self.known_texts is None else self.known_texts
 
     @cached_property
     def filled(self) -> Bools:

@@ -75,14 +75,16 @@ def _tests(
 
 def _whole_kelvin(points_c: Floats) -> Bools:
     """Four readings that all end in 3, three of them different, are a chance of one in 10,000."""
-    rows = np.logical_and.reduce(np.fmod(points_c, 10) == 3) & (len(points_c) == 4)
+    rows = np.logical_and.reduce(np.floor(points_c / 10) * 10 + 3 == points_c) & (
+        len(points_c) == 4
+    )
     rows[rows] = (np.diff(np.sort(points_c[:, rows], axis=0), axis=0) > 0).sum(axis=0) >= 2
     return rows
 
 
 def look_like_kelvin(temperatures_c: Floats) -> Bools:
     """Whole degrees Celsius, plus 273.15."""
-    return np.abs(temperatures_c % 1 - 0.15) < 1e-6
+    return np.abs(temperatures_c - np.floor(temperatures_c) - 0.15) < 1e-6
 
 
 def _check_order(sheet: Sheet, atmosphere: str | None, points: Mapping[str, Numbers]) -> None:

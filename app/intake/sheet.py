@@ -18,6 +18,8 @@ from app.intake.names import SPREADSHEET_ERROR, clean_name
 from app.intake.options import TableOptions
 from app.intake.records import Fault
 
+# Most names need none of the checks, and a table may have 100,000.
+_PLAIN_NAME = re.compile(r"(?!ditto$)[A-Za-z\d][!-~]{0,38}(?: [!-~]{1,39}){0,4}", re.ASCII)
 _DITTO = {'"', "″", "〃", "”", "同上", "ditto"}
 
 
@@ -109,26 +111,29 @@ class Sheet:
         """Read each distinct cell once. An empty or faulty cell gives None."""
         if column is None:
             return np.full(len(self), None)
-        codes, distinct = pd.factorize(np.where(self.is_data, column.cells.as_text(), ""))
-        values = np.full(len(distinct), None)
+        texts = column.cells.as_text()
+        texts[~self.is_data] = ""
+        codes, distinct = pd.factorize(texts)
+        values: list[object] = []
         problems: dict[int, str] = {}
-        for code, text in enumerate(distinct.tolist()):
+        for text in distinct.tolist():
             try:
-                values[code] = read(text) if text else None
+                values.append(read(text) if text else None)
             except UnreadableError as error:
-                problems[code] = str(error)
+                problems[len(values)] = str(error)
+                values.append(None)
         if problems:
             self.refuse(np.isin(codes, list(problems)), column, lambda i: problems[codes[i]])
-        return values[codes]
+        return np.fromiter(values, object, len(values))[codes]
 
     def names(self, name: str) -> Objects:
         return self.parse(self.columns.first(name), read_name)
 
 
 def read_name(text: str) -> str | None:
+    if _PLAIN_NAME.fullmatch(text):
+        return text
     name = clean_name(text)
-    if name.isalnum() and name not in _DITTO and len(name) <= limits.MAX_NAME_CHARACTERS:
-        return name
     if "\n" in text and len(re.findall(r"[,;\t]", text)) > 1:
         raise UnreadableError('the name runs over several rows. Look for a stray quote (").')
     if len(name) > limits.MAX_NAME_CHARACTERS:
@@ -155,6 +160,8 @@ def only(rows: Bools, values: Objects | Floats) -> Objects:
 
 
 def or_else(values: Objects, default: Objects | str | None) -> Objects:
+    if default is None:
+        return values.copy()
     return np.where(given(values), values, np.asarray(default, dtype=object))
 
 

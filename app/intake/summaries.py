@@ -66,7 +66,7 @@ def _labelled(sheet: Sheet, names: Column | None, label: re.Pattern[str]) -> Boo
         cells = column.cells.texts[rows].tolist()
         # A name with a number in it is the usual case, and rarely a label.
         labels = set(
-            filter(pattern.fullmatch, {text for text in cells if text[-1] not in "0123456789"})
+            filter(pattern.fullmatch, (text for text in set(cells) if text[-1] not in "0123456789"))
         )
         if labels:
             found[rows] |= [text in labels for text in cells]

@@ -87,7 +87,7 @@ def _check_pairs(
 
 def _whole_kelvin(samples: Objects, temperature_c: Floats) -> Bools:
     """The points of curves that have three or more, each a round temperature plus 273."""
-    is_round = np.fmod(temperature_c - 273, 25) == 0
+    is_round = np.round((temperature_c - 273) / 25) * 25 + 273 == temperature_c
     if not is_round.any():
         return is_round
     curve = pd.factorize(samples)[0] + 1

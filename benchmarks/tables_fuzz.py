@@ -1,0 +1,175 @@
+"""Damages small tables at random and reads them, under caps on time and memory.
+
+A case fails on any exception but RefusedError, on passing a cap, or if the records that it gives
+change when they are exported and read again. Usage: python -m benchmarks.tables_fuzz [CASES [SEED]]
+"""
+
+import csv
+import io
+import random
+import re
+import resource
+import signal
+import sys
+import time
+import traceback
+import warnings
+import zipfile
+from collections import Counter
+
+import pandas as pd
+from openpyxl import Workbook
+
+from app.errors import RefusedError
+from app.intake.options import TableOptions
+from app.intake.records import COLUMNS, Table
+from app.intake.table import read_table, rejected_rows
+from app.intake.writer import measurements_csv, measurements_xlsx
+
+_MOST_CPU_S = 5
+_MOST_BYTES = 1_500_000_000
+# Invented values.
+_TABLES = (
+    "sample,material,date,SiO2,Al2O3,FeOT,CaO,Na2O,BaO\nA,coal,2026-03-14,48.2,22,7,12,<0.01,0.2\n"
+    "007,coal,14/03/2026,51,19,5,15,n.d.,\nMean,,,49,20,6,13,,",
+    "Fusion,,,,\n,Reducing,,Oxidizing,\nLab No.,IT,FT,IT,FT\n,°F,°F,°F,°F\nA,2102,2372,2200,2700+",
+    "Slag,T [K],log viscosity (P),Atm,cooling rate\nS1,1573.15,2.6,red,2\n,1623.15,2.3,,",
+    "sample,basis,moisture,ash,VM,FC,GCV (kcal/kg),price\nA,ar,10,9,27,54,6000,80\n,db,,10,30,60,,",
+    "blend,component,share_pct,basis,valid_from\nM,a,60,dry,2026-01-02\n,b,40,,\nN,M,100,ash,",
+    "Parameter,Unit,LOD,A,B\nSiO2,%,0.01,48,40\nCaO,%,0.01,12,30\nReducing,,,,\nIT,°C,,1100,1200",
+    "Sample,Analyte,Flag,Result,Unit\nA,SiO2,,48,%\nA,MnO,<,50,ppm\nB,SiO2,,40,%\nB,FT,>,1500,°C",
+    "Viscosity (Pa s),,\nT,A,B\n1300,41,30\n1350,20,",
+    "Viscosity (cP),,\nSample,1300,1350\nA,41000,20000",
+    "A,,B,\nT,viscosity_pa_s,T,viscosity_pa_s\n1300,41,1310,30\n1350,20,,",
+    "Blend,Coal,Sludge,Total\nM,90,10,100\nN,80,20,100",
+    "Sample,IT,FT,Unit,,MgO\nA,1423,1573,K,<,0.1\nB,2102,2372,°F,,2",
+)
+_ODD_CELLS = (
+    "", " ", "-", "0", "-1", "1e999", "1e-999", "nan", "inf", "True", "1,234", "1.234", "+1500",
+    "9" * 400, "x" * 300, '"', '"a', "=1+1", "'=a", '="007"', "#REF!", "\0", "\n", "\ufeff", "１２",
+    "²", "٣", "%", "<", ">", "()", "0001-01-01", "31/02/2026", "99999", "12:00", "record", "time",
+    "Total", "SD", "n", "Unit", "Result", "mol%", "ID", "source", "Sample: Z", "dry", "K2O3", "Fe",
+)  # fmt: skip
+_CELLS = _ODD_CELLS + tuple(cell for table in _TABLES for cell in re.split("[,\n]", table))
+_XML = (b"", b"<", b'"', b"-1", b"1e999", b"XFD1048576", b"A1:XFD1048576", b"99999999", b"nan")
+
+
+def _damaged_rows(rng: random.Random) -> list[list[str]]:
+    rows = [line.split(",") for line in rng.choice(_TABLES).split("\n")]
+    if rng.random() < 0.1:
+        rows += [list(rows[-1]) for _ in range(110)]
+    for _ in range(rng.randint(1, 4)):
+        row = rng.choice(rows)
+        column = rng.randrange(len(row))
+        match rng.randrange(9):
+            case 0:
+                rows.insert(rng.randrange(len(rows)), list(row))
+            case 1 if len(rows) > 1:
+                rows.remove(row)
+            case 2:
+                row.insert(column, rng.choice(_CELLS))
+            case 3:
+                rows = [list(line) for line in zip(*rows, strict=False)]
+            case 4:
+                cell = rng.choice(_CELLS)
+                rows = [[*line[:column], cell, *line[column:]] for line in rows]
+            case 5:
+                rows = [line[:column] + line[column + 1 :] or [""] for line in rows]
+            case _:
+                row[column] = rng.choice(_CELLS)
+    return rows
+
+
+def _damaged_bytes(rng: random.Random, data: bytes) -> bytes:
+    start = rng.randrange(len(data))
+    return data[:start] + rng.randbytes(rng.randrange(4)) + data[start + rng.choice((1, 9, 9999)) :]
+
+
+def _text_file(rng: random.Random) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, delimiter=rng.choice(",,;\t| ")).writerows(_damaged_rows(rng))
+    return text.getvalue().encode(rng.choice(("utf-8", "utf-8", "utf-16", "gb18030")))
+
+
+def _workbook(rng: random.Random) -> bytes:
+    book, saved, changed = Workbook(), io.BytesIO(), io.BytesIO()
+    for _ in range(rng.randint(1, 2)):
+        sheet = book.create_sheet()
+        for row in _damaged_rows(rng):
+            sheet.append(
+                [float(c) if re.fullmatch(r"[0-9]{1,9}", c) else c.strip("\0") for c in row]
+            )
+        if rng.random() < 0.3:
+            sheet.merge_cells(rng.choice(("A2:A3", "A1:C1", "B2:C9")))
+    book.save(saved)
+    with zipfile.ZipFile(saved) as source, zipfile.ZipFile(changed, "w") as target:
+        for name in source.namelist():
+            part = source.read(name)
+            if name.startswith("xl/") and rng.random() < 0.1:
+                value = rng.choice(list(re.finditer(rb'(?<==")[^"]*|(?<=<v>)[^<]*', part)))
+                part = part[: value.start()] + rng.choice(_XML) + part[value.end() :]
+            # The time of saving would make each run's bytes differ.
+            target.writestr(
+                zipfile.ZipInfo(name), re.sub(rb"20\d\d-[-\dT:]{14}Z", b"2026-01-01", part)
+            )
+    return changed.getvalue()
+
+
+def _records(table: Table) -> dict[str, list[str]]:
+    return {
+        group: sorted(
+            repr([None if pd.isna(cell) else cell for cell in row])
+            for row in table.groups[group][list(names)].to_numpy(object).tolist()
+        )
+        for group, names in COLUMNS.items()
+    }
+
+
+def _outcome(data: bytes, rng: random.Random) -> str:
+    options = TableOptions(for_prediction=rng.random() < 0.15)
+    try:
+        table = read_table("table", data, options)
+    except RefusedError:
+        return "refused"
+    if table.faults:
+        assert rejected_rows("table", data, options, table)
+        return "faulty rows"
+    if not options.for_prediction:
+        export = measurements_xlsx if rng.random() < 0.1 else measurements_csv
+        again = read_table("export", export(table.groups), options)
+        assert _records(again) == _records(table), (again.faults, _records(again), _records(table))
+    return "read"
+
+
+def _out_of_time(*_: object) -> None:
+    # Not an Exception, which the workbook reader would take for a damaged file.
+    raise SystemExit(f"A case took more than {_MOST_CPU_S} s of CPU time.")
+
+
+def main(cases: int = 20_000, first_seed: int = 0) -> None:
+    resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
+    signal.signal(signal.SIGPROF, _out_of_time)
+    warnings.simplefilter("error", RuntimeWarning)
+    outcomes: Counter[str] = Counter()
+    slowest_s = 0.0
+    for seed in range(first_seed, first_seed + cases):
+        rng = random.Random(seed)
+        data = _workbook(rng) if rng.random() < 0.15 else _text_file(rng)
+        if rng.random() < 0.1:
+            data = _damaged_bytes(rng, data)
+        start = time.process_time()
+        signal.setitimer(signal.ITIMER_PROF, _MOST_CPU_S)
+        try:
+            outcomes[_outcome(data, rng)] += 1
+        except (Exception, SystemExit):
+            outcomes["failed"] += 1
+            print(f"Seed {seed}: {data[:300]!r}\n{traceback.format_exc(-2)[-900:]}")
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        slowest_s = max(slowest_s, time.process_time() - start)
+    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+    print(f"{cases} cases: {dict(outcomes)}; slowest {slowest_s:.2f} s CPU; peak {peak_mb:.0f} MB")
+    sys.exit(bool(outcomes["failed"]))
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
