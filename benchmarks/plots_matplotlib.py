@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 from PIL import Image
 
-from benchmarks.plots_scenes import Scene, YAxis, pick
+from benchmarks.plots_scenes import Line, Scene, YAxis, pick
 
 _FONTS = ("DejaVu Sans", "DejaVu Serif", "STIXGeneral", "DejaVu Sans Mono")
 _OFFICE_FONTS = ("Liberation Sans", "Liberation Sans", "Liberation Serif", "Liberation Sans Narrow")
@@ -67,17 +67,28 @@ def draw(scene: Scene, rng: np.random.Generator) -> tuple[Image.Image, list[floa
 
 
 def _draw_panel(frame: Axes, axes: list[YAxis], look: str, rng: np.random.Generator) -> list[float]:
-    frames = [frame, frame.twinx()] if len(axes) > 1 else [frame]
+    frames = [frame, *(frame.twinx() for _ in axes[1:])]
     coded = len(axes) > 1 and len(axes[0].lines) == 1 and rng.random() < 0.55
-    marker = {"markevery": int(rng.integers(14, 40)), "markersize": rng.uniform(3.5, 6.5)}
+    every = pick(rng, (int(rng.integers(14, 40)), 6), (4, 1))
+    marker = {"markevery": every, "markersize": rng.uniform(3.5, 6.5 if every > 6 else 4.5)}
     hollow = {"markerfacecolor": "white"} if rng.random() < 0.35 else {}
+    scatter, banded = every == 6 and rng.random() < 0.5, rng.random() < 0.06
     handles = []
     for ax, axis in zip(frames, axes, strict=True):
         for line in axis.lines:
             style = {"color": line.colour, "linestyle": line.style, "marker": line.marker}
+            if scatter and line.marker:
+                style["linestyle"] = "none"
+            if banded:
+                spread = 0.02 * np.ptp(line.y) * np.hanning(len(line.y))
+                ax.fill_between(
+                    line.x, line.y - spread, line.y + spread, fc=line.colour, alpha=0.25
+                )
             drawn = ax.plot(line.x, line.y, label=line.label, **style, **marker, **hollow)
             handles += drawn if line.label else []
         ax.set_ylabel(axis.title)
+        if axis.kind == "TG" and axis.lines[0].y[0] == 100 and rng.random() < 0.3:
+            ax.set_ylim(0, pick(rng, (100, 105, 110)))
         if coded:
             ax.yaxis.label.set_color(axis.lines[0].colour)
             ax.tick_params(axis="y", colors=axis.lines[0].colour)
@@ -88,13 +99,21 @@ def _draw_panel(frame: Axes, axes: list[YAxis], look: str, rng: np.random.Genera
     for ax in frames[1:]:
         ax.grid(False)
         ax.spines["right"].set_visible(True)
+    if len(frames) > 2:
+        frames[2].spines["right"].set_position(("outward", 62))
     if rng.random() < 0.3:
         _annotate(frame, axes[0], rng)
+    elif axes[0].kind == "TG" and len(axes[0].lines) == 1 and rng.random() < 0.45:
+        _evaluate(frame, axes[0].lines[0], rng)
     if handles:
         outside = {"loc": "upper left", "bbox_to_anchor": (1.02, 1)}
-        place = outside if len(axes) == 1 and rng.random() < 0.12 else {}
+        place: dict[str, Any] = outside if len(axes) == 1 and rng.random() < 0.12 else {}
         if len(axes) > 1:
             place = {"loc": "center right"}
+        if rng.random() < 0.1:
+            place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1.08), "ncols": 3}
+        elif rng.random() < 0.1:
+            place["title"] = "Sample"
         frames[-1].legend(handles=handles, fontsize=pick(rng, ("small", "medium")), **place)
     return [float(np.ptp(ax.get_ylim())) for ax in frames]
 
@@ -117,3 +136,21 @@ def _annotate(frame: Axes, axis: YAxis, rng: np.random.Generator) -> None:
             textcoords="offset points",
             arrowprops={"arrowstyle": "->"},
         )
+
+
+def _evaluate(frame: Axes, line: Line, rng: np.random.Generator) -> None:
+    """What an analyser's software adds: a step's height, or the tangents that give its onset."""
+    colour = pick(rng, (line.colour, "black"))
+    pen = {"color": colour, "linewidth": 0.7, "scalex": False, "scaley": False}
+    slopes = np.gradient(line.y, line.x)
+    at = int(np.abs(slopes).argmax())
+    first, last = max(at - 110, 0), min(at + 110, len(line.x) - 1)
+    if rng.random() < 0.5:
+        frame.plot(line.x[[first, last, last]], line.y[[first, first, last]], **pen)
+        note, spot = f" {line.y[last] - line.y[first]:.2f}", (line.x[last], line.y[at])
+    else:
+        onset = line.x[at] + (line.y[first] - line.y[at]) / slopes[at]
+        frame.plot([line.x[first], onset, line.x[at]], line.y[[first, first, at]], **pen)
+        note, spot = f"  Onset: {onset:.1f}", (onset, line.y[first])
+    frame.plot(line.x[[first, last]], line.y[[first, last]], "+", color=colour)
+    frame.text(*spot, note, color=colour, fontsize="small")

@@ -23,6 +23,7 @@ class _Sheet:
     """Drawing large and shrinking smooths the lines. Instrument software does not."""
     line_px: int
     comma: bool
+    crosses_at_zero: bool
 
     def __post_init__(self) -> None:
         self.pen = ImageDraw.Draw(self.image)
@@ -73,6 +74,7 @@ def draw(scene: Scene, rng: np.random.Generator) -> tuple[Image.Image, list[floa
         zoom,
         pick(rng, (5, 7, 9) if zoom > 1 else (1, 1, 2, 3)),
         rng.random() < 0.2,
+        look == "sheet" and rng.random() < 0.4,
     )
     em, spans = sheet.em, []
     for i, axes in enumerate(scene.panels):
@@ -92,15 +94,17 @@ def _draw_panel(
     left, top, right, bottom = map(round, frame)
     em, plain = sheet.em, sheet.look == "sheet"
     x_ticks = _ticks([axes[0].lines[0].x])
+    y_ticks = [_ticks([line.y for line in axis.lines]) for axis in axes]
+    # A spreadsheet writes the x labels along y = 0.
+    floor = np.interp(0, y_ticks[0][[0, -1]], (bottom, top)) if sheet.crosses_at_zero else bottom
     columns = np.linspace(left, right, len(x_ticks))
     for x, text in zip(columns, sheet.numbers(x_ticks), strict=True):
-        sheet.text(x, bottom + 0.6 * em, text, "ma")
+        sheet.text(x, floor + 0.6 * em, text, "ma")
         if plain:
             sheet.rule(x, top, x, bottom, colour="#d9d9d9")
         else:
             sheet.rule(x, bottom, x, bottom + 0.4 * em)
     sheet.text((left + right) / 2, bottom + 2.1 * em, scene.x_title, "ma")
-    y_ticks = [_ticks([line.y for line in axis.lines]) for axis in axes]
     for axis, ticks, edge, out in zip(axes, y_ticks, (left, right), (-1, 1), strict=False):
         colour = axis.lines[0].colour if len(axes) > 1 and len(axis.lines) == 1 else "black"
         for y, text in zip(np.linspace(bottom, top, len(ticks)), sheet.numbers(ticks), strict=True):
@@ -122,7 +126,7 @@ def _draw_panel(
                 np.column_stack([x, np.interp(line.y, ticks[[0, -1]], (bottom, top))]), line
             )
     x = left + 0.05 * (right - left)
-    for line in (line for line in axes[0].lines if line.label):
+    for line in (line for axis in axes for line in axis.lines if line.label):
         swatch = np.column_stack([np.linspace(x, x + 2.4 * em, 3), np.full(3, bottom + 4.6 * em)])
         sheet.curve(swatch, line)
         sheet.text(x + 2.7 * em, bottom + 4.6 * em, str(line.label), "lm")

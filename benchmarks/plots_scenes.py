@@ -52,7 +52,7 @@ class Scene:
     x_title: str
     x_unit: str
     panels: list[list[YAxis]]
-    """Each panel has one y axis, or two."""
+    """Each panel has up to three y axes."""
     tags: list[str] = field(default_factory=list)
 
 
@@ -70,14 +70,14 @@ def mass_pct(temperature_c: Floats, steps: Floats) -> Floats:
 def _fuel(rng: np.random.Generator) -> Floats:
     count = rng.integers(1, 4)
     losses = rng.dirichlet(np.full(count, 2.0)) * rng.uniform(35, 88)
-    main = np.column_stack([rng.uniform(250, 600, count), rng.uniform(14, 65, count), losses])
+    main = np.column_stack([rng.uniform(250, 600, count), rng.uniform(9, 65, count), losses])
     return np.vstack([main, [rng.uniform(70, 105), 22, rng.uniform(0, 8)]])
 
 
 def make_scene(rng: np.random.Generator) -> Scene:
-    layout = pick(rng, ("TG", "DTG", "twin", "panels", "other"), (30, 22, 28, 13, 7))
+    layout = pick(rng, ("TG", "DTG", "twin", "panels", "other", "three"), (30, 22, 26, 12, 7, 3))
     count = pick(rng, (1, 2, 3, 4, 5), (3, 2.5, 2, 1.5, 1))
-    count = {"twin": min(count, pick(rng, (1, 1, 2, 3))), "other": 1}.get(layout, count)
+    count = {"twin": min(count, pick(rng, (1, 1, 2, 3))), "other": 1, "three": 1}.get(layout, count)
     temperature_c = np.linspace(rng.uniform(25, 50), pick(rng, (700, 800, 900, 1000)), 700)
     names: Sequence[str | None] = pick(rng, _NAMES)
     family = pick(rng, ("fuels", "blends", "rates"), (5, 3, 2))
@@ -92,39 +92,48 @@ def make_scene(rng: np.random.Generator) -> Scene:
     x_title, x_unit, x = _x_axis(rng, temperature_c)
     palette = pick(rng, _PALETTES)
     look = pick(rng, ("colours", "dashes", "markers", "black"), (62, 16, 14, 8))
-    if look == "black" and (count > 3 or (layout == "twin" and count > 1)):
+    if look == "black" and (count > 3 or layout == "three" or (layout == "twin" and count > 1)):
         look = "colours"
     if count == 1 and rng.random() < 0.5:
         names = [None]
 
-    def lines(values: list[Floats], second: bool = False) -> list[Line]:
+    both_listed = layout == "twin" and rng.random() < 0.4
+
+    def label(i: int, second: int) -> str | None:
+        if both_listed:
+            return f"{names[i] or ''} {'DTG' if second else 'TG'}".strip()
+        return None if second else names[i]
+
+    def lines(values: list[Floats], second: int = 0) -> list[Line]:
         made = []
         for i, y in enumerate(values):
-            colour = "#000000" if look == "black" else palette[i + (second and recolour)]
+            colour = "#000000" if look == "black" else palette[i + second * recolour]
             style = _STYLES[i % 4] if look in ("dashes", "black") and layout != "twin" else "solid"
             if second and (not recolour or look == "black"):
                 style = second_style
             marker = "os^vD"[i] if look == "markers" and not second else None
-            made.append(Line(x, y, None if second else names[i], colour, style, marker))
+            made.append(Line(x, y, label(i, second), colour, style, marker))
         return made
 
-    recolour = count == 1 and rng.random() < 0.65
+    recolour = layout == "three" or (count == 1 and rng.random() < 0.65)
     second_style = pick(rng, _STYLES, (1, 6, 2, 1))
     title, unit, values = _tg_values(rng, masses)
     tg = YAxis("TG", title, unit, lines(values))
     title, unit, values = _dtg_values(rng, masses, temperature_c)
-    dtg = YAxis("DTG", title, unit, lines(values, layout == "twin"))
+    dtg = YAxis("DTG", title, unit, lines(values, layout in ("twin", "three")))
+    last = 1 + (layout == "three")
     if x_unit == "min":
-        other = YAxis("other", "Temperature (°C)", "degC", lines([temperature_c], True))
+        other = YAxis("other", "Temperature (°C)", "degC", lines([temperature_c], last))
     else:
         flow = np.gradient(masses[0]) * -40 + 6 * np.sin(temperature_c / 170)
-        other = YAxis("other", "Heat Flow (mW)", None, lines([flow], True))
+        other = YAxis("other", "Heat Flow (mW)", None, lines([flow], last))
     panels = {
         "TG": [[tg]],
         "DTG": [[dtg]],
         "twin": [[tg, dtg]],
         "panels": [[tg], [dtg]],
         "other": [[tg, other]],
+        "three": [[tg, dtg, other]],
     }[layout]
     return Scene(x_title, x_unit, panels, [layout, look, family])
 

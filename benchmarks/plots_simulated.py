@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
+from PIL.PngImagePlugin import PngInfo
 
 from app.digitizer.image import decode
 from benchmarks import plots_matplotlib, plots_pillow
@@ -27,9 +28,10 @@ def simulate(seed: int) -> tuple[bytes, dict[str, Any]]:
     """A picture file, and its entry in truth.json."""
     rng = np.random.default_rng(seed)
     scene = make_scene(rng)
-    image, spans = pick(rng, (plots_matplotlib, plots_pillow), (7, 3)).draw(scene, rng)
+    odds = (7, 3) if len(scene.panels[0]) < 3 else (1, 0)
+    image, spans = pick(rng, (plots_matplotlib, plots_pillow), odds).draw(scene, rng)
     wear = pick(rng, ("clean", "jpeg", "scan", "screenshot", "shrunk"), (52, 18, 10, 10, 10))
-    data, suffix = _saved(image, wear, rng)
+    data, suffix = saved(image, wear, rng)
     axes = [axis for panel in scene.panels for axis in panel]
     curves = [
         {
@@ -49,9 +51,11 @@ def simulate(seed: int) -> tuple[bytes, dict[str, Any]]:
     return data, {"file": f"{seed:05}_simulated.{suffix}", "style": style, "curves": curves}
 
 
-def _saved(image: Image.Image, wear: str, rng: np.random.Generator) -> tuple[bytes, str]:
-    file = io.BytesIO()
-    image.save(file, "PNG", compress_level=1)
+def saved(image: Image.Image, wear: str, rng: np.random.Generator) -> tuple[bytes, str]:
+    file, notes = io.BytesIO(), PngInfo()
+    if "Software" in image.info and rng.random() < 0.7:  # Pasting into a report loses it.
+        notes.add_text("Software", image.info["Software"])
+    image.save(file, "PNG", compress_level=1, pnginfo=notes)
     suffix = pick(rng, ("png", "webp", "tiff", "bmp"), (17, 1, 1, 1))
     if wear == "clean" and suffix == "png":
         return file.getvalue(), suffix

@@ -107,7 +107,7 @@ def title_of(marks: Marks, scale: Scale, inward: int, frame: Box) -> tuple[str, 
         above = [(marks.read(word.box).text, word.box) for word in _above(marks, scale, frame, 1.2)]
         named = [(text, box) for text, box in above if kind_of(text) and len(text) < 25]
         if named:
-            return " ".join(text for text, _ in above), named[0][1]
+            return " ".join(t for t, box in above if ":" not in t), named[0][1]
     return title, boxes[0] if boxes else None
 
 

@@ -48,6 +48,21 @@ class Chain:
         return sum(s.length for s in self.strokes if s.has_markers) > 0.3 * self.length
 
     @cached_property
+    def is_level(self) -> bool:
+        """Whether it runs along one row, but for where other lines touch it."""
+        x, y = self.points.T
+        most, all_ = np.percentile(np.abs(y - np.median(y)), (75, 92))
+        return bool(most < 0.45 and all_ < 0.8 + 0.4 * self.width and np.ptp(y) < 0.12 * np.ptp(x))
+
+    def is_straight(self, tolerance: float = 1.5) -> bool:
+        """Like an arrow, a tangent or a guide line."""
+        if len(self.points) < 3 or self.is_level:
+            return True
+        offsets = self.points - np.median(self.points, axis=0)
+        normal = np.linalg.eigh(np.cov(offsets.T))[1][:, 0]
+        return bool(np.percentile(np.abs(offsets @ normal), 90) < tolerance + 0.15 * self.width)
+
+    @cached_property
     def headings(self) -> Floats:
         """(2, 2) the direction of travel at its start and end, shorter where it is less sure."""
         arc = arc_lengths(self.points)

@@ -8,7 +8,7 @@ from app.digitizer.canvas import Canvas, sample
 from app.digitizer.chains import Chain
 from app.digitizer.lettering import Entry
 from app.digitizer.page import stretches
-from app.digitizer.series import Series, is_ruled
+from app.digitizer.series import Series, colour_gap
 from app.digitizer.tracing import Trace, resampled
 
 
@@ -31,7 +31,9 @@ def check_trace(series: Series, widest: int, canvas: Canvas) -> Iterator[str]:
 
 def check_ink(strays: list[Chain], traces: list[Trace], canvas: Canvas) -> Iterator[str]:
     """Lines left over mean a curve that was missed, or a part of one."""
-    lines = [chain for chain in strays if not is_ruled(chain) or chain.length < canvas.dash_gap_px]
+    lines = [
+        chain for chain in strays if not chain.is_straight() or chain.length < canvas.dash_gap_px
+    ]
     if not lines or not traces:
         return
     points = np.concatenate([chain.points for chain in lines])
@@ -41,7 +43,10 @@ def check_ink(strays: list[Chain], traces: list[Trace], canvas: Canvas) -> Itera
         yield "Some lines belong to no curve that was read. Give a colour or a region."
 
 
-def check_legend(entries: list[Entry], matched: list[Entry | None]) -> Iterator[str]:
+def check_legend(
+    entries: list[Entry], matched: list[Entry | None], guides: list[Trace], canvas: Canvas
+) -> Iterator[str]:
     for entry in entries:
-        if not any(entry is other for other in matched):
+        is_guide = any(colour_gap(guide, entry.colour, canvas) < 1.2 for guide in guides)
+        if not is_guide and not any(entry is other for other in matched):
             yield f'No curve was found for "{entry.label}" in the legend.'

@@ -8,23 +8,24 @@ import numpy as np
 from app.arrays import Floats
 from app.digitizer import paper
 from app.digitizer.axes import Axis
-from app.digitizer.canvas import Canvas, make_canvas
+from app.digitizer.canvas import make_canvas
 from app.digitizer.checks import check_ink, check_legend, check_trace
+from app.digitizer.completion import completed
+from app.digitizer.crossings import uncrossed
 from app.digitizer.image import decode
-from app.digitizer.lettering import Entry, Lettering, find_lettering
+from app.digitizer.lettering import Lettering, find_lettering
 from app.digitizer.page import Page, levelled, prepare
 from app.digitizer.panels import Panel, find_panels
 from app.digitizer.physics import check_physics
 from app.digitizer.result import Curve, Digitized, Hints, Method
 from app.digitizer.series import (
-    Series,
     colour_gap,
-    is_ruled,
     match_entries,
     on_axis,
     with_kind,
 )
-from app.digitizer.tracing import Trace, trace_curves
+from app.digitizer.sifting import sift
+from app.digitizer.tracing import trace_curves
 from app.digitizer.words import Marks
 from app.errors import RefusedError
 
@@ -50,8 +51,8 @@ def digitize(data: bytes, hints: Hints | None = None, method: Method = "auto") -
 
 
 def _find_plot(page: Page, hints: Hints) -> tuple[Marks, list[Panel], list[str]]:
-    for version in _versions(page):
-        marks = Marks(levelled(version))
+    for version in (v for toned in _tones(page) for v in _tilts(toned)):
+        marks = Marks(version)
         panels, doubts = find_panels(marks, hints)
         if panels:
             return marks, panels, doubts
@@ -61,7 +62,14 @@ def _find_plot(page: Page, hints: Hints) -> tuple[Marks, list[Panel], list[str]]
     )
 
 
-def _versions(page: Page) -> Iterator[Page]:
+def _tilts(page: Page) -> Iterator[Page]:
+    """Levelled; then as it came, in case steep curves passed for a tilt."""
+    yield (level := levelled(page))
+    if level is not page:
+        yield page
+
+
+def _tones(page: Page) -> Iterator[Page]:
     """A plot on dark paper is read as its negative. A dark window may hold a light plot."""
     darkness = (page.grey[::4, ::4] < 110).mean()
     if darkness > 0.8:
@@ -75,14 +83,9 @@ def _read_panel(
     page: Page, panel: Panel, lettering: Lettering, hints: Hints
 ) -> tuple[list[Curve], list[str]]:
     canvas = make_canvas(page, panel, lettering.hidden)
-    tracing = trace_curves(canvas)
     inside = [entry for entry in lettering.entries if panel.frame.holds(entry.box)]
-    traces, strays = [], list(tracing.strays)
-    for trace in tracing.traces:
-        if _is_echo(trace, traces, inside or lettering.entries, canvas):
-            strays.append(trace.chain)
-        else:
-            traces.append(trace)
+    sifted = sift(trace_curves(canvas), inside or lettering.entries, canvas)
+    traces = completed(uncrossed(sifted.curves, canvas), canvas)
     if hints.colour:
         wanted = page.as_printed(np.array(list(bytes.fromhex(hints.colour[1:])), float))
         traces = [trace for trace in traces if colour_gap(trace, wanted, canvas) < 1.2]
@@ -90,7 +93,6 @@ def _read_panel(
     series = [on_axis(t, entry, panel, canvas) for t, entry in zip(traces, entries, strict=True)]
     axes = {id(a): with_kind(a, [s.trace for s in series if s.axis is a]) for a in panel.ys}
     series = [replace(s, axis=axes[id(s.axis)]) for s in series]
-    series = [s for s in series if not _is_guide(s)]
     series.sort(key=lambda s: (s.entry.box.top, s.entry.box.left) if s.entry else (np.inf, 0))
     doubts = []
     thermal = [s for s in series if s.axis.kind != "other"]
@@ -100,7 +102,10 @@ def _read_panel(
         for one in thermal:
             doubts += [*one.axis.doubts, *one.doubts, *check_trace(one, widest, canvas)]
         if not hints.colour:
-            doubts += [*check_ink(strays, traces, canvas), *check_legend(inside, entries)]
+            doubts += [
+                *check_ink(sifted.strays, traces, canvas),
+                *check_legend(inside, entries, sifted.guides, canvas),
+            ]
     curves = [
         replace(
             _curve(page, panel, s.axis, s.trace.columns, s.trace.rows),
@@ -110,27 +115,6 @@ def _read_panel(
         for s in series
     ]
     return curves, doubts
-
-
-def _is_echo(trace: Trace, earlier: list[Trace], entries: list[Entry], canvas: Canvas) -> bool:
-    """Whether a trace is only the fringe of others, or the blend of their colours."""
-    if not earlier:
-        return False
-    points = trace.chain.points
-    away = np.min([t.distances(points) - t.chain.width / 2 for t in earlier], axis=0)
-    if (away > 2 + trace.chain.width / 2).mean() * trace.chain.length > 0.05 * canvas.size:
-        return False
-    return not any(
-        colour_gap(trace, entry.colour, canvas)
-        < min(1.0, *(colour_gap(other, entry.colour, canvas) - 0.3 for other in earlier))
-        for entry in entries
-    )
-
-
-def _is_guide(series: Series) -> bool:
-    chain = series.trace.chain
-    short = np.ptp(chain.points[:, 0]) < 0.4 * len(series.trace.y)
-    return is_ruled(chain) and (series.axis.kind != "other" or short)
 
 
 def _hex(colour: Floats) -> str:

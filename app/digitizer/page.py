@@ -1,6 +1,6 @@
 """The picture as the digitizer works on it: cropped, of a handy size, level, dark on light."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -83,6 +83,7 @@ class Page:
     to_original: Floats
     """(3, 3) takes a pixel here to the pixel of the file."""
     inverted: bool = False
+    from_matplotlib: bool = False
 
     @cached_property
     def grey(self) -> Pixels:
@@ -97,7 +98,17 @@ class Page:
         return cv2.morphologyEx(self.grey, cv2.MORPH_BLACKHAT, square(reach))
 
     def negative(self) -> "Page":
-        return Page(255 - self.rgb, self.to_original, not self.inverted)
+        return replace(self, rgb=255 - self.rgb, inverted=not self.inverted)
+
+    def tick_shift(self, places: Floats, upright: bool) -> float:
+        """How far, on average, tick marks were drawn beyond their true places.
+
+        Matplotlib rounds a tick to a pixel's corner and, if its width is odd, then moves it half
+        a pixel right and down to keep it crisp. It moves no curve.
+        """
+        scale, offset = self.to_original[int(upright), [int(upright), 2]]
+        centred = np.nanmean(np.cos(2 * np.pi * (places * scale + offset))) > 0.5
+        return 0.5 / scale if self.from_matplotlib and centred else 0.0
 
     def as_printed(self, colour: Floats) -> Floats:
         """Swaps a colour between this page and the file."""
@@ -120,11 +131,12 @@ def prepare(image: Image.Image, region: tuple[int, int, int, int] | None) -> Pag
     to_original = np.array(
         [[across, 0, left + (across - 1) / 2], [0, down, top + (down - 1) / 2], [0, 0, 1]]
     )
-    return Page(rgb, to_original)
+    software = str(image.info.get("Software", ""))
+    return Page(rgb, to_original, from_matplotlib=software.lower().startswith("matplotlib"))
 
 
 def levelled(page: Page) -> Page:
-    tilt_deg = _tilt_deg(page.ink)
+    tilt_deg = _tilt_deg(page.grey)
     height, width = page.ink.shape
     if abs(np.radians(tilt_deg)) * max(height, width) < 0.8:
         return page
@@ -138,14 +150,16 @@ def levelled(page: Page) -> Page:
     return Page(rgb, page.to_original @ back, page.inverted)
 
 
-def _tilt_deg(ink: Pixels) -> float:
-    """The angle at which the ink piles up most sharply into rows and columns."""
-    rows, columns = np.nonzero(ink > 25)
+def _tilt_deg(grey: Pixels) -> float:
+    """The angle at which edges pile up most sharply into rows and columns."""
+    # A pale grid, or the rim of a grey panel, says as much as a bold curve does.
+    edges = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, square(3)).clip(max=120)
+    rows, columns = np.nonzero(edges > 18)
     if len(rows) < 100:
         return 0.0
-    chosen = np.random.default_rng(0).integers(len(rows), size=min(len(rows), 15_000))
+    chosen = np.random.default_rng(0).integers(len(rows), size=min(len(rows), 25_000))
     rows, columns = rows[chosen], columns[chosen]
-    weights = ink[rows, columns].astype(float)
+    weights = np.sqrt(edges[rows, columns].astype(float))
 
     def sharpness(angle_deg: float) -> float:
         slope = np.tan(np.radians(angle_deg))

@@ -9,7 +9,7 @@ from app.digitizer import titles
 from app.digitizer.axes import Axis, find_spine, multiplier, tick_places, title_of
 from app.digitizer.page import Box, Page, Pixels, stretches
 from app.digitizer.result import RATE_UNITS, Hints, Span
-from app.digitizer.scales import Scale, candidates, find_scales
+from app.digitizer.scales import Scale, candidates, find_scales, find_y_scales
 from app.digitizer.words import MAX_MARKS, Marks
 
 
@@ -20,6 +20,8 @@ class Panel:
     ys: tuple[Axis, ...]
     letter_px: float
     """The height of its tick labels."""
+    labels: tuple[Box, ...] = ()
+    """Where its tick labels stand."""
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,10 @@ def find_panels(marks: Marks, hints: Hints) -> tuple[list[Panel], list[str]]:
     """The panels in reading order, and doubts about the page as a whole."""
     if marks.count > MAX_MARKS:
         return [], []
-    rows = find_scales(marks, upright=False) or _unread(marks, False, hints.x_axis)
-    scales = find_scales(marks, upright=True) if rows else []
+    rows = find_scales(marks, candidates(marks, upright=False), upright=False)
+    rows = rows or _unread(marks, False, hints.x_axis)
+    scales = (find_y_scales(marks) or _unread(marks, True, hints.y_axis)) if rows else []
     pairs = _pair(marks.page, rows, scales)
-    if rows and not pairs:
-        scales = find_scales(marks, upright=True, turned=True) or _unread(marks, True, hints.y_axis)
-        pairs = _pair(marks.page, rows, scales)
     panels: list[Panel] = []
     for row, columns in sorted(pairs, key=lambda p: -p[0].box.width * p[1][0].scale.box.height):
         frame = _frame(marks.page, row, columns, rows, scales)
@@ -46,7 +46,8 @@ def find_panels(marks: Marks, hints: Hints) -> tuple[list[Panel], list[str]]:
             continue  # An inset repeats a part of its panel.
         x = _x_axis(marks, row, frame, hints)
         ys = [_y_axis(marks, c, frame, x, _y_hints(hints, i)) for i, c in enumerate(columns)]
-        panels.append(Panel(frame, x, _distinct(ys, frame), row.size))
+        labels = (word.box for s in (row, *(c.scale for c in columns)) for word in s.words)
+        panels.append(Panel(frame, x, _distinct(ys, frame), row.size, tuple(labels)))
     if not panels and hints.x_axis and hints.y_axis:
         return _unlabelled(marks.page, hints), []
     panels = sorted(panels, key=lambda p: (round(p.frame.y / panels[0].frame.height * 2), p.frame))
@@ -190,6 +191,8 @@ def _calibrated(page: Page, scale: Scale, inward: int, frame: Box, span: Span | 
         places = scale.places
         if scale.upright and scale.size > 0.05 * frame.height:
             doubts.append("The y axis has no tick marks to place its labels by.")
+    else:
+        places = places - page.tick_shift(places, scale.upright)
     found = np.isfinite(places)
     per_px, origin = np.polyfit(places[found], scale.values[found], 1)
     if span:

@@ -1,7 +1,7 @@
 """Finds the rows and columns of numbers that label axes, and fits a scale to each."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -45,7 +45,7 @@ class Scale:
 
 def parse_number(text: str) -> float | None:
     """A tick label's value. A comma is a decimal mark, unless it groups thousands."""
-    text = text.translate(_LOOKALIKES).rstrip("%")
+    text = text.translate(_LOOKALIKES).rstrip("%-").replace("--", "-")
     if re.fullmatch(r"-?[1-9]\d?,\d00", text):
         text = text.replace(",", "")
     text = re.sub("[x×]10(?=-)", "e", text.replace(",", "."))
@@ -55,12 +55,39 @@ def parse_number(text: str) -> float | None:
     return None
 
 
-def find_scales(marks: Marks, *, upright: bool, turned: bool = False) -> list[Scale]:
+def find_y_scales(marks: Marks) -> list[Scale]:
+    """Labels may be level or turned. Where both readings fit, the one with more digits is right."""
+    level = find_scales(marks, candidates(marks, upright=True), upright=True)
+    lines = [
+        words
+        for words in candidates(marks, upright=True, turned=True)
+        if not any(_rivals(words, scale.words) and not _richer(words, scale) for scale in level)
+        if not level or np.median([len(word.marks) for word in words]) > 1
+    ]
+    turned = find_scales(marks, lines, upright=True)
+    return turned + [s for s in level if not any(_rivals(t.words, s.words) for t in turned)]
+
+
+def _marks_of(words: Sequence[Word]) -> set[int]:
+    return {mark for word in words for mark in word.marks}
+
+
+def _rivals(one: Sequence[Word], other: Sequence[Word]) -> bool:
+    return bool(_marks_of(one) & _marks_of(other))
+
+
+def _richer(words: Sequence[Word], scale: Scale) -> bool:
+    return len(_marks_of(words)) > 1.2 * len(_marks_of(scale.words))
+
+
+def find_scales(marks: Marks, lines: list[list[Word]], *, upright: bool) -> list[Scale]:
     scales: list[Scale] = []
-    for words in candidates(marks, upright=upright, turned=turned):
+    for words in lines:
         if any(scale.box.grown(2).holds(words[len(words) // 2].box) for scale in scales):
             continue
-        for turns in (1, 3) if turned else (0,):
+        if upright and not words[0].turned:
+            words = _without_ticks(marks, words)
+        for turns in (1, 3) if words[0].turned else (0,):
             found = list(_fitted(marks, words, upright, turns))
             scales += found
             if found:
@@ -68,9 +95,25 @@ def find_scales(marks: Marks, *, upright: bool, turned: bool = False) -> list[Sc
     return scales
 
 
+def _without_ticks(marks: Marks, words: list[Word]) -> list[Word]:
+    """With no axis line to hold it, a tick mark joins its label and passes for a minus sign."""
+    for side in (1, -1):
+        trimmed, gaps = [], []
+        for word in words:
+            *rest, end = sorted(word.marks, key=lambda mark: side * marks.box(mark).x)
+            dash = marks.box(end)
+            if rest and dash.height < 0.3 * word.size and abs(dash.y - word.box.y) < word.size / 3:
+                word = marks.word(rest)
+                gaps.append(max(dash.left - word.box.right, word.box.left - dash.right) / word.size)
+            trimmed.append(word)
+        if gaps and (side > 0 or (len(gaps) > 0.6 * len(words) and np.median(gaps) > 0.3)):
+            words = trimmed
+    return words
+
+
 def candidates(marks: Marks, *, upright: bool, turned: bool = False) -> list[list[Word]]:
     """Lines of evenly spaced words of one size, likeliest first."""
-    every = marks.turned_words if turned else marks.words
+    every = marks.turned_words if turned else marks.stacked_words if upright else marks.words
     words = [w for w in every if len(w.marks) <= 10 and _short(w)]
     boxes = np.array([w.box if upright else w.box.transposed() for w in words]).reshape(-1, 4)
     edges = np.column_stack([boxes[:, 0], boxes[:, 2], (boxes[:, 0] + boxes[:, 2]) / 2])

@@ -7,7 +7,6 @@ import numpy as np
 from app.arrays import Floats
 from app.digitizer.axes import Axis
 from app.digitizer.canvas import Canvas, strength_of
-from app.digitizer.chains import Chain
 from app.digitizer.colours import angle_deg
 from app.digitizer.lettering import Entry
 from app.digitizer.panels import Panel
@@ -25,18 +24,6 @@ class Series:
     @property
     def name(self) -> str:
         return f'The curve "{self.entry.label}"' if self.entry else "A curve"
-
-
-def is_ruled(chain: Chain, tolerance: float = 1.5) -> bool:
-    """Whether it is made of straight lines, like an arrow, a tangent, a bracket or a guide."""
-    x, y = chain.points.T
-    if len(x) < 3:
-        return True
-    offsets = chain.points - np.median(chain.points, axis=0)
-    normal = np.linalg.eigh(np.cov(offsets.T))[1][:, 0]
-    slack = tolerance + 0.15 * chain.width
-    level = np.percentile(np.abs(offsets[:, 1]), 90) < 0.6 and np.ptp(y) < 0.12 * np.ptp(x)
-    return bool(level or np.percentile(np.abs(offsets @ normal), 92) < slack)
 
 
 def is_step_like(rows: Floats) -> bool:
@@ -106,7 +93,7 @@ def on_axis(trace: Trace, entry: Entry | None, panel: Panel, canvas: Canvas) -> 
 def _suits(trace: Trace, axis: Axis, panel: Panel) -> float:
     """From 0 to 1, how well a curve's shape suits what an axis shows."""
     values = axis.value(trace.rows + panel.frame.top)
-    step_like = is_step_like(trace.rows) and not is_ruled(trace.chain, 3)
+    step_like = is_step_like(trace.rows) and not trace.chain.is_straight(3)
     if axis.kind == "TG":
         rises = values[-1] > values[0]
         from_nothing = abs(values[0]) < 0.08 * np.ptp(values)
@@ -116,7 +103,7 @@ def _suits(trace: Trace, axis: Axis, panel: Panel) -> float:
         )
     if axis.kind == "DTG":
         rests = np.percentile(np.abs(values), 10) < 0.12 * np.ptp(values)
-        return 0.0 if step_like or is_ruled(trace.chain, 3) else 0.5 + 0.5 * rests
+        return 0.0 if step_like or trace.chain.is_straight(3) else 0.5 + 0.5 * rests
     return 0.5
 
 
@@ -124,7 +111,7 @@ def with_kind(axis: Axis, traces: list[Trace]) -> Axis:
     """An axis whose title was not understood takes its kind from its curves' shapes."""
     if axis.kind is not None or not traces:
         return axis
-    if all(is_ruled(trace.chain, 3) for trace in traces):
+    if all(trace.chain.is_straight(3) for trace in traces):
         return replace(axis, kind="other")
     steps = sum(is_step_like(trace.rows) for trace in traces)
     kind = "TG" if 2 * steps >= len(traces) else "DTG"

@@ -1,17 +1,18 @@
-"""Traces every curve of a panel, in pixels, and follows each where others hide it."""
+"""Traces the lines of a panel, in pixels, wherever their own ink shows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import cv2
 import numpy as np
 
 from app.arrays import Bools, Floats
-from app.digitizer.canvas import Canvas, sample
+from app.digitizer.canvas import Canvas
 from app.digitizer.chains import Chain, best_route, link
 from app.digitizer.colours import Layer, split_by_hue
-from app.digitizer.page import Pixels, stretches
-from app.digitizer.strokes import find_strokes
+from app.digitizer.page import Pixels
+from app.digitizer.strokes import Stroke, arc_lengths, find_strokes
 
 MAX_CURVES_OF_A_HUE = 12
 
@@ -37,10 +38,24 @@ class Trace:
     def stain(self) -> Floats:
         return self.hue * self.chain.strength
 
+    @cached_property
+    def roughness(self) -> float:
+        """The usual distance, in pixels, between the curve and a smoothed copy of it."""
+        rows = self.rows
+        smooth = cv2.GaussianBlur(rows[None], (0, 0), 4, borderType=cv2.BORDER_REPLICATE)[0]
+        across = np.abs(rows - smooth) / np.hypot(1, np.gradient(smooth))
+        return float(np.percentile(across[self.seen[np.isfinite(self.y)]], 70))
+
+    def is_dashed(self, canvas: Canvas) -> bool:
+        return self.chain.free_ends >= 6 and self.chain.piece_px < 4 * canvas.dash_gap_px
+
+    @cached_property
+    def _line(self) -> Pixels:
+        return resampled(np.column_stack([self.columns, self.rows]), 1.5).astype(np.float32)
+
     def distances(self, points: Floats) -> Floats:
         """From each point to this curve."""
-        line = resampled(np.column_stack([self.columns, self.rows]), 1.5).astype(np.float32)
-        nearest, _ = cv2.batchDistance(points.astype(np.float32), line, cv2.CV_32F, K=1)
+        nearest, _ = cv2.batchDistance(points.astype(np.float32), self._line, cv2.CV_32F, K=1)
         return nearest[:, 0].astype(float)
 
 
@@ -52,7 +67,7 @@ class Tracing:
 
 
 def resampled(points: Floats, step: float) -> Floats:
-    arc = np.concatenate([[0.0], np.hypot(*np.diff(points, axis=0).T).cumsum()])
+    arc = arc_lengths(points)
     at = np.linspace(0, arc[-1], int(arc[-1] / step) + 2)
     return np.column_stack([np.interp(at, arc, values) for values in points.T])
 
@@ -64,10 +79,6 @@ def trace_curves(canvas: Canvas) -> Tracing:
         found, left = _trace_layer(layer, canvas)
         traces += found
         strays += left
-    traces.sort(key=lambda trace: -trace.seen.sum())
-    for _ in range(2):
-        for i, trace in enumerate(traces):
-            traces[i] = _completed(trace, traces[:i] + traces[i + 1 :], canvas)
     return Tracing(traces, strays)
 
 
@@ -88,19 +99,66 @@ def _trace_layer(layer: Layer, canvas: Canvas) -> tuple[list[Trace], list[Chain]
         if extent[0] < 0.05 * canvas.cover.shape[1] or whole.length < 0.09 * canvas.size:
             strays.append(whole)
             continue
-        traces.append(_as_trace(whole, layer.hue, canvas))
-        chains = _unexplained(chains, traces[-1])
+        trace, chains = _gathered(_as_trace(whole, layer.hue, canvas), chains, canvas)
+        for i, other in enumerate(traces):
+            if joined := _joined(other, trace, canvas):
+                traces[i] = joined
+                break
+        else:
+            traces.append(trace)
     return traces, strays + chains
 
 
-def _unexplained(chains: list[Chain], trace: Trace) -> list[Chain]:
-    """Without the spurs and stray dashes that belong to a traced curve."""
+def _gathered(trace: Trace, chains: list[Chain], canvas: Canvas) -> tuple[Trace, list[Chain]]:
+    """Takes in the spurs of a curve, and the dashes or dots that its noise scattered."""
     if not chains:
-        return []
+        return trace, []
     distances = trace.distances(np.concatenate([chain.points for chain in chains]))
     each = np.split(distances, np.cumsum([len(chain.points) for chain in chains])[:-1])
-    reach = 1.5 + 0.7 * trace.chain.width
-    return [chain for chain, away in zip(chains, each, strict=True) if np.median(away) > reach]
+    scattered = trace.is_dashed(canvas) and trace.roughness > 0.55
+    reach = 1.5 + 0.7 * trace.chain.width + 2.5 * trace.roughness * scattered
+    near = [bool(np.median(away) <= reach) for away in each]
+    left = [chain for chain, is_near in zip(chains, near, strict=True) if not is_near]
+    taken = [
+        stroke
+        for chain in compress(chains, near)
+        for stroke in chain.strokes
+        if any(stroke.free) and stroke.length < 2 * canvas.dash_gap_px
+    ]
+    return _pooled(trace, taken) if scattered and taken else trace, left
+
+
+def _pooled(trace: Trace, strokes: list[Stroke]) -> Trace:
+    """With more strokes. Where several share a column, the curve is their mean."""
+    strokes = sorted([*trace.chain.strokes, *strokes], key=lambda stroke: stroke.points[0, 0])
+    total, count = np.zeros((2, len(trace.y)))
+    for stroke in strokes:
+        x, y = stroke.points.T
+        columns = np.arange(max(round(x[0]), 0), min(round(x[-1]) + 1, len(total)))
+        total[columns] += np.interp(columns, x, y) if len(columns) > 1 else y.mean()
+        count[columns] += 1
+    known = np.flatnonzero(count)
+    y = np.interp(np.arange(len(total)), known, total[known] / count[known], np.nan, np.nan)
+    return Trace(Chain(tuple(strokes)), trace.hue, y, count > 0)
+
+
+def _joined(one: Trace, other: Trace, canvas: Canvas) -> Trace | None:
+    """The two as one curve, if the second carries on where the first ends, or the reverse."""
+    first, second = sorted((one, other), key=lambda trace: trace.columns[0])
+    shared = np.isfinite(first.y + second.y)
+    if (
+        second.columns[-1] < first.columns[-1] + canvas.dash_gap_px
+        or first.is_dashed(canvas) != second.is_dashed(canvas)
+        or first.chain.is_level != second.chain.is_level
+        or abs(np.log(first.chain.strength / second.chain.strength)) > 0.35
+    ):
+        return None
+    if shared.sum() > canvas.dash_gap_px:
+        noise = max(first.roughness, second.roughness)
+        meet = noise > 0.55 and np.median(np.abs(first.y - second.y)[shared]) < 4 + 4 * noise
+    else:
+        meet = first.distances(second.chain.points[:1])[0] < 2 * canvas.dash_gap_px
+    return _pooled(one, list(other.chain.strokes)) if meet else None
 
 
 def _as_trace(chain: Chain, hue: Floats, canvas: Canvas) -> Trace:
@@ -116,61 +174,3 @@ def _as_trace(chain: Chain, hue: Floats, canvas: Canvas) -> Trace:
         (columns > x[0] - 0.5) & (columns < x[-1] + 0.5), np.interp(columns, x, y), np.nan
     )
     return Trace(chain, hue, rows, seen & np.isfinite(rows))
-
-
-def _completed(trace: Trace, others: list[Trace], canvas: Canvas) -> Trace:
-    """Carries a curve through its gaps, and on from its ends, along whatever hides it."""
-    y = trace.y.copy()
-    guides = [other.y for other in others]
-    for start, stop in stretches(~trace.seen).tolist():
-        if start == 0 and stop < len(y):
-            y[:stop] = _onward(trace, stop, -1, others, canvas)[:stop]
-        elif stop == len(y) and start > 0:
-            y[start:] = _onward(trace, start - 1, 1, others, canvas)[start:]
-        elif stop - start > 2 and start > 0:
-            span = slice(start - 1, stop + 1)
-            y[span] = _bridge(y[span], [guide[span] for guide in guides], start - 1, canvas)
-    return replace(trace, y=y)
-
-
-def _bridge(y: Floats, guides: list[Floats], first: int, canvas: Canvas) -> Floats:
-    """The straight line across a gap, or the parallel of another curve if that stays on ink."""
-    columns = first + np.arange(len(y), dtype=float)
-    options = [np.linspace(y[0], y[-1], len(y))]
-    if np.hypot(len(y), y[-1] - y[0]) > canvas.dash_gap_px:
-        options += [
-            guide + np.linspace(y[0] - guide[0], y[-1] - guide[-1], len(y))
-            for guide in guides
-            if np.isfinite(guide).all()
-        ]
-    return min(options, key=lambda rows: round(sample(canvas.clearance, columns, rows).mean(), 1))
-
-
-def _onward(trace: Trace, end: int, way: int, others: list[Trace], canvas: Canvas) -> Floats:
-    """The curve that this one has merged into at an end, if any."""
-    tip = np.array([[end, trace.y[end]]])
-    nothing = np.full(len(trace.y), np.nan)
-    options = []
-    for other in others:
-        away = other.distances(tip)[0] - (trace.chain.width + other.chain.width) / 2
-        if away < 2.5 and np.isfinite(other.y[end]):
-            further = int(other.seen[end::way].sum())
-            options.append((away - 2 * (further > canvas.dash_gap_px), other.y))
-    options += [
-        (away + 1, np.where(np.isfinite(_reach(others, trace)), row, np.nan))
-        for row in canvas.rules
-        if (away := abs(row - trace.y[end]) - trace.chain.width) < 2
-    ]
-    if not options:
-        return nothing
-    guide = min(options, key=lambda option: option[0])[1]
-    fading = np.exp(-np.abs(np.arange(len(guide)) - end) / canvas.dash_gap_px)
-    return guide + (trace.y[end] - guide[end]) * fading
-
-
-def _reach(others: list[Trace], trace: Trace) -> Pixels:
-    """Finite in the columns from the first ink of any curve to the last."""
-    seen = np.flatnonzero(np.any([t.seen for t in (trace, *others)], axis=0))
-    reach = np.full(len(trace.y), np.nan)
-    reach[seen[0] : seen[-1] + 1] = 0
-    return reach

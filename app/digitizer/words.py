@@ -83,6 +83,22 @@ class Marks:
         return self.grouped(turned=False, gap=0.55)
 
     @cached_property
+    def stacked_words(self) -> list[Word]:
+        """Level words with nothing beside them but a y title, which may stand very close."""
+        level = np.ones(self.count, bool)
+        for word in self.grouped(turned=True, gap=0.9):
+            if self._is_turned_line(word):
+                level[self.within(word.box.grown(1))] = False
+        # Wide enough to span a decimal mark that is too faint to see.
+        return self.grouped(turned=False, gap=0.85, among=np.flatnonzero(level))
+
+    def _is_turned_line(self, word: Word) -> bool:
+        if len(word.marks) < 4 or word.box.height < 2.5 * word.size:
+            return False
+        _, top, _, bottom = self.boxes[sorted(word.marks, key=lambda m: self.boxes[m, 1])].T
+        return bool(np.median(top[1:] - bottom[:-1]) < 0.27 * word.size)
+
+    @cached_property
     def turned_words(self) -> list[Word]:
         return self.grouped(turned=True, gap=0.55)
 

@@ -1,0 +1,79 @@
+"""Follows each curve through its gaps, and on from its ends, where other lines hide it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from app.arrays import Floats
+from app.digitizer.canvas import Canvas, sample
+from app.digitizer.page import stretches
+from app.digitizer.tracing import Trace
+
+
+def completed(traces: list[Trace], canvas: Canvas) -> list[Trace]:
+    traces = list(traces)
+    for _ in range(2):  # A curve may hide under one that is itself hidden.
+        for i, trace in enumerate(traces):
+            traces[i] = _completed(trace, traces[:i] + traces[i + 1 :], canvas)
+    return traces
+
+
+def _completed(trace: Trace, others: list[Trace], canvas: Canvas) -> Trace:
+    y = trace.y.copy()
+    for start, stop in stretches(~trace.seen).tolist():
+        if start == 0 and stop < len(y):
+            y[:stop] = _onward(trace, stop, -1, others, canvas)[:stop]
+        elif stop == len(y) and start > 0:
+            y[start:] = _onward(trace, start - 1, 1, others, canvas)[start:]
+        elif stop - start > 2 and start > 0:
+            span = slice(start - 1, stop + 1)
+            y[span] = _bridge(y[span], [other.y[span] for other in others], start - 1, canvas)
+    return replace(trace, y=y.clip(0, len(canvas.cover) - 1))
+
+
+def _bridge(y: Floats, guides: list[Floats], first: int, canvas: Canvas) -> Floats:
+    """The straight line across a gap, or the parallel of another curve if that stays on ink."""
+    columns = first + np.arange(len(y), dtype=float)
+    options = [np.linspace(y[0], y[-1], len(y))]
+    if np.hypot(len(y), y[-1] - y[0]) > canvas.dash_gap_px:
+        for guide in (guide for guide in guides if np.isfinite(guide).all()):
+            offsets = y[0] - guide[0], y[-1] - guide[-1]
+            # A curve comes out from under another within a short way, however long it was hidden.
+            along = np.concatenate([[0], np.hypot(1, np.diff(guide)).cumsum()])
+            fading = np.exp(-np.array([along, along[-1] - along]) / canvas.dash_gap_px)
+            if along[-1] > 5 * canvas.dash_gap_px and np.abs(offsets).max() < canvas.dash_gap_px:
+                options.append(guide + offsets @ fading)
+            options.insert(1, guide + np.linspace(*offsets, len(y)))
+
+    def exposure(rows: Floats) -> float:
+        outside = (rows < -1) | (rows > len(canvas.cover))
+        return round(float((sample(canvas.clearance, columns, rows) + 10 * outside).mean()), 1)
+
+    return min(options, key=exposure)
+
+
+def _onward(trace: Trace, end: int, way: int, others: list[Trace], canvas: Canvas) -> Floats:
+    """The curve or the level line that this one has merged into at an end, if any."""
+    tip = np.array([[end, trace.y[end]]])
+    gap = canvas.dash_gap_px
+    # The last dash may stop short of the line that hides the next.
+    slack = 2.5 + 0.5 * gap * trace.is_dashed(canvas)
+    options = []
+    for other in others:
+        away = other.distances(tip)[0] - (trace.chain.width + other.chain.width) / 2
+        if away < slack + 0.25 * gap * other.is_dashed(canvas):
+            further = int(np.isfinite(other.y[end::way]).sum())
+            merit = (further > gap) + (other.seen[end::way].sum() > gap)
+            start = other.y[int(np.clip(end, other.columns[0], other.columns[-1]))]
+            options.append((away - 2 * merit + 20 * (further < 2), other.y, start))
+    seen = np.flatnonzero(np.any([t.seen for t in (trace, *others)], axis=0))
+    for row in canvas.rules:
+        if (away := abs(row - trace.y[end]) - trace.chain.width) < slack - 0.5:
+            level = np.full(len(trace.y), np.nan)
+            level[seen[0] : seen[-1] + 1] = row
+            options.append((away - 1, level, row))
+    if not options:
+        return np.full(len(trace.y), np.nan)
+    _, guide, start = min(options, key=lambda option: option[0])
+    along = np.hypot(1, np.nan_to_num(np.diff(guide, prepend=np.nan))).cumsum()
+    return guide + (trace.y[end] - start) * np.exp(-np.abs(along - along[end]) / gap)
