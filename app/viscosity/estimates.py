@@ -50,7 +50,8 @@ def fit(
         curves = _raw(method, parameters, query).value[runs.of_point[rows]]
         fitted = physics.read_off(curves, liquid.temperature_c[:, None])[:, 0]
         residual = np.log10(liquid.viscosity_pa_s) - fitted
-        liquid_runs = Runs(runs.of_point[rows], runs.first)
+        of_point = runs.of_point[rows]
+        liquid_runs = Runs(of_point, np.unique(of_point, return_index=True)[1])
         entries |= pins.stored_pins(pins.fit_pins(liquid, liquid_runs, residual), kept)
     return parameters | entries
 
