@@ -1,12 +1,73 @@
 """The pages and the API, put together."""
 
-from fastapi import FastAPI
+import socket
+from importlib.metadata import version
+from importlib.resources import files
+
+from fastapi import FastAPI, HTTPException, Response
+from fastapi.responses import FileResponse
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from app.settings import Settings
 from app.store.database import Database
+from app.web.api import health, measurements, plans, predictions
+from app.web.failures import handle_failures
+from app.web.guard import Guard
+from app.web.pages import (
+    account,
+    accuracy,
+    downloads,
+    entry,
+    material,
+    models,
+    pictures,
+    plant,
+    samples,
+    upload,
+    what_if,
+)
+from app.web.rendering import STATIC
+from app.web.site import Site
+from app.web.visit import LoginNeededError
+
+_PAGES = (
+    plant, material, what_if, entry, upload, samples, pictures, models, accuracy, downloads, account
+)  # fmt: skip
+_ASSETS = {path.name: path for path in STATIC.iterdir()}
 
 
 def create_app(
     database: Database, settings: Settings, *, host: str = "127.0.0.1", exposed: bool = False
 ) -> FastAPI:
-    return FastAPI(title="ashcast", docs_url=None, redoc_url=None)
+    # FastAPI's own documentation pages load their scripts from the internet.
+    app = FastAPI(
+        title="ashcast",
+        version=version("ashcast"),
+        summary="Add measurements, read predictions, and try or plan blends.",
+        docs_url=None,
+        redoc_url=None,
+    )
+    site = app.state.site = Site(database, settings, exposed or bool(settings.host_names))
+    for page in _PAGES:
+        app.include_router(page.router, include_in_schema=False)
+    for part in (measurements, predictions, plans, health):
+        app.include_router(part.router)
+    app.get("/static/{name}", include_in_schema=False)(_asset)
+    handle_failures(app)
+    app.exception_handler(LoginNeededError)(account.ask_to_log_in)
+    names = {"localhost", host.lower(), *settings.host_names}
+    if exposed:
+        names.add(socket.gethostname().lower())
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=site.upload_limit_bytes)
+    app.add_middleware(Guard, site=site, names=names)
+    return app
+
+
+def _asset(name: str) -> Response:
+    if name == "plotly.js":
+        path = str(files("plotly") / "package_data" / "plotly.min.js")
+    elif name in _ASSETS:
+        path = str(_ASSETS[name])
+    else:
+        raise HTTPException(404)
+    return FileResponse(path, headers={"Cache-Control": "public, max-age=31536000, immutable"})

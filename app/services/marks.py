@@ -1,0 +1,43 @@
+"""How far each record has come, so that a reader can tell cheaply whether anything is new."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import Column, Connection, Select, func, select
+
+from app.store.schema.jobs import contest_requests, job_runs
+from app.store.schema.measurements import changes, plot_readings
+from app.store.schema.predictions import batches
+from app.store.schema.versions import live_log
+
+
+class Marks(NamedTuple):
+    """Each is a last row's id with its time, since a restore can hand out an id again."""
+
+    log: tuple[Any, ...]
+    predictions: tuple[Any, ...]
+    live: tuple[Any, ...]
+    pictures: tuple[Any, ...]
+    jobs: tuple[Any, ...]
+
+
+def marks(connection: Connection) -> Marks:
+    row = tuple(connection.execute(_query()).one())
+    return Marks(row[0:2], row[2:4], row[4:6], row[6:8], row[8:])
+
+
+@cache
+def _query() -> Select[Any]:
+    def last(column: Column[Any]) -> Any:
+        return select(column).order_by(column.table.c.id.desc()).limit(1).scalar_subquery()
+
+    times = (
+        changes.c.made_at,
+        batches.c.predicted_at,
+        live_log.c.since,
+        plot_readings.c.read_at,
+        job_runs.c.started_at,
+        contest_requests.c.requested_at,
+    )
+    running = select(func.count()).where(job_runs.c.status == "running").scalar_subquery()
+    return select(*(last(column) for time in times for column in (time.table.c.id, time)), running)

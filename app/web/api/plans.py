@@ -1,0 +1,82 @@
+"""Try a recipe, find the best one, and store one as a blend."""
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.services.planning.planner import plan
+from app.services.planning.request import PlanRequest, RunChoice
+from app.services.planning.saving import save_plan
+from app.services.planning.what_if import what_if
+from app.store.log import Author
+from app.web.api.access import AnyCall, PlantCall
+from app.web.api.measurements import Stored
+from app.web.api.shapes import REFUSALS, Basis, Body, Prediction, Predictions, Text, plain_json
+
+router = APIRouter(prefix="/api", tags=["Blends"], responses=REFUSALS)
+
+
+class Trial(Body):
+    shares_pct: dict[Text, float] = Field(
+        min_length=1,
+        max_length=50,
+        description="By material. They total 100.",
+        examples=[{"fly ash": 40, "BL ash": 60}],
+    )
+    basis: Basis = Field("fuel", description="Shares of mass as fed, of dry mass, or of ash.")
+
+
+class Blend(Trial):
+    name: Text = Field(examples=["winter mix"])
+    reason: Text | None = None
+
+
+class Wish(Body):
+    use: list[Text] = Field(
+        description="NAME, or NAME:LOW..HIGH with its share's bounds in per cent.",
+        examples=[["fly ash", "BL ash:10..60"]],
+    )
+    limits: list[Text] = Field([], max_length=50, examples=[["ft_c<=1300"]])
+    maximize: Text | None = Field(
+        None, description="A material's share, cost, or a quantity.", examples=["fly ash"]
+    )
+    minimize: Text | None = None
+    basis: Basis = "fuel"
+    confidence: float = Field(90, description="That each limit holds. 50 tests the value itself.")
+    gas: Text | None = Field(None, description="Go by the TG runs in this gas.")
+    heating_rate_c_min: float | None = None
+
+
+class Plan(BaseModel):
+    """As `ashcast plan --format json` prints it, with margins, dosing tolerances and blame."""
+
+    model_config = ConfigDict(extra="allow")
+
+    feasible: bool
+    shares_pct: dict[str, float] = Field(description="The best recipe, or else the nearest.")
+    outside_data: bool
+    warnings: list[str]
+    predictions: list[Prediction]
+
+
+@router.post("/what-if", response_model=Predictions)
+def try_recipe(call: AnyCall, body: Trial) -> Response:
+    """Predict for a recipe of known materials. Stores nothing."""
+    rows = what_if(call.site.oracle(), body.shares_pct, body.basis)
+    return plain_json({"predictions": rows, "next": None})
+
+
+@router.post("/plans", response_model=Plan)
+def find_plan(call: AnyCall, body: Wish) -> Response:
+    """Find the best recipe within limits. Stores nothing. Check `feasible` in the answer."""
+    runs = RunChoice(body.gas, body.heating_rate_c_min)
+    request = PlanRequest.parse(
+        body.use, body.limits, body.basis, body.maximize, body.minimize, body.confidence, runs
+    )
+    return plain_json(plan(call.site.oracle(), request).to_json())
+
+
+@router.post("/blends")
+def save_blend(call: PlantCall, body: Blend) -> Stored:
+    """Put a recipe in force from now, under a blend's name. Needs the plant role."""
+    author = Author(call.user.name, body.reason)
+    return Stored.of(save_plan(call.site.database, body.name, body.shares_pct, body.basis, author))

@@ -1,0 +1,129 @@
+"""A material's trend, viscosity and burning, with what was measured beside what is predicted."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from app.intake.records import TgRun
+from app.readable import readable
+from app.services.lab.runs import Conditions
+from app.services.lab.timeline import as_date
+from app.services.limits import Limit
+from app.services.measured import MeasuredRun
+from app.services.served import Row
+from app.store.schema.measurements import OVER_RANGE
+from app.thermal.curves import smoothed_tg
+from app.vocabulary import MELTING_POINTS
+from app.web.charts.figure import (
+    COLOURS,
+    INK,
+    LIMIT_COLOUR,
+    Chart,
+    Trace,
+    band,
+    labelled,
+    line,
+    numbers,
+    points,
+    text,
+    with_interval,
+)
+from app.web.wording import label, limit_in_words, unit_of
+
+_TEMPERATURE = "Temperature, °C"
+_MOST_TICKS = 6
+_MEASURED = (INK, *COLOURS[1:])
+
+
+def trend_chart(tests: list[Row], rows: list[Row], limits: Sequence[Limit]) -> Chart | None:
+    """By sample, not by date: that is the series forecast, and samples need no date."""
+    forecasts = {row["quantity"]: row for row in rows if row["model"] == "trend"}
+    if not tests:
+        return None
+    atmosphere = next(iter(forecasts.values()), tests[-1])["atmosphere"]
+    shown = [test for test in tests if test["atmosphere"] == atmosphere] or tests
+    samples = {test["sample"]: as_date(test["sampled_at"]) for test in shown}
+    place = {sample: number for number, sample in enumerate(samples, 1)}
+    chart = Chart("Melting points, sample by sample", "Samples, oldest first", _TEMPERATURE)
+    following = len(place) + max(1, len(place) // 20)
+    for point, colour in zip(MELTING_POINTS, COLOURS, strict=False):
+        read = [test for test in shown if test[point] is not None]
+        marks = ["triangle-up-open" if test[OVER_RANGE[point]] else "circle" for test in read]
+        x, y = [place[test["sample"]] for test in read], [test[point] for test in read]
+        trace = points(label(point), x, y, colour, symbol=marks, size=7 if len(x) < 60 else 4)
+        trace |= {"mode": "lines+markers", "line": {"width": 1}, "legendgroup": point}
+        chart.data.append(labelled(trace, (test["sample"] for test in read)))
+        if (row := forecasts.get(f"next_{point}")) and row["value"] is not None:
+            name = label(row["quantity"])
+            trace = points(name, [following], [row["value"]], colour, symbol="diamond", size=10)
+            trace |= {"legendgroup": point, "showlegend": False}
+            chart.data.append(with_interval(trace, [row["low"]], [row["high"]]))
+    step = -(-len(place) // _MOST_TICKS)
+    named = list(samples.items())[: max(1, len(place) - step // 2) : step]
+    ticks = {place[sample]: readable(date)[:10] or text(sample[:14]) for sample, date in named}
+    chart.caption = f"Measured in {atmosphere} atmosphere."
+    if len(shown) < len(tests):
+        chart.caption += " Tests in other atmospheres are left out."
+    if any(row["value"] is not None for row in forecasts.values()):
+        ticks[following] = "next"
+        chart.caption += " Diamonds forecast the next sample, with their 90% intervals."
+    if any(test[over] for test in shown for over in OVER_RANGE.values()):
+        chart.caption += " A triangle is a point above the furnace's range."
+    chart.x = {"tickvals": list(ticks), "ticktext": list(ticks.values()), "showgrid": False}
+    for limit in limits:
+        if limit.quantity.removeprefix("next_") in MELTING_POINTS:
+            chart.rule(limit.bound, limit_in_words(limit), LIMIT_COLOUR)
+    return chart
+
+
+def viscosity_chart(rows: list[Row], measured: Sequence[Row] = ()) -> Chart | None:
+    chart = Chart("Slag viscosity", _TEMPERATURE, "Viscosity, Pa·s", y={"type": "log", "dtick": 1})
+    chart.data = _predicted(rows, "viscosity_pa_s")
+    by_sample = groupby(measured, lambda point: point["sample"])
+    for (sample, group), colour in zip(by_sample, _MEASURED, strict=False):
+        own = list(group)
+        x, y = ([point[name] for point in own] for name in ("temperature_c", "viscosity_pa_s"))
+        trace = points(f"Measured: {sample}", x, y, colour)
+        chart.data.append(labelled(trace, (f"{point['atmosphere']} atmosphere" for point in own)))
+    for viscosity_pa_s in (25, 2.5):
+        chart.rule(viscosity_pa_s, f"{viscosity_pa_s:g} Pa·s")
+    chart.caption = "The slag can be tapped between the dashed lines."
+    return chart if chart.data else None
+
+
+def burning_charts(rows: list[Row], runs: Sequence[MeasuredRun] = ()) -> Iterator[Chart]:
+    burning = [row for row in rows if row["model"] == "dtg" and row["heating_rate_c_min"]]
+    for under in sorted({*map(conditions_of, burning), *(run.conditions for run in runs)}):
+        own = [row for row in burning if conditions_of(row) == under]
+        for quantity, title in (("tg_pct", "TG"), ("dtg_pct_min", "DTG")):
+            y_title = f"{label(quantity)}, {unit_of(quantity)}"
+            chart = Chart(f"{title} in {under}", _TEMPERATURE, y_title, _predicted(own, quantity))
+            alike = (run for run in runs if run.conditions == under)
+            for run, colour in zip(alike, _MEASURED, strict=False):
+                x, y = numbers(run.temperature_c), getattr(run, quantity)
+                chart.data.append(line(f"Measured: {run.sample}", x, y, colour, dash="dot"))
+            if chart.data:
+                yield chart
+
+
+def run_chart(run: TgRun) -> Chart:
+    """Of a run that is about to be stored."""
+    grid_c, tg_pct = smoothed_tg(run.ramp)
+    under = Conditions(run.atmosphere, run.gas, round(run.ramp.heating_rate_c_min, 1))
+    measured = line("Measured", numbers(grid_c), tg_pct, INK)
+    return Chart(f"TG in {under}", _TEMPERATURE, "Mass, %", [measured])
+
+
+def conditions_of(row: Row) -> Conditions:
+    return Conditions(row["atmosphere"], row["gas"], row["heating_rate_c_min"])
+
+
+def _predicted(rows: list[Row], quantity: str) -> list[Trace]:
+    curve = [
+        row for row in rows if row["quantity"] == quantity and row["temperature_c"] is not None
+    ]
+    if all(row["value"] is None for row in curve):
+        return []
+    x, value, low, high = (
+        [row[name] for row in curve] for name in ("temperature_c", "value", "low", "high")
+    )
+    return [band(x, low, high, COLOURS[0]), line("Predicted", x, value, COLOURS[0])]

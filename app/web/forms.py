@@ -1,0 +1,174 @@
+"""The lab's forms: their fields, and the way from what was typed to rows and back to faults."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from app.intake.options import TableOptions
+from app.services.recording.intent import FaultyRowsError, Intent, Receipt
+from app.store.log import Author
+from app.vocabulary import ATMOSPHERES, FUEL_VALUES, MELTING_POINTS, MOISTURE_BASES, OXIDES
+from app.web.site import Notice
+from app.web.visit import FieldError, Visit
+from app.web.wording import BASES, MEANINGS, label, unit_of
+
+_MOST_ROWS = 500
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    kind: str = "number"
+    """number, text, date, time, material or sample. The last two offer known names."""
+    hint: str = ""
+    choices: Mapping[str, str] = field(default_factory=dict)
+    required: bool = False
+    title: str = ""
+
+    @property
+    def label(self) -> str:
+        return self.title or label(self.name)
+
+    @property
+    def unit(self) -> str:
+        return unit_of(self.name)
+
+
+@dataclass(frozen=True)
+class Form:
+    title: str
+    about: str
+    subject: tuple[Field, ...]
+    values: tuple[Field, ...]
+    columns: tuple[Field, ...] = ()
+    """Of a grid with a row for each point or component."""
+    help: str = ""
+    totalled: bool = False
+
+
+def _choices(words: tuple[str, ...]) -> dict[str, str]:
+    return {word: label(word) for word in words}
+
+
+SAMPLE = Field("sample", "sample", "A known sample's name adds to it.", required=True)
+LABEL_FIELDS = (
+    Field("material", "material", "If blank, a new sample is its own material."),
+    Field("sampled_at", "date"),
+    Field("time", "time", title="Time of day"),
+    Field("source", "text", "The lab or campaign."),
+)
+_IDENTITY = (SAMPLE, *LABEL_FIELDS)
+_ATMOSPHERE = Field("atmosphere", choices=_choices(ATMOSPHERES))
+FORMS = {
+    "melting": Form(
+        "Melting test",
+        "The four ash fusion temperatures.",
+        _IDENTITY,
+        (_ATMOSPHERE, *(Field(p, hint=MEANINGS[p].capitalize()) for p in MELTING_POINTS)),
+        help="Write >1500 for a point that the furnace did not reach.",
+    ),
+    "ash": Form(
+        "Ash analysis",
+        "Oxides, chlorine and loss on ignition.",
+        _IDENTITY,
+        tuple(Field(name) for name in (*OXIDES, "Cl", "LOI")),
+        help="Leave blank what was not measured. Write <0.01 or n.d. below the detection limit.",
+        totalled=True,
+    ),
+    "fuel": Form(
+        "Fuel analysis",
+        "Proximate and ultimate analysis, heating value and price.",
+        _IDENTITY,
+        (
+            Field(
+                "moisture_basis", choices={"": "Choose…"} | _choices(MOISTURE_BASES), required=True
+            ),
+            *(Field(name) for name in FUEL_VALUES),
+        ),
+        help="Give all values on one basis. For another basis, save the form again.",
+    ),
+    "viscosity": Form(
+        "Viscosity curve",
+        "A slag's viscosity at several temperatures.",
+        _IDENTITY,
+        (_ATMOSPHERE, Field("cooling_rate_c_min")),
+        (Field("temperature_c"), Field("viscosity_pa_s")),
+        help="You can paste two columns from a spreadsheet into the first cell.",
+    ),
+    "recipe": Form(
+        "Recipe",
+        "The shares of the materials in a blend.",
+        (
+            Field("blend", "material", required=True),
+            Field("valid_from", "date", "If blank, from now."),
+        ),
+        (Field("basis", choices={k: v.capitalize() for k, v in BASES.items()}, title="Shares by"),),
+        (Field("component", "material"), Field("share_pct")),
+        help="The shares total 100%. You can paste two columns into the first cell.",
+        totalled=True,
+    ),
+}
+
+
+def typed_values(visit: Visit, fields: tuple[Field, ...], suffix: str = "") -> dict[str, str]:
+    for each in fields:
+        if each.required and not visit.typed(each.name):
+            raise FieldError(each.name, "Fill this in.")
+    return {each.name: visit.typed(each.name + suffix) for each in fields}
+
+
+def grid_rows(visit: Visit, form: Form) -> list[int]:
+    """The numbers of the grid's rows that hold anything."""
+    return [
+        number
+        for number in range(_MOST_ROWS if form.columns else 0)
+        if any(typed_values(visit, form.columns, f".{number}").values())
+    ]
+
+
+def typed_rows(visit: Visit, form: Form) -> list[dict[str, str]]:
+    shared = typed_values(visit, form.subject + form.values)
+    measured = [each for each in form.values if not each.choices]
+    if form.columns and not grid_rows(visit, form):
+        raise FieldError(f"{form.columns[0].name}.0", "Fill in at least one row.")
+    if not form.columns and not any(shared[each.name] for each in measured):
+        raise FieldError(measured[0].name, "Fill in at least one value.")
+    grid = (typed_values(visit, form.columns, f".{number}") for number in grid_rows(visit, form))
+    return [shared | row for row in grid] or [shared]
+
+
+@contextmanager
+def faults_beside_fields(visit: Visit, form: Form) -> Iterator[None]:
+    with visit.refusals():
+        try:
+            yield
+        except FaultyRowsError as error:
+            numbers = grid_rows(visit, form)
+            for fault in error.row_faults:
+                name, problem = fault.header, fault.problem[:1].upper() + fault.problem[1:]
+                if fault.row and name in {column.name for column in form.columns}:
+                    name = f"{name}.{numbers[fault.row - 1]}"
+                if name and name in visit.form:
+                    visit.field_faults.setdefault(name, problem)
+                elif problem not in visit.faults:
+                    visit.faults.append(problem)
+
+
+def table_options(visit: Visit) -> TableOptions:
+    return TableOptions(time_zone=visit.site.settings.time_zone.key)
+
+
+def typed_intent(visit: Visit, *, dry_run: bool = False) -> Intent:
+    """A preview needs no reason yet."""
+    correct = visit.typed("conflict") == "correct"
+    return Intent(
+        Author("preview", "preview") if dry_run else visit.author(needs_reason=correct),
+        correct=correct,
+        replicate=visit.typed("conflict") == "replicate",
+        skip_bad=bool(visit.typed("skip_bad")),
+        dry_run=dry_run,
+    )
+
+
+def notice_of(receipt: Receipt, link: tuple[str, str] | None = None) -> Notice:
+    return Notice(receipt.summary(), tuple(receipt.remarks()), link)

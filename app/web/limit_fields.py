@@ -1,0 +1,29 @@
+"""A limit as a row of fields: what, at which temperature, on which side, and its value."""
+
+from app.errors import RefusedError
+from app.services.limits import MODEL_OF, Limit
+from app.vocabulary import CURVES, RATIOS
+from app.web.visit import FieldError, Visit
+from app.web.wording import label, unit_of
+
+
+def quantity_choices(names: list[str]) -> dict[str, str]:
+    return {name: ", ".join(filter(None, [label(name), unit_of(name)])) for name in names}
+
+
+LIMITED = quantity_choices([*MODEL_OF, *RATIOS])
+
+
+def typed_limit(visit: Visit, suffix: str, also: tuple[str, ...] = ()) -> Limit | None:
+    """None if its value is blank."""
+    if (bound := visit.number(f"bound{suffix}")) is None:
+        return None
+    subject = visit.typed(f"quantity{suffix}")
+    if subject in CURVES:
+        if (temperature_c := visit.number(f"at{suffix}")) is None:
+            raise FieldError(f"at{suffix}", "This is a curve. Say at which temperature.")
+        subject += f"@{temperature_c!r}"
+    try:
+        return Limit.parse(f"{subject}{visit.typed(f'relation{suffix}')}{bound!r}", also)
+    except RefusedError as error:
+        raise FieldError(f"bound{suffix}", str(error)) from None

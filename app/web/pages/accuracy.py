@@ -1,0 +1,55 @@
+"""How the predictions fared against later measurements, and what the plant was told when."""
+
+from fastapi import APIRouter, Response
+
+from app.services import browsing
+from app.services.board import ALL_CURVES, Card
+from app.services.served import QUANTITIES, Filter, Row, served_at
+from app.services.track_record import Period
+from app.web.charts.figure import Chart
+from app.web.charts.models import parity_chart, record_charts
+from app.web.visit import Analyst, FieldError, Visit
+
+router = APIRouter(prefix="/models")
+_MOST_POINTS = 500
+
+
+@router.get("/accuracy")
+def accuracy(
+    visit: Analyst, quantity: str = "", material: str = "", period: Period = "month"
+) -> Response:
+    totals: list[Row] = []
+    charts: list[Chart] = []
+    materials = (material,) if material else ()
+    with visit.refusals():
+        totals = visit.site.track_record(Filter(materials), "all")
+        totals = sorted(totals, key=lambda row: QUANTITIES.index(row["quantity"]))
+        checked = [row["quantity"] for row in totals]
+        if checked and quantity not in checked:
+            quantity = "ft_c" if "ft_c" in checked else checked[0]
+        if checked:
+            charts = _charts(visit, Filter(materials, (), (quantity,)), period)
+    return visit.page("accuracy", totals=totals, charts=charts, quantity=quantity, period=period)
+
+
+@router.get("/past")
+def past(visit: Analyst, material: str = "") -> Response:
+    card = None
+    with visit.refusals(), visit.database.reading() as connection:
+        if material:
+            if (moment := visit.moment("at")) is None:
+                raise FieldError("at", "Give a date and a time.")
+            rows = served_at(connection, moment, Filter([material]))
+            single = [row for row in rows if row["quantity"] not in ALL_CURVES]
+            card = Card(material, single, None, [], True)
+    return visit.page("past", card=card)
+
+
+def _charts(visit: Visit, only: Filter, period: Period) -> list[Chart]:
+    checks = visit.site.until_next_change(
+        ("checks", only), lambda connection: browsing.newest_checks(connection, only, _MOST_POINTS)
+    )
+    periods = visit.site.track_record(only, period)
+    if not checks or not periods:
+        return []
+    return [parity_chart(checks, only.quantities[0]), *record_charts(periods, period)]

@@ -1,0 +1,46 @@
+"""The lab's front page, and a form for each kind of measurement."""
+
+from fastapi import APIRouter, HTTPException, Response
+
+from app.services import browsing
+from app.services.entries import record_rows
+from app.web import forms
+from app.web.rendering import url
+from app.web.visit import Auditor, LabTech
+
+router = APIRouter(prefix="/lab")
+_RECENT, _FEWEST_ROWS = 8, 6
+
+
+@router.get("")
+def lab(visit: Auditor) -> Response:
+    with visit.database.reading() as connection:
+        changes = browsing.changes(connection, 1, _RECENT)
+    return visit.page("lab", forms=forms.FORMS, changes=changes)
+
+
+@router.get("/add/{kind}")
+def entry(visit: LabTech, kind: str) -> Response:
+    form = _form(kind)
+    n_rows = max(_FEWEST_ROWS, max(forms.grid_rows(visit, form), default=0) + 2)
+    defaults = {"atmosphere": visit.site.settings.atmosphere}
+    return visit.page("entry", form=form, kind=kind, n_rows=n_rows, defaults=defaults)
+
+
+@router.post("/add/{kind}")
+def save(visit: LabTech, kind: str) -> Response:
+    form = _form(kind)
+    with forms.faults_beside_fields(visit, form):
+        rows, options = forms.typed_rows(visit, form), forms.table_options(visit)
+        receipt = record_rows(visit.database, rows, form.title, options, forms.typed_intent(visit))
+        name = visit.name(form.subject[0].name)
+        link = (f"Open {name}", url("/material" if kind == "recipe" else "/lab/sample", name=name))
+        kept = {name: visit.typed(name) for name in ("source", "atmosphere")}
+        return visit.done(url(f"/lab/add/{kind}", **kept), forms.notice_of(receipt, link))
+    return entry(visit, kind)
+
+
+def _form(kind: str) -> forms.Form:
+    if kind not in forms.FORMS:
+        raise HTTPException(404)
+    return forms.FORMS[kind]

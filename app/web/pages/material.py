@@ -1,0 +1,60 @@
+"""One material: its predictions, curves, measurements and limits."""
+
+from fastapi import APIRouter, Response
+
+from app.errors import RefusedError
+from app.services.measured import measured_on
+from app.services.names import material_id
+from app.services.plant_limits import limits_in_force, set_limits
+from app.vocabulary import RATIOS
+from app.web.charts.material import burning_charts, trend_chart, viscosity_chart
+from app.web.limit_fields import LIMITED, typed_limit
+from app.web.visit import Anyone, FieldError, Operator
+from app.web.wording import limit_in_words
+
+router = APIRouter()
+
+
+@router.get("/material")
+def material(visit: Anyone, name: str) -> Response:
+    with visit.database.reading() as connection:
+        material_id(connection, name)
+        board = visit.site.board(connection)
+        (card,) = board.cards(connection, [name], curves=True)
+        measured = measured_on(connection, board.lab, name)
+    charts = [
+        trend_chart(measured.melting, card.rows, [verdict.limit for verdict in card.verdicts]),
+        viscosity_chart(card.rows, measured.viscosity),
+        *burning_charts(card.rows, measured.runs),
+    ]
+    rated = next((row for row in card.rows if row["quantity"] == "ft_c"), {})
+    origins = {
+        (row["model"], row["model_version"]): row for row in card.rows if row["model_version"]
+    }
+    return visit.page(
+        "material",
+        card=card,
+        charts=list(filter(None, charts)),
+        ratios={ratio: rated[ratio] for ratio in RATIOS if rated.get(ratio) is not None},
+        origins=list(origins.values()),
+        n_samples=measured.n_samples,
+        limited=LIMITED,
+    )
+
+
+@router.post("/material")
+def change_limits(visit: Operator, name: str) -> Response:
+    with visit.refusals():
+        if removed := visit.typed("remove"):
+            with visit.database.reading() as connection:
+                standing = limits_in_force(connection).get(name, {})
+            kept = [limit for number, limit in standing.items() if str(number) != removed]
+            if len(kept) == len(standing):
+                raise RefusedError("Someone has just changed that limit. Look at it again.")
+            set_limits(visit.database, name, kept, visit.author(), clear=True)
+            return visit.done(visit.address, "The limit is removed.")
+        if (typed := typed_limit(visit, "")) is None:
+            raise FieldError("bound", "Give the limit's value.")
+        set_limits(visit.database, name, [typed], visit.author())
+        return visit.done(visit.address, f"Set the limit: {limit_in_words(typed)}.")
+    return material(visit, name)

@@ -1,0 +1,161 @@
+"""The analyst's pages on versions, contests and jobs, and the choice of what is live."""
+
+from itertools import groupby
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Response
+
+from app.services import browsing, choices, history, versions
+from app.services.models.registry import binding_of
+from app.services.served import Row
+from app.services.status import job_findings
+from app.store.requests import ask_for_contests
+from app.thermal.methods.correction_curves import CORRECTION_CURVES, correction_curves
+from app.vocabulary import MODELS
+from app.web.api.shapes import Model
+from app.web.charts.figure import Chart
+from app.web.charts.models import correction_chart, ranking_chart
+from app.web.rendering import url
+from app.web.visit import Analyst, Visit
+from app.web.wording import MODEL_TITLES
+
+router = APIRouter(prefix="/models")
+Number = Annotated[int, Query(gt=0, lt=2**31)]
+_ROWS, _CONTESTS, _CORRECTIONS = 25, 6, 4
+_MOST_VERSIONS, _MOST_CONTESTS, _PERIODS = 1000, 120, 10
+_HELD = "It stays live against later contests until you release it."
+
+
+@router.get("")
+def overview(visit: Analyst) -> Response:
+    with visit.database.reading() as connection:
+        live = {model: browsing.live_versions(connection, model) for model in MODELS}
+    findings = [finding for finding in visit.site.status() if finding.level != "ok"]
+    return visit.page("models", live=live, findings=findings)
+
+
+@router.post("")
+def retrain(visit: Analyst) -> Response:
+    wanted = tuple(model for model in MODELS if visit.typed("model") in ("", model))
+    ask_for_contests(visit.database, visit.author().name, wanted)
+    return visit.done("/models/jobs", "Retraining was asked for. Its jobs show below as they run.")
+
+
+@router.get("/scopes")
+def scopes(visit: Analyst, model: Model, q: str = "", page: int = 1) -> Response:
+    with visit.database.reading() as connection:
+        live = browsing.live_versions(connection, model)
+    found = [row for row in live if q.strip().casefold() in row["scope"].casefold()]
+    return visit.page("scopes", model=model, part=browsing.part_of(found, page, _ROWS))
+
+
+@router.get("/model")
+def model_page(visit: Analyst, model: Model, scope: str = "", page: int = 1) -> Response:
+    with visit.database.reading() as connection:
+        listed = history.versions(connection, [model], scope, _MOST_VERSIONS)
+        periods = history.live_periods(connection, [model], scope, _PERIODS)
+        entries = history.contest_entries(connection, [model], scope, 1)
+    return visit.page(
+        "model",
+        model=model,
+        scope=scope,
+        part=browsing.part_of(listed, page, _ROWS),
+        periods=periods,
+        entries=entries,
+        methods={method.name: method.summary for method in binding_of(model).model.methods},
+    )
+
+
+@router.post("/model")
+def choose(visit: Analyst, model: Model, scope: str = "") -> Response:
+    database, settings, action = visit.database, visit.site.settings, visit.typed("action")
+    with visit.refusals():
+        author = visit.author(needs_reason=action != "release")
+        if action == "release":
+            done = _sentence(choices.release(database, model, scope, settings, author))
+        elif action == "rollback":
+            done = (
+                f"{_sentence(choices.roll_back(database, model, scope, settings, author))} {_HELD}"
+            )
+        else:
+            method = visit.typed("method")
+            done = choices.promote_method(database, model, scope, method, settings, author)
+            done = f"{_sentence(done)} {_HELD}"
+        return visit.done(url("/models/model", model=model, scope=scope), done)
+    return model_page(visit, model, scope)
+
+
+@router.get("/version")
+def version(visit: Analyst, number: Number) -> Response:
+    with visit.database.reading() as connection:
+        described = versions.describe(connection, number)
+    return visit.page("version", facts=described.facts, charts=_insights(described))
+
+
+@router.post("/version")
+def promote(visit: Analyst, number: Number) -> Response:
+    with visit.refusals():
+        if visit.typed("action") == "verify":
+            return visit.done(visit.address, versions.verify(visit.database, number))
+        author = visit.author(needs_reason=True)
+        done = choices.promote(visit.database, number, visit.site.settings, author)
+        return visit.done(visit.address, f"{_sentence(done)} {_HELD}")
+    return version(visit, number)
+
+
+@router.get("/contests")
+def contests(visit: Analyst, model: Model | Literal[""] = "", page: int = 1) -> Response:
+    with visit.database.reading() as connection:
+        entries = history.contest_entries(
+            connection, [model] if model else [], None, _MOST_CONTESTS
+        )
+    held: list[list[Row]] = [list(own) for _, own in groupby(entries, lambda row: row["contest"])]
+    return visit.page("contests", part=browsing.part_of(held, page, _CONTESTS))
+
+
+@router.get("/insights")
+def insights(visit: Analyst, page: int = 1) -> Response:
+    with visit.database.reading() as connection:
+        ranking = [
+            row["model_version"]
+            for model in ("melting", "viscosity")
+            for row in browsing.live_versions(connection, model)
+        ]
+        corrected = browsing.newest_versions_of(connection, "dtg", CORRECTION_CURVES.name)
+    part = browsing.part_of(list(corrected.values()), page, _CORRECTIONS)
+    return visit.page(
+        "insights",
+        rankings=_charts_of(visit, ranking),
+        corrections=_charts_of(visit, list(part.items)),
+        part=part,
+    )
+
+
+@router.get("/jobs")
+def jobs(visit: Analyst, status: str = "", page: int = 1) -> Response:
+    with visit.database.reading() as connection:
+        part = browsing.runs_of_jobs(connection, page, _ROWS, status)
+        return visit.page("jobs", part=part, findings=list(job_findings(connection)))
+
+
+def _charts_of(visit: Visit, numbers: list[int]) -> list[Chart]:
+    with visit.database.reading() as connection:
+        return [chart for n in numbers for chart in _insights(versions.describe(connection, n))]
+
+
+def _insights(described: versions.Description) -> list[Chart]:
+    stored, charts = described.version, []
+    if described.importances:
+        title = f"{MODEL_TITLES[stored.model]}: the oxides that matter"
+        caption = (
+            f"Version {stored.id} ({stored.fitted.method}): how far its prediction moves as each"
+            " oxide varies. This describes the model, and proves no cause."
+        )
+        charts.append(ranking_chart(title, described.importances, caption))
+    if curves := correction_curves(stored.fitted.parameters):
+        charts.append(correction_chart(stored.scope, curves))
+    return charts
+
+
+def _sentence(outcome: str) -> str:
+    return f"{outcome[:1].upper()}{outcome[1:]}."

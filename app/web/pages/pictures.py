@@ -1,0 +1,119 @@
+"""Review of pictures of plots: check the curves over the picture, then accept or reject them."""
+
+from dataclasses import asdict
+
+from fastapi import APIRouter, Response
+
+from app.digitizer import result
+from app.digitizer.result import Digitized, Hints
+from app.services import plots
+from app.services.browsing import part_of
+from app.services.recording.pictures import About
+from app.services.recording.verdicts import retract
+from app.web.forms import notice_of
+from app.web.pages.samples import Number
+from app.web.rendering import day
+from app.web.visit import Auditor, FieldError, LabTech, Visit
+from app.web.wording import exact
+
+router = APIRouter(prefix="/lab/pictures")
+_ROWS = 50
+_AXES = ("x_axis", "y_axis", "y2_axis")
+_EDGES = ("left", "top", "right", "bottom")
+_WORDS = ("colour", "kind", "y2_kind", "x_unit", "y_unit", "y2_unit")
+
+
+@router.get("")
+def pictures(visit: Auditor, page: int = 1) -> Response:
+    with visit.database.reading() as connection:
+        listed = sorted(plots.pictures(connection), key=lambda each: each.state != "needs review")
+    return visit.page("pictures", part=part_of(listed, page, _ROWS))
+
+
+@router.get("/{number}")
+def picture(visit: Auditor, number: Number) -> Response:
+    shown = _picture(visit, number)
+    stored = {name: exact(value) for name, value in asdict(shown.about).items()}
+    stored |= _hint_fields(shown.hints) | {"sampled_at": day(shown.about.sampled_at)[:10]}
+    return visit.page("picture", shown=shown, stored=stored, known=result)
+
+
+@router.get("/{number}/overlay.png")
+def overlay(visit: Auditor, number: Number) -> Response:
+    from app.digitizer.overlay import draw_overlay  # Loads OpenCV.
+
+    shown = _picture(visit, number)
+    with visit.database.reading() as connection:
+        image = plots.image_of(connection, shown)
+    drawn = draw_overlay(image, shown.digitized or Digitized(True, (), ()))
+    return Response(drawn, media_type="image/png")
+
+
+@router.post("/{number}")
+def review(visit: LabTech, number: Number) -> Response:
+    action, shown = visit.typed("action"), _picture(visit, number)
+    with visit.refusals():
+        if action == "reject":
+            done = retract(visit.database, [f"picture:{number}"], visit.author(needs_reason=True))
+            return visit.done("/lab/pictures", done)
+        hints = _typed_hints(visit)
+        # Nobody accepts curves that they have not seen.
+        if action == "accept" and hints == shown.hints:
+            author, about = visit.author(needs_reason=shown.state == "in use"), _about(visit, shown)
+            receipt = plots.accept(visit.database, number, author, about, _samples(visit, shown))
+            return visit.done("/lab/pictures", notice_of(receipt))
+        again = plots.read_again(visit.database, number, hints)
+        if _legend(again) != _legend(shown):
+            visit.forget("curve.")
+        visit.tell("The picture was read again. Check the curves, then accept them.")
+    return picture(visit, number)
+
+
+def _picture(visit: Visit, number: int) -> plots.Picture:
+    with visit.database.reading() as connection:
+        return plots.picture(connection, number)
+
+
+def _legend(shown: plots.Picture) -> list[tuple[str | None, str, str]]:
+    curves = shown.digitized.curves if shown.digitized else ()
+    return [(curve.label, curve.kind, curve.colour) for curve in curves]
+
+
+def _samples(visit: Visit, shown: plots.Picture) -> dict[int, str]:
+    named = {n: visit.name(f"curve.{n}") for n in range(1, len(_legend(shown)) + 1)}
+    return {number: name for number, name in named.items() if name}
+
+
+def _about(visit: Visit, shown: plots.Picture) -> About:
+    same_day = visit.typed("sampled_at") == day(shown.about.sampled_at)[:10]
+    return About(
+        sample=visit.name("sample"),
+        material=visit.name("material"),
+        source=visit.name("source"),
+        atmosphere=visit.name("atmosphere"),
+        heating_rate_c_min=visit.number("heating_rate_c_min"),
+        sampled_at=None if same_day else visit.moment("sampled_at"),
+        start_temperature_c=visit.number("start_temperature_c"),
+    )
+
+
+def _hint_fields(hints: Hints) -> dict[str, str]:
+    fields = {name: getattr(hints, name) for name in _WORDS}
+    fields |= dict(zip(_EDGES, hints.region or (), strict=False))
+    for axis in _AXES:
+        fields |= {f"{axis}.{end}": value for end, value in enumerate(getattr(hints, axis) or ())}
+    return {name: exact(value) for name, value in fields.items()}
+
+
+def _typed_hints(visit: Visit) -> Hints:
+    plain: dict[str, object] = {name: visit.typed(name) or None for name in _WORDS}
+    plain |= {axis: _all_or_none(visit, f"{axis}.0", f"{axis}.1") for axis in _AXES}
+    region = _all_or_none(visit, *_EDGES)
+    return Hints.from_json(plain | {"region": region and [round(edge) for edge in region]})
+
+
+def _all_or_none(visit: Visit, *names: str) -> list[float] | None:
+    given = {name: value for name in names if (value := visit.number(name)) is not None}
+    if given and len(given) < len(names):
+        raise FieldError(next(n for n in names if n not in given), "Fill this in too, or none.")
+    return list(given.values()) or None

@@ -1,0 +1,57 @@
+"""The front page: every material in use."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
+
+from app.services import browsing
+from app.services.marks import marks
+from app.services.status import job_findings
+from app.web.visit import Anyone
+
+router = APIRouter()
+_CARDS = 20
+_SUGGESTIONS = 20
+
+
+@router.get("/")
+def plant(
+    visit: Anyone, show: Literal["use", "limits", "all"] = "use", q: str = "", page: int = 1
+) -> Response:
+    with visit.database.reading() as connection:
+        board = visit.site.board(connection)
+        lists = {
+            "use": board.in_use,
+            "limits": set(board.with_status("breaks", "may_break")),
+            "all": set(board.materials),
+        }
+        wanted = q.strip().casefold()
+        names = [n for n in board.materials if n in lists[show] and wanted in n.casefold()]
+        part = browsing.part_of(names, page, _CARDS)
+        cards = board.cards(connection, part.items)
+        findings, now = list(job_findings(connection)), marks(connection)
+    return visit.page(
+        "plant",
+        cards=cards,
+        part=part,
+        show=show,
+        counts={name: len(listed) for name, listed in lists.items()},
+        breaking=len(board.with_status("breaks")),
+        problems=[finding for finding in findings if finding.level == "problem"],
+        is_updating=any(finding.level == "note" for finding in findings),
+        changed_at=now.log[1],
+        predicted_at=now.predictions[1],
+    )
+
+
+@router.get("/stamp")
+def stamp(visit: Anyone) -> Response:
+    """An open page asks for this, and fetches itself again only if it has changed."""
+    return PlainTextResponse(visit.stamp)
+
+
+@router.get("/names")
+def names(visit: Anyone, of: Literal["material", "sample"], q: str = "") -> list[str]:
+    with visit.database.reading() as connection:
+        return browsing.names_like(connection, of, q.strip(), _SUGGESTIONS)

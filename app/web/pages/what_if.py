@@ -1,0 +1,208 @@
+"""Recipes on trial: shares to move, the planner, and what the lab should measure next."""
+
+from itertools import combinations
+
+from fastapi import APIRouter, Response
+
+from app.errors import RefusedError
+from app.services.board import Card
+from app.services.forecasting import SIMULATED
+from app.services.limits import MODEL_OF, Limit
+from app.services.planning.planner import plan, worded
+from app.services.planning.region import feasible_region
+from app.services.planning.request import (
+    COST,
+    MOST_MATERIALS,
+    Objective,
+    PlanRequest,
+    RunChoice,
+    Subject,
+    Use,
+)
+from app.services.planning.saving import save_plan
+from app.services.planning.suggestions import what_to_measure
+from app.services.planning.what_if import sweep, what_if
+from app.vocabulary import CURVES, RATIOS, UNITS
+from app.web.charts.blends import region_chart, sweep_charts
+from app.web.charts.figure import Chart
+from app.web.charts.material import burning_charts, viscosity_chart
+from app.web.forms import notice_of
+from app.web.limit_fields import quantity_choices, typed_limit
+from app.web.rendering import url
+from app.web.visit import Anyone, FieldError, Operator, Visit
+
+router = APIRouter(prefix="/what-if")
+_MOST_LIMITS = 8
+_MOST_PAIRS = 6
+_PLANNED = [COST, *(name for name, model in MODEL_OF.items() if model != "trend"), *RATIOS]
+_SWEPT = [Subject(q) for m, own in UNITS.items() for q in own if m != "trend" and own[q] == "°C"]
+
+
+@router.get("")
+def trial(visit: Anyone, blend: str = "") -> Response:
+    _start_from(visit, blend)
+    card, charts, shares = None, [], {}
+    with visit.refusals():
+        if shares := _shares(visit):
+            rows = what_if(visit.site.oracle(), shares, _basis(visit))
+            card = Card(worded(shares), rows, None, [], True)
+            charts = [*_sweep(visit, shares), viscosity_chart(rows), *burning_charts(rows)]
+    pairs = list(combinations(shares, 2))[:_MOST_PAIRS] if len(shares) > 2 else []
+    return visit.page(
+        "what_if",
+        card=card,
+        charts=list(filter(None, charts)),
+        shares=shares,
+        pairs={" + ".join(pair): _trial_address(visit, dict.fromkeys(pair, 50)) for pair in pairs},
+        n_rows=_n_rows(visit, "material", MOST_MATERIALS, 3),
+        planner=url("/what-if/plan", basis=_basis(visit), **_numbered("material", list(shares))),
+    )
+
+
+@router.get("/plan")
+def planner(visit: Anyone, blend: str = "") -> Response:
+    _start_from(visit, blend)
+    found, card, region = None, None, None
+    with visit.refusals():
+        if visit.typed("find"):
+            request, oracle = _request(visit), visit.site.oracle()
+            found = plan(oracle, request)
+            card = Card(worded(found.shares_pct), found.predictions, None, [], True)
+            if len(request.uses) == 3 and request.limits:
+                region = region_chart(feasible_region(oracle, request), found)
+    return visit.page(
+        "plan",
+        plan=found,
+        warnings=[w for w in found.warnings if w != SIMULATED] if found else [],
+        card=card,
+        region=region,
+        limited=quantity_choices(_PLANNED),
+        aims=quantity_choices([name for name in _PLANNED if name not in CURVES]),
+        n_rows=_n_rows(visit, "material", MOST_MATERIALS, 3),
+        n_limits=_n_rows(visit, "bound", _MOST_LIMITS, 2),
+        trial=found and _trial_address(visit, found.shares_pct),
+        alternative=found
+        and found.within_data
+        and _trial_address(visit, found.within_data.shares_pct),
+    )
+
+
+@router.post("")
+def save_trial(visit: Operator) -> Response:
+    with visit.refusals():
+        if not (name := visit.name("name")):
+            raise FieldError("name", "Give the blend a name.")
+        receipt = save_plan(visit.database, name, _shares(visit), _basis(visit), visit.author())
+        return visit.done(url("/material", name=name), notice_of(receipt))
+    return trial(visit)
+
+
+@router.get("/measure")
+def measure(visit: Anyone, blend: str = "", find: str = "") -> Response:
+    suggestions = None
+    with visit.refusals():
+        if find:
+            suggestions = what_to_measure(visit.site.oracle(), [blend] if blend else [])
+    return visit.page("measure", suggestions=suggestions, worded=worded)
+
+
+def _start_from(visit: Visit, blend: str) -> None:
+    """A blend's recipe and limits fill an empty form: the one named, or the plant page's first."""
+    if "basis" in visit.form:
+        return
+    with visit.database.reading() as connection:
+        board = visit.site.board(connection)
+    blend = blend or next((name for name in board.materials if name in board.lab.blends), "")
+    if not blend:
+        return
+    if (recipe := board.lab.recipe(blend)) is None:
+        raise RefusedError(f'There is no blend "{blend}".')
+    limits: list[Limit] = [
+        verdict.limit
+        for verdict in board.verdicts.get(blend, ())
+        if verdict.limit.quantity in _PLANNED
+    ]
+    visit.fill(
+        {"basis": recipe.basis}
+        | _numbered("material", list(recipe.components))
+        | _numbered("share", [round(100 * share, 2) for share in recipe.shares.tolist()])
+        | _numbered("quantity", [limit.quantity for limit in limits])
+        | _numbered("at", [limit.temperature_c for limit in limits])
+        | _numbered("relation", [limit.relation for limit in limits])
+        | _numbered("bound", [limit.bound for limit in limits])
+    )
+
+
+def _numbered(name: str, values: list) -> dict[str, object]:
+    return {f"{name}.{number}": value for number, value in enumerate(values)}
+
+
+def _trial_address(visit: Visit, shares: dict) -> str:
+    fields = _numbered("material", list(shares)) | _numbered("share", list(shares.values()))
+    return url("/what-if", basis=_basis(visit), **fields)
+
+
+def _n_rows(visit: Visit, name: str, most: int, fewest: int) -> int:
+    """With a spare one."""
+    used = [number for number in range(most) if visit.typed(f"{name}.{number}")]
+    return min(most, max(fewest, max(used, default=0) + 2))
+
+
+def _basis(visit: Visit) -> str:
+    return visit.typed("basis", "fuel")
+
+
+def _materials(visit: Visit) -> dict[int, str]:
+    named: dict[int, str] = {}
+    for number in range(MOST_MATERIALS):
+        if (name := visit.name(f"material.{number}")) in named.values():
+            raise FieldError(f"material.{number}", "This material is already in the list.")
+        if name:
+            named[number] = name
+    return named
+
+
+def _shares(visit: Visit) -> dict[str, float]:
+    return {name: visit.number(f"share.{n}") or 0 for n, name in _materials(visit).items()}
+
+
+def _sweep(visit: Visit, shares: dict[str, float]) -> list[Chart]:
+    if len(shares) != 2:
+        return []
+    (first, second), basis = shares, _basis(visit)
+    rows = visit.site.until_next_model(
+        ("sweep", first, second, basis),
+        lambda: sweep(visit.site.oracle(), first, second, basis, subjects=_SWEPT),
+    )
+    return list(sweep_charts(rows, shares[second]))
+
+
+def _request(visit: Visit) -> PlanRequest:
+    materials, uses = _materials(visit), []
+    for number, name in materials.items():
+        low, high = (visit.number(f"{end}.{number}") for end in ("low", "high"))
+        try:
+            uses.append(Use(name, low or 0, 100 if high is None else high))
+        except RefusedError as error:
+            raise FieldError(f"low.{number}", str(error).rpartition(": ")[2].capitalize()) from None
+    limits = (typed_limit(visit, f".{number}", (COST,)) for number in range(_MOST_LIMITS))
+    confidence = visit.number("confidence")
+    return PlanRequest(
+        tuple(uses),
+        tuple(dict.fromkeys(filter(None, limits))),
+        _basis(visit),
+        _objective(visit, materials),
+        90.0 if confidence is None else confidence,
+        RunChoice(visit.name("gas"), visit.number("heating_rate_c_min")),
+    )
+
+
+def _objective(visit: Visit, materials: dict[int, str]) -> Objective | None:
+    if not (aim := visit.typed("aim")):
+        return None
+    sign = 1 if visit.typed("way") == "least" else -1
+    if not aim.startswith("material."):
+        return Objective.parse(aim, sign, [])
+    if (name := visit.name(aim)) is None:
+        raise FieldError("aim", "That row names no material.")
+    return Objective.parse(name, sign, list(materials.values()))
