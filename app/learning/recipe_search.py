@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.arrays import Floats, Ints
+from app.arrays import Bools, Floats, Ints
 from app.learning.lattice import WHOLE, Lattice, grid
 
 _SCATTERED = 1500
@@ -20,11 +20,12 @@ _ROUNDS = 16
 _FIRST_REACH = 0.12
 _STRIDES = np.array([1.0, 0.5, 0.2, 0.05])
 _PROBE = 5e-4
-# What a unit of broken limit costs, in units of the loss.
-_PENALTY = 30.0
-_POLISHES, _NEIGHBOURS, _TRIED = 6, 3000, 50
+_SAME_PLACE = 30
+# The most and the least that a unit of broken limit costs, in units of the loss.
+_PENALTY, _LEAST_WEIGHT = 1000.0, 0.5
+_ENDS_POLISHED, _POLISHES, _NEIGHBOURS, _TRIED = 3, 5, 1500, 25
 # The shortfall of a limit that has no number: worse than any that has one.
-_NO_NUMBER = 1e6
+_NO_NUMBER = 1e7
 
 
 @dataclass(frozen=True)
@@ -36,19 +37,18 @@ class Verdict:
     slack: Floats
     """(n, m): a limit holds at 0 or more."""
 
-    @property
-    def shortfall(self) -> Floats:
-        each = np.nan_to_num(np.maximum(-self.slack, 0), nan=_NO_NUMBER)
+    def shortfall(self, weights: Floats | float = 1.0) -> Floats:
+        each = np.nan_to_num(weights * np.maximum(-self.slack, 0), nan=_NO_NUMBER)
         return each.sum(axis=1) + _NO_NUMBER * np.isnan(self.loss)
 
-    @property
-    def merit(self) -> Floats:
-        return np.nan_to_num(self.loss) + _PENALTY * self.shortfall
+    def merit(self, weights: Floats | float) -> Floats:
+        """The loss, with a weight on what each limit is broken by."""
+        return np.nan_to_num(self.loss) + self.shortfall(weights)
 
     def ranking(self) -> Ints:
         """Within the limits first, then by loss; of equals, the farthest from any limit."""
         room = self.slack.min(axis=1, initial=np.inf)
-        return np.lexsort((-room, self.loss.round(12), self.shortfall))
+        return np.lexsort((-room, self.loss.round(12), self.shortfall()))
 
 
 Goal = Callable[[Floats], Verdict]
@@ -77,10 +77,12 @@ class Search:
 
     def best(self, goal: Goal) -> Ints:
         """(n, k): all recipes tried, the best first."""
-        self._descend(goal, self._starts(goal))
+        self._polish(goal, self._descend(goal, self._starts(goal))[:_ENDS_POLISHED])
+        polished = None
         for _ in range(_POLISHES):
-            if not self._polish(goal):
+            if (leader := goal(self.figures).ranking()[0]) == polished:
                 break
+            self._polish(goal, self.points[[polished := leader]])
         return self.points[goal(self.figures).ranking()]
 
     def _try(self, points: Ints) -> Floats:
@@ -92,7 +94,7 @@ class Search:
     def _starts(self, goal: Goal) -> Ints:
         """Rows far apart: the best so far, and near misses that promise more."""
         verdict = goal(self.figures)
-        hopeful = np.argsort(np.nan_to_num(verdict.loss) + 2 * verdict.shortfall)
+        hopeful = np.argsort(verdict.merit(2.0))
         orders = (verdict.ranking(), hopeful)
         scaled = self.points / np.maximum(self._lattice.high - self._lattice.low, 1)
         free = np.ones(len(scaled), bool)
@@ -103,22 +105,42 @@ class Search:
             free &= np.abs(scaled - scaled[rows[-1]]).max(axis=1) > _STARTS_APART
         return np.array(rows)
 
-    def _descend(self, goal: Goal, rows: Ints) -> None:
-        points, merit = self.points[rows], goal(self.figures[rows]).merit
-        reach = np.full(len(rows), _FIRST_REACH * WHOLE)
+    def _descend(self, goal: Goal, rows: Ints) -> Ints:
+        """Where the starts end, the most promising first. They may break a limit by a hair."""
+        points, merit = self.points[rows], np.zeros(len(rows))
+        reach, going = np.full(len(rows), _FIRST_REACH * WHOLE), np.arange(len(rows))
         for _ in range(_ROUNDS):
-            steps = _linear_steps(self._lattice, points, reach, *self._slopes(goal, points))
-            trials = points[:, None] + steps[:, None] * _STRIDES[:, None]
-            trials = self._lattice.nearest(trials.reshape(-1, points.shape[1]))
-            merits = goal(self._try(trials)).merit.reshape(len(points), -1)
-            each, stride = np.arange(len(points)), merits.argmin(axis=1)
-            better = merits[each, stride] < merit
-            points = np.where(better[:, None], trials[each * len(_STRIDES) + stride], points)
-            merit = np.minimum(merit, merits[each, stride])
-            reach = np.abs(steps).max(axis=1) * np.where(better, 2 * _STRIDES[stride], 0.04)
-            if not (going := reach >= 1).any():
-                return
-            points, merit, reach = points[going], merit[going], reach[going]
+            found = self._step(goal, points[going], reach[going])
+            points[going], reach[going], merit[going] = found
+            order = np.argsort(merit)
+            apart = np.abs(points[order, None] - points[order]).max(axis=2)
+            # A start that has run into a better one has nothing more to find.
+            reach[order[np.tril(apart < _SAME_PLACE, -1).any(axis=1)]] = 0
+            if not len(going := np.flatnonzero(reach >= 1)):
+                break
+        return points[np.argsort(merit)]
+
+    def _step(self, goal: Goal, points: Ints, reach: Floats) -> tuple[Ints, Floats, Floats]:
+        """The next points, how far the step after may go, and their merit."""
+        count, k = points.shape
+        values, slopes = self._slopes(goal, points)
+        steps, prices = _linear_steps(self._lattice, points, reach, values, slopes)
+        of = np.arange(count).repeat(len(_STRIDES))
+        trials = self._lattice.nearest(points[of] + np.tile(_STRIDES, count)[:, None] * steps[of])
+        first = goal(self._try(trials))
+        mended = _back_to_limits(self._lattice, trials, first.slack, slopes[of], prices[of] > 0)
+        second = goal(self._try(mended))
+        weights = 2 * prices + _LEAST_WEIGHT
+        merits = np.hstack(
+            [
+                Verdict(values[:, 0], values[:, 1:]).merit(weights)[:, None],
+                *(each.merit(weights[of]).reshape(count, -1) for each in (first, second)),
+            ]
+        )
+        choices = np.hstack([each.reshape(count, -1, k) for each in (points, trials, mended)])
+        chosen = merits.argmin(axis=1)
+        growth = np.r_[_STRIDES[-1] / 2, 2 * _STRIDES, 2 * _STRIDES][chosen]
+        return choices[np.arange(count), chosen], np.abs(steps).max(axis=1) * growth, merits.min(1)
 
     def _slopes(self, goal: Goal, points: Ints) -> tuple[Floats, Floats]:
         """The loss and slacks, (s, 1 + m), and their change for a step more of each material."""
@@ -130,25 +152,40 @@ class Search:
         found = np.column_stack([verdict.loss, verdict.slack]).reshape(count, k + 1, -1)
         return found[:, 0], (found[:, 1:] - found[:, :1]) / (_PROBE * WHOLE)
 
-    def _polish(self, goal: Goal) -> bool:
-        """Try those neighbours of the best recipe that its slopes favour. Whether one is better."""
-        known = len(self.points)
-        point = self.points[goal(self.figures).ranking()[:1]]
-        (values,), (slopes,) = self._slopes(goal, point)
-        size = 0.5 * 2 ** self._rng.uniform(0, 7, (_NEIGHBOURS, 1))
-        moves = size * self._rng.standard_normal((_NEIGHBOURS, point.shape[1]))
-        near = np.unique(self._lattice.nearest(point + moves), axis=0)
-        expected = values + (near - point) @ np.nan_to_num(slopes)
-        favoured = Verdict(expected[:, 0], expected[:, 1:]).ranking()[:_TRIED]
-        # Slopes say nothing of a jump, so some neighbours are tried whatever they say.
-        self._try(near[np.union1d(favoured, self._rng.integers(len(near), size=_TRIED))])
-        return bool(goal(self.figures).ranking()[0] >= known)
+    def _polish(self, goal: Goal, points: Ints) -> None:
+        """Try those neighbours of each recipe that its slopes favour."""
+        trials = []
+        for point, values, slopes in zip(points, *self._slopes(goal, points), strict=True):
+            size = 0.5 * 2 ** self._rng.uniform(0, 6, (_NEIGHBOURS, 1))
+            moves = size * self._rng.standard_normal((_NEIGHBOURS, len(point)))
+            # Most neighbours stay on the bounds at which the recipe stands.
+            bound = (point == self._lattice.low) | (point == self._lattice.high)
+            moving = ~bound | (self._rng.random(moves.shape) < 0.15)
+            moves -= (moves * moving).sum(1, keepdims=True) / moving.sum(1, keepdims=True).clip(1)
+            near = np.unique(self._lattice.nearest(point + moves * moving), axis=0)
+            expected = values + (near - point) @ np.nan_to_num(slopes)
+            favoured = Verdict(expected[:, 0], expected[:, 1:]).ranking()[:_TRIED]
+            # Slopes say nothing of a jump, so some neighbours are tried whatever they say.
+            trials.append(near[np.union1d(favoured, self._rng.integers(len(near), size=_TRIED))])
+        self._try(np.vstack(trials))
+
+
+def _back_to_limits(
+    lattice: Lattice, points: Ints, slack: Floats, slopes: Floats, binding: Bools
+) -> Ints:
+    """A straight step leaves a curved limit. The shortest move back that keeps to the bounds."""
+    free = (lattice.low < points) & (points < lattice.high)
+    wanted = (binding | (slack < 0)) & ~np.isnan(slack)
+    rates = np.nan_to_num(slopes[:, :, 1:]) * free[..., None] * wanted[:, None]
+    rates -= free[..., None] * rates.sum(axis=1, keepdims=True) / free.sum(1).clip(1)[:, None, None]
+    moves = np.einsum("nmk,nm->nk", np.linalg.pinv(rates, 1e-4), np.where(wanted, -slack, 0))
+    return lattice.nearest(points + moves.clip(-WHOLE, WHOLE))
 
 
 def _linear_steps(
     lattice: Lattice, points: Ints, reach: Floats, values: Floats, slopes: Floats
-) -> Floats:
-    """(s, k): each point's best step if all were linear, from one linear program for them all."""
+) -> tuple[Floats, Floats]:
+    """Each point's best (s, k) step if all were linear, and its limits' (s, m) shadow prices."""
     from scipy.linalg import block_diag  # Slow to import, and only a plan needs them.
     from scipy.optimize import linprog
 
@@ -158,7 +195,7 @@ def _linear_steps(
     values, slopes = np.nan_to_num(values), np.nan_to_num(slopes) * WHOLE
     least = np.maximum(lattice.low - points, -reach[:, None]) / WHOLE
     most = np.minimum(lattice.high - points, reach[:, None] * ~barred) / WHOLE
-    # Each point's unknowns are its k steps, then by how much it breaks each of its m limits.
+    # One program for all points. Each one's unknowns are its k steps, then its m shortfalls.
     result = linprog(
         np.hstack([slopes[:, :, 0], np.full((count, m), _PENALTY)]).ravel(),
         A_ub=block_diag(*(-np.hstack([own[:, 1:].T, np.eye(m)]) for own in slopes)),
@@ -172,4 +209,6 @@ def _linear_steps(
             ]
         ),
     )
-    return WHOLE * result.x.reshape(count, -1)[:, :k] if result.success else np.zeros((count, k))
+    if not result.success:
+        return np.zeros((count, k)), np.full((count, m), _PENALTY)
+    return WHOLE * result.x.reshape(count, -1)[:, :k], -result.ineqlin.marginals.reshape(count, m)

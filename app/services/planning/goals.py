@@ -9,13 +9,17 @@ from app.learning.lattice import WHOLE, Lattice
 from app.learning.recipe_search import Goal, Search, Verdict
 from app.services.planning.judge import Judge
 
-_FINALISTS = 20
+_FINALISTS = 8
+_SHARPNESS = 20.0
+_TRACE = 10
+# Of the aim's spread: about one step of a share.
+_NEGLIGIBLE = 7e-4
 
 
 class Goals:
     def __init__(self, judge: Judge) -> None:
-        self._judge = judge
-        self._search = Search(judge.request.lattice, partial(self._figures, exact=False))
+        self._judge, self._lattice = judge, judge.request.lattice
+        self._search = Search(self._lattice, partial(self._figures, exact=False))
         self._scales = np.array([_spread(column) for column in self._search.figures.T[:-1]])
 
     def _figures(self, shares: Floats, *, exact: bool = True) -> Floats:
@@ -29,7 +33,11 @@ class Goals:
 
     def _aim(self, figures: Floats) -> Verdict:
         loss, slack = self._scaled(figures)
-        return Verdict(loss if self._judge.request.objective else -slack.min(axis=1), slack)
+        if self._judge.request.objective is None:
+            # The least slack, with its corners rounded off so that the search can follow it.
+            with np.errstate(invalid="ignore"):
+                loss = np.logaddexp.reduce(-_SHARPNESS * slack, axis=1) / _SHARPNESS
+        return Verdict(loss, slack)
 
     def best(self) -> Ints:
         """Within the limits if any recipe is, else the one that breaks them least in all."""
@@ -40,9 +48,12 @@ class Goals:
             verdict = self._aim(figures)
             return Verdict(np.where(figures[:, -1] > 0, np.nan, verdict.loss), verdict.slack)
 
-        if self._search.figures[:, -1].all():
-            return None
-        point = self._settled(goal)
+        search = self._search
+        # Where no mix at all is familiar, a pure material is all that there is to choose from.
+        if (search.points[search.figures[:, -1] == 0].max(axis=1) == WHOLE).all():
+            point = search.points[goal(search.figures).ranking()[0]]
+        else:
+            point = self._settled(goal)
         return point if self._holds(goal, point) else None
 
     def can_hold_alone(self, limit: int) -> bool:
@@ -58,26 +69,44 @@ class Goals:
 
         def goal(figures: Floats) -> Verdict:
             slack = self._scaled(figures)[1]
-            missed = Verdict(np.zeros(len(figures)), slack[:, hopeless]).shortfall
+            missed = Verdict(np.zeros(len(figures)), slack[:, hopeless]).shortfall()
             return Verdict(missed, slack[:, ~hopeless])
 
         return self._settled(goal)
 
     def _settled(self, goal: Goal) -> Ints:
-        """The search's best that still holds when it is predicted alone, as it will be served."""
-        search = self._search
-        points = search.best(goal)
+        """The search's best, by the versions that will serve it, and with no needless trace."""
+        points = self._search.best(goal)
         if self._judge.mixer.stands_in(points[:1] / WHOLE)[0]:
-            lattice = self._judge.request.lattice
-            face = Lattice(lattice.low, np.where(points[0] > 0, lattice.high, 0))
-            search = Search(face, self._figures, near=points[0])
-            points = search.best(goal)
-        holding = (goal(search.figures).shortfall == 0).sum()
-        finalists = points[: min(holding, _FINALISTS)]
-        return next((point for point in finalists if self._holds(goal, point)), points[0])
+            point = self._without(goal, points[0], points[0] == 0)
+        else:
+            point = self._first_holding(goal, points)
+        if (traces := is_trace(point, self._lattice)).any():
+            simpler = self._without(goal, point, traces | (point == 0))
+            verdict = goal(self._figures(np.array([point, simpler]) / WHOLE))
+            no_worse = np.diff(verdict.loss)[0] <= _NEGLIGIBLE and np.diff(verdict.shortfall()) <= 0
+            return simpler if no_worse else point
+        return point
+
+    def _without(self, goal: Goal, point: Ints, absent: Bools) -> Ints:
+        """The best recipe near this one that leaves these materials out, if the bounds allow."""
+        face = Lattice(self._lattice.low, np.where(absent, 0, self._lattice.high))
+        if face.high.sum() < WHOLE:
+            return point
+        search = Search(face, self._figures, near=face.nearest(point[None])[0])
+        return self._first_holding(goal, search.best(goal))
+
+    def _first_holding(self, goal: Goal, points: Ints) -> Ints:
+        """A recipe must also hold when it is predicted alone, as it will be when it is served."""
+        return next((point for point in points[:_FINALISTS] if self._holds(goal, point)), points[0])
 
     def _holds(self, goal: Goal, point: Ints) -> bool:
-        return bool(goal(self._figures(point[None] / WHOLE)).shortfall[0] == 0)
+        return bool(goal(self._figures(point[None] / WHOLE)).shortfall()[0] == 0)
+
+
+def is_trace(point: Ints, lattice: Lattice) -> Bools:
+    """The shares that are too small to dose, and that nobody asked for."""
+    return (point > 0) & (point < _TRACE) & (lattice.low == 0)
 
 
 def _spread(values: Floats) -> float:

@@ -15,8 +15,9 @@ from app.services.planning.mixer import Mixer, Reading, check_materials
 from app.services.planning.request import PlanRequest, Subject, subject_of
 from app.thermal.remarks import no_oxygen
 from app.viscosity.publish import LEVELS_PA_S
+from app.vocabulary import RATIOS
 
-# Their errors are proportional, so they are compared on the logarithm.
+# Their errors are proportional.
 _PROPORTIONAL = ("viscosity_pa_s", "peak_rate_pct_min", "combustion_index")
 # A cost of exactly 50 must not break cost<=50 by a rounding error.
 _ROUNDING = 1e-12
@@ -83,7 +84,9 @@ class Judge:
             return np.zeros(len(shares))
         if aim.material:
             return aim.sign * shares[:, self.request.materials.index(aim.material)]
-        return aim.sign * _compared(aim.subject.quantity, readings[aim.subject].value)
+        value = readings[aim.subject].value
+        by_factor = aim.subject.quantity in _PROPORTIONAL
+        return aim.sign * (np.log(np.maximum(value, 1e-100)) if by_factor else value)
 
 
 def _witness(limit: Limit) -> Subject:
@@ -116,10 +119,10 @@ def at_confidence(reading: Reading, limit: Limit, confidence: float) -> Floats:
     return reading.value + part * (end - reading.value)
 
 
-def _compared(quantity: str, values: Floats) -> Floats:
-    return np.log(np.maximum(values, 1e-100)) if quantity in _PROPORTIONAL else values
-
-
 def _slack(limit: Limit, values: Floats) -> Floats:
-    bound = _compared(limit.quantity, np.array(limit.bound))
-    return limit.sign * (bound - _compared(limit.quantity, values)) + _ROUNDING * abs(bound)
+    """What spans decades is compared on a scale like the logarithm that also takes 0."""
+    bound = limit.bound
+    if limit.quantity in (*_PROPORTIONAL, *RATIOS):
+        knee = abs(bound) / 100 or 1e-12
+        bound, values = np.arcsinh(bound / knee), np.arcsinh(values / knee)
+    return limit.sign * (bound - values) + _ROUNDING * abs(bound)

@@ -1,5 +1,7 @@
 """The best recipe within limits, or the nearest and the limit to blame."""
 
+from itertools import compress
+
 import numpy as np
 
 from app.arrays import Bools, Ints
@@ -9,7 +11,7 @@ from app.readable import readable
 from app.services.forecasting import lab_warning
 from app.services.oracle import Oracle
 from app.services.planning import dosing
-from app.services.planning.goals import Goals
+from app.services.planning.goals import Goals, is_trace
 from app.services.planning.judge import Judge, Standing
 from app.services.planning.request import PlanRequest, subject_of
 from app.services.planning.result import Alternative, Blame, LimitReport, Plan
@@ -53,6 +55,10 @@ def plan(oracle: Oracle, request: PlanRequest, name: str = "plan") -> Plan:
         warnings=[
             *_outside_warnings(standing, within_data),
             *_unusable(judge, point),
+            *(
+                f'"{material}" is only a trace, which is hard to dose. Try a plan without it.'
+                for material in compress(request.materials, is_trace(point, request.lattice))
+            ),
             *filter(None, [_of_lab(oracle, chosen)]),
         ],
         predictions=what_if(
