@@ -8,6 +8,7 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement, Connection, select
 
 from app.services.lab.snapshot import Lab, Recipe
+from app.services.lab.timeline import DAY
 from app.services.limits import Limit
 from app.services.plant_limits import limits_in_force
 from app.services.served import Row, fetch, in_order
@@ -48,7 +49,7 @@ class Card:
 class Board:
     lab: Lab
     materials: list[str]
-    """Those that break a limit first, then those with limits, then blends, each by name."""
+    """Those near or past a limit first, then those with limits, then the last sampled."""
     in_use: set[str]
     verdicts: dict[str, list[Verdict]]
 
@@ -79,9 +80,12 @@ def read_board(connection: Connection, lab: Lab, in_use_days: float) -> Board:
     in_use |= {part for blend in lab.blends for part in lab.parts(blend)}
     verdicts = _verdicts(connection, limits)
     urgency = {name: _URGENCY.index(worst(own)) for name, own in verdicts.items()}
+    newest = {recipe.blend: recipe.recorded_at for recipe in lab.recipes}
+    by_time = lab.samples.sort_values("known_at")
+    newest |= dict(zip(by_time["material"].tolist(), by_time["known_at"].tolist(), strict=True))
     names = sorted(
         lab.materials | limits.keys(),
-        key=lambda n: (urgency.get(n, len(_URGENCY)), n not in lab.blends, n.casefold(), n),
+        key=lambda n: (urgency.get(n, len(_URGENCY)), -(newest.get(n, 0) // DAY), n.casefold(), n),
     )
     return Board(lab, names, in_use & set(names), verdicts)
 

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from itertools import groupby
 
-from app.services.board import ALL_CURVES
+from app.services.board import ALL_CURVES, Card
 from app.services.served import Row, in_order
 from app.vocabulary import MELTING_POINTS
 from app.web.charts.material import conditions_of
 from app.web.remarks import Remark, remarks_on
+from app.web.ruler import Ruler, ruler_of
 
 _TITLES = {
     "melting": "Melting points",
@@ -34,10 +35,12 @@ class Group:
 class Glance:
     groups: list[Group]
     remarks: list[Remark]
+    ruler: Ruler | None
 
 
-def glance_at(rows: list[Row], whole: bool) -> Glance:
+def glance_at(card: Card, whole: bool) -> Glance:
     """In brief, the main values, and nothing of a trend that has too few samples yet."""
+    rows = card.rows
     if not whole:
         rows = [row for row in rows if row["quantity"] in _BRIEF]
         told = [row for row in rows if row["model"] != "trend" or row["value"] is not None]
@@ -50,7 +53,7 @@ def glance_at(rows: list[Row], whole: bool) -> Glance:
             own.sort(key=lambda row: _PLACE.get(row["quantity"].removeprefix("next_"), len(_PLACE)))
             groups.append(Group(model, _TITLES[model], conditions, own))
     groups.sort(key=lambda group: list(_TITLES).index(group.model))
-    return Glance(groups, remarks_on(rows))
+    return Glance(groups, remarks_on(rows), ruler_of(card))
 
 
 def _heading(row: Row) -> tuple[str, str]:

@@ -39,11 +39,11 @@ def remarks_on(rows: Iterable[Row]) -> list[Remark]:
 def remarks_along(rows: list[Row]) -> list[str]:
     """For a sweep: each warning with the shares at which any quantity has it."""
     whole = {row["share_pct"] for row in rows}
-    return [
-        sentence if shares == whole else f"At {_spans(shares, whole)}%: {sentence}"
-        for sentence, own in _by_sentence(rows).items()
-        for shares in [{row["share_pct"] for row in own}]
-    ]
+    grouped: dict[str, list[str]] = defaultdict(list)
+    for sentence, own in _by_sentence(rows).items():
+        shares = {row["share_pct"] for row in own}
+        grouped["" if shares == whole else f"At {_spans(shares, whole)}%: "].append(sentence)
+    return [where + " ".join(sentences) for where, sentences in grouped.items()]
 
 
 def _by_sentence(rows: list[Row]) -> dict[str, list[Row]]:

@@ -4,6 +4,9 @@ import asyncio
 import logging
 import os
 import socket
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from ipaddress import ip_address
 from types import FrameType
 
@@ -17,7 +20,7 @@ from app.web.application import create_app
 
 log = logging.getLogger(__name__)
 
-_TICK_S = 0.5
+_TICK_S = 1.0
 _GRACE_S = 5
 
 
@@ -61,20 +64,31 @@ class Server:
             self._uvicorn.run(sockets=[self._socket])
 
     def stop(self) -> None:
-        self._uvicorn.should_exit = True
+        self._uvicorn.stop()
 
 
 class _Uvicorn(uvicorn.Server):
+    _wake: Callable[[], object] | None = None
+
     async def main_loop(self) -> None:
         """Uvicorn's own ten ticks a second would be most of what an idle service costs."""
+        woken = asyncio.Event()
+        self._wake = partial(asyncio.get_running_loop().call_soon_threadsafe, woken.set)
         while not await self.on_tick(0):
-            await asyncio.sleep(_TICK_S)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(woken.wait(), _TICK_S)
+        self._wake = None
+
+    def stop(self) -> None:
+        self.should_exit = True
+        if wake := self._wake:
+            wake()
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """Uvicorn's own raises the signal again afterwards, but a stop that was asked for is no
         failure."""
         self.force_exit = self.should_exit
-        self.should_exit = True
+        self.stop()
 
 
 def _resolve(host: str, port: int) -> tuple[socket.AddressFamily, tuple]:

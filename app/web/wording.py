@@ -102,7 +102,7 @@ def subject_of(quantity: str, temperature_c: float | None) -> str:
 
 def limit_in_words(limit: Limit) -> str:
     side = "at most" if limit.sign > 0 else "at least"
-    bound = f"{limit.bound:g} {unit_of(limit.quantity)}".strip()
+    bound = f"{limit.bound:.10g}\N{NO-BREAK SPACE}{unit_of(limit.quantity)}".strip()
     return f"{subject_of(limit.quantity, limit.temperature_c)} {side} {bound}"
 
 

@@ -39,7 +39,8 @@ def sweep_charts(rows: list[Row], now_pct: float) -> Iterator[Chart]:
         marker = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "x0": now_pct, "x1": now_pct}
         chart.layout["shapes"] = [marker | {"line": {"color": INK, "width": 1, "dash": "dot"}}]
         chart.x = {"range": [0, 100]}
-        chart.caption = " ".join(["Bands are 90% intervals.", *remarks_along(own)])
+        chart.caption = "Bands are 90% intervals. The dotted line is this recipe."
+        chart.warnings = remarks_along(own)
         if any(row["value"] is not None for row in own):
             yield chart
 

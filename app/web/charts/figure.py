@@ -11,6 +11,7 @@ Numbers = Iterable[float | None]
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#009e73", "#e69f00", "#d55e00", "#cc79a7", "#56b4e9")
+LOGARITHMIC = {"type": "log", "dtick": 1, "tickformat": "~g"}
 INK, FAINT, LIMIT_COLOUR = "#1d2a33", "#6b7a85", "#b3261e"
 
 
@@ -21,6 +22,7 @@ class Chart:
     y_title: str
     data: list[Trace] = field(default_factory=list)
     caption: str = ""
+    warnings: list[str] = field(default_factory=list)
     x: dict[str, Any] = field(default_factory=dict)
     y: dict[str, Any] = field(default_factory=dict)
     layout: dict[str, Any] = field(default_factory=dict)

@@ -17,6 +17,7 @@ from app.web.charts.figure import (
     COLOURS,
     INK,
     LIMIT_COLOUR,
+    LOGARITHMIC,
     Chart,
     Trace,
     band,
@@ -30,7 +31,7 @@ from app.web.charts.figure import (
 from app.web.wording import label, limit_in_words, unit_of
 
 _TEMPERATURE = "Temperature, °C"
-_MOST_TICKS = 6
+_MOST_TICKS, _LABEL_C = 6, 20
 _MEASURED = (INK, *COLOURS[1:])
 
 
@@ -72,11 +73,14 @@ def trend_chart(tests: list[Row], rows: list[Row], limits: Sequence[Limit]) -> C
     for limit in limits:
         if limit.quantity.removeprefix("next_") in MELTING_POINTS:
             chart.rule(limit.bound, limit_in_words(limit), LIMIT_COLOUR)
+    # Room for the label above each line.
+    room_c = [shape["y0"] + _LABEL_C for shape in chart.layout.get("shapes", ())]
+    chart.y = {"autorangeoptions": {"include": room_c}} if room_c else {}
     return chart
 
 
 def viscosity_chart(rows: list[Row], measured: Sequence[Row] = ()) -> Chart | None:
-    chart = Chart("Slag viscosity", _TEMPERATURE, "Viscosity, Pa·s", y={"type": "log", "dtick": 1})
+    chart = Chart("Slag viscosity", _TEMPERATURE, "Viscosity, Pa·s", y=LOGARITHMIC)
     chart.data = _predicted(rows, "viscosity_pa_s")
     by_sample = groupby(measured, lambda point: point["sample"])
     for (sample, group), colour in zip(by_sample, _MEASURED, strict=False):

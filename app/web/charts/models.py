@@ -2,10 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 
+from app.readable import counted
 from app.services.served import Row
 from app.thermal.methods.correction_curves import CorrectionCurve
-from app.web.charts.figure import COLOURS, FAINT, Chart, labelled, line, numbers, points, text
+from app.web.charts.figure import (
+    COLOURS,
+    FAINT,
+    LOGARITHMIC,
+    Chart,
+    labelled,
+    line,
+    numbers,
+    points,
+    text,
+    with_interval,
+)
 from app.web.wording import label, unit_of
+
+_MOST_BARS = 40
 
 
 def parity_chart(checks: list[Row], quantity: str) -> Chart:
@@ -13,16 +27,25 @@ def parity_chart(checks: list[Row], quantity: str) -> Chart:
     chart = Chart("Predicted against measured", f"Measured, {unit}", f"Predicted, {unit}")
     values = [check[name] for check in checks for name in ("measured", "value")]
     ends = [min(values), max(values)]
+    if is_sparse := len(checks) <= _MOST_BARS:
+        ends = [
+            min(*values, *(c["low"] for c in checks)),
+            max(*values, *(c["high"] for c in checks)),
+        ]
     chart.data.append(line("", ends, ends, FAINT, width=1, dash="dash") | {"showlegend": False})
     for covered, name, colour in ((True, "Inside", COLOURS[0]), (False, "Outside", COLOURS[3])):
         own = [check for check in checks if bool(check["covered"]) == covered]
         marks = ["triangle-right-open" if check["over_range"] else "circle" for check in own]
         x, y = ([check[column] for check in own] for column in ("measured", "value"))
         trace = points(f"{name} its interval", x, y, colour, symbol=marks, opacity=0.7)
+        if is_sparse:
+            trace = with_interval(trace, [c["low"] for c in own], [c["high"] for c in own])
         chart.data.append(labelled(trace, (check["measured_sample"] for check in own)))
     if quantity == "viscosity_pa_s":
-        chart.x = chart.y = {"type": "log"}
-    chart.caption = f"The newest {len(checks):,}. Each was predicted before it was measured."
+        chart.x = chart.y = LOGARITHMIC
+    chart.caption = (
+        f"The newest {counted(len(checks), 'check')}. Each was predicted before it was measured."
+    )
     return chart
 
 

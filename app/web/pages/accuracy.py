@@ -12,11 +12,12 @@ from app.web.visit import Analyst, FieldError, Visit
 
 router = APIRouter(prefix="/models")
 _MOST_POINTS = 500
+_MONTHS_BY_DAY = 2
 
 
 @router.get("/accuracy")
 def accuracy(
-    visit: Analyst, quantity: str = "", material: str = "", period: Period = "month"
+    visit: Analyst, quantity: str = "", material: str = "", period: Period | None = None
 ) -> Response:
     totals: list[Row] = []
     charts: list[Chart] = []
@@ -28,7 +29,10 @@ def accuracy(
         if checked and quantity not in checked:
             quantity = "ft_c" if "ft_c" in checked else checked[0]
         if checked:
-            charts = _charts(visit, Filter(materials, (), (quantity,)), period)
+            only = Filter(materials, (), (quantity,))
+            is_long = len(visit.site.track_record(only, "month")) > _MONTHS_BY_DAY
+            period = period or ("month" if is_long else "day")
+            charts = _charts(visit, only, period)
     return visit.page("accuracy", totals=totals, charts=charts, quantity=quantity, period=period)
 
 

@@ -25,7 +25,6 @@ def material(visit: Anyone, name: str) -> Response:
     charts = [
         trend_chart(measured.melting, card.rows, [verdict.limit for verdict in card.verdicts]),
         viscosity_chart(card.rows, measured.viscosity),
-        *burning_charts(card.rows, measured.runs),
     ]
     rated = next((row for row in card.rows if row["quantity"] == "ft_c"), {})
     origins = {
@@ -35,6 +34,7 @@ def material(visit: Anyone, name: str) -> Response:
         "material",
         card=card,
         charts=list(filter(None, charts)),
+        burning=list(burning_charts(card.rows, measured.runs)),
         ratios={ratio: rated[ratio] for ratio in RATIOS if rated.get(ratio) is not None},
         origins=list(origins.values()),
         n_samples=measured.n_samples,

@@ -14,6 +14,7 @@ const template = { layout: {
   font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#33424d" },
   margin: { l: 10, r: 10, t: 10, b: 10 },
   legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", traceorder: "normal" },
+  separators: ".",
   hoverlabel: { namelength: -1 },
   // A finger on a chart should scroll the page.
   dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
