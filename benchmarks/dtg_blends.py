@@ -4,8 +4,9 @@ The interactions are written as kinetics and as fixed bumps, not in the terms of
 The model is given one replicate of each fuel, and each blend is made from one of the others.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -26,8 +27,8 @@ Interaction = Callable[[Floats, Floats, float], Floats]
 
 
 @cache
-def real_run(name: str) -> Ramp:
-    return read_tg_run(name, (SHARED_DATA / "tg_runs" / f"{name}.csv").read_bytes()).ramp
+def real_run(name: str, folder: Path = SHARED_DATA) -> Ramp:
+    return read_tg_run(name, (folder / "tg_runs" / f"{name}.csv").read_bytes()).ramp
 
 
 def _slowed(mass: Floats, shift_c: float) -> Floats:
@@ -69,20 +70,30 @@ def _saturating(main: Floats, added: Floats, p: float) -> Floats:
     return _none(_spread(_slowed(main, 35 * covered), 8 * covered), added, p)
 
 
+def _turning(main: Floats, added: Floats, p: float) -> Floats:
+    """The delay is largest at 25%, and then falls again."""
+    return _slowed(_none(main, added, p), 40 * np.sin(np.pi * np.sqrt(p)))
+
+
 INTERACTIONS: dict[str, Interaction] = {
     "none": _none,
     "additive": _additive,
     "peak shift": _shift,
     "peak broadening": _broadening,
     "saturating": _saturating,
+    "shift that turns back": _turning,
 }
 
 
 def simulated(
-    pair: tuple[str, str], kind: str, seed: int = 0, shares: Sequence[float] = SHARES
+    pair: tuple[str, str],
+    kind: str,
+    seed: int = 0,
+    shares: Iterable[float] = SHARES,
+    folder: Path = SHARED_DATA,
 ) -> BlendData:
     rng = np.random.default_rng([seed, *"".join(pair).encode()])
-    orders = [[real_run(f"{fuel}_r{n + 1}") for n in rng.permutation(3)] for fuel in pair]
+    orders = [[real_run(f"{fuel}_r{n + 1}", folder) for n in rng.permutation(3)] for fuel in pair]
     pure = tuple((order[0],) for order in orders)
     blends = []
     for p in shares:

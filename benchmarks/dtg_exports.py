@@ -110,7 +110,8 @@ EXPORTS = {
         encoding="utf-8-sig",
     ),
     "ta trios, labelled rows": Export(
-        "[Step]\nNumber of points\t386\nVariables\tStep time\tTemperature\tWeight\nUnits\ts\t°C\tmg",
+        "[Step]\nNumber of points\t386\nVariables\tStep time\tTemperature\tWeight\n"
+        "Units\ts\t°C\tmg",
         "Data point\t{s}\t{c}\t{mg}",
     ),
     "mettler, German": Export(
@@ -118,7 +119,8 @@ EXPORTS = {
         "          Index              t             Ts             Tr           Wert\n"
         "                           [s]           [°C]           [°C]            [%]",
         _METTLER_ROW + "{pct:>15}",
-        "Probe:\n  Kohle, 12,5000 mg\nMethode:\n  [1] 30,0..800,0 °C, 20,00 K/min, Luft 50,0 ml/min\n"
+        "Probe:\n  Kohle, 12,5000 mg\nMethode:\n"
+        "  [1] 30,0..800,0 °C, 20,00 K/min, Luft 50,0 ml/min\n"
         "Probenhalter:\n  Gewicht : 179,2 mg",
         decimal=",",
         gas="air",
@@ -148,7 +150,8 @@ EXPORTS = {
     ),
     "shimadzu": Export(
         "[TA Ascii File]\n[File Information]\nSample Weight:\t12.500[mg]\nAtmosphere:\tAir\n"
-        "[Temp Program]\nTemp Rate\tHold Temp\tHold Time\n[C/min ]\t[ C ]\t[ min ]\n20.00\t800.0\t0\n"
+        "[Temp Program]\nTemp Rate\tHold Temp\tHold Time\n[C/min ]\t[ C ]\t[ min ]\n"
+        "20.00\t800.0\t0\n"
         "\n[Data]\nTime\tTemp\tDTA\tTGA\tDrTGA\nsec\tC\tuV\t%\tmg/sec",
         "{s}\t{c}\t{other}\t{pct}\t{dtg}",
         gas="air",

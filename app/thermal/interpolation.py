@@ -15,9 +15,10 @@ and 4 with a cubic spline.
 """
 
 _WAVES = np.arange(1, 33)
-_KNEES = (0.005, 0.03, 0.2, 5.0)
+_KNEES = (0.005, 0.03, 0.08, 0.2, 0.5, 5.0)
 _SMOOTHNESSES = (3.0, 4.0, 6.0)
 _NOISES = 10.0 ** np.arange(-5, 2.1, 0.5)
+_STEP = 0.05
 _EXACT = np.array([0.2, 3.0, 1e-6])
 
 
@@ -48,9 +49,15 @@ def between_pure_fuels(shares: Floats, knee: float, smoothness: float) -> Floats
 
 
 def from_partners(partner_shares: Floats, knee: float, smoothness: float) -> Floats:
-    """For an effect on one fuel that each of its partners adds to, and that vanishes alone."""
-    saturated = _saturating(partner_shares, knee).T
-    return np.hstack([np.c_[x, _waves(x, _WAVES - 0.5, smoothness) / 2] for x in saturated])
+    """For an effect on one fuel that each of its partners adds to, and that vanishes alone.
+
+    The pure fuel's own run has an error, which shows as a small step common to all blends.
+    """
+    columns = []
+    for share in partner_shares.T:
+        x, step = _saturating(share, knee), _STEP * share / (share + _KNEES[0])
+        columns.append(np.c_[x, step, _waves(x, _WAVES - 0.5, smoothness) / 2])
+    return np.hstack(columns)
 
 
 def best_setting(features: Features, shares: Floats, noisiness: Floats, values: Floats) -> Floats:

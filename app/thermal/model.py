@@ -1,7 +1,8 @@
 """The dtg model: how a blend loses mass as it is heated."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from app.arrays import Bools, Floats
 from app.learning.intervals import Z90
 from app.learning.method import Errors, Estimate, Fitted, Fold, Model, Parameters, Predicted
-from app.learning.wording import joined
+from app.learning.wording import Sentences, joined
 from app.thermal import remarks
 from app.thermal.characteristics import DEFINITIONS, UNITS, Burning
 from app.thermal.curves import SMOOTHING_WINDOW_C, dtg
@@ -23,7 +24,7 @@ from app.thermal.methods.smooth import SMOOTH_CORRECTION
 from app.thermal.physics import linear_mix, physical
 from app.thermal.scores import unexplained_parts
 from app.thermal.series import Series, recipe_folds, series_of, usable_blends
-from app.thermal.uncertainty import Band, bands, quantities_of
+from app.thermal.uncertainty import Band, curve_bands, quantities_of, value_bands
 
 _FASTEST_GAIN_PCT_C = 0.05
 _CURVE_NOTE = f"Smoothing window: {SMOOTHING_WINDOW_C:g} °C."
@@ -60,13 +61,11 @@ def predicted_tg(method: BlendMethod, parameters: Parameters, series: Series) ->
     return np.vstack([_estimate(method, *blend).value for blend in _as_made(parameters, series)])
 
 
-def _bands(
-    method: BlendMethod, parameters: Parameters, shares: Floats
-) -> tuple[Burning, dict[str, Band]]:
+def _burning(method: BlendMethod, parameters: Parameters, shares: Floats) -> tuple[Burning, Floats]:
+    """The predicted curves, and the doubt about each."""
     estimate = _estimate(method, parameters, shares)
     rate_c_min = float(parameters["heating_rate_c_min"])
-    burning = Burning.of(parameters["grid_c"], estimate.value, rate_c_min)
-    return burning, bands(parameters, shares, burning, estimate.spread)
+    return Burning.of(parameters["grid_c"], estimate.value, rate_c_min), estimate.spread
 
 
 def _errors(method: BlendMethod, parameters: Parameters, test: BlendData) -> Errors:
@@ -74,7 +73,8 @@ def _errors(method: BlendMethod, parameters: Parameters, test: BlendData) -> Err
     series = series_of(test)
     losses, in_spreads = [], []
     for blend, tg_pct in zip(_as_made(parameters, series), series.measured, strict=True):
-        predicted, found = _bands(method, *blend)
+        predicted, doubts = _burning(method, *blend)
+        found = curve_bands(*blend, predicted, doubts) | value_bands(*blend, predicted, doubts)
         measured = Burning.of(series.grid_c, tg_pct[None], series.heating_rate_c_min)
         losses.append(unexplained_parts(predicted.dtg_pct_min, measured.dtg_pct_min)[0])
         in_spreads.append(_scale_to_cover(found, measured))
@@ -95,43 +95,62 @@ def _scale_to_cover(found: dict[str, Band], measured: Burning) -> Floats:
     return np.array(scales)[np.isfinite(scales)]
 
 
-def _predict(fitted: Fitted, query: BlendQuery) -> list[Predicted]:
-    parameters, shares = fitted.parameters, query.shares
-    burning, found = _bands(MODEL.method(fitted.method), parameters, shares)
-    scale = Z90 if fitted.interval_scale is None else fitted.interval_scale
-    warning = remarks.share_warnings(fitted, shares)
-    grid_c = burning.grid_c
+def _published(
+    parts: Sequence[Callable[[Fitted, Floats, Burning, Floats], list[Predicted]]],
+    fitted: Fitted,
+    query: BlendQuery,
+) -> list[Predicted]:
+    burning, doubts = _burning(MODEL.method(fitted.method), fitted.parameters, query.shares)
+    return [each for part in parts for each in part(fitted, query.shares, burning, doubts)]
 
-    def note(text: str) -> np.ndarray:
-        return np.full(len(shares), text, dtype=object)
 
-    low, high = found["tg_pct"].interval(scale)
-    rates = burning.dtg_pct_min
-    slow, fast = found["dtg_pct_min"].interval(scale)
+def _scale(fitted: Fitted) -> float:
+    return Z90 if fitted.interval_scale is None else fitted.interval_scale
+
+
+def _curves(fitted: Fitted, shares: Floats, burning: Burning, doubts: Floats) -> list[Predicted]:
+    found = curve_bands(fitted.parameters, shares, burning, doubts)
+    warning, note = remarks.share_warnings(fitted, shares), _for_each(shares, _CURVE_NOTE)
+    grid_c, rates = burning.grid_c, burning.dtg_pct_min
+    low, high = found["tg_pct"].interval(_scale(fitted))
+    slow, fast = found["dtg_pct_min"].interval(_scale(fitted))
     slow = slow.clip(min=rates.clip(max=0) - _FASTEST_GAIN_PCT_C * burning.heating_rate_c_min)
     predicted = [
-        Predicted(
-            "tg_pct", "%", burning.tg_pct, low.clip(min=0), high, warning, grid_c, note(_CURVE_NOTE)
-        ),
-        Predicted("dtg_pct_min", "%/min", rates, slow, fast, warning, grid_c, note(_CURVE_NOTE)),
+        Predicted("tg_pct", "%", burning.tg_pct, low.clip(min=0), high, warning, grid_c, note),
+        Predicted("dtg_pct_min", "%/min", rates, slow, fast, warning, grid_c, note),
     ]
     if shares.shape[1] > 1:
-        linear = dtg(linear_mix(parameters, shares), burning.heating_rate_c_min)
+        linear = dtg(linear_mix(fitted.parameters, shares), burning.heating_rate_c_min)
         synergy, least, most = (curve - linear for curve in (rates, slow, fast))
         ranges = remarks.synergy_notes(burning, synergy)
         predicted.append(
             Predicted("synergy_pct_min", "%/min", synergy, least, most, warning, grid_c, ranges)
         )
-    for quantity, unit in UNITS.items():
-        band = found[quantity]
-        warnings = joined(remarks.value_warnings(parameters, shares, burning, quantity), warning)
-        low, high = band.interval(scale)
-        predicted.append(
-            Predicted(
-                quantity, unit, band.value, low, high, warnings, note=note(DEFINITIONS[quantity])
-            )
-        )
     return predicted
+
+
+def _values(fitted: Fitted, shares: Floats, burning: Burning, doubts: Floats) -> list[Predicted]:
+    warning = remarks.share_warnings(fitted, shares)
+    return [
+        Predicted(
+            quantity,
+            UNITS[quantity],
+            band.value,
+            *band.interval(_scale(fitted)),
+            joined(remarks.value_warnings(fitted.parameters, shares, burning, quantity), warning),
+            note=_for_each(shares, DEFINITIONS[quantity]),
+        )
+        for quantity, band in value_bands(fitted.parameters, shares, burning, doubts).items()
+    ]
+
+
+def _for_each(shares: Floats, note: str) -> Sentences:
+    return np.full(len(shares), note, dtype=object)
+
+
+def predict_values(fitted: Fitted, query: BlendQuery) -> list[Predicted]:
+    """The characteristic values of `MODEL.predict`, without the cost of the curves' intervals."""
+    return _published([_values], fitted, query)
 
 
 MODEL: Model[BlendData, BlendQuery] = Model(
@@ -143,6 +162,6 @@ MODEL: Model[BlendData, BlendQuery] = Model(
     fit=_fit,
     folds=_folds,
     errors=_errors,
-    predict=_predict,
+    predict=partial(_published, [_curves, _values]),
     n_samples=lambda data: sum(map(len, data.pure)) + sum(len(b.runs) for b in data.blends),
 )

@@ -74,14 +74,13 @@ def quantities_of(burning: Burning) -> dict[str, Floats]:
     return {"tg_pct": burning.tg_pct, "dtg_pct_min": burning.dtg_pct_min, **burning.values()}
 
 
-def _deviations(burning: Burning, size: _Disturbance) -> dict[str, Floats]:
-    """The standard deviation of each quantity under a disturbance."""
+def _curve_deviations(burning: Burning, size: _Disturbance) -> dict[str, Floats]:
+    """The standard deviation of each curve under a disturbance."""
     rates = np.abs(burning.dtg_pct_min)
     nearby = blurred(rates, size.blur_c)
     steepness = blurred(np.abs(np.gradient(rates, burning.grid_c, axis=1)), size.blur_c)
     lost = np.abs(burning.tg_pct[:, :1] - burning.tg_pct)
     progress = lost / np.maximum(lost.max(axis=1, keepdims=True), 1)
-    each = np.ones(len(rates))
     return {
         "tg_pct": np.hypot(
             size.shift_c * nearby / burning.heating_rate_c_min,
@@ -91,6 +90,12 @@ def _deviations(burning: Burning, size: _Disturbance) -> dict[str, Floats]:
             size.height * nearby + 0.002 * size.mass_pct * burning.heating_rate_c_min,
             np.minimum(size.shift_c * steepness, nearby),
         ),
+    }
+
+
+def _value_deviations(burning: Burning, size: _Disturbance) -> dict[str, Floats]:
+    each = np.ones(len(burning.tg_pct))
+    return {
         "ignition_c": size.shift_c * each,
         "burnout_c": 1.5 * size.shift_c * each,
         "peak_c": size.shift_c * each,
@@ -104,7 +109,8 @@ def scatter_of(series: Series) -> Parameters:
     from scipy.special import stdtrit
 
     rate = series.heating_rate_c_min
-    default = _deviations(Burning.of(series.grid_c, series.pure, rate), _BETWEEN_RUNS)
+    pure = Burning.of(series.grid_c, series.pure, rate)
+    default = _curve_deviations(pure, _BETWEEN_RUNS) | _value_deviations(pure, _BETWEEN_RUNS)
     scatter: dict[str, list[Floats]] = {quantity: [] for quantity in QUANTITIES}
     for fuel, (runs, mean) in enumerate(zip(series.pure_runs, series.pure, strict=True)):
         whole = np.array(
@@ -128,29 +134,46 @@ def doubt(parameters: Parameters, shares: Floats) -> Floats:
     return np.hypot(after, _LEFT_WHEN_MEASURED * before)
 
 
-def bands(
+def curve_bands(
     parameters: Parameters, shares: Floats, burning: Burning, doubts: Floats
 ) -> dict[str, Band]:
-    values = quantities_of(burning)
-    interaction = _deviations(burning, _INTERACTION)
-    # Where the fuels are known to interact strongly, the size of that is in doubt as well.
+    interaction = _curve_deviations(burning, _INTERACTION)
     excess = burning.tg_pct - linear_mix(parameters, shares)
-    for name, effect in (
-        ("tg_pct", excess),
-        ("dtg_pct_min", dtg(excess, burning.heating_rate_c_min)),
-    ):
-        interaction[name] = np.hypot(interaction[name], blurred(np.abs(effect), 10.0) / 3)
-    ranges = _ambiguities(burning, values)
     found = {}
-    for quantity, value in values.items():
-        per_row = doubts[:, None] if value.ndim == 2 else doubts
-        spread = per_row * interaction[quantity]
-        # Scores come from near the measured blends, and say nothing of shares far from them.
-        untested = Z90 * spread * np.minimum(per_row, 1) ** 2
-        fixed = np.hypot(shares @ parameters[f"scatter.{quantity}"], untested)
-        lowest, highest = ranges.get(quantity, (value, value))
-        found[quantity] = Band(value, lowest, highest, fixed, spread, quantity in _PROPORTIONAL)
+    for quantity, value, effect in (
+        ("tg_pct", burning.tg_pct, excess),
+        ("dtg_pct_min", burning.dtg_pct_min, dtg(excess, burning.heating_rate_c_min)),
+    ):
+        # Where the fuels are known to interact strongly, the size of that is in doubt as well.
+        size = np.hypot(interaction[quantity], blurred(np.abs(effect), 10.0) / 3)
+        widths = _widths(shares @ parameters[f"scatter.{quantity}"], size, doubts[:, None])
+        found[quantity] = Band(value, value, value, *widths, proportional=False)
     return found
+
+
+def value_bands(
+    parameters: Parameters, shares: Floats, burning: Burning, doubts: Floats
+) -> dict[str, Band]:
+    values = burning.values()
+    interaction = _value_deviations(burning, _INTERACTION)
+    ranges = _ambiguities(burning, values)
+    return {
+        quantity: Band(
+            value,
+            *ranges.get(quantity, (value, value)),
+            *_widths(shares @ parameters[f"scatter.{quantity}"], interaction[quantity], doubts),
+            proportional=quantity in _PROPORTIONAL,
+        )
+        for quantity, value in values.items()
+    }
+
+
+def _widths(scatter: Floats, interaction: Floats, doubts: Floats) -> tuple[Floats, Floats]:
+    """A band's fixed half-width and its spread."""
+    spread = doubts * interaction
+    # Scores come from near the measured blends, and say nothing of shares far from them.
+    untested = Z90 * spread * np.minimum(doubts, 1) ** 2
+    return np.hypot(scatter, untested), spread
 
 
 def _ambiguities(burning: Burning, values: dict[str, Floats]) -> dict[str, tuple[Floats, Floats]]:
