@@ -1,8 +1,9 @@
 """What a column means, given the other columns of its table."""
 
 import re
+from dataclasses import replace
 
-from app.intake import spellings
+from app.intake import spellings, units
 from app.intake.columns import Column, Columns
 from app.intake.headers import Meaning, key_of
 from app.intake.options import TableOptions
@@ -13,6 +14,8 @@ def settle_by_company(columns: Columns, options: TableOptions) -> None:
     _drop_out_of_place(columns, options)
     _keep_one_of_each_text(columns)
     _name_by_content(columns)
+    _share_melting_unit(columns)
+    _prefer_as_reported(columns)
 
 
 def _settle_recipe(columns: Columns) -> None:
@@ -164,3 +167,24 @@ def _name_by_content(columns: Columns) -> None:
 
 def _condition_key(text: str) -> str:
     return key_of(text[:100]).removesuffix("basis").removesuffix("atmosphere").removesuffix("气氛")
+
+
+def _share_melting_unit(columns: Columns) -> None:
+    """In "IT (°F), ST, HT, FT" the unit is that of all four."""
+    points = columns.of_group("melting")
+    stated = {c.used.unit or units.TEMPERATURE.stored for c in points if c.used.states_unit}
+    for column in points if len(stated) == 1 else ():
+        if not column.used.states_unit:
+            column.meaning = replace(column.used, unit=next(iter(stated)))
+
+
+def _prefer_as_reported(columns: Columns) -> None:
+    """XRF software may list each oxide again, normalised to 100%."""
+    oxides = columns.of_group("ash")
+    scaled = [
+        c for c in oxides if "norm" in f"{c.heading.above} {c.header} {c.heading.below}".casefold()
+    ]
+    reported = {column.used.name for column in oxides if column not in scaled}
+    if all(column.used.name in reported for column in scaled):
+        for column in scaled:
+            column.drop("normalised, and the oxide is read as reported")

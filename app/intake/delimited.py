@@ -124,7 +124,6 @@ def _with_rest(
             skip_blank_lines=False,
             skipinitialspace=True,
             index_col=False,
-            float_precision="round_trip" if _has_long_numbers(data, decimal or ".") else None,
         )
     shape = start + len(frame), width
     numbers = np.full(shape, np.nan, order="F")
@@ -145,8 +144,3 @@ def _with_rest(
             numbers[start:, column], values = cells.numbers, cells.texts
         texts[start:, column], has_text[start:, column] = values, values.astype(bool)
     return Cells(numbers, texts, has_text)
-
-
-def _has_long_numbers(data: bytes, decimal: str) -> bool:
-    """pandas' quick conversion is exact up to 15 digits."""
-    return b"0" * 16 in data.translate(bytes.maketrans(b"123456789" + decimal.encode(), b"0" * 10))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.errors import RefusedError
-from app.intake.grid import Cells
+from app.intake.grid import Cells, Objects
 from app.intake.headers import Meaning, key_of, read_header, with_unit_of
 from app.intake.names import clean_name
 
@@ -54,6 +54,8 @@ class HeaderFinder:
 
     def find(self, cells: Cells) -> Place:
         head = cells.texts[:HEAD_ROWS]
+        if head.size and self._lists_samples(head[0]):
+            return Place(0, 1.0)
         across = self._best(head, transposed=False)
         if not head.size or self.measured(head[across.index]) >= 2:
             return across
@@ -68,6 +70,11 @@ class HeaderFinder:
     def numeric_columns(self, cells: Cells, place: Place) -> list[int]:
         meanings = [] if place.transposed else map(self.meaning, cells.texts[place.index])
         return [n for n, meaning in enumerate(meanings) if meaning and _is_numeric(meaning)]
+
+    def _lists_samples(self, labels: Objects) -> bool:
+        """Under "sample, material, date", a sample called Ash or Silica is no header."""
+        names = {m.name for m in self._meanings(labels) if m.quantity.group == "identity"}
+        return "sample" in names and len(names) == len(labels) > 1
 
     def _meanings(self, labels: Iterable[str]) -> list[Meaning]:
         return [meaning for label in set(labels) if label and (meaning := self.meaning(label))]

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from app.arrays import Bools
 from app.intake.grid import Objects
 from app.intake.records import COLUMNS
 
-TIME = "datetime64[us, UTC]"
+TIME: Final = "datetime64[us, UTC]"
 _TEXTS = {
     "sample", "material", "source", "other_oxides", "marks", "moisture_basis", "atmosphere",
     "blend", "basis", "component", "sheet", "suspicion",

@@ -66,6 +66,12 @@ class Meaning:
         return self.unit is not None or (self.clean and self.quantity.group != "ash")
 
     @property
+    def possible(self) -> tuple[float, float]:
+        assert self.quantity.dimension is not None
+        # A slag whose iron oxidises gains mass on ignition.
+        return (-50, 100) if self.name == "LOI" else self.quantity.dimension.possible
+
+    @property
     def slot(self) -> tuple[object, ...]:
         """Equal for two columns that give the same thing."""
         return self.name, self.basis, self.atmosphere, self.at_c
@@ -83,6 +89,7 @@ class Meaning:
         return " ".join(filter(None, words))
 
 
+@lru_cache(maxsize=4096)
 def words_of(text: str) -> tuple[str, ...]:
     text = unicodedata.normalize("NFKC", text).casefold().translate(_CYRILLIC_TWINS)
     for pattern, replacement in _REWRITES:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -14,12 +14,14 @@ from app.intake.grid import Cells, Grid, Objects, is_value
 from app.intake.headers import qualified, words_of
 from app.intake.hints import Hints
 from app.intake.records import Fault
+from app.vocabulary import MELTING_POINTS
 
 UNIT_LABEL = re.compile(r"(?i)units?(?: symbol| of measure)?|uom|einheit|单位")
 # The label of a row that describes the analysis, where a sample's name would stand.
 ANNOTATION = re.compile(
     r"(?i)(?:(?:test |analysis )?method(?: code)?|l[lo]d|lo[qr]|mdl|detection|error|uncertainty"
     r"|(?:lower |upper )?(?:detection|reporting) limits?|(?:lower|upper) limit|limit of \w+"
+    r"|analyst|operator|date|(?:approved|checked|reviewed|analy[sz]ed) by|signed|signature"
     r"|检出限|检测方法|试验方法)(?: ?\(.*\))?:?"
 )
 SECOND_TABLE = (
@@ -118,7 +120,8 @@ def titles_of(rows: Iterable[Iterable[str]]) -> tuple[str, ...]:
 
 def _units_rows(head: Objects, place: Place, finder: HeaderFinder) -> list[int]:
     """Those between the header and the data, and any further on that is labelled as one."""
-    headers, found, in_data = list(head[place.index]), [], False
+    headers, in_data = list(head[place.index]), False
+    found: list[int] = []
     for index in range(place.index + 1, len(head)):
         row = list(head[index])
         labels = [
@@ -176,9 +179,13 @@ def _is_units_row(row: list[str], headers: list[str], finder: HeaderFinder) -> b
 
 
 def _echoes(cell: str, header: str) -> bool:
-    """A cell under a header that only repeats it, or its last words."""
+    """A cell under a header that adds nothing: the header again, its last words, or "mean"."""
     words = words_of(cell)
-    return cell in ("", header) or (bool(words) and words_of(header)[-len(words) :] == words)
+    return (
+        cell in ("", header)
+        or words in (("mean",), ("avg",), ("average",))
+        or (bool(words) and words_of(header)[-len(words) :] == words)
+    )
 
 
 def _is_group_row(row: list[str], finder: HeaderFinder) -> bool:
@@ -205,5 +212,12 @@ def _headings(
         elif not header and under:
             header = under if finder.meaning(under) and not headings else ""
             header = header or (headings[-1].header if headings and words_of(under) else "")
+        if not under and headings and _are_points_of_one_test(headings[-1].header, header, finder):
+            under = headings[-1].below
         headings.append(Heading(header, group, under))
     return headings
+
+
+def _are_points_of_one_test(one: str, following: str, finder: HeaderFinder) -> bool:
+    points = [m.name for m in map(finder.meaning, (one, following)) if m and not m.unit]
+    return points in map(list, combinations(MELTING_POINTS, 2))

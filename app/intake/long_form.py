@@ -1,13 +1,13 @@
 """A LIMS or XRF report with a row for each result, as a table with a row for each sample."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from app.arrays import Ints
 from app.intake import limits
-from app.intake.fills import last_where
+from app.intake.fills import first_of_each, last_where
 from app.intake.finder import HEAD_ROWS, HeaderFinder
 from app.intake.grid import Cells, Grid, Objects
 from app.intake.headers import key_of
@@ -34,7 +34,10 @@ def from_long_form(grid: Grid, finder: HeaderFinder) -> Layout | None:
             continue
         sure = {m.name for m in meanings if m and m.quantity.dimension and not m.doubtful}
         body = grid.cells[index + 1 :]
-        known = [finder.measured(labels) for labels in body.texts[: 5 * HEAD_ROWS].T]
+        known = [
+            0 if meaning and meaning.name in ("sample", "material") else finder.measured(labels)
+            for meaning, labels in zip(meanings, body.texts[: 5 * HEAD_ROWS].T, strict=True)
+        ]
         if sure <= {"temperature_c"} and max(known):
             return _widened(grid, index, int(np.argmax(known)), results[0], finder)
     return None
@@ -57,7 +60,15 @@ def _widened(grid: Grid, header_row: int, kind: int, result: int, finder: Header
     for position in (n for n, role in roles.items() if role == "name"):
         is_named |= about[position].astype(bool)
     about = {n: cells[last_where(is_named | cells.astype(bool))] for n, cells in about.items()}
-    record = _records([about[n] for n, role in roles.items() if role != "remark"], labels)
+    keys = [about[n] for n, role in roles.items() if role != "remark"]
+    # A result that comes again is a replicate, and starts a record of its own.
+    replicate = _grouped([*keys, labels]).cumcount().to_numpy()
+    record = _grouped([*keys, replicate]).ngroup().to_numpy()
+    names = [about[n] for n, role in roles.items() if role == "name"]
+    analysis = _grouped([*names, replicate]).ngroup().to_numpy()
+    for position in (n for n, role in roles.items() if role == "remark"):
+        cells = about[position]
+        about[position] = cells[first_of_each(analysis, cells.astype(bool))]
 
     first = np.unique(record, return_index=True)[1]
     shape = len(first), len(about) + len(label_list)
@@ -126,8 +137,6 @@ def _roles(headers: dict[int, str], kind: int, finder: HeaderFinder) -> dict[int
     }
 
 
-def _records(keys: list[Objects], labels: Ints) -> Ints:
-    """A code for each record, in the file's order. A result that comes again is a replicate."""
-    frame = pd.DataFrame(dict(enumerate([*keys, labels])))
-    frame[len(keys)] = frame.groupby(list(frame.columns), sort=False).cumcount()
-    return frame.groupby(list(frame.columns), sort=False).ngroup().to_numpy()
+def _grouped(keys: list[Any]) -> Any:
+    frame = pd.DataFrame(dict(enumerate(keys)))
+    return frame.groupby(list(frame.columns), sort=False)

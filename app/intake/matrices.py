@@ -120,6 +120,8 @@ def _recipes(grid: Grid, head: Objects, index: int, meanings: _Meanings) -> Layo
     plain = [text.replace(",", ".").rstrip("% ") for text in body.ravel()]
     shares = pd.to_numeric(np.array(plain, dtype=object), errors="coerce").reshape(body.shape)
     totals = np.nansum(shares, axis=int(corner.name == "blend"))
+    if (np.isnan(shares).all(axis=0) & body.astype(bool).any(axis=0)).any():
+        return None
     if not (np.isclose(totals, 100, 0.005) | np.isclose(totals, 1, 0.005)).any():
         return None
     series = [(first, _without_percent(row[n]), n) for n in others]

@@ -146,8 +146,7 @@ def _plain_digits(
     """Without thousands separators, and with a decimal point."""
     if found := AMBIGUOUS.fullmatch(digits):
         readings = {mark: digits.replace(found[1], "." * (mark == found[1])) for mark in ".,"}
-        assert meaning.quantity.dimension is not None
-        low, high = meaning.quantity.dimension.possible
+        low, high = meaning.possible
         possible = (
             [
                 reading

@@ -125,7 +125,7 @@ def read_numbers(sheet: Sheet, column: Column) -> Numbers:
     values = np.where(converted, values, to_stored(values, meaning))
     if dimension is units.COOLING_RATE:
         values = np.abs(values)
-    low, high = dimension.possible
+    low, high = meaning.possible
     impossible = (values < low) | (values > high)
     sheet.refuse(impossible, column, lambda i: _impossible(cells[i : i + 1].as_text()[0], meaning))
     values[impossible] = np.nan
@@ -135,9 +135,9 @@ def read_numbers(sheet: Sheet, column: Column) -> Numbers:
 def _impossible(text: str, meaning: Meaning) -> str:
     dimension = meaning.quantity.dimension
     assert dimension is not None
-    if text.lstrip().startswith(("-", "−")) and dimension is units.PERCENT:
+    low, high = meaning.possible
+    if text.lstrip().startswith(("-", "−")) and dimension is units.PERCENT and not low:
         return f"{quoted(text)} is negative. Correct it; for a value below detection, write n.d."
-    low, high = dimension.possible
     return (
         f"{quoted(text)} is outside the possible {low:g} to {high:g} {dimension.stored.name}."
         " Correct it, or state its unit in the header."

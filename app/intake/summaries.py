@@ -9,6 +9,7 @@ import pandas as pd
 from app.arrays import Bools
 from app.intake.columns import Column
 from app.intake.data_rows import exported_rows
+from app.intake.fills import last_where
 from app.intake.grid import is_value
 from app.intake.layout import ANNOTATION
 from app.intake.numbers import Numbers
@@ -55,7 +56,7 @@ def _labelled(sheet: Sheet, names: Column | None, label: re.Pattern[str]) -> Boo
     if names:
         texts = names.cells.texts
         unnamed = ~names.cells.filled
-        continues[1:] = (texts[1:] == texts[:-1]) & (label is _SUMMARY)
+        continues[1:] = (texts[1:] == texts[last_where(~unnamed)[:-1]]) & (label is _SUMMARY)
     for column in sheet.columns.all:
         always = column is names or column in sheet.columns.named("component")
         rows = np.flatnonzero(column.cells.has_text & (always | unnamed | continues))
@@ -74,7 +75,7 @@ def _labelled(sheet: Sheet, names: Column | None, label: re.Pattern[str]) -> Boo
 
 
 def _keep_samples_with_initials(sheet: Sheet, names: Column, labelled: Bools) -> None:
-    """A spread is much smaller than the values above it, and a count follows other summaries."""
+    """A spread is much smaller than the values above it, and a count is at most their number."""
     positions = [column.position for column in sheet.columns.numeric()]
 
     def size(index: int) -> float:
@@ -88,8 +89,13 @@ def _keep_samples_with_initials(sheet: Sheet, names: Column, labelled: Bools) ->
         if not re.fullmatch(_INITIALS, label) or not len(samples):
             continue
         above = samples[max(np.searchsorted(samples, index) - 1, 0)]
-        if label == "n":
-            labelled[index] = labelled[index - 1]
+        if sheet.columns.of_group("recipes"):
+            labelled[index] = False
+        elif label == "n":
+            counts = set(sheet.layout.body[index][positions].as_text()) - {""}
+            labelled[index] = all(
+                re.fullmatch(r"[0-9]{1,6}", n) and int(n) <= index for n in counts
+            )
         elif size(index) > size(above) / 2:
             labelled[index] = False
 

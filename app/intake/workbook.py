@@ -12,6 +12,8 @@ from app.errors import RefusedError
 from app.intake import limits
 from app.intake.grid import Cell, unambiguous_text
 
+XLSX_ROWS = 1_048_576
+_XLSX_COLUMNS = 16_384
 _OLD_OR_LOCKED = b"\xd0\xcf\x11\xe0"
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _UNSOLVED = re.compile(rb"<c ([^<>]*)><f[^<>]*>(?:[^<>]*</f>)?(?:<v ?/>|<v></v>)?</c>")
@@ -50,6 +52,12 @@ def _check_unpacked_size(data: bytes) -> None:
     # zipfile never unpacks more of a part than the size that the archive states for it.
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         size = sum(part.file_size for part in archive.infolist())
+        styles = sum(p.file_size for p in archive.infolist() if p.filename == "xl/styles.xml")
+    if styles > limits.MAX_STYLES_BYTES:
+        raise RefusedError(
+            f"The workbook has over {limits.MAX_STYLES_BYTES / 1e6:.0f} MB of cell formats,"
+            " which is the limit. Save it as CSV."
+        )
     if size > limits.MAX_UNPACKED_BYTES:
         raise RefusedError(
             f"The workbook unpacks to {size / 1e6:.0f} MB, and the limit is"
@@ -73,9 +81,7 @@ def _rows(sheet: Any, budget: _Budget) -> list[list[Cell]]:
     # openpyxl's streaming reader shows neither merged ranges nor formulas that have no result.
     with sheet._get_source() as source:
         xml = source.read()
-    # Counting tags takes milliseconds, and parsing a sheet that is too large takes minutes.
-    limits.check_cell_count(xml.count(b"<c "))
-    limits.check_table_size(xml.count(b"</row>") if xml.count(b"</c>") > limits.MAX_ROWS else 0, 1)
+    _check_tag_counts(xml)
     unsolved = _unsolved_formulas(xml)
     rows: list[list[Cell]] = []
     width = 0
@@ -94,6 +100,20 @@ def _rows(sheet: Any, budget: _Budget) -> list[list[Cell]]:
     rows = [row + [""] * (width - len(row)) for row in rows]
     _fill_merged(rows, xml, budget)
     return rows
+
+
+def _check_tag_counts(xml: bytes) -> None:
+    """Counting takes a moment, and parsing a sheet that is too large takes minutes."""
+    prefix = re.search(rb"<(\w+:)?worksheet\b", xml[:2000])
+    start = b"<" + ((prefix and prefix[1]) or b"")
+    rows, cells = (
+        sum(xml.count(start + tag + end) for end in (b" ", b">", b"/")) for tag in (b"row", b"c")
+    )
+    # Formatting alone may fill a sheet's rows and columns, which is no fault.
+    filled = xml.count(b"</v></c></row>") + xml.count(b"</is></c></row>")
+    limits.check_table_size(rows if rows > XLSX_ROWS else filled, 0)
+    limits.check_table_size(0, cells if cells > rows * _XLSX_COLUMNS else 0)
+    limits.check_cell_count(cells)
 
 
 def _unsolved_formulas(xml: bytes) -> dict[int, list[int]]:

@@ -15,6 +15,7 @@ from app.errors import RefusedError
 from app.intake.grid import number_text, unambiguous_text
 from app.intake.records import COLUMNS
 from app.intake.safe_text import as_spreadsheet_text, from_spreadsheet_text
+from app.intake.workbook import XLSX_ROWS
 from app.vocabulary import (
     ATMOSPHERES,
     FUEL_VALUES,
@@ -34,7 +35,6 @@ TEMPLATES = {
 _CHOICES = {"atmosphere": ATMOSPHERES, "moisture_basis": MOISTURE_BASES, "basis": RECIPE_BASES}
 _NAME_COLUMNS = ("sample", "material", "source", "blend", "component")
 _RECORDS = {"samples": "sample", "recipes": "recipe"}
-_XLSX_ROWS = 1_048_576
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -85,7 +85,7 @@ def template_xlsx() -> bytes:
                 sheet.column_dimensions[letter].number_format = "@"
             if cell.value in _CHOICES:
                 choices = DataValidation("list", formula1=f'"{",".join(_CHOICES[cell.value])}"')
-                choices.add(f"{letter}2:{letter}{_XLSX_ROWS}")
+                choices.add(f"{letter}2:{letter}{XLSX_ROWS}")
                 sheet.add_data_validation(choices)
     return _saved(book)
 
@@ -157,8 +157,8 @@ def _workbook(sheets: Mapping[str, pd.DataFrame]) -> Any:
     from openpyxl import Workbook
     from openpyxl.utils import get_column_letter
 
-    if any(len(frame) >= _XLSX_ROWS for frame in sheets.values()):
-        raise RefusedError(f"An xlsx sheet holds {_XLSX_ROWS:,} rows, and there are more. Use CSV.")
+    if any(len(frame) >= XLSX_ROWS for frame in sheets.values()):
+        raise RefusedError(f"An xlsx sheet holds {XLSX_ROWS:,} rows, and there are more. Use CSV.")
     book = Workbook(write_only=True)
     for title, frame in sheets.items():
         sheet = book.create_sheet(re.sub(r"[\\/?*\[\]:]", " ", title)[:31])
