@@ -72,14 +72,13 @@ def export_measurements(connection: Connection, only: Filter, file_type: FileTyp
         named = groups["samples"]["sample"][groups["samples"]["material"].isin(only.materials)]
         groups = {group: frame[frame["sample"].isin(named)] for group, frame in groups.items()}
         recipes = recipes[recipes["blend"].isin(only.materials)]
-    groups["recipes"] = _one_undated_each(connection, recipes)
+    groups["recipes"] = _with_dates(connection, recipes)
     return measurements_csv(groups) if file_type == "csv" else measurements_xlsx(groups)
 
 
-def _one_undated_each(connection: Connection, recipes: pd.DataFrame) -> pd.DataFrame:
+def _with_dates(connection: Connection, recipes: pd.DataFrame) -> pd.DataFrame:
     """A blend's later undated recipes took effect when recorded, and a table must say so."""
-    undated = recipes[recipes["valid_from"].isna()]
-    later = undated[undated["id"] > undated.groupby("blend")["id"].transform("min")]
+    later = recipes[recipes["id"] > recipes.groupby("blend")["id"].transform("min")]
     changes = read_frame(connection, select(m.changes.c.id, m.changes.c.made_at)).set_index("id")
     recorded = changes["made_at"].reindex(later["change_id"]).set_axis(later.index)
     return recipes.assign(valid_from=recipes["valid_from"].fillna(recorded))

@@ -9,7 +9,7 @@ import pandas as pd
 from sqlalchemy import Connection, select, union
 
 from app.intake.records import Fault
-from app.services.lab.timeline import UNDATED, as_date, as_times
+from app.services.lab.timeline import UNDATED, as_date, as_time, as_times
 from app.services.names import unknown_name
 from app.services.recording.intent import Intent
 from app.store import log
@@ -72,10 +72,11 @@ def reconcile_recipes(
     amendments = RecipeAmendments()
     if frame.empty:
         return amendments
-    ended = m.changes.alias()
+    made, ended = m.changes.alias(), m.changes.alias()
     query = (
         select_recipes()
-        .add_columns(ended.c.action)
+        .add_columns(ended.c.action, made.c.made_at)
+        .join(made, made.c.id == m.recipes.c.change_id)
         .outerjoin(ended, ended.c.id == m.recipes.c.retracted_in)
     )
     stored = written_recipes(read_frame(connection, query), ["id"])
@@ -83,6 +84,10 @@ def reconcile_recipes(
     by_date: dict[tuple[str, int], list[Written]] = {}
     for recipe in stored:
         by_date.setdefault((recipe.blend, recipe.valid_from), []).append(recipe)
+        if recipe.valid_from == UNDATED:
+            # An export dates it by when it was recorded.
+            recorded = as_time(recipe.rows[0]["made_at"])
+            by_date.setdefault((recipe.blend, recorded), []).append(recipe)
     for recipe in written_recipes(frame, ["blend", "valid_from"]):
         _compare(recipe, by_date.get((recipe.blend, recipe.valid_from), []), intent, amendments)
     kept = [recipe for recipe in standing if recipe.rows[0]["id"] not in amendments.superseded]

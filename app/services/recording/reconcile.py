@@ -64,7 +64,9 @@ def reconcile(
         comparison = _Comparison(amendments, intent, file_name, candidates[sample])
         replacements += comparison.settle(rows, [facts for _, facts in withdrawn[sample]])
     if replacements:
-        more = pd.DataFrame(replacements, columns=offered.columns).astype(offered.dtypes.to_dict())
+        more = pd.DataFrame(
+            {c: pd.Series([r[c] for r in replacements], dtype=offered[c].dtype) for c in offered}
+        )
         amendments.new = pd.concat([amendments.new, more]).sort_values(
             ["sheet", "row"], kind="stable"
         )
