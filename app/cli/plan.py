@@ -102,7 +102,7 @@ def _print_plan(found: "Plan") -> None:
     title = f"{verdict}, on the {found.basis} basis"
     title += ", OUTSIDE what the models have seen:" if found.outside_data else ":"
     facts = [
-        f"{found.objective}: {found.objective_value:g}." if found.objective_value else "",
+        f"{found.objective}: {readable(found.objective_value)}." if found.objective else "",
         f"A tonne costs {readable(found.cost_per_t)}." if found.cost_per_t is not None else "",
         f"Burning is in {found.run_conditions}." if found.run_conditions else "",
     ]

@@ -33,7 +33,7 @@ _TESTS = {
 _MOST_RECIPES, _MOST_CANDIDATES, _MOST_MEASURED = 20, 800, 400
 _NEIGHBOURS = 150
 # Ashes this far apart, in `places`, have errors that are about half alike.
-_ASH_LENGTH = 1.0
+_ASH_LENGTH = 2.0
 _FUEL_KNEE, _FUEL_SMOOTHNESS = 0.05, 2.5
 # A reading's variance, as a part of what the model may be wrong by.
 _NOISE = 0.15
