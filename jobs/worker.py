@@ -49,7 +49,7 @@ class Worker:
 
     def __init__(self, database: Database, settings: Settings, *, polite: bool = False) -> None:
         self._arguments = (database.address, settings, polite)
-        self._timeout_s = settings.job_timeout_s
+        self.timeout_s = settings.job_timeout_s
         self._process: BaseProcess | None = None
         self._pipe: Any = None
         self.stopping = threading.Event()
@@ -74,9 +74,9 @@ class Worker:
                     if isinstance(message, Result):
                         return message
                     progress(*message)
-                if time.monotonic() - started > self._timeout_s:
+                if time.monotonic() - started > self.timeout_s:
                     self.stop()
-                    return Result("failed", f"It ran over {self._timeout_s:g} s, and was ended.")
+                    return Result("failed", f"It ran over {self.timeout_s:g} s, and was ended.")
                 if time.monotonic() - last_beat > HEARTBEAT_S:
                     beat()
                     last_beat = time.monotonic()

@@ -56,7 +56,10 @@ def test_unused_columns_are_named_and_the_file_is_kept(plant):
 
 
 def test_a_recipe_may_come_before_its_components_in_one_command(sqlite_plant):
-    sqlite_plant.do("import", sqlite_plant.file(RECIPE, "r.csv"), sqlite_plant.file(ASHES))
+    files = sqlite_plant.file(RECIPE, "r.csv"), sqlite_plant.file(ASHES)
+    assert "would store 1 recipe" in sqlite_plant.do("import", *files, "--dry-run").err
+    assert sqlite_plant.count("changes") == 0
+    sqlite_plant.do("import", *files)
     assert sqlite_plant.count("recipe_components") == 2
 
 

@@ -1,7 +1,6 @@
 """Import files of any kind: tables, TG exports and pictures of plots."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import PurePath
@@ -46,8 +45,13 @@ class ReadFile:
     """Of a run that ashcast exported."""
 
     @property
-    def has_recipes(self) -> bool:
-        return isinstance(self.content, Table) and len(self.content.groups["recipes"]) > 0
+    def needs_other_files(self) -> bool:
+        """Whether it has a recipe whose components it does not bring itself."""
+        if not isinstance(self.content, Table) or self.content.groups["recipes"].empty:
+            return False
+        named, recipes = (self.content.groups[group] for group in ("samples", "recipes"))
+        brought = {*named["material"].fillna(named["sample"]), *recipes["blend"]}
+        return not brought.issuperset(recipes["component"])
 
 
 def import_files(
@@ -58,30 +62,54 @@ def import_files(
     All are read before any is stored, so that they arrive together. Recipes go last.
     """
     with database.reading() as connection:
-        table_options = with_remembered(connection, options.table)
+        reading = replace(options, table=with_remembered(connection, options.table))
     read = []
     for upload in uploads:
         try:
-            read.append(read_upload(upload, replace(options, table=table_options)))
+            read.append(read_upload(upload, reading))
         except RefusedError as error:
             yield upload, error
-    for file in sorted(read, key=lambda file: file.has_recipes):
-        if file.has_recipes and not intent.dry_run:
+    read.sort(key=lambda file: file.needs_other_files)
+    store = _try_all if intent.dry_run else _store_each
+    for file, result in zip(read, store(database, read, options, intent), strict=True):
+        if isinstance(result, Receipt) and result.skipped and isinstance(file.content, Table):
+            faulty = replace(file.content, faults=result.skipped)
+            name, content = file.upload.name, file.upload.content or b""
+            result.rejected_rows = rejected_rows(name, content, reading.table, faulty)
+        yield file.upload, result
+
+
+def _store_each(
+    database: Database, files: list[ReadFile], options: FileOptions, intent: Intent
+) -> Iterator[Receipt | RefusedError]:
+    for file in files:
+        if file.needs_other_files:
             # A component may so far be named only in the legend of a picture.
             read_waiting_pictures(database)
         try:
-            with _transaction(database, intent) as connection:
+            with database.writing() as connection:
                 receipt = _store(connection, file, options, intent)
         except RefusedError as error:
-            yield file.upload, error
-            continue
-        if intent.dry_run:
-            receipt.change_id, receipt.dry_run = None, True
-        if receipt.skipped and isinstance(file.content, Table):
-            faulty = replace(file.content, faults=receipt.skipped)
-            name, content = file.upload.name, file.upload.content or b""
-            receipt.rejected_rows = rejected_rows(name, content, table_options, faulty)
-        yield file.upload, receipt
+            yield error
+        else:
+            yield receipt
+
+
+def _try_all(
+    database: Database, files: list[ReadFile], options: FileOptions, intent: Intent
+) -> list[Receipt | RefusedError]:
+    """In one transaction that is undone, so that each file sees those before it."""
+    results: list[Receipt | RefusedError] = []
+    with database.writing() as connection:
+        for file in files:
+            try:
+                with connection.begin_nested():
+                    receipt = _store(connection, file, options, intent)
+                results.append(replace(receipt, change_id=None, dry_run=True))
+            except RefusedError as error:
+                results.append(error)
+        connection.rollback()
+    return results
 
 
 def import_file(
@@ -91,14 +119,6 @@ def import_file(
     if isinstance(result, RefusedError):
         raise result
     return result
-
-
-@contextmanager
-def _transaction(database: Database, intent: Intent) -> Iterator[Connection]:
-    with database.writing() as connection:
-        yield connection
-        if intent.dry_run:
-            connection.rollback()
 
 
 def read_upload(upload: Upload, options: FileOptions) -> ReadFile:
