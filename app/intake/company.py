@@ -160,7 +160,8 @@ def _name_by_content(columns: Columns) -> None:
                 continue
             keys = [_condition_key(text) for text in set(column.first_texts())]
             found = [key for key in keys if len(key) > 1 and key in known]
-            if 2 * len(found) > len(keys):
+            # A lone "red" may be the ash's colour, and a lone "DM" dairy manure.
+            if 2 * len(found) > len(keys) and (len(found) > 1 or len(found[0]) > 3):
                 column.rename(name)
                 column.remark = "judged by its cells"
 

@@ -9,13 +9,14 @@ from app.intake.headers import (
     MEANINGS,
     MOST_WORDS,
     Meaning,
+    key_of,
     qualified,
     read_header,
     spans,
     with_unit_of,
     words_of,
 )
-from app.vocabulary import OXIDES
+from app.vocabulary import MELTING_POINTS, OXIDES
 
 # Words that make a header something derived from a known column, and not that column.
 _DERIVED = re.compile(
@@ -23,6 +24,10 @@ _DERIVED = re.compile(
     r"|min|max|calc|calculated|pred|predicted|model|range|diff|delta|method|note|notes|free|eq"
 )
 _FORMULA = re.compile(r"(si|al|fe|ca|mg|ti|na|k|mn|p(?=\d|o\d)|s(?=o\d))\d?o\d?")
+# Short names with a character doubled or two swapped, such as MgOO and SOi2.
+_SCRAMBLED = {
+    (key_of(name)[0], frozenset(key_of(name))): name for name in (*OXIDES, *MELTING_POINTS)
+} | {("t", frozenset(key_of(name))): name for name in MELTING_POINTS}
 
 
 def resembled(header: str) -> Meaning | None:
@@ -54,6 +59,9 @@ def _misspelled(words: tuple[str, ...]) -> str | None:
         if formula:
             same = [o for o in OXIDES if re.match(rf"{formula[1]}\d?o", o.casefold())]
             return "FeO" if formula[0] == "feo" else same[0]
+        name = _SCRAMBLED.get((key[0], frozenset(key)))
+        if name and len(key) <= len(key_of(name)) + 1:
+            return name
         if len(key) < 5 or key in MEANINGS:
             continue
         if key == "totaliron":  # as which oxide, only the lab knows

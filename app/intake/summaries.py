@@ -6,22 +6,22 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from app.arrays import Bools
+from app.arrays import Bools, Floats
 from app.intake.columns import Column
 from app.intake.data_rows import exported_rows
 from app.intake.fills import last_where
-from app.intake.grid import is_value
+from app.intake.grid import Objects, is_value
 from app.intake.layout import ANNOTATION
 from app.intake.numbers import Numbers
 from app.intake.sheet import Sheet
 
 _MEAN = r"(?:mean|averages?|avg|ave|mittelwert|平均值?|均值)"
 # Also the initials of fuels: SD is sawdust.
-_INITIALS = r"sd|se|cv|std|rsd|n"
+_INITIALS = re.compile(r"(?i)\s*(?:% ?)?(?:s\.? ?[de]|cv|std|n)(?: ?\(.*\)| ?%)?[.:]?\s*")
 _SUMMARY = re.compile(
     rf"\s*(?:% ?)?(?:(?:grand|sub|overall|daily|weekly|monthly|annual|weighted) ?)?"
     rf"(?:{_MEAN}(?: ?(?:±|\+/-) ?\w+)?|totals?|sum|median|min|max|minimum|maximum|range|count"
-    rf"|(?:rel\.? ?)?st(?:d|andard)?\.? ?dev(?:iation)?|variance|summe|{_INITIALS}"
+    rf"|(?:rel\.? ?)?st(?:d|andard)?\.? ?dev(?:iation)?|variance|summe|rsd"
     r"|合计|总计|最[大小]值|标准偏?差)"
     r"(?: values?| of \w+| ?\(.*\)| ?%)?[.:：]?\s*",
     re.IGNORECASE,
@@ -40,9 +40,9 @@ def skip_summaries(sheet: Sheet) -> None:
         labelled &= np.isnan(column.cells.numbers)
         labelled[labelled] = [not is_value(text) for text in column.cells.texts[labelled]]
     annotations = _labelled(sheet, names, ANNOTATION)
+    if names and not columns.of_group("recipes"):
+        labelled |= _spreads_and_counts(sheet, names, labelled)
     labelled[np.argmax(sheet.is_data & ~annotations)] = False
-    if names:
-        _keep_samples_with_initials(sheet, names, labelled)
     labelled = (labelled | annotations) & sheet.is_data & ~exported_rows(columns, len(sheet))
     sheet.notice(_NOTICE, labelled)
     sheet.is_data &= ~labelled
@@ -64,40 +64,38 @@ def _labelled(sheet: Sheet, names: Column | None, label: re.Pattern[str]) -> Boo
         if not is_label_column and label is not _SUMMARY:
             continue
         pattern = label if is_label_column else re.compile(rf"(?i){_MEAN}\.?|totals?|sd")
-        cells = column.cells.texts[rows].tolist()
-        # A name with a number in it is the usual case, and rarely a label.
-        labels = set(
-            filter(pattern.fullmatch, (text for text in set(cells) if text[-1] not in "0123456789"))
-        )
-        if labels:
-            found[rows] |= [text in labels for text in cells]
+        found[rows] |= _matching(column.cells.texts[rows], pattern)
     return found
 
 
-def _keep_samples_with_initials(sheet: Sheet, names: Column, labelled: Bools) -> None:
+def _spreads_and_counts(sheet: Sheet, names: Column, summaries: Bools) -> Bools:
     """A spread is much smaller than the values above it, and a count is at most their number."""
     positions = [column.position for column in sheet.columns.numeric()]
 
-    def size(index: int) -> float:
+    def numbers(index: int) -> Floats:
         cells = sheet.layout.body[index][positions].as_text()
-        plain = [re.sub(r"[^\d.]", "", text.replace(",", ".")) for text in cells]
-        return float(np.nansum(pd.to_numeric(np.array(plain, dtype=object), errors="coerce")))
+        plain = [re.sub(r"[^0-9.]", "", text.replace(",", ".")) for text in cells]
+        return np.nan_to_num(pd.to_numeric(np.array(plain, object), errors="coerce").astype(float))
 
-    samples = np.flatnonzero(sheet.is_data & ~labelled)
-    for index in np.flatnonzero(labelled)[:1000].tolist():
-        label = names.cells.texts[index].strip().casefold()
-        if not re.fullmatch(_INITIALS, label) or not len(samples):
-            continue
-        above = samples[max(np.searchsorted(samples, index) - 1, 0)]
-        if sheet.columns.of_group("recipes"):
-            labelled[index] = False
-        elif label == "n":
-            counts = set(sheet.layout.body[index][positions].as_text()) - {""}
-            labelled[index] = all(
-                re.fullmatch(r"[0-9]{1,6}", n) and int(n) <= index for n in counts
-            )
-        elif size(index) > size(above) / 2:
-            labelled[index] = False
+    found = _matching(names.cells.texts, _INITIALS)
+    above = last_where(sheet.is_data & ~summaries & ~found)
+    for index in np.flatnonzero(found).tolist():
+        own = numbers(index)
+        if names.cells.texts[index].strip().casefold().startswith("n"):
+            found[index] = ((own % 1 == 0) & (own <= index)).all()
+        else:
+            found[index] = own.sum() <= numbers(above[index]).sum() / 2
+    return found
+
+
+def _matching(texts: Objects, label: re.Pattern[str]) -> Bools:
+    cells = texts.tolist()
+    # A name that ends in a digit is the usual case, and no label.
+    labels = {text for text in cells if text[-1:] not in "0123456789"}
+    labels = set(filter(label.fullmatch, labels))
+    return (
+        np.array([text in labels for text in cells], bool) if labels else np.zeros(len(cells), bool)
+    )
 
 
 def skip_last_mean(sheet: Sheet, numbers: Mapping[Column, Numbers]) -> None:

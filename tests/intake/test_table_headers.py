@@ -116,6 +116,8 @@ def test_fuel_headers_give_their_basis(header, cell, basis, name, expected):
         ("Ti02", "TiO2"),
         ("AL203", "Al2O3"),
         ("Fe", "TFe"),
+        ("MgOO", "MgO"),
+        ("N2aO", "Na2O"),
         ("Mositure", "moisture_pct"),
     ],
 )
@@ -174,3 +176,7 @@ def test_the_first_text_column_names_the_sample(table):
 def test_an_id_names_the_sample_when_descriptions_repeat():
     table = read("ID,Description,SiO2\n007,coal,40\n008,coal,50")
     assert values(table, "ash") == [("007", 40), ("008", 50)]
+
+
+def test_a_red_ash_is_not_a_reducing_atmosphere():
+    assert values(read("sample,Colour,IT\nA,red,1100"), "melting") == [("A", 1100)]
