@@ -15,14 +15,16 @@ from app.cli.output import Format, print_rows
 from app.learning.contest import run_contest
 from app.learning.folds import grouped_folds
 from app.learning.method import Fitted, Model
+from app.learning.network import train as train_network
 from app.viscosity import fingerprints
 from app.viscosity.adapted import PRIOR_METHODS, prior_methods
 from app.viscosity.data import ViscosityData, ViscosityQuery
+from app.viscosity.direct import LAYERS
 from app.viscosity.ensemble import melt_features
 from app.viscosity.model import MODEL
 from app.viscosity.physics import coldness
 from app.viscosity.prior import build_prior
-from benchmarks.viscosity_data import melts, paper_protocol
+from benchmarks.viscosity_data import melts, paper_inputs, paper_protocol
 from tests.needs import SHARED_DATA
 
 ViscosityModel = Model[ViscosityData, ViscosityQuery]
@@ -91,25 +93,46 @@ def by_source(folder: Path) -> None:
     print_rows(rows, Format.table, title="\nFive folds by source")
 
 
+def as_printed(known: ViscosityData, test: ViscosityData, seed: int) -> float:
+    """The network as the paper trains it: on Pa·s, without decay, stopped by a validation set."""
+    x, y = paper_inputs(known), known.viscosity_pa_s
+    aside = np.random.default_rng(seed).random(len(y)) < 0.15
+    network = train_network(
+        x[~aside],
+        y[~aside],
+        LAYERS["all"],
+        seed,
+        decay=0,
+        epochs=1000,
+        validation=(x[aside], y[aside]),
+    )
+    return float(np.abs(network.predict(paper_inputs(test)) - test.viscosity_pa_s).mean())
+
+
 def random_points(folder: Path) -> None:
     everything, (data, held_out) = melts(folder), paper_protocol(folder)
     known = np.isin(*(fingerprints.of_compositions(d.ashes) for d in (everything, data)))
     model = with_prior_from(everything[~known])
     train, test = data[~held_out], data[held_out]
-    found = {"live": [misses(live(model, train), test)]}
+    served = misses(live(model, train), test)
+    errors_pa_s = {
+        "live": [served.pa_s.mean()],
+        "the paper's network, as printed": [as_printed(train, test, s) for s in range(DRAWS)],
+    }
     for name in ("single_network", "category_networks", "pca_pso_bp"):
-        found[name] = [misses(fitted(model, name, train, seed), test) for seed in range(DRAWS)]
+        versions = (fitted(model, name, train, seed) for seed in range(DRAWS))
+        errors_pa_s[name] = [misses(version, test).pa_s.mean() for version in versions]
     rows = [
         {
             "method": name,
-            "error, Pa·s": float(np.mean([m.pa_s.mean() for m in seeds])),
-            "best seed, Pa·s": float(np.min([m.pa_s.mean() for m in seeds])),
-            "error, log10 Pa·s": float(np.mean([m.log10.mean() for m in seeds])),
-            "covered, %": float(100 * seeds[0].covered.mean()) if name == "live" else None,
+            "error, Pa·s": float(np.mean(seeds)),
+            "best seed": float(np.min(seeds)),
+            "live / this": float(served.pa_s.mean() / np.mean(seeds)),
         }
-        for name, seeds in found.items()
+        for name, seeds in errors_pa_s.items()
     ]
-    print_rows(rows, Format.table, title="\nThe paper's protocol: random points of 124 slags")
+    note = f"The live intervals cover {served.covered.mean():.1%}."
+    print_rows(rows, Format.table, title="\nRandom points of 124 slags held out", note=note)
 
 
 def trees_error(train: ViscosityData, test: ViscosityData) -> float:

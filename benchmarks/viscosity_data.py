@@ -5,9 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from app.arrays import Bools
+from app.arrays import Bools, Floats
 from app.ash.composition import Ashes
 from app.viscosity.data import ViscosityData
+from app.viscosity.inputs import composition_inputs
+from app.viscosity.physics import coldness
 from app.vocabulary import OXIDES
 from tests.needs import SHARED_DATA
 
@@ -31,3 +33,8 @@ def paper_protocol(folder: Path = SHARED_DATA) -> tuple[ViscosityData, Bools]:
     """124 melts, and the random fifth of their points that is held out."""
     name = "viscosity_124.csv"
     return melts(folder, name), pd.read_csv(folder / name)["held_out"].to_numpy(bool)
+
+
+def paper_inputs(data: ViscosityData) -> Floats:
+    """What the paper's direct networks take, for each point."""
+    return np.column_stack([composition_inputs(data.ashes), coldness(data.temperature_c)])

@@ -24,9 +24,7 @@ from app.cli.output import Format, print_rows
 from app.learning.folds import grouped_folds
 from app.learning.network import Layers, Scaling, train
 from app.viscosity.data import ViscosityData
-from app.viscosity.inputs import composition_inputs
-from app.viscosity.physics import coldness
-from benchmarks.viscosity_data import melts, paper_protocol
+from benchmarks.viscosity_data import melts, paper_inputs, paper_protocol
 from tests.needs import SHARED_DATA
 
 Trainer = Callable[[Floats, Floats, int, int], Any]
@@ -77,7 +75,7 @@ def their_settings() -> Iterator[tuple[str, Trainer]]:
 def results(
     settings: Iterator[tuple[str, Trainer]], data: ViscosityData, held_out: Bools
 ) -> Iterator[Result]:
-    x = np.column_stack([composition_inputs(data.ashes), coldness(data.temperature_c)])
+    x = paper_inputs(data)
     y = np.log10(data.viscosity_pa_s)
     x = Scaling.of(x[~held_out]).apply(x)
     centred = y - y[~held_out].mean()
