@@ -97,4 +97,4 @@ def main(folder: Path, seconds: float) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if sys.argv[1:] else SHARED_DATA, float((sys.argv[2:] or [300])[0]))
+    main(Path(sys.argv[1]) if sys.argv[1:] else SHARED_DATA, float((sys.argv[2:] or ["300"])[0]))

@@ -14,7 +14,7 @@ An effect saturates at shares beyond the knee. Smoothness 2 joins points with st
 and 4 with a cubic spline.
 """
 
-_WAVES = np.arange(1, 33)
+_WAVES: Floats = np.arange(1, 33, dtype=np.float64)
 _KNEES = (0.005, 0.03, 0.08, 0.2, 0.5, 5.0)
 _SMOOTHNESSES = (3.0, 4.0, 6.0)
 _NOISES = 10.0 ** np.arange(-5, 2.1, 0.5)
@@ -44,7 +44,7 @@ def between_pure_fuels(shares: Floats, knee: float, smoothness: float) -> Floats
     columns = [np.zeros((len(shares), 0))]
     for _, _, weight, p in pairs(shares):
         x = (1 + _saturating(p, knee) - _saturating(1 - p, knee)) / 2
-        columns.append(weight[:, None] * _waves(x, _WAVES * 1.0, smoothness))
+        columns.append(weight[:, None] * _waves(x, _WAVES, smoothness))
     return np.hstack(columns)
 
 

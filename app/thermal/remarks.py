@@ -8,6 +8,7 @@ from app.arrays import Bools, Floats
 from app.learning.intervals import UNSCORED
 from app.learning.method import Fitted, Parameters
 from app.learning.wording import Sentences, joined, where
+from app.readable import counted
 from app.thermal.characteristics import BURNT_OUT, NO_BURNING, Burning
 from app.thermal.curves import STEP_C, blurred, smoothed_tg
 from app.thermal.data import BlendData
@@ -43,16 +44,19 @@ def share_warnings(fitted: Fitted, shares: Floats) -> Sentences:
     single = shares @ (parameters["pure_runs"] == 1) == 1
     unscored = (mixed & (fitted.interval_scale is None)) | (~mixed & single)
     warnings = where(unscored, UNSCORED)
+    if unused := int(parameters["unused_blends"]):
+        sentence = (
+            f"Not used, as too old or not run to burnout: {counted(unused, 'measured blend')}."
+        )
+        warnings = joined(warnings, where(mixed, sentence))
     if not len(measured):
-        sentence = "No blend of these fuels has been measured: this is the linear mix."
+        how = "measured in full" if unused else "measured"
+        sentence = f"No blend of these fuels has been {how}: this is the linear mix."
         return joined(where(mixed, sentence), warnings)
     for i, j in combinations(range(len(names)), 2):
         warnings = joined(
             _pair_warning(names[[i, j]], measured[:, [i, j]], shares[:, [i, j]]), warnings
         )
-    if unused := int(parameters["unused_blends"]):
-        sentence = f"{unused} measured blends are not used: too old, or over too few temperatures."
-        warnings = joined(warnings, where(mixed, sentence))
     return warnings
 
 

@@ -29,7 +29,7 @@ def reproduce(data: BlendData, seed: int = 0, progress: Progress = no_progress) 
         raise RefusedError(missing)
     if not (blends := usable_blends(data)):
         raise RefusedError(
-            f"No blend of {' and '.join(data.components)} has a TG run at"
+            f"No blend of {' and '.join(data.components)} has a whole TG run at"
             f" {data.heating_rate_c_min:g} °C/min in this gas, so there is nothing to compare."
             " Import a recipe and a run of at least one blend. The paper has seven."
         )
@@ -73,7 +73,8 @@ def _table_3(data: BlendData, series: Series) -> Report:
     return Report(
         "Table 3. Combustion characteristics of the measured runs",
         _rows(data, shares[order], columns),
-        f"{DEFINITIONS['combustion_index']} The paper prints S 100 times as large as its Eq. 1.",
+        f"Over {series.grid_c[0]:g}–{series.grid_c[-1]:g} °C, which every fuel's runs cover."
+        f" {DEFINITIONS['combustion_index']} The paper prints S 100 times as large as its Eq. 1.",
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.arrays import Bools, Floats
-from app.thermal.characteristics import LOWEST_END_C
+from app.thermal.characteristics import DRYING_ENDS_C, LOWEST_END_C
 from app.thermal.curves import grid_between, held_at_ends, mean_tg, tg_on
 from app.thermal.data import BlendData, MeasuredBlend, Replicates
 
@@ -13,6 +13,7 @@ MOST_BLENDS = 100
 """Interpolation is cubic in the number of blends, so only this many of the last are used."""
 _MOST_FOLDS = 8
 _LEAST_SPAN_C = 50.0
+_MOST_MISSED = 0.2
 
 
 @dataclass(frozen=True)
@@ -63,18 +64,24 @@ def missing_runs(data: BlendData) -> str | None:
 
 
 def usable_blends(data: BlendData) -> list[MeasuredBlend]:
-    """The blends whose runs overlap the components' runs."""
+    """The blends whose runs cover most of the burning. One cut short would teach a false curve."""
     grid_c = shared_grid(data)
+    if not len(grid_c):
+        return []
+    burning_c = np.clip([DRYING_ENDS_C[1], np.inf], grid_c[0], grid_c[-1])
+    longest = [max(runs, key=lambda run: np.ptp(run.temperature_c)) for runs in data.pure]
 
-    def overlaps(runs: Replicates) -> bool:
-        first, last = span_c(runs)
-        return min(last, grid_c[-1]) - max(first, grid_c[0]) >= _LEAST_SPAN_C
+    def loss_pct(shares: Floats, ends_c: Floats) -> float:
+        masses = [np.interp(ends_c, run.temperature_c, run.mass_pct) for run in longest]
+        return float(shares @ masses @ [1, -1])
 
-    return [
-        blend
-        for blend in data.blends
-        if len(grid_c) and blend.shares.max() < 1 and overlaps(blend.runs)
-    ][-MOST_BLENDS:]
+    def covers(blend: MeasuredBlend) -> bool:
+        ends_c = np.clip(span_c(blend.runs), *burning_c)
+        whole_pct = loss_pct(blend.shares, burning_c)
+        missed_pct = whole_pct - loss_pct(blend.shares, ends_c)
+        return np.ptp(ends_c) >= _LEAST_SPAN_C and missed_pct <= max(_MOST_MISSED * whole_pct, 1)
+
+    return [b for b in data.blends if b.shares.max() < 1 and covers(b)][-MOST_BLENDS:]
 
 
 def recipe_folds(shares: Floats) -> list[Bools]:

@@ -197,6 +197,15 @@ def test_fuels_whose_runs_do_not_overlap_say_which_run_to_make():
     assert "sludge covers 30–149 °C" in need
 
 
+def test_a_blend_run_that_was_cut_short_is_not_learned_from():
+    data = blends(binary(0.1, 0.3, 0.5))
+    first, middle, last = data.blends
+    aborted = replace(middle, runs=(Ramp(AXIS_C[:440], middle.runs[0].mass_pct[:440], RATE_C_MIN),))
+    peak = predict(fit(replace(data, blends=(first, aborted, last))), binary(0.3))["peak_c"]
+    assert peak.value[0] == pytest.approx(470 + 80 * 0.3, abs=2)
+    assert "not run to burnout: 1 measured blend" in peak.warning[0]
+
+
 def test_the_network_says_how_many_blends_it_needs():
     assert "at least 3 blends" in MODEL.method("paper_network").needs(blends(binary(0.1, 0.2)))
 

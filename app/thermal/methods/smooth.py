@@ -27,7 +27,8 @@ def _learn(series: Series, seed: int) -> Parameters:
     design = _terms(series.shares)
     weighted = design.T * series.replicates
     ridge = _RIDGE * np.eye(design.shape[1])
-    return {"g": compact(np.linalg.solve(weighted @ design + ridge, weighted @ series.excess))}
+    g = np.linalg.solve(weighted @ design + ridge, weighted @ series.excess)
+    return {"g": compact(g.astype(float))}
 
 
 def _tg_pct(parameters: Parameters, shares: Floats) -> Floats:
