@@ -21,7 +21,7 @@ def places(ashes: Ashes) -> Floats:
 
 
 def record(data: MeltingData) -> Parameters:
-    """Ashes that stand for the lab's, how they vary, and its count of readings by atmosphere and point."""
+    """Ashes that stand for the lab's, how they vary, and its readings by atmosphere and point."""
     seen = places(data.ashes)
     landmarks = seen[spread_out(seen, _MOST_LANDMARKS, _LANDMARK_SPACING)]
     in_atmosphere = data.atmosphere == np.array(ATMOSPHERES)[:, None]

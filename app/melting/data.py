@@ -60,7 +60,8 @@ class MeltingData:
     def usable(self) -> Self:
         """The tests that have a reading and the essential oxides."""
         read = ~np.isnan(self.points_c).all(axis=1)
-        return self[read & essentials_measured(self.ashes).all(axis=1)]
+        analysed = essentials_measured(self.ashes).all(axis=1) & self.ashes.wt_pct.any(axis=1)
+        return self[np.flatnonzero(read & analysed)]
 
     def exact(self) -> Bools:
         return exact(self.points_c, self.over_range)

@@ -12,6 +12,7 @@ WINDOW = 4
 
 # Singular values below this share of the largest come from collinear oxides and rounding.
 _RANK_TOLERANCE = 1e-10
+_RIDGE = 0.01
 
 
 def ago(series: Floats, order: int = 1) -> Floats:
@@ -99,9 +100,14 @@ def gm0n_weights(series: Floats, drivers: Floats) -> Floats:
 
 
 def scale_free_weights(series: Floats, drivers: Floats) -> Floats:
-    """GM(0,N) on departures from the mean: the change for one standard deviation of a driver."""
-    standard = Scaling.of(drivers).apply(drivers)
-    return _least_squares(background(standard), background(series - series.mean()))
+    """GM(0,N) on departures from the mean: the change for one standard deviation of a driver.
+
+    Oxides total about 100, so a light ridge keeps their weights from cancelling each other.
+    """
+    columns = background(Scaling.of(drivers).apply(drivers))
+    gram = columns.T @ columns
+    ridge = _RIDGE * gram.diagonal().mean() * np.eye(len(gram))
+    return _least_squares(gram + ridge, columns.T @ background(series - series.mean()))
 
 
 @dataclass(frozen=True)

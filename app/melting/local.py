@@ -15,6 +15,8 @@ from app.melting.liquidus import USUAL_LIQUIDUS_C
 from app.melting.process import Process, Readings, Settings, Sites
 from app.melting.surface import Surface, shipped_prior
 
+PRIOR_PLUS_LOCAL, PRIOR_ALONE = "prior_plus_local", "prior"
+
 _MOST_TESTS = 600
 _TUNING_READINGS = 400
 _USUAL = Settings(composition_c=45, length=1.5, noise_c=25, offset_c=30, own=0.48, apart=0.4)
@@ -75,7 +77,7 @@ def _tune(tests: Sites, residual_c: Floats, data: MeltingData) -> Settings:
     @cache
     def merit(settings: Settings) -> float:
         doublings = np.log2(np.divide(astuple(settings), astuple(_USUAL)))
-        return readings.log_evidence(settings) - _COST_OF_DOUBLING * doublings @ doublings
+        return readings.log_evidence(settings) - _COST_OF_DOUBLING * float(doublings @ doublings)
 
     best = _USUAL
     for name, multiples in 3 * list(_MULTIPLES.items()):
@@ -141,14 +143,14 @@ def prior_methods(
     """The default method, and the prior alone."""
     return (
         Method(
-            "prior_plus_local",
+            PRIOR_PLUS_LOCAL,
             "A prior from public ashes and melts, corrected by the lab's own readings",
             lambda data, seed: _fit(prior(), data),
             partial(_in_batches, _predict),
             lambda data: None,
         ),
         Method(
-            "prior",
+            PRIOR_ALONE,
             "The prior from public ashes and melts, without the lab's readings",
             lambda data, seed: _fit_prior(prior(), data),
             partial(_in_batches, _predict_prior),

@@ -13,7 +13,7 @@ from app.learning.wording import Sentences, joined, where
 from app.melting import coverage
 from app.melting.data import ESSENTIAL_OXIDES, MeltingData, MeltingQuery, essentials_measured
 from app.melting.features import MAJOR_OXIDES
-from app.melting.local import prior_methods
+from app.melting.local import PRIOR_ALONE, PRIOR_PLUS_LOCAL, prior_methods
 from app.melting.paper import PAPER_METHODS
 from app.melting.points import for_each_point, held_out_errors, published
 from app.vocabulary import ATMOSPHERES, OXIDES
@@ -28,14 +28,20 @@ _UNLIKE = (
     "This ash is unlike any that the model has learned from. Measure it before relying on this."
 )
 _FLY_ASH = (
-    "This ash is rich in lime and salts, like incinerator fly ash, and the lab has measured no "
-    "such mix. Measure one before relying on this."
+    "This ash is rich in lime and salts, like incinerator fly ash, and the model has learned from "
+    "no such mix. Measure one before relying on this."
+)
+_OTHER_ATMOSPHERE = (
+    "The model has learned from no readings of the lab's in this atmosphere, which can move a "
+    "melting point by 100 °C."
 )
 
 
 def _fit(method: MeltingMethod, data: MeltingData, seed: int) -> Parameters:
     data = data.usable()
-    return method.fit(data, seed) | coverage.record(data)
+    # Readings that a method ignores must not silence its warnings.
+    learned = data[:0] if method.name == PRIOR_ALONE else data
+    return method.fit(data, seed) | coverage.record(learned)
 
 
 def _folds(data: MeltingData) -> list[Fold[MeltingData]]:
@@ -80,14 +86,11 @@ def _gaps_in_readings(parameters: Parameters, query: MeltingQuery) -> Sentences:
     asked = query.atmosphere[:, None] == np.array(ATMOSPHERES)
     # Tests that name no atmosphere are nearly always the standard, reducing ones.
     usual = np.isin(ATMOSPHERES, ("reducing", "unknown"))
-    known = readings.any(axis=1)
+    known = readings.sum(axis=1) > 0
     known[usual] = known[usual].any() or coverage.has_prior(parameters)
-    unread = ~readings.any(axis=0) & (not coverage.has_prior(parameters))
+    unread = (readings.sum(axis=0) == 0) & (not coverage.has_prior(parameters))
     return joined(
-        where(
-            asked @ ~known,
-            "The lab has no readings in this atmosphere, which can move a melting point by 100 °C.",
-        )[:, None],
+        where(asked @ ~known, _OTHER_ATMOSPHERE)[:, None],
         for_each_point(unread, "The lab has no {point} readings: this follows its other points."),
     )
 
@@ -142,7 +145,7 @@ MODEL: Model[MeltingData, MeltingQuery] = Model(
     name="melting",
     metric="mae_c",
     methods=(*prior_methods(), *PAPER_METHODS),
-    default_method="prior_plus_local",
+    default_method=PRIOR_PLUS_LOCAL,
     paper_method="network_8",
     fit=_fit,
     folds=_folds,

@@ -12,7 +12,7 @@ from app.errors import RefusedError
 from app.learning.folds import grouped_folds
 from app.learning.intervals import Z90, calibrate
 from app.learning.method import PRIOR_PREFIX, Parameters, Progress, no_progress
-from app.learning.network import Network, Scaling
+from app.learning.network import Array, Network, Scaling
 from app.melting import surface
 from app.melting.coverage import places
 from app.melting.data import MeltingData
@@ -101,7 +101,7 @@ def _simulate(ashes: Ashes, rng: np.random.Generator) -> Ashes:
     return Ashes.from_reported(mixed * np.exp(disturbance))
 
 
-def _copy_onto_surfaces(place: Floats, lessons: list[Floats]) -> tuple[Floats, Floats]:
+def _copy_onto_surfaces(place: Floats, lessons: list[Floats]) -> tuple[Array, Array]:
     """Kernel ridge regression on shared centres: those, and (members, centres, 5) weights."""
     # Half of the centres lie where ashes are common, and half reach the outlying ones.
     rows = np.union1d(np.arange(_CENTRES // 2), spread_out(place, _CENTRES // 2, 0.0))

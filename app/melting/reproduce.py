@@ -161,7 +161,7 @@ def _describe(folds: Sequence[Fold[MeltingData]]) -> str:
             for fold in folds
         ):
             return f"whole {grouping}s, in {len(folds)} folds."
-    return f"whole samples, in {len(folds)} folds, as there are too few sources."
+    return f"whole samples, in {len(folds)} folds."
 
 
 def _errors(name: str, parts: dict[str, Pairs]) -> dict[str, str | float | None]:

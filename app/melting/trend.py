@@ -64,7 +64,7 @@ def _readings_before(series: Series) -> Floats:
 def _estimate(forecaster: Forecaster, parameters: Parameters, series: Series) -> Estimate:
     latest = _readings_before(series).astype(int) - WINDOW
     value, spread = np.full((2, *latest.shape), np.nan)
-    for point in np.flatnonzero(latest[-1] >= 0):
+    for point in np.flatnonzero(latest[-1] >= 0).tolist():
         values, over = _readings(series, point)
         forecasts = forecaster(values, parameters)
         rows = latest[:, point] >= 0
