@@ -48,6 +48,8 @@ def published(
     value_c: Floats, half_width_c: Floats, warning: NDArray[np.object_], prefix: str = ""
 ) -> list[Predicted]:
     """The four quantities, in order, from (n, 4) arrays. `warning` may be (n, 1)."""
+    runaway = ((value_c < POSSIBLE_C[0]) | (value_c > POSSIBLE_C[1])).any(axis=1, keepdims=True)
+    half_width_c = np.where(runaway, np.inf, half_width_c)
     value, low, high = in_order(np.stack([value_c, value_c - half_width_c, value_c + half_width_c]))
     warning = joined(
         warning,
