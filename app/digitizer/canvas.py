@@ -19,6 +19,8 @@ _PALE = 200
 class Canvas:
     stain: Pixels
     """(rows, columns, 3): the paper's colour minus the pixel's, where a curve may be."""
+    unerased: Pixels
+    """The same, with the straight lines still in it."""
     paper: Floats
     cover: Pixels
     """True wherever a curve could lie unseen: under any dark ink, or under a legend."""
@@ -31,6 +33,11 @@ class Canvas:
     @cached_property
     def strength(self) -> Pixels:
         return strength_of(self.stain)
+
+    @cached_property
+    def smoothed(self) -> Pixels:
+        """The strength, even along a thin line wherever it falls between pixels."""
+        return cv2.GaussianBlur(self.strength, (0, 0), 0.7)
 
     @cached_property
     def clearance(self) -> Pixels:
@@ -64,6 +71,7 @@ def make_canvas(page: Page, panel: Panel, hidden: Pixels) -> Canvas:
     strength = strength_of(stain)
     noisy = _is_noisy(strength)
     stain[hidden | (strength < FAINT / 2)] = 0
+    unerased = stain.copy()
     level = _rules(stain, hidden)
     upright = _rules(stain.swapaxes(0, 1), hidden.T)
     cover = hidden | (strength > 0.8 * _PALE)
@@ -76,7 +84,7 @@ def make_canvas(page: Page, panel: Panel, hidden: Pixels) -> Canvas:
     dark = np.zeros(len(stain), bool)
     dark[[row for row, colour in level.items() if strength_of(colour) > 0.8 * _PALE]] = True
     rows = tuple((stretches(dark).mean(axis=1) - 0.5).tolist())
-    return Canvas(stain, paper, cover, rows, noisy, panel.letter_px)
+    return Canvas(stain, unerased, paper, cover, rows, noisy, panel.letter_px)
 
 
 def _backdrop(rgb: Pixels, paper: Floats) -> Pixels:
@@ -113,7 +121,8 @@ def _rules(stain: Pixels, hidden: Pixels) -> dict[int, Floats]:
         like = inked[row] & (strength_of(stain[row] - colour) < 0.45 * level + 10)
         grey = _tint(colour) < 0.1 * level + 4
         dashed = len(stretches(like)) > 25
-        blank = ~(inked[row] if grey and (dashed or level < _PALE) else like) & ~hidden[row]
+        coverable = (grey and level < _PALE) or (dashed and (grey or like.mean() > 0.4))
+        blank = ~(inked[row] if coverable else like) & ~hidden[row]
         gaps = np.diff(stretches(blank)).max(initial=0)
         pale_grid = grey and level < 0.6 * _PALE and like.mean() > 0.5
         if gaps <= (0.3 if pale_grid else 0.024) * width + 2 and like.mean() > 0.15:

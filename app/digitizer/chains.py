@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from app.arrays import Floats, Ints
@@ -61,6 +62,21 @@ class Chain:
         offsets = self.points - np.median(self.points, axis=0)
         normal = np.linalg.eigh(np.cov(offsets.T))[1][:, 0]
         return bool(np.percentile(np.abs(offsets @ normal), 90) < tolerance + 0.15 * self.width)
+
+    @cached_property
+    def is_ruled(self) -> bool:
+        """Whether it is a few straight lines that meet at corners, like a bracket or tangents."""
+        corners = cv2.approxPolyDP(self.points.astype(np.float32), 1.6, closed=False)[:, 0]
+        steps = np.diff(corners, axis=0)
+        lengths = np.hypot(*steps.T)
+        sides = (steps / np.maximum(lengths, 1)[:, None])[lengths > 9]
+        bends = (sides[1:] * sides[:-1]).sum(axis=1)
+        gentle = (bends > np.cos(np.radians(30))) & (bends < np.cos(np.radians(3)))
+        return self.is_straight() or bool(
+            len(sides) <= 5
+            and not gentle.any()
+            and lengths[lengths > 9].sum() > 0.8 * lengths.sum()
+        )
 
     @cached_property
     def headings(self) -> Floats:

@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator
 
+import cv2
 import numpy as np
 
-from app.digitizer.canvas import Canvas, sample
+from app.digitizer.canvas import FAINT, Canvas, sample, strength_of
 from app.digitizer.chains import Chain
+from app.digitizer.colours import direction
 from app.digitizer.lettering import Entry
-from app.digitizer.page import stretches
+from app.digitizer.page import square, stretches
 from app.digitizer.series import Series, colour_gap
 from app.digitizer.tracing import Trace, resampled
+
+_UNREAD = "Some lines belong to no curve that was read. Give a colour or a region."
 
 
 def check_trace(series: Series, widest: int, canvas: Canvas) -> Iterator[str]:
@@ -25,28 +29,72 @@ def check_trace(series: Series, widest: int, canvas: Canvas) -> Iterator[str]:
         yield f"{series.name} covers only a part of the x axis."
     for start, stop in stretches(~trace.seen & np.isfinite(trace.y)).tolist():
         rows = trace.y[start:stop]
+        if _is_clipped(trace, start, stop, canvas):
+            yield f"{series.name} runs off the plot."
         if stop - start > 0.06 * len(trace.y) and np.ptp(rows) > 0.2 * height:
             yield f"{series.name} is hidden where it changes fast."
 
 
+def _is_clipped(trace: Trace, start: int, stop: int, canvas: Canvas) -> bool:
+    """Whether it meets the top or bottom of the frame steeply on both sides of a gap."""
+    if start < 5 or stop > len(trace.y) - 5 or stop - start < max(6, 0.01 * len(trace.y)):
+        return False
+    ends = trace.y[[start - 1, stop]]
+    at_edge = np.minimum(ends, len(canvas.cover) - ends).max() < 6 + trace.chain.width
+    return bool(at_edge and np.abs(trace.y[[start - 5, stop + 4]] - ends).min() > 5)
+
+
 def check_ink(strays: list[Chain], traces: list[Trace], canvas: Canvas) -> Iterator[str]:
     """Lines left over mean a curve that was missed, or a part of one."""
-    lines = [
-        chain for chain in strays if not chain.is_straight() or chain.length < canvas.dash_gap_px
-    ]
+    lines = [chain for chain in strays if not chain.is_ruled or chain.length < canvas.dash_gap_px]
     if not lines or not traces:
         return
     points = np.concatenate([chain.points for chain in lines])
     shares = np.concatenate([np.full(len(c.points), c.length / len(c.points)) for c in lines])
     away = np.min([t.distances(points) - t.chain.width / 2 for t in traces], axis=0)
     if shares[away > 2 + 0.006 * canvas.size].sum() > 0.12 * canvas.size:
-        yield "Some lines belong to no curve that was read. Give a colour or a region."
+        yield _UNREAD
 
 
 def check_legend(
     entries: list[Entry], matched: list[Entry | None], guides: list[Trace], canvas: Canvas
 ) -> Iterator[str]:
     for entry in entries:
-        is_guide = any(colour_gap(guide, entry.colour, canvas) < 1.2 for guide in guides)
-        if not is_guide and not any(entry is other for other in matched):
+        if any(entry is other for other in matched) or _is_a_rule(entry, canvas):
+            continue
+        if not any(colour_gap(guide, entry.colour, canvas) < 1.2 for guide in guides):
             yield f'No curve was found for "{entry.label}" in the legend.'
+
+
+def _is_a_rule(entry: Entry, canvas: Canvas) -> bool:
+    """Whether the ink of an entry's colour lies in one row or one column."""
+    strength = strength_of(canvas.unerased)
+    alike = canvas.unerased @ direction(canvas.paper - entry.colour) > 0.99 * strength
+    alike &= strength > FAINT
+    lines = [np.convolve(alike.sum(axis=axis), np.ones(5)).max() for axis in (0, 1)]
+    return bool(max(lines) > max(0.7 * alike.sum(), 0.1 * canvas.size))
+
+
+def check_pixels(lines: list[Chain], traces: list[Trace], canvas: Canvas) -> Iterator[str]:
+    """Ink that was not even traced: a curve too thin, or of too mixed a colour."""
+    left = (canvas.strength > 2.5 * FAINT).astype(np.uint8)
+    margin = 6 + 0.025 * canvas.size
+    paths = [np.column_stack([t.columns, t.rows]) for t in traces] + [c.points for c in lines]
+    for path, chain in zip(paths, [t.chain for t in traces] + lines, strict=True):
+        path = np.vstack([path, path[-1]]).round().astype(np.int32)
+        cv2.polylines(left, [path], False, 0, round(margin + 2 * chain.width))
+    reach = square(0.6 * canvas.dash_gap_px)
+    _, _, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(left, reach))
+    sweeping = stats[1:, 2:4].min(axis=1) > len(reach) + 0.04 * canvas.size
+    if np.hypot(*stats[1:, 2:4].T)[sweeping].sum() > 0.35 * canvas.size:
+        yield _UNREAD
+
+
+def check_counts(series: list[Series]) -> Iterator[str]:
+    """Where a legend names the curves of an axis, it names each of them, and each once."""
+    for i, one in enumerate(series):
+        for other in (other for other in series[:i] if other.axis is one.axis):
+            if (one.entry is None) != (other.entry is None):
+                yield "A curve matches no entry of the legend."
+            elif one.entry and other.entry and one.entry.label == other.entry.label:
+                yield f'Two curves match "{one.entry.label}" in the legend.'

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from app.arrays import Floats
 from app.digitizer.canvas import Canvas, sample
@@ -11,11 +12,41 @@ from app.digitizer.tracing import Trace
 
 
 def completed(traces: list[Trace], canvas: Canvas) -> list[Trace]:
-    traces = list(traces)
+    traces = [_without_spikes(trace) for trace in traces]
     for _ in range(2):  # A curve may hide under one that is itself hidden.
         for i, trace in enumerate(traces):
             traces[i] = _completed(trace, traces[:i] + traces[i + 1 :], canvas)
-    return traces
+    return [_along_ink(trace, canvas) for trace in traces]
+
+
+def _without_spikes(trace: Trace) -> Trace:
+    """An upright line of the curve's colour that ends on it drags a few columns aside."""
+    rows, reach = trace.rows, 4 + round(1.5 * trace.chain.width)
+    windows = sliding_window_view(np.pad(rows, reach, mode="edge"), 2 * reach + 1)
+    usual = np.median(windows, axis=1)
+    slope = np.percentile(np.abs(np.diff(windows, axis=1)), 40, axis=1)
+    spike = np.abs(rows - usual) > 2 + trace.chain.width + reach * slope
+    y = trace.y.copy()
+    y[np.isfinite(y)] = np.where(spike, usual, rows)
+    return replace(trace, y=y)
+
+
+def _along_ink(trace: Trace, canvas: Canvas) -> Trace:
+    """On from each end along an unbroken line of any colour: merged curves blend theirs."""
+    y, width = trace.y.copy(), trace.chain.width
+    inked = canvas.strength > 0.5 * trace.chain.strength
+    for end, way in ((int(trace.columns[0]), -1), (int(trace.columns[-1]), 1)):
+        for column in range(end + way, len(y) if way > 0 else -1, way):
+            runs = stretches(inked[:, column])
+            middles, heights = runs.mean(axis=1) - 0.5, runs[:, 1] - runs[:, 0]
+            fits = np.abs(middles - y[column - way]) < 1.5 + width / 2
+            fits &= (heights > 0.7 * width) & (heights < 3 + 3 * width)
+            if not fits.any():
+                if abs(column - end) < canvas.dash_gap_px:  # Only the line's cap, or a marker.
+                    y[end + way : column : way] = np.nan
+                break
+            y[column] = middles[fits][0]
+    return replace(trace, y=y)
 
 
 def _completed(trace: Trace, others: list[Trace], canvas: Canvas) -> Trace:

@@ -1,24 +1,27 @@
 """Undoes the swaps that tracing makes where two curves of one colour touch."""
 
 from dataclasses import replace
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 
 import numpy as np
 
-from app.arrays import Bools, Floats
+from app.arrays import Bools, Floats, Ints
 from app.digitizer.canvas import Canvas, sample
 from app.digitizer.chains import Chain
 from app.digitizer.page import stretches
 from app.digitizer.tracing import Trace, resampled
 
+_MAX_TRACES = 30
+_MAX_PARTS = 8
+
 
 def uncrossed(traces: list[Trace], canvas: Canvas) -> list[Trace]:
-    """Between one touch and the next, a solid curve stays solid and a dashed one dashed."""
     traces = list(traces)
-    for i, j in combinations(range(len(traces)), 2):
-        one, other = traces[i], traces[j]
-        if one.hue is other.hue and (swap := _swaps(one, other, canvas)).any():
-            traces[i], traces[j] = _mixed(one, other, swap), _mixed(other, one, swap)
+    for swaps in (_swaps_by_style, _swaps_by_slope):
+        for i, j in combinations(range(min(len(traces), _MAX_TRACES)), 2):
+            one, other = traces[i], traces[j]
+            if one.hue is other.hue and (swap := swaps(one, other, canvas)).any():
+                traces[i], traces[j] = _mixed(one, other, swap), _mixed(other, one, swap)
     return traces
 
 
@@ -34,11 +37,43 @@ def _touches(one: Trace, other: Trace) -> Bools:
     return touching
 
 
-def _swaps(one: Trace, other: Trace, canvas: Canvas) -> Bools:
-    """The columns in which the first trace follows the curve that is mostly the other's."""
-    touching = _touches(one, other)
+def _parts(touching: Bools) -> list[slice]:
     cuts = [0, *stretches(touching).mean(axis=1).astype(int).tolist(), len(touching)]
-    parts = [slice(start, stop) for start, stop in pairwise(cuts)]
+    return [slice(start, stop) for start, stop in pairwise(cuts)]
+
+
+def _swaps_by_slope(one: Trace, other: Trace, canvas: Canvas) -> Bools:
+    """The columns to swap so that one curve becomes the slope of the other, if any do that."""
+    best = np.zeros(len(one.y), bool)
+    shared = np.isfinite(one.y + other.y)
+    if shared.sum() < 0.6 * max(len(one.columns), len(other.columns), 50):
+        return best
+    parts = _parts(_touches(one, other))
+    if not 1 < len(parts) <= _MAX_PARTS:
+        return best
+    least = min(0.015, 0.4 * _slope_misfit(one.y[shared], other.y[shared]))
+    for choice in product((False, True), repeat=len(parts) - 1):
+        swap = np.repeat([False, *choice], [part.stop - part.start for part in parts])
+        pair = np.where(swap, (other.y, one.y), (one.y, other.y))[:, shared]
+        if (misfit := _slope_misfit(*pair)) < least:
+            best, least = swap, misfit
+    return best
+
+
+def _slope_misfit(one: Floats, other: Floats) -> float:
+    """How far either curve is from the other's integral, at best, as a share of its range."""
+    misfits = []
+    for step, peaks in ((one, other), (other, one)):
+        terms = np.column_stack([peaks.cumsum(), np.arange(len(step)), np.ones(len(step))])
+        fitted = terms @ np.linalg.lstsq(terms, step)[0]
+        misfits.append(np.percentile(np.abs(fitted - step), 97) / max(np.ptp(step), 1))
+    return float(min(misfits))
+
+
+def _swaps_by_style(one: Trace, other: Trace, canvas: Canvas) -> Bools:
+    """The columns to swap so that a solid curve stays solid, and a dashed one dashed."""
+    touching = _touches(one, other)
+    parts = _parts(touching)
     evidence = np.zeros(len(parts))
     for k, part in enumerate(parts):
         apart = np.flatnonzero(~touching[part]) + part.start
@@ -46,24 +81,24 @@ def _swaps(one: Trace, other: Trace, canvas: Canvas) -> Bools:
         if signs[0] * signs[1] <= 0:
             evidence[k] = signs[0] - signs[1]
     swap = np.zeros(len(touching), bool)
-    sure = np.flatnonzero(np.abs(evidence) > 2 * canvas.dash_gap_px)
+    sure = np.flatnonzero(np.abs(evidence) > 3 * canvas.dash_gap_px)
     for k, part in enumerate(parts if len(sure) > 1 else []):
         nearest = sure[np.abs(sure - k).argmin()]
         swap[part] = evidence[nearest] * evidence.sum() < 0
     return swap
 
 
-def _dashedness(trace: Trace, columns: Floats, canvas: Canvas) -> float:
+def _dashedness(trace: Trace, columns: Ints, canvas: Canvas) -> float:
     """The length of a part of a curve: negative if it is solid, and 0 if that is unclear."""
     columns = columns[np.isfinite(trace.y[columns])]
     if len(columns) < 3:
         return 0.0
     line = resampled(np.column_stack([columns, trace.y[columns]]), 0.7)
-    blank = sample(canvas.clearance, *line.T) > 0
-    gaps, length = len(stretches(blank)), 0.7 * len(line)
-    if blank.mean() < 0.03 or gaps < length / (8 * canvas.dash_gap_px):
+    ink = sample(canvas.smoothed, *line.T)
+    gaps, length = len(stretches(ink < 0.55 * np.percentile(ink, 75))), 0.7 * len(line)
+    if gaps < length / (8 * canvas.dash_gap_px):
         return -length
-    return length if blank.mean() > 0.07 and gaps > 1 else 0.0
+    return length if gaps > max(1, length / (3 * canvas.dash_gap_px)) else 0.0
 
 
 def _mixed(kept: Trace, taken: Trace, swap: Bools) -> Trace:

@@ -9,9 +9,7 @@ from app.arrays import Floats
 from app.digitizer import paper
 from app.digitizer.axes import Axis
 from app.digitizer.canvas import make_canvas
-from app.digitizer.checks import check_ink, check_legend, check_trace
-from app.digitizer.completion import completed
-from app.digitizer.crossings import uncrossed
+from app.digitizer.checks import check_counts, check_ink, check_legend, check_pixels, check_trace
 from app.digitizer.image import decode
 from app.digitizer.lettering import Lettering, find_lettering
 from app.digitizer.page import Page, levelled, prepare
@@ -23,6 +21,7 @@ from app.digitizer.series import (
     match_entries,
     on_axis,
     with_kind,
+    without_products,
 )
 from app.digitizer.sifting import sift
 from app.digitizer.tracing import trace_curves
@@ -85,14 +84,14 @@ def _read_panel(
     canvas = make_canvas(page, panel, lettering.hidden)
     inside = [entry for entry in lettering.entries if panel.frame.holds(entry.box)]
     sifted = sift(trace_curves(canvas), inside or lettering.entries, canvas)
-    traces = completed(uncrossed(sifted.curves, canvas), canvas)
+    traces = sifted.curves
     if hints.colour:
         wanted = page.as_printed(np.array(list(bytes.fromhex(hints.colour[1:])), float))
         traces = [trace for trace in traces if colour_gap(trace, wanted, canvas) < 1.2]
     entries = match_entries(traces, inside or lettering.entries, canvas)
     series = [on_axis(t, entry, panel, canvas) for t, entry in zip(traces, entries, strict=True)]
     axes = {id(a): with_kind(a, [s.trace for s in series if s.axis is a]) for a in panel.ys}
-    series = [replace(s, axis=axes[id(s.axis)]) for s in series]
+    series = without_products([replace(s, axis=axes[id(s.axis)]) for s in series], panel)
     series.sort(key=lambda s: (s.entry.box.top, s.entry.box.left) if s.entry else (np.inf, 0))
     doubts = []
     thermal = [s for s in series if s.axis.kind != "other"]
@@ -101,7 +100,10 @@ def _read_panel(
         widest = max((len(s.trace.columns) for s in thermal), default=0)
         for one in thermal:
             doubts += [*one.axis.doubts, *one.doubts, *check_trace(one, widest, canvas)]
+        doubts += check_counts(thermal)
         if not hints.colour:
+            lines = [*sifted.strays, *(guide.chain for guide in sifted.guides)]
+            doubts += check_pixels(lines, traces, canvas)
             doubts += [
                 *check_ink(sifted.strays, traces, canvas),
                 *check_legend(inside, entries, sifted.guides, canvas),

@@ -51,5 +51,5 @@ def decode(data: bytes) -> Image.Image:
         layer = image.convert("RGBA")
         flat = Image.new("RGB", image.size, "white")
         flat.paste(layer, mask=layer)
-        flat.info = {"Software": image.info.get("Software")}
+        flat.info = {"Software": image.info.get("Software", "")}
         return flat

@@ -84,7 +84,9 @@ def _hide_boxes(
     for text in [*(entry.box for entry in entries), *texts][:MAX_READINGS]:
         if not panel.frame.holds(text) or any(box.holds(text) for box in boxes):
             continue
-        if box := box_around(marks.page.ink, text, panel.frame, panel.letter_px):
+        box = box_around(marks.page.ink, text, panel.frame, panel.letter_px)
+        # Guide lines and the frame enclose text too, but loosely.
+        if box and _margin(box, [text, *texts]) < 3.5 * panel.letter_px:
             boxes.append(box)
             inner = box.grown(-4 - 0.1 * panel.letter_px).area
             before = hidden[inner].copy()
@@ -93,10 +95,19 @@ def _hide_boxes(
                 hidden[inner] = before
 
 
+def _margin(box: Box, texts: list[Box]) -> int:
+    contents = around([text for text in texts if box.holds(text)])
+    left = (contents.left - box.left) // 3  # Room for swatches.
+    return max(
+        left, contents.top - box.top, box.right - contents.right, box.bottom - contents.bottom
+    )
+
+
 def _phrases(marks: Marks, size: float, free: Bools) -> list[Word]:
     widths, heights = (marks.boxes[:, 2:] - marks.boxes[:, :2]).T
     wide = np.flatnonzero((widths > 1.2 * size) & (widths > 1.5 * heights) & (heights < 2 * size))
     possible = free & (heights < 2.6 * size) & (widths < 12 * size)
+    possible &= (widths < 2.5 * size) | (marks.areas > 0.2 * widths * heights)  # Not a box.
     possible[[mark for mark in wide if is_line(marks, mark, size)]] = False
     among = np.flatnonzero(possible)
     level = marks.grouped(turned=False, gap=1.0, among=among)
@@ -130,18 +141,21 @@ def _stands_alone(marks: Marks, word: Word) -> bool:
 
 
 def _is_credible(entry: Entry, entries: list[Entry], marks: Marks, size: float) -> bool:
-    """A lone marker may be a letter, unless it has a colour of its own or stands in a list."""
-    if entry.swatch.width > 1.6 * entry.swatch.height:
-        return True
+    """A letter may pass for a marker, and a wiggle for a label; but not in two colours or a list."""
     text = entry.box._replace(left=entry.swatch.right + 1)
-    return bool(np.abs(marks.colour(text) - entry.colour).max() > 70) or any(
+    if np.abs(marks.colour(text) - entry.colour).max() > 70:
+        return True
+    is_line_swatch = entry.swatch.width > 1.6 * entry.swatch.height
+    if is_line_swatch and (np.ptp(entry.colour) < 50 or len(entry.label) > 4):
+        return True
+    return any(
         other is not entry
         and (
             (
                 abs(other.swatch.x - entry.swatch.x) < size / 3
                 and abs(other.box.y - text.y) < 4 * size
             )
-            or abs(other.swatch.y - entry.swatch.y) < size / 3
+            or abs(other.swatch.y - entry.swatch.y) < size / 3 < np.ptp(other.colour - entry.colour)
         )
         for other in entries
     )
@@ -168,7 +182,11 @@ def _text_of(marks: Marks, word: Word, has_swatch: bool) -> str | None:
         text, confidence = marks.read(word.box, turns)
         letters = re.sub(r"[\W_]", "", text)
         # Wiggles and markers read as these.
-        if confidence > 0.7 and re.search("[^MWVNUAXOYwvnumxoyil0一人八二三口]", letters):
+        if len(letters) < 3 and not (letters.isascii() or has_swatch):
+            continue
+        if confidence > (0.7 if len(letters) > 2 or has_swatch else 0.85) and re.search(
+            "[^MWVNUAXOYwvnumxoyil0一人八二三口]", letters
+        ):
             return text
         if confidence > 0.9 and has_swatch and re.search("[MWVNUAXY]", letters):
             return text if len(set(letters)) == len(letters) <= 3 else None

@@ -57,6 +57,7 @@ def find_panels(marks: Marks, hints: Hints) -> tuple[list[Panel], list[str]]:
     if panels and any(
         not any(panel.frame.grown(12 * scale.size).holds(scale.box) for panel in panels)
         for scale in [*rows, *scales]
+        if 2 * scale.misread < len(scale.words)
     ):
         doubts.append("A row of tick labels belongs to no panel that was read. Give a region.")
     return _with_shared_titles(panels), doubts
@@ -151,8 +152,9 @@ def _frame(
     used = marked[:, max(left, 0) : right].any(axis=1)
     if lines.get(1):
         used = marked[:, left : left + 2].any(axis=1) | (marked[:, left:right].mean(axis=1) > 0.5)
-    top = _walk(used, top, -1, 2.2 * scale.step)
-    bottom = min(_walk(used, bottom, 1, 2.2 * scale.step) + 1, stop_bottom)
+    furthest = (4.2 if lines.get(1) else 2.2) * scale.step
+    top = _walk(used, top, -1, furthest)
+    bottom = min(_walk(used, bottom, 1, furthest) + 1, stop_bottom)
     if floor and 0 < floor[1] - bottom < 2 * near:
         bottom = floor[1]
     top, bottom = _apart_from(page.ink[:, left:right], scale, scales, top, bottom)

@@ -85,6 +85,8 @@ def check_physics(curves: Sequence[Curve]) -> Iterator[str]:
     pairs = pair_up(curves)
     if len(pairs) < min(kinds.count("TG"), kinds.count("DTG")):
         yield "A DTG curve is not the derivative of any TG curve shown."
+    elif pairs and kinds.count("TG") != kinds.count("DTG"):
+        yield "There are not as many DTG curves as TG curves. One may have been missed."
     for i, j in pairs.items():
         if not _sizes_agree(curves[j], curves[i]):
             yield f"Curves {j + 1} and {i + 1} agree in shape but not in size. Check both axes."

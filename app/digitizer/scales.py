@@ -64,7 +64,11 @@ def find_y_scales(marks: Marks) -> list[Scale]:
         if not any(_rivals(words, scale.words) and not _richer(words, scale) for scale in level)
         if not level or np.median([len(word.marks) for word in words]) > 1
     ]
-    turned = find_scales(marks, lines, upright=True)
+    turned = [
+        scale
+        for scale in find_scales(marks, lines, upright=True)
+        if all(_richer(scale.words, other) for other in level if _rivals(scale.words, other.words))
+    ]
     return turned + [s for s in level if not any(_rivals(t.words, s.words) for t in turned)]
 
 
@@ -85,30 +89,38 @@ def find_scales(marks: Marks, lines: list[list[Word]], *, upright: bool) -> list
     for words in lines:
         if any(scale.box.grown(2).holds(words[len(words) // 2].box) for scale in scales):
             continue
-        if upright and not words[0].turned:
-            words = _without_ticks(marks, words)
-        for turns in (1, 3) if words[0].turned else (0,):
-            found = list(_fitted(marks, words, upright, turns))
-            scales += found
-            if found:
-                break
+        if words[0].turned:
+            found = list(_fitted(marks, words, upright, 1)) or list(
+                _fitted(marks, words, upright, 3)
+            )
+        elif upright:
+            words = _without_dashes(marks, words, 1)
+            found = list(_fitted(marks, words, upright, 0))
+            if (
+                _rising_labels(found) < len(words)
+                and (bare := _without_dashes(marks, words, -1)) != words
+            ):
+                found = max(found, list(_fitted(marks, bare, upright, 0)), key=_rising_labels)
+        else:
+            found = list(_fitted(marks, words, upright, 0))
+        scales += found
     return scales
 
 
-def _without_ticks(marks: Marks, words: list[Word]) -> list[Word]:
-    """With no axis line to hold it, a tick mark joins its label and passes for a minus sign."""
-    for side in (1, -1):
-        trimmed, gaps = [], []
-        for word in words:
-            *rest, end = sorted(word.marks, key=lambda mark: side * marks.box(mark).x)
-            dash = marks.box(end)
-            if rest and dash.height < 0.3 * word.size and abs(dash.y - word.box.y) < word.size / 3:
-                word = marks.word(rest)
-                gaps.append(max(dash.left - word.box.right, word.box.left - dash.right) / word.size)
-            trimmed.append(word)
-        if gaps and (side > 0 or (len(gaps) > 0.6 * len(words) and np.median(gaps) > 0.3)):
-            words = trimmed
-    return words
+def _rising_labels(scales: list[Scale]) -> int:
+    return sum(len(scale.words) for scale in scales if scale.values[0] > scale.values[-1])
+
+
+def _without_dashes(marks: Marks, words: list[Word], side: int) -> list[Word]:
+    """With no axis line to hold it, a tick mark joins its label, and may pass for a minus sign."""
+    trimmed = []
+    for word in words:
+        *rest, end = sorted(word.marks, key=lambda mark: side * marks.box(mark).x)
+        dash = marks.box(end)
+        is_dash = dash.height < 0.3 * word.size and abs(dash.y - word.box.y) < word.size / 3
+        trimmed.append(marks.word(rest) if rest and is_dash else word)
+    ticked = sum(one != other for one, other in zip(words, trimmed, strict=True))
+    return trimmed if side > 0 or ticked > 0.8 * len(words) else words
 
 
 def candidates(marks: Marks, *, upright: bool, turned: bool = False) -> list[list[Word]]:
@@ -171,6 +183,9 @@ def _fitted(marks: Marks, words: list[Word], upright: bool, turns: int) -> Itera
     places = _places(tuple(words), upright)
     slack = 1 + 0.3 * float(np.median([word.size for word in words]))
     while (fit := _consensus(places, values, slack)).sum() >= 3:
+        gaps = np.diff(places[fit])
+        if len(gaps) > 3:  # A label of the next panel may happen to lie on this scale.
+            fit[np.flatnonzero(fit)[[0, -1]]] = gaps[[0, -1]] < 2.5 * np.median(gaps)
         first, last = np.flatnonzero(fit)[[0, -1]]
         kept = tuple(words[i] for i in np.flatnonzero(fit))
         yield Scale(upright, kept, values[fit], int(last + 1 - first - fit.sum()))

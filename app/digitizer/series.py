@@ -47,6 +47,8 @@ def match_entries(traces: list[Trace], entries: list[Entry], canvas: Canvas) -> 
         longest = 4 * canvas.dash_gap_px
         pieces = min(trace.chain.piece_px, longest) / min(entry.piece_px, longest)
         style = 0.3 * abs(np.log(pieces)) + 0.25 * (trace.chain.has_markers != entry.has_marker)
+        said = kind_in_label(entry.label)
+        style += 0.6 * (said is not None and (said == "TG") != is_step_like(trace.rows))
         return colour_gap(trace, entry.colour, canvas) + style - 0.3 * trace.seen.mean()
 
     pairs = sorted(
@@ -88,6 +90,29 @@ def on_axis(trace: Trace, entry: Entry | None, panel: Panel, canvas: Canvas) -> 
     if merit(best) - merit(second) < 1 and {best.kind, second.kind} != {"other"}:
         return replace(series, doubts=(f"{series.name} could belong to either y axis.",))
     return series
+
+
+def without_products(series: list[Series], panel: Panel) -> list[Series]:
+    """Beside a mass that falls, a named curve that rises from nothing is a product, not TG."""
+
+    def start(one: Series) -> float:
+        return float(one.axis.value(one.trace.rows[:1] + panel.frame.top)[0])
+
+    masses = [one for one in series if one.axis.kind == "TG"]
+    most = max(map(start, masses), default=0)
+    whole = [one.entry for one in masses if start(one) > 0.9 * most]
+    if len(whole) == len(masses) or most < 0.5 * abs(masses[0].axis.per_px) * panel.frame.height:
+        return series
+    return [
+        replace(one, axis=replace(one.axis, kind="other"))
+        if one.axis.kind == "TG"
+        and abs(start(one)) < 0.01 * most
+        and one.entry
+        and kind_in_label(one.entry.label) is None
+        and not any(one.entry is entry for entry in whole)
+        else one
+        for one in series
+    ]
 
 
 def _suits(trace: Trace, axis: Axis, panel: Panel) -> float:

@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 
 from app.arrays import Floats
 from app.digitizer.canvas import Canvas
-from app.digitizer.chains import Chain
+from app.digitizer.chains import Chain, link
 from app.digitizer.colours import angle_deg
+from app.digitizer.completion import completed
+from app.digitizer.crossings import uncrossed
+from app.digitizer.joining import joined
 from app.digitizer.lettering import Entry
 from app.digitizer.series import colour_gap
+from app.digitizer.strokes import arc_lengths
 from app.digitizer.tracing import Trace, Tracing
 
 
@@ -23,21 +26,32 @@ class Sifted:
 
 def sift(tracing: Tracing, entries: list[Entry], canvas: Canvas) -> Sifted:
     sifted = Sifted(strays=list(tracing.strays))
-    traces = sorted(tracing.traces, key=lambda trace: -trace.seen.sum())
+    traces = joined(uncrossed(tracing.traces, canvas), canvas)
     widest = max((len(t.columns) for t in traces if not t.chain.is_level), default=0)
     for trace in traces:
-        short = len(trace.columns) < 0.5 * widest
-        if trace.chain.is_level or (short and trace.chain.is_straight()) or _is_bracket(trace):
-            (sifted.curves if _is_hidden(trace, sifted, entries, canvas) else sifted.guides).append(
-                trace
-            )
+        if _is_guide(trace, widest):
+            hidden = _is_hidden(trace, sifted, entries, canvas)
+            (sifted.curves if hidden else sifted.guides).append(trace)
         elif _claims_entry(trace, sifted.curves, entries, canvas):
             sifted.curves.append(trace)
         elif _is_echo(trace, sifted.curves, canvas) or _is_scrap(trace, widest, sifted, canvas):
-            sifted.strays += [Chain((stroke,)) for stroke in trace.chain.strokes]
+            sifted.strays += link(list(trace.chain.strokes), canvas)
         else:
             sifted.curves.append(trace)
-    return sifted
+    whole = completed(sifted.curves, canvas)
+    kept = [i for i, trace in enumerate(whole) if not _is_double(trace, whole[:i], entries, canvas)]
+    if len(kept) < len(whole):
+        whole = completed([sifted.curves[i] for i in kept], canvas)
+    return Sifted(whole, sifted.guides, sifted.strays)
+
+
+def _is_double(trace: Trace, earlier: list[Trace], entries: list[Entry], canvas: Canvas) -> bool:
+    """Whether it lies along another curve from end to end."""
+    points = np.column_stack([trace.columns, trace.rows])
+    return not _claims_entry(trace, earlier, entries, canvas) and any(
+        np.percentile(other.distances(points), 97) < 1.5 + other.chain.width / 2
+        for other in earlier
+    )
 
 
 def _is_hidden(trace: Trace, sifted: Sifted, entries: list[Entry], canvas: Canvas) -> bool:
@@ -50,15 +64,12 @@ def _is_hidden(trace: Trace, sifted: Sifted, entries: list[Entry], canvas: Canva
     )
 
 
-def _is_bracket(trace: Trace) -> bool:
-    """Whether it is short, and drawn in level and upright lines."""
-    if len(trace.columns) > 0.5 * len(trace.y):
-        return False
-    corners = cv2.approxPolyDP(trace.chain.points.astype(np.float32), 2.0, closed=False)[:, 0]
-    steps = np.abs(np.diff(corners, axis=0))
-    square = steps.min(axis=1) < 2.5 + 0.02 * steps.max(axis=1)
-    lengths = np.hypot(*steps.T)
-    return bool(lengths[square & (lengths > 10)].sum() > 0.85 * lengths.sum() and len(steps) < 9)
+def _is_guide(trace: Trace, widest: int) -> bool:
+    rows = trace.y[trace.seen]
+    level = (np.abs(rows - np.median(rows)) < 0.7).mean()
+    if len(trace.columns) < 0.5 * widest:
+        return trace.chain.is_ruled or bool(level > 0.85)
+    return trace.chain.is_level or bool(level > 0.95)
 
 
 def _claims_entry(trace: Trace, earlier: list[Trace], entries: list[Entry], canvas: Canvas) -> bool:
@@ -84,13 +95,18 @@ def _apart_px(trace: Trace, others: list[Trace], margin: float) -> float:
         [np.full(len(s.points), s.length / len(s.points)) for s in strokes]
     )
     away = np.min([t.distances(trace.chain.points) - t.chain.width / 2 for t in others], axis=0)
-    return float(shares[away > margin + trace.chain.width / 2].sum())
+    filled = trace.chain.length / max(arc_lengths(trace.chain.points)[-1], 1)
+    dashes = 1 / np.clip(filled, 0.45, 1) if trace.chain.free_ends > 12 else 1
+    return float(shares[away > margin + trace.chain.width / 2].sum() * dashes)
 
 
 def _is_echo(trace: Trace, earlier: list[Trace], canvas: Canvas) -> bool:
     """Whether a trace is only the fringe or the markers of others, or a blend of their colours."""
     if not earlier:
         return False
+    bolder = [other for other in earlier if other.chain.strength > 2 * trace.chain.strength]
+    if bolder and _apart_px(trace, bolder, 0.03 * canvas.size) < 0.05 * canvas.size:
+        return True  # The rim of a band of uncertainty.
     if _apart_px(trace, earlier, 2) < 0.05 * canvas.size:
         return True
     return _apart_px(trace, earlier, 3) < min(0.3 * trace.chain.length, 0.15 * canvas.size)

@@ -21,12 +21,9 @@ def is_line(marks: Marks, mark: int, size: float) -> bool:
         return True
     if width < 1.3 * height:
         return False
-    tip = max(2, round(0.14 * width))
-    for end in (shape[:, :tip], shape[:, -tip:]):
-        rows = np.flatnonzero(end.any(axis=1))
-        if np.ptp(rows) < 0.55 * height and abs(rows.mean() + 0.5 - height / 2) < 0.16 * height:
-            return True
-    return False
+    first, last = shape.argmax(axis=0), height - shape[::-1].argmax(axis=0)
+    thin = (last - first < 0.6 * height) & (np.abs(first + last - height) < 0.3 * height)
+    return bool(thin.mean() > 0.25 and (thin[:2].all() or thin[-2:].all()))
 
 
 def without_swatch(marks: Marks, word: Word, size: float) -> Word | None:
@@ -58,7 +55,7 @@ def find_swatch(marks: Marks, word: Word, size: float) -> list[int]:
             continue
         level = not found or abs(at.y - marks.box(found[0]).y) <= 1 + 0.12 * size
         shaped = is_line(marks, mark, size) or is_marker(marks, mark)
-        if edge - at.right > (0.9 if found else 2.8) * size or not (level and shaped):
+        if edge - at.right > (1.2 if found else 2.8) * size or not (level and shaped):
             break
         found.append(int(mark))
         edge = at.left

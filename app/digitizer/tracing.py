@@ -1,5 +1,6 @@
 """Traces the lines of a panel, in pixels, wherever their own ink shows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -15,6 +16,7 @@ from app.digitizer.page import Pixels
 from app.digitizer.strokes import Stroke, arc_lengths, find_strokes
 
 MAX_CURVES_OF_A_HUE = 12
+ROUGH_PX = 0.55
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Trace:
     def roughness(self) -> float:
         """The usual distance, in pixels, between the curve and a smoothed copy of it."""
         rows = self.rows
+        if len(rows) < 5:
+            return 0.0
         smooth = cv2.GaussianBlur(rows[None], (0, 0), 4, borderType=cv2.BORDER_REPLICATE)[0]
         across = np.abs(rows - smooth) / np.hypot(1, np.gradient(smooth))
         return float(np.percentile(across[self.seen[np.isfinite(self.y)]], 70))
@@ -100,12 +104,7 @@ def _trace_layer(layer: Layer, canvas: Canvas) -> tuple[list[Trace], list[Chain]
             strays.append(whole)
             continue
         trace, chains = _gathered(_as_trace(whole, layer.hue, canvas), chains, canvas)
-        for i, other in enumerate(traces):
-            if joined := _joined(other, trace, canvas):
-                traces[i] = joined
-                break
-        else:
-            traces.append(trace)
+        traces.append(trace)
     return traces, strays + chains
 
 
@@ -115,9 +114,17 @@ def _gathered(trace: Trace, chains: list[Chain], canvas: Canvas) -> tuple[Trace,
         return trace, []
     distances = trace.distances(np.concatenate([chain.points for chain in chains]))
     each = np.split(distances, np.cumsum([len(chain.points) for chain in chains])[:-1])
-    scattered = trace.is_dashed(canvas) and trace.roughness > 0.55
+    scattered = trace.is_dashed(canvas) and trace.roughness > ROUGH_PX
     reach = 1.5 + 0.7 * trace.chain.width + 2.5 * trace.roughness * scattered
     near = [bool(np.median(away) <= reach) for away in each]
+    fillers = [
+        i
+        for i, chain in enumerate(chains)
+        if not near[i] and trace.is_dashed(canvas) and _fills_gap(chain, trace, canvas)
+    ]
+    if fillers:
+        trace = pooled(trace, [stroke for i in fillers for stroke in chains[i].strokes])
+        return _gathered(trace, [c for i, c in enumerate(chains) if i not in fillers], canvas)
     left = [chain for chain, is_near in zip(chains, near, strict=True) if not is_near]
     taken = [
         stroke
@@ -125,10 +132,23 @@ def _gathered(trace: Trace, chains: list[Chain], canvas: Canvas) -> tuple[Trace,
         for stroke in chain.strokes
         if any(stroke.free) and stroke.length < 2 * canvas.dash_gap_px
     ]
-    return _pooled(trace, taken) if scattered and taken else trace, left
+    return pooled(trace, taken) if scattered and taken else trace, left
 
 
-def _pooled(trace: Trace, strokes: list[Stroke]) -> Trace:
+def _fills_gap(chain: Chain, trace: Trace, canvas: Canvas) -> bool:
+    """Whether it is the tip of a peak, where the dashes turn too sharply to have been linked."""
+    first, last = np.rint(chain.points[[0, -1], 0]).astype(int).clip(0, len(trace.y) - 1)
+    return bool(
+        np.isfinite(trace.y[[first, last]]).all()
+        and trace.seen[first : last + 1].mean() < 0.5
+        and last - first < 3 * canvas.dash_gap_px
+        and abs(np.log(chain.strength / trace.chain.strength)) < 0.25
+        and abs(np.log(chain.width / trace.chain.width)) < 0.5
+        and trace.distances(chain.points[[0, -1]]).max() < canvas.dash_gap_px
+    )
+
+
+def pooled(trace: Trace, strokes: Sequence[Stroke]) -> Trace:
     """With more strokes. Where several share a column, the curve is their mean."""
     strokes = sorted([*trace.chain.strokes, *strokes], key=lambda stroke: stroke.points[0, 0])
     total, count = np.zeros((2, len(trace.y)))
@@ -140,25 +160,6 @@ def _pooled(trace: Trace, strokes: list[Stroke]) -> Trace:
     known = np.flatnonzero(count)
     y = np.interp(np.arange(len(total)), known, total[known] / count[known], np.nan, np.nan)
     return Trace(Chain(tuple(strokes)), trace.hue, y, count > 0)
-
-
-def _joined(one: Trace, other: Trace, canvas: Canvas) -> Trace | None:
-    """The two as one curve, if the second carries on where the first ends, or the reverse."""
-    first, second = sorted((one, other), key=lambda trace: trace.columns[0])
-    shared = np.isfinite(first.y + second.y)
-    if (
-        second.columns[-1] < first.columns[-1] + canvas.dash_gap_px
-        or first.is_dashed(canvas) != second.is_dashed(canvas)
-        or first.chain.is_level != second.chain.is_level
-        or abs(np.log(first.chain.strength / second.chain.strength)) > 0.35
-    ):
-        return None
-    if shared.sum() > canvas.dash_gap_px:
-        noise = max(first.roughness, second.roughness)
-        meet = noise > 0.55 and np.median(np.abs(first.y - second.y)[shared]) < 4 + 4 * noise
-    else:
-        meet = first.distances(second.chain.points[:1])[0] < 2 * canvas.dash_gap_px
-    return _pooled(one, list(other.chain.strokes)) if meet else None
 
 
 def _as_trace(chain: Chain, hue: Floats, canvas: Canvas) -> Trace:

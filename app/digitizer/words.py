@@ -89,8 +89,8 @@ class Marks:
         for word in self.grouped(turned=True, gap=0.9):
             if self._is_turned_line(word):
                 level[self.within(word.box.grown(1))] = False
-        # Wide enough to span a decimal mark that is too faint to see.
-        return self.grouped(turned=False, gap=0.85, among=np.flatnonzero(level))
+        # Digits may stand either side of a decimal mark that is too faint to see.
+        return self.grouped(turned=False, gap=0.55, among=np.flatnonzero(level), twin_gap=0.9)
 
     def _is_turned_line(self, word: Word) -> bool:
         if len(word.marks) < 4 or word.box.height < 2.5 * word.size:
@@ -102,8 +102,10 @@ class Marks:
     def turned_words(self) -> list[Word]:
         return self.grouped(turned=True, gap=0.55)
 
-    def grouped(self, *, turned: bool, gap: float, among: Ints | None = None) -> list[Word]:
-        """Marks side by side, no further apart than `gap` letter heights."""
+    def grouped(
+        self, *, turned: bool, gap: float, among: Ints | None = None, twin_gap: float = 0
+    ) -> list[Word]:
+        """Marks side by side, no further apart than `gap` letter heights; or `twin_gap`, if level."""
         left, top, right, bottom = self.boxes.T[[1, 0, 3, 2] if turned else [0, 1, 2, 3]]
         height = bottom - top
         small = (height < 0.09 * max(self.labels.shape)) & (right - left < 9 * height + 12)
@@ -116,6 +118,8 @@ class Marks:
             apart = np.maximum(left - right[i], left[i] - right)
             shared = np.minimum(bottom, bottom[i]) - np.maximum(top, top[i])
             beside = (apart <= gap * height[i]) & (shared >= 0.4 * height) & (height <= height[i])
+            twins = (np.abs(top - top[i]) <= 1) & (np.abs(bottom - bottom[i]) <= 1)
+            beside |= twins & (apart <= twin_gap * height[i])
             group[np.isin(group, group[beside])] = group[i]
         members = (ids[group == g].tolist() for g in np.unique(group[letters]))
         return [self.word(marks, turned=turned) for marks in members]
