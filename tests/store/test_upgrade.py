@@ -1,4 +1,3 @@
-import shutil
 import sqlite3
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
@@ -10,28 +9,12 @@ from sqlalchemy.exc import DBAPIError
 from app.errors import RefusedError
 from app.store.database import REVISION, Database, stored_revision
 from app.store.upgrade import upgrade
-from tests.needs import ROOT
 from tests.plant import series
-
-_NEXT = f"""
-import sqlalchemy as sa
-from alembic import op
-
-revision, down_revision = "9000", "{REVISION}"
-
-def upgrade():
-    with op.batch_alter_table("samples", recreate={{recreate!r}}) as batch:
-        batch.add_column(sa.Column("colour", sa.Text))
-    {{then}}
-"""
+from tests.releases import add_migration
 
 
 def later_release(plant, then="pass"):
-    """Its migration rebuilds a parent table, which on SQLite can lose children and triggers."""
-    scripts = shutil.copytree(ROOT / "migrations", plant.folder / "later")
-    recreate = "always" if plant.database.path else "auto"
-    (scripts / "versions" / "r9000.py").write_text(_NEXT.format(then=then, recreate=recreate))
-    return str(scripts)
+    return add_migration(plant.folder, plant.database, then)
 
 
 def test_an_upgrade_keeps_rows_views_and_guards(plant):
@@ -40,7 +23,7 @@ def test_an_upgrade_keeps_rows_views_and_guards(plant):
     before = plant.sql("SELECT * FROM latest_predictions")
     upgrade(plant.database, later_release(plant))
     assert plant.sql("SELECT * FROM latest_predictions") == before
-    assert plant.count("melting_tests") == plant.count("samples", "colour IS NULL") == 4
+    assert plant.count("melting_tests") == plant.count("samples", "added_9000 IS NULL") == 4
     with pytest.raises(DBAPIError, match="append-only"), plant.database.writing() as connection:
         connection.exec_driver_sql("UPDATE samples SET name = 'x' || name")
 
@@ -59,7 +42,7 @@ def test_a_failed_upgrade_changes_nothing(plant):
         upgrade(plant.database, later_release(plant, then="1 / 0"))
     with plant.database.reading() as connection:
         assert stored_revision(connection) == REVISION
-        assert "colour" not in list(connection.exec_driver_sql("SELECT * FROM samples").keys())
+        assert "added_9000" not in list(connection.exec_driver_sql("SELECT * FROM samples").keys())
     assert plant.count("latest_predictions") == 0
 
 

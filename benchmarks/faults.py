@@ -1,0 +1,116 @@
+"""Do harm to a running ashcast on both engines, and check that nothing is lost or mixed.
+
+    python -m benchmarks.faults [SCENARIO...]
+
+Run it as root on Debian, with the packages postgresql and faketime. All data is simulated.
+"""
+
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from app.store.database import Database
+from benchmarks.faults_kills import kill_at_random, start_plant
+from benchmarks.faults_machines import Clock, PostgreSQL, filled_up, services, small_disk
+from benchmarks.faults_witness import Witnesses, check_records, has_caught_up, wait_until
+
+
+@dataclass(frozen=True)
+class Site:
+    database: Database
+    folder: Path
+    server: PostgreSQL | None = None
+    clock: Clock | None = None
+
+
+@contextmanager
+def new_site(engine: str, *, fake_clock: bool = False) -> Iterator[Site]:
+    with TemporaryDirectory() as name, ExitStack() as stack:
+        folder, server = Path(name), None
+        stack.enter_context(small_disk(folder))
+        clock = Clock(folder) if fake_clock else None
+        if engine == "postgresql":
+            server = PostgreSQL(folder, clock and clock.environment)
+            server.control("start")
+            stack.callback(server.control, "stop", "immediate")
+        url = server.url if server else str(folder / "ashcast.db")
+        database = stack.enter_context(closing(Database(url)))
+        start_plant(database)
+        yield Site(database, folder, server, clock)
+
+
+def under_load(
+    database: Database,
+    harm: Callable[[Witnesses], None],
+    n_services: int = 1,
+    environment: Mapping[str, str] | None = None,
+) -> str:
+    """With services, two importers and a constant reader at work."""
+    witnesses = Witnesses(database)
+    with services(database, n_services, environment):
+        with witnesses.at_work(importers=2):
+            harm(witnesses)
+            after = len(witnesses.acknowledged) + 2
+            wait_until(lambda: len(witnesses.acknowledged) >= after)
+        seconds = wait_until(lambda: has_caught_up(database))
+    check_records(database, witnesses.acknowledged)
+    return (
+        f"{len(witnesses.acknowledged)} files acknowledged, {witnesses.reads} reads,"
+        f" {witnesses.refusals} refused; caught up in {seconds:.0f} s"
+    )
+
+
+def kills(site: Site) -> str:
+    return f"kills by phase: {dict(kill_at_random(site.database, site.folder, 200))}"
+
+
+def four_services(site: Site) -> str:
+    return under_load(site.database, lambda witnesses: time.sleep(60), n_services=4)
+
+
+def restart(site: Site) -> str:
+    def harm(witnesses: Witnesses) -> None:
+        for mode in ("fast", "immediate", "fast") if site.server else ():
+            time.sleep(12)
+            assert site.server
+            site.server.control("stop", mode)
+            time.sleep(4)
+            site.server.control("start")
+
+    return under_load(site.database, harm) if site.server else "no server to restart"
+
+
+def full_disk(site: Site) -> str:
+    def harm(witnesses: Witnesses) -> None:
+        time.sleep(10)
+        with filled_up(site.folder):
+            wait_until(lambda: witnesses.refusals >= 10)
+            time.sleep(15)
+
+    return under_load(site.database, harm)
+
+
+def clock_change(site: Site) -> str:
+    def harm(witnesses: Witnesses) -> None:
+        for hours in (-1, 25, -30):
+            time.sleep(12)
+            assert site.clock
+            site.clock.set(hours)
+        time.sleep(12)
+
+    return under_load(site.database, harm, environment=site.clock and site.clock.environment)
+
+
+if __name__ == "__main__":
+    for scenario in (four_services, restart, full_disk, clock_change, kills):
+        for engine in (
+            ("sqlite", "postgresql")
+            if scenario.__name__ in (sys.argv[1:] or [scenario.__name__])
+            else ()
+        ):
+            with new_site(engine, fake_clock=scenario is clock_change) as made:
+                print(f"{scenario.__name__} on {engine}: passed; {scenario(made)}", flush=True)

@@ -1,0 +1,123 @@
+"""Kill -9 at random moments of an import, a refit, a publication and a migration."""
+
+import os
+import random
+import signal
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing
+from multiprocessing import get_context
+from multiprocessing.connection import Connection as Pipe
+from pathlib import Path
+
+from app.services import refit
+from app.settings import Settings
+from app.store.database import Database, stored_revision
+from app.store.upgrade import upgrade
+from benchmarks.faults_witness import Witnesses, check_records, delivery, has_caught_up
+from benchmarks.plant import record
+from jobs.runner import run_due
+from tests.releases import add_migration
+
+PHASES = ("import", "refit", "publish", "migration")
+SETTINGS = Settings(workers=1)
+
+Tell = Callable[[str], None]
+
+
+def start_plant(database: Database) -> None:
+    record(database, [delivery(f"first {number}") for number in range(4)])
+    run_due(database, SETTINGS, lanes=["update"])
+
+
+def kill_at_random(database: Database, folder: Path, kills: int, seed: int = 0) -> Counter[str]:
+    """Returns how many kills landed in each phase. One that comes too late is not counted."""
+    chance, witnesses = random.Random(seed), Witnesses(database)
+    landed: Counter[str] = Counter()
+    lasts_s: dict[str, float] = {}
+    with witnesses.at_work(importers=0):
+        for round_ in range(20 * kills):
+            if landed.total() == kills:
+                break
+            phase = min(PHASES, key=lambda name: landed[name])
+            if phase in ("refit", "publish"):
+                record(database, [delivery(f"round {round_}")])
+            elif phase == "migration":
+                add_migration(folder, database)
+            # The first round of each phase only measures how long it lasts.
+            delay_s = chance.uniform(0, lasts_s[phase]) if phase in lasts_s else None
+            said, seconds = _run(database, folder, phase, round_, delay_s)
+            if "done" in said:
+                lasts_s[phase] = seconds
+            else:
+                landed[phase] += 1
+            witnesses.acknowledged += [line for line in said if line != "done"]
+            check_records(database, witnesses.acknowledged)
+            _recover(database, folder, phase)
+            check_records(database, witnesses.acknowledged)
+    return landed
+
+
+def _run(
+    database: Database, folder: Path, phase: str, round_: int, delay_s: float | None
+) -> tuple[list[str], float]:
+    # A fork server that has the libraries loaded starts each victim at once.
+    context = get_context("forkserver")
+    context.set_forkserver_preload([__name__, "jobs.work", "app.services.models.viscosity"])
+    near, far = context.Pipe(duplex=False)
+    victim = context.Process(target=_work, args=(database.address, folder, phase, round_, far))
+    victim.start()
+    far.close()
+    near.recv()
+    started = time.monotonic()
+    victim.join(delay_s)
+    if victim.is_alive():
+        os.kill(victim.pid or 0, signal.SIGKILL)
+        victim.join()
+    seconds, said = time.monotonic() - started, []
+    assert victim.exitcode in (0, -signal.SIGKILL)
+    try:
+        while True:
+            said.append(near.recv())
+    except EOFError:
+        return said, seconds
+
+
+def _work(address: str, folder: Path, phase: str, round_: int, pipe: Pipe) -> None:
+    with closing(Database(address, prepare=False)) as database:
+        if phase == "publish":
+            commit = refit.Refit.commit
+
+            def announced(self: refit.Refit, connection: object) -> str:
+                pipe.send("ready")
+                return commit(self, connection)  # type: ignore[arg-type]
+
+            refit.Refit.commit = announced  # type: ignore[method-assign]
+            run_due(database, SETTINGS, lanes=["update"], report=lambda *_: _leave(pipe))
+        pipe.send("ready")
+        if phase == "import":
+            for name in (f"round {round_}.{number}" for number in range(3)):
+                record(database, [delivery(name)])
+                pipe.send(name)
+        elif phase == "refit":
+            run_due(database, SETTINGS, lanes=["update"])
+        else:
+            upgrade(database, str(folder / "later"))
+        _leave(pipe)
+
+
+def _leave(pipe: Pipe) -> None:
+    pipe.send("done")
+    os._exit(0)
+
+
+def _recover(database: Database, folder: Path, phase: str) -> None:
+    """What the next start of ashcast does."""
+    if phase == "migration":
+        upgrade(database, str(folder / "later"))
+        with database.reading() as connection:
+            columns = connection.exec_driver_sql("SELECT * FROM samples").keys()
+            assert f"added_{stored_revision(connection)}" in columns
+    run_due(database, SETTINGS, lanes=["update"])
+    assert has_caught_up(database)
