@@ -5,10 +5,13 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import shutil
+import subprocess
+import sys
 from contextlib import closing
 
 import hypothesis
 import pytest
+from filelock import FileLock
 
 from app.settings import Settings
 from app.store.database import Database, parse_url
@@ -102,3 +105,26 @@ def plant(plant_on, database):
 def sqlite_plant(plant_on, sqlite_database):
     """For what does not depend on the engine."""
     return plant_on(sqlite_database)
+
+
+@pytest.fixture(scope="session")
+def demo_run(tmp_path_factory):
+    """`ashcast demo`, run once for all processes in a folder that has a user's own files."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "demo"
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "story.txt").exists():
+            (folder / "inbox").mkdir(parents=True)
+            (folder / "inbox" / "lab.csv").write_text("sample,ft_c\na,1200\n")
+            mine = {"ASHCAST_DB": "mine.db", "ASHCAST_INBOX": "inbox"}
+            command = [sys.executable, "-m", "jobs", "demo"]
+            story = subprocess.check_output(command, cwd=folder, env=os.environ | mine)
+            (folder / "story.txt").write_bytes(story)
+    return folder / "ashcast-demo.db"
+
+
+@pytest.fixture
+def demo(demo_run, plant_on, tmp_path):
+    """The demo's plant, on a copy of its database."""
+    with closing(Database(shutil.copy(demo_run, str(tmp_path)))) as database:
+        yield plant_on(database)

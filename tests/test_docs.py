@@ -1,0 +1,55 @@
+"""The manual's commands and queries work, and its links lead somewhere."""
+
+import re
+import shlex
+
+import pytest
+
+from app.settings import Settings
+from tests.needs import ROOT
+
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+GUIDES = ["lab.md", "plant.md", "analyst.md", "operations.md", "planning.md"]
+
+
+def blocks(page):
+    """Each fenced block's language, file name if it has one, and text."""
+    return re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+@pytest.mark.parametrize("name", GUIDES)
+def test_every_command_of_a_guide_runs_on_the_demo(demo, name):
+    ran = 0
+    for language, file_name, text in blocks(ROOT / "docs" / name):
+        if file_name:
+            demo.file(text, file_name)
+        for line in text.replace("\\\n", " ").splitlines() if language == "sh" else ():
+            program, *arguments = shlex.split(line, comments=True)
+            assert program == "ashcast", line
+            if arguments == ["run"]:
+                demo.run()
+            else:
+                ran += bool(demo.do(*arguments))
+    assert ran
+
+
+def test_every_query_gives_rows_on_both_engines(demo, plant_on, postgresql_database):
+    demo.do("move", postgresql_database.address)
+    for _, _, query in blocks(ROOT / "docs" / "sql.md"):
+        on_sqlite, on_postgresql = (p.sql(query) for p in (demo, plant_on(postgresql_database)))
+        assert len(on_sqlite) == len(on_postgresql) > 0, query
+
+
+def test_every_setting_is_in_the_manual():
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    assert [name for name in Settings.model_fields if f"ASHCAST_{name.upper()}" not in manual] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_pages_and_headings_that_exist(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / (path or page.name)
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
