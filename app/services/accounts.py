@@ -11,7 +11,7 @@ from typing import Any
 
 from argon2 import PasswordHasher
 from argon2.exceptions import InvalidHashError, VerificationError
-from sqlalchemy import ColumnElement, Connection, Row, or_, select
+from sqlalchemy import ColumnElement, Connection, or_, select
 
 from app.errors import RefusedError
 from app.intake.names import clean_name
@@ -19,6 +19,7 @@ from app.services.served import fetch
 from app.store.database import Database, now
 from app.store.rows import add
 from app.store.schema.access import access_tokens, users
+from app.store.types import Record
 
 ROLES = ("lab", "plant", "analyst")
 SHORTEST_PASSWORD = 10
@@ -40,7 +41,7 @@ def has_accounts(connection: Connection) -> bool:
 
 
 def accounts(connection: Connection) -> list[dict[str, Any]]:
-    query = select(users.c["name", "roles", "created_at", "disabled_at"])
+    query = select(*users.c["name", "roles", "created_at", "disabled_at"])
     return fetch(connection, query.order_by(users.c.name))
 
 
@@ -143,7 +144,7 @@ def revoke_token(database: Database, number: int, name: str | None = None) -> No
 def _issue(
     connection: Connection, name: str, purpose: str, label: str | None, lasts: timedelta | None
 ) -> str:
-    token, moment = f"ashcast_{secrets.token_urlsafe(32)}", now(connection)
+    token, moment = f"ashcast_{secrets.token_hex(32)}", now(connection)
     add(
         connection,
         access_tokens,
@@ -163,7 +164,7 @@ def _in_force(connection: Connection, purpose: str) -> ColumnElement[bool]:
     return (access_tokens.c.purpose == purpose) & unexpired
 
 
-def _holder(connection: Connection, token: str, purpose: str) -> Row[Any] | None:
+def _holder(connection: Connection, token: str, purpose: str) -> Record | None:
     return connection.execute(
         select(users.c.name, users.c.roles, access_tokens.c.expires_at)
         .join_from(access_tokens, users)
@@ -172,7 +173,7 @@ def _holder(connection: Connection, token: str, purpose: str) -> Row[Any] | None
     ).first()
 
 
-def _user(row: Row[Any] | None) -> User | None:
+def _user(row: Record | None) -> User | None:
     return User(row.name, frozenset(row.roles.split())) if row else None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from sqlalchemy import Connection, Select, func, or_, select
+from sqlalchemy import Connection, func, or_, select
 
 from app.services.served import Filter, Row, fetch
 from app.store import log
@@ -14,6 +14,7 @@ from app.store.schema import measurements as m
 from app.store.schema.jobs import job_runs
 from app.store.schema.predictions import prediction_sets
 from app.store.schema.versions import live_log, model_versions
+from app.store.types import Query
 
 T = TypeVar("T")
 
@@ -45,7 +46,7 @@ def _place(number: int, size: int, total: int) -> Part[Any]:
     return Part((), max(1, min(number, Part((), 1, size, total).last)), size, total)
 
 
-def _fetch_part(connection: Connection, query: Select[Any], number: int, size: int) -> Part[Row]:
+def _fetch_part(connection: Connection, query: Query, number: int, size: int) -> Part[Row]:
     total = connection.scalar(select(func.count()).select_from(query.order_by(None).subquery()))
     place = _place(number, size, total or 0)
     rows = fetch(connection, query.offset(place.start).limit(size))
@@ -94,7 +95,7 @@ def names_like(connection: Connection, noun: str, text: str, most: int) -> list[
 
 def changes(connection: Connection, number: int, size: int) -> Part[Row]:
     columns = m.changes.c["id", "made_at", "made_by", "action", "file_id", "file_name", "reason"]
-    return _fetch_part(connection, select(columns).order_by(m.changes.c.id.desc()), number, size)
+    return _fetch_part(connection, select(*columns).order_by(m.changes.c.id.desc()), number, size)
 
 
 def waiting_for_people(connection: Connection) -> dict[str, int]:
@@ -117,7 +118,7 @@ def live_versions(connection: Connection, model: str) -> list[Row]:
     """One for each scope, with who made it live and whether they hold it. Held ones first."""
     newest = select(func.max(live_log.c.id)).filter_by(model=model).group_by(live_log.c.scope)
     query = (
-        select(live_log.c["model", "scope", "held", "since", "made_by", "reason"])
+        select(*live_log.c["model", "scope", "held", "since", "made_by", "reason"])
         .add_columns(model_versions.c.id.label("model_version"))
         .add_columns(*model_versions.c["method", "n_samples", "metric", "score"])
         .join_from(live_log, model_versions)

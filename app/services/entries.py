@@ -1,12 +1,13 @@
 """Store what was typed into a form or sent as JSON, under the same checks as a file."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from sqlalchemy import Connection
 
 from app.errors import RefusedError
 from app.intake.options import TableOptions
-from app.intake.records import Fault
+from app.intake.records import Fault, Table
 from app.intake.table import read_rows
 from app.services.recording.intent import FaultyRowsError, Intent, Receipt, require_reason
 from app.services.recording.tables import Upload, record_table
@@ -28,17 +29,23 @@ class _Replacement(Intent):
         return "correct"
 
 
+def _read(rows: Rows, origin: str, options: TableOptions) -> Table:
+    """Unused columns are refused: no file is kept here, so their values would be lost."""
+    table = read_rows(rows, options)
+    unknown = "this is no column that ashcast knows"
+    if faults := [
+        Fault("", None, column.header, f"Not used: {column.remark or unknown}.")
+        for column in table.columns
+        if not column.read_as and any(row.get(column.header) for row in rows)
+    ]:
+        raise FaultyRowsError(origin, faults)
+    return replace(table, columns=[column for column in table.columns if column.read_as])
+
+
 def record_rows(
     database: Database, rows: Rows, origin: str, options: TableOptions, intent: Intent
 ) -> Receipt:
-    """Unknown columns are refused: no file is kept here, so their values would be lost."""
-    table = read_rows(rows, options)
-    if unused := [c for c in table.columns if not c.read_as and any(r.get(c.header) for r in rows)]:
-        problem = "This is no column that ashcast knows{}. Correct it, or leave it out."
-        faults = [
-            Fault("", None, c.header, problem.format(c.remark and f" ({c.remark})")) for c in unused
-        ]
-        raise FaultyRowsError(origin, faults)
+    table = _read(rows, origin, options)
     with database.writing() as connection:
         receipt = record_table(connection, table, Upload(origin), intent)
         if intent.dry_run:
@@ -66,7 +73,7 @@ def replace_record(
 ) -> Receipt:
     """Correct this very record, such as melting:17. Unlike in a file, a blank clears a value."""
     require_reason(author)
-    table = read_rows([{**values, "sample": sample}], options)
+    table = _read([{**values, "sample": sample}], "Correction", options)
     kind, _, number = record.partition(":")
     with database.writing() as connection:
         standing_record(connection, sample, record)

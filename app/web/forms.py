@@ -1,5 +1,6 @@
 """The lab's forms: their fields, and the way from what was typed to rows and back to faults."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from app.web.visit import FieldError, Visit
 from app.web.wording import BASES, MEANINGS, label, unit_of
 
 _MOST_ROWS = 500
+_ASKS_FOR_MARK = re.compile("Say which mark.*")
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,10 @@ def typed_values(visit: Visit, fields: tuple[Field, ...], suffix: str = "") -> d
     for each in fields:
         if each.required and not visit.typed(each.name):
             raise FieldError(each.name, "Fill this in.")
-    return {each.name: visit.typed(each.name + suffix) for each in fields}
+    values = {each.name: visit.typed(each.name + suffix) for each in fields}
+    if values.get("time") and not values["sampled_at"]:
+        raise FieldError("sampled_at", "A time of day needs its date.")
+    return values
 
 
 def grid_rows(visit: Visit, form: Form) -> list[int]:
@@ -146,6 +151,7 @@ def faults_beside_fields(visit: Visit, form: Form) -> Iterator[None]:
             numbers = grid_rows(visit, form)
             for fault in error.row_faults:
                 name, problem = fault.header, fault.problem[:1].upper() + fault.problem[1:]
+                problem = _ASKS_FOR_MARK.sub("Write it with no comma.", problem)
                 if fault.row and name in {column.name for column in form.columns}:
                     name = f"{name}.{numbers[fault.row - 1]}"
                 if name and name in visit.form:
@@ -154,8 +160,12 @@ def faults_beside_fields(visit: Visit, form: Form) -> Iterator[None]:
                     visit.faults.append(problem)
 
 
-def table_options(visit: Visit) -> TableOptions:
-    return TableOptions(time_zone=visit.site.settings.time_zone.key)
+def table_options(visit: Visit, form: Form) -> TableOptions:
+    """A point is a decimal one, unless a number has a comma: then it is worked out as in a file."""
+    numeric = {each.name for each in form.values + form.columns if each.kind == "number"}
+    has_comma = any("," in visit.typed(key) for key in visit.form if key.split(".")[0] in numeric)
+    zone = visit.site.settings.time_zone.key
+    return TableOptions(decimal=None if has_comma else ".", time_zone=zone)
 
 
 def typed_intent(visit: Visit, *, dry_run: bool = False) -> Intent:

@@ -54,6 +54,8 @@ class Server:
                 f"Cannot listen on {host}, port {port}: {os.strerror(error.errno or 0)}."
                 " Choose another with --port."
             ) from error
+        # asyncio sets this only on sockets of its own. Without it, an answer can wait 40 ms.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         name = f"[{host}]" if ":" in host else host
         self.url = f"http://{name}:{self._socket.getsockname()[1]}"
         log.info("The pages are at %s (Ctrl-C stops them).", self.url)

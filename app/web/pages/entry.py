@@ -31,7 +31,7 @@ def entry(visit: LabTech, kind: str) -> Response:
 def save(visit: LabTech, kind: str) -> Response:
     form = _form(kind)
     with forms.faults_beside_fields(visit, form):
-        rows, options = forms.typed_rows(visit, form), forms.table_options(visit)
+        rows, options = forms.typed_rows(visit, form), forms.table_options(visit, form)
         receipt = record_rows(visit.database, rows, form.title, options, forms.typed_intent(visit))
         name = visit.name(form.subject[0].name)
         link = (f"Open {name}", url("/material" if kind == "recipe" else "/lab/sample", name=name))

@@ -77,7 +77,7 @@ def correction(visit: LabTech, name: str, record: str) -> Response:
 def correct(visit: LabTech, name: str, record: str) -> Response:
     form, stored = _correction_form(visit, name, record)
     with forms.faults_beside_fields(visit, form):
-        values, options = forms.typed_values(visit, form.values), forms.table_options(visit)
+        values, options = forms.typed_values(visit, form.values), forms.table_options(visit, form)
         author = visit.author(needs_reason=True)
         if record.startswith("label:"):
             # The form shows no seconds, so a date that was left alone is not sent again.

@@ -1,0 +1,75 @@
+import io
+import zipfile
+
+import pandas as pd
+import pytest
+
+from tests.plant import series
+
+TREND = "/models/model?model=trend&scope=slag"
+
+
+def test_an_analyst_rolls_back_releases_and_promotes(stocked, web):
+    first = stocked.told("slag", "next_ft_c")
+    stocked.record(series("slag", [1300], first=5))
+    stocked.run()
+    second = stocked.told("slag", "next_ft_c")
+    assert "reason" in web.press(TREND, "Roll back").faults
+    page = web.press(TREND, "Roll back", {"reason": "outlier"})
+    assert stocked.told("slag", "next_ft_c")["model_version"] == first["model_version"]
+    assert "It is held" in page.text
+    web.press(page, "Release the hold")
+    assert stocked.told("slag", "next_ft_c")["value"] == second["value"]
+    web.press(TREND, "Promote this method", {"method": "last_value", "reason": "simple"})
+    assert stocked.told("slag", "next_ft_c")["value"] == 1300
+    version = f"/models/version?number={first['model_version']}"
+    assert "refits to the same" in web.press(version, "Check that it refits alike").text
+    web.press(version, "Promote this version", {"reason": "as before"})
+    assert stocked.told("slag", "next_ft_c")["model_version"] == first["model_version"]
+
+
+def test_retrain_now_holds_a_contest_that_the_pages_then_show(stocked, web):
+    stocked.record(series("slag", [1210, 1190, 1230, 1220, 1200, 1215], first=5))
+    web.press("/models", "Retrain now", {"model": "trend"})
+    assert stocked.count("contest_requests", "reason LIKE 'asked for by%'") == 1
+    stocked.run(["update", "contest"])
+    ((winner,),) = stocked.sql("SELECT winner FROM contests WHERE model = 'trend'")
+    assert f"{winner} Winner" in web.open("/models/contests", model="trend").text
+    assert "contest trend Succeeded" in web.open("/models/jobs").text
+
+
+def test_a_forecast_is_drawn_against_the_measurement_that_followed(stocked, web):
+    assert "Nothing to compare yet" in web.open("/models/accuracy", material="slag").text
+    stocked.record(series("slag", [1220], first=5))
+    parity, errors, coverage = web.open("/models/accuracy", quantity="next_ft_c").charts
+    inside = parity["data"][1]
+    assert (inside["x"], inside["y"]) == ([1220], [pytest.approx(1216.7, abs=0.1)])
+    assert [trace["y"][0] for trace in errors["data"]] == pytest.approx([3.3, -3.3], abs=0.1)
+    assert coverage["data"][0]["y"] == [100]
+
+
+def test_oxide_rankings_and_correction_curves_are_drawn(web):
+    melting, viscosity, correction = web.open("/models/insights").charts
+    for ranking in (melting, viscosity):
+        assert sum(ranking["data"][0]["x"]) == pytest.approx(100, abs=0.01)
+    assert correction["data"][0]["name"].startswith("waste in coal")
+
+
+def test_looking_back_shows_nothing_before_the_first_prediction(web):
+    assert "Nothing by then" in web.open("/models/past", material="mix", at="2001-01-01T00:00").text
+    assert "Melting points" in web.open("/models/past", material="mix", at="2900-01-01T00:00").text
+
+
+def test_downloads_hold_the_tables(stocked, web):
+    def get(table, **query):
+        return web.get(f"/models/downloads/{table}", params=query)
+
+    predictions = get("predictions", material="mix")
+    assert "simulated" in predictions.headers["content-disposition"]
+    n_rows = stocked.count("latest_predictions", "material = 'mix'")
+    assert len(pd.read_csv(io.BytesIO(predictions.content))) == n_rows
+    versions = pd.read_excel(io.BytesIO(get("versions", type="xlsx").content))
+    assert len(versions) == stocked.count("model_versions")
+    assert len(zipfile.ZipFile(io.BytesIO(get("runs").content)).namelist()) == 3
+    assert "nothing new" in stocked.record(get("measurements").content)
+    assert get("history", material="nothing").status_code == 404
