@@ -6,7 +6,7 @@ fills a database with its measurements and runs the jobs once.
 """
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
@@ -67,21 +67,27 @@ class SimulatedPlant:
         return [table("opening.csv", analyses), *runs, table("recipes.csv", recipes)]
 
     def measurements(self, days: Iterable[int]) -> list[Upload]:
-        rows, runs = [], []
-        odds = np.array(list(_KINDS.values()))
-        for day in days:
-            # A sample with an analysis and melting points counts as two measurements.
-            kinds = self._random.choice(list(_KINDS), round(self._a_day * 0.8), p=odds / odds.sum())
-            for number, kind in enumerate(kinds):
-                among = [*_FUELS, *_FUEL_BLENDS] if kind == "tg" else MATERIALS
-                name = among[self._random.integers(len(among))]
-                label = self._label(name, day, number + 1)
-                if kind == "tg":
-                    runs.append(self._run(label))
-                rows += [label | values for values in self._values(name, kind)]
+        """In as few files as possible."""
+        samples = [sample for day in days for sample in self._samples(day)]
+        rows = [row for own, _ in samples for row in own]
         starts = range(0, len(rows), _ROWS_IN_A_FILE)
         tables = [table("lab.csv", rows[start : start + _ROWS_IN_A_FILE]) for start in starts]
-        return [*tables, *runs]
+        return [*tables, *(run for _, runs in samples for run in runs)]
+
+    def arrivals(self, day: int) -> list[list[Upload]]:
+        """A day's measurements, one sample at a time."""
+        return [[table("form.csv", rows), *runs] for rows, runs in self._samples(day)]
+
+    def _samples(self, day: int) -> Iterator[tuple[list[Row], list[Upload]]]:
+        odds = np.array(list(_KINDS.values()))
+        # A sample with an analysis and melting points counts as two measurements.
+        kinds = self._random.choice(list(_KINDS), round(self._a_day * 0.8), p=odds / odds.sum())
+        for number, kind in enumerate(kinds):
+            among = [*_FUELS, *_FUEL_BLENDS] if kind == "tg" else MATERIALS
+            name = among[self._random.integers(len(among))]
+            label = self._label(name, day, number + 1)
+            rows = [label | values for values in self._values(name, kind)]
+            yield rows, [self._run(label)] if kind == "tg" else []
 
     def _label(self, material: str, day: int, number: int) -> Row:
         taken = self._start + timedelta(days=day, seconds=number)

@@ -747,6 +747,7 @@ def upgrade() -> None:
             ["warning_id"], ["messages.id"], name=op.f("fk_predictions_warning_id")
         ),
         sa.PrimaryKeyConstraint("set_id", "position", name=op.f("pk_predictions")),
+        sqlite_with_rowid=False,
         info={"append_only": True},
     )
     op.create_table(

@@ -21,7 +21,9 @@ from app.store.versions import Version
 WHOLE = ""
 """The one scope of a model that has a single live version."""
 
-_DIGITS = 6
+# Curves are most of the history's size, so they keep no digits that mean nothing.
+_DIGITS = {"Pa·s": 4}
+_MOST_DECIMALS = {"%": 3, "%/min": 4}
 
 
 @dataclass
@@ -122,9 +124,9 @@ def or_none(values: Floats, gap: Bools) -> list[Any]:
 
 
 def rounded(values: Floats, unit: str = "") -> Floats:
-    """To six significant digits; percentages to no more than five decimals."""
+    """To six significant digits, unless the unit needs fewer."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        decimals = _DIGITS - 1 - np.floor(np.log10(np.abs(values)))
+        decimals = _DIGITS.get(unit, 6) - 1 - np.floor(np.log10(np.abs(values)))
     decimals = np.where(np.isfinite(decimals), decimals, 0)
-    scale = 10.0 ** np.clip(decimals, 0, 5 if unit in ("%", "%/min") else 22)
+    scale = 10.0 ** np.clip(decimals, 0, _MOST_DECIMALS.get(unit, 22))
     return np.round(values * scale) / scale + 0.0

@@ -39,8 +39,7 @@ def reconcile(
     file_name: str,
 ) -> Amendments:
     """`sample_ids` has those of the file's samples that exist."""
-    stored = _stored(connection, kind, sample_ids if len(offered) else {})
-    if stored.empty:
+    if offered.empty or not sample_ids or (stored := _stored(connection, kind, sample_ids)).empty:
         return Amendments(kind, offered)
     offered = offered.reset_index(drop=True)
     if kind is LABEL and not intent.correct:

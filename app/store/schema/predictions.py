@@ -55,6 +55,7 @@ predictions = table(
         " OR curve IS NOT NULL OR (value IS NULL AND warning_id IS NOT NULL)",
         name="number_or_reason",
     ),
+    sqlite_with_rowid=False,
 )
 
 current_sets = table(
