@@ -15,12 +15,14 @@ from app.cli.output import Format, print_rows
 from app.learning.contest import run_contest
 from app.learning.folds import grouped_folds
 from app.learning.method import Fitted, Model
+from app.learning.network import Network, Scaling
 from app.learning.network import train as train_network
 from app.viscosity import fingerprints
 from app.viscosity.adapted import PRIOR_METHODS, prior_methods
 from app.viscosity.data import ViscosityData, ViscosityQuery
 from app.viscosity.direct import LAYERS
 from app.viscosity.ensemble import melt_features
+from app.viscosity.inputs import composition_scale
 from app.viscosity.model import MODEL
 from app.viscosity.physics import coldness
 from app.viscosity.prior import build_prior
@@ -109,6 +111,15 @@ def as_printed(known: ViscosityData, test: ViscosityData, seed: int) -> float:
     return float(np.abs(network.predict(paper_inputs(test)) - test.viscosity_pa_s).mean())
 
 
+def fitted_closely(known: ViscosityData, test: ViscosityData, seed: int) -> float:
+    """The same network trained to suit this protocol, though it then does worse on new slags."""
+    x, y = paper_inputs(known), np.log10(known.viscosity_pa_s)
+    inputs = Scaling(x.mean(axis=0), 2 * np.append(composition_scale(x[:, :-1]), 0.5))
+    start = Network.untrained(x, y, LAYERS["all"], seed, inputs)
+    network = train_network(x, y, LAYERS["all"], seed, decay=0.01, epochs=40, start=start)
+    return float(np.abs(10 ** network.predict(paper_inputs(test)) - test.viscosity_pa_s).mean())
+
+
 def random_points(folder: Path) -> None:
     everything, (data, held_out) = melts(folder), paper_protocol(folder)
     known = np.isin(*(fingerprints.of_compositions(d.ashes) for d in (everything, data)))
@@ -118,6 +129,7 @@ def random_points(folder: Path) -> None:
     errors_pa_s = {
         "live": [served.pa_s.mean()],
         "the paper's network, as printed": [as_printed(train, test, s) for s in range(DRAWS)],
+        "the same, fitted closely to logs": [fitted_closely(train, test, s) for s in range(DRAWS)],
     }
     for name in ("single_network", "category_networks", "pca_pso_bp"):
         versions = (fitted(model, name, train, seed) for seed in range(DRAWS))

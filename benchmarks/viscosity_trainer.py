@@ -44,8 +44,13 @@ class Result:
     error: float
 
 
-def ours(activation: str, decay: float, x: Floats, y: Floats, epochs: int, seed: int) -> Any:
-    return train(x, y, Layers(HIDDEN, (activation,) * 2), seed, decay=decay, epochs=epochs)
+def ours(
+    activation: str, decay: float, whole: bool, x: Floats, y: Floats, steps: int, seed: int
+) -> Any:
+    """The steps are batches, or whole epochs after 30 batches."""
+    batches, epochs = (30, steps) if whole else (steps, 0)
+    layers = Layers(HIDDEN, (activation,) * 2)
+    return train(x, y, layers, seed, decay=decay, epochs=epochs, batches=batches)
 
 
 def theirs(settings: dict[str, Any], x: Floats, y: Floats, iterations: int, seed: int) -> Any:
@@ -57,8 +62,9 @@ def theirs(settings: dict[str, Any], x: Floats, y: Floats, iterations: int, seed
 
 
 def our_settings() -> Iterator[tuple[str, Trainer]]:
-    for activation, decay in product(("tansig", "relu"), (0.01, 0.1, 1.0)):
-        yield f"{activation}, decay {decay}", partial(ours, activation, decay)
+    for activation, decay, whole in product(("tansig", "relu"), (0.01, 0.1, 1.0), (False, True)):
+        name = f"{activation}, {'epochs' if whole else 'batches'}, {decay}"
+        yield name, partial(ours, activation, decay, whole)
 
 
 def their_settings() -> Iterator[tuple[str, Trainer]]:

@@ -32,6 +32,7 @@ _REACH = {"tansig": (0.0, 0.8), "logsig": (0.5, 0.4), "relu": (1.0, 0.8)}
 _MOST_DAMPING = 1e8
 _LEAST_GAIN = 1e-4
 _PATIENCE = 6
+_BATCH, _BATCH_DAMPING = 128, 1.0
 
 
 @dataclass(frozen=True)
@@ -178,6 +179,7 @@ def train(
     *,
     decay: float = 0.1,
     epochs: int = 50,
+    batches: int = 0,
     importance: Floats | None = None,
     validation: tuple[Floats, Floats] | None = None,
     start: Network | None = None,
@@ -188,8 +190,11 @@ def train(
     it is 0 the target, which must still be finite, has no effect but on the scaling.
     With `validation`, the epoch that did best on it is kept. `start` replaces random weights.
     An epoch costs rows × weights × the smaller of the two, where rows is n × outputs.
+    `batches` quick steps on a few rows each go before the epochs, and spare most of them.
     """
     best = start or Network.untrained(x, y, layers, seed)
+    if batches:
+        best = _sketched(best, x, y, decay, importance, batches, seed)
     least, waited = np.inf, 0
     for network in islice(descend(best, x, y, decay, importance), epochs):
         if validation is None:
@@ -201,15 +206,51 @@ def train(
     return best
 
 
+def _scaled(
+    network: Network, x: Floats, y: Floats, importance: Floats | None
+) -> tuple[Array, Array, Array]:
+    """Inputs, and (n, outputs) targets and roots of their importance."""
+    targets = network.outputs.apply(y).reshape(len(x), -1).astype(np.float32)
+    root = np.ones(len(x)) if importance is None else np.sqrt(importance)
+    root = np.broadcast_to(root.reshape(len(x), -1).astype(np.float32), targets.shape)
+    return network.inputs.apply(x).astype(np.float32), targets, root
+
+
+def _sketched(
+    network: Network,
+    x: Floats,
+    y: Floats,
+    decay: float,
+    importance: Floats | None,
+    batches: int,
+    seed: int,
+) -> Network:
+    """Damped Gauss-Newton steps on random batches. Averaging the late ones removes their noise."""
+    layers, weights = network.layers, network.weights.astype(np.float32)
+    inputs, targets, root = _scaled(network, x, y, importance)
+    size = min(len(x), max(_BATCH // targets.shape[1], 1))
+    rng, mean, decay = np.random.default_rng(seed), weights.copy(), decay * size / len(x)
+    order = np.concatenate([rng.permutation(len(x)) for _ in range(batches * size // len(x) + 1)])
+    for done, rows in enumerate(order[: batches * size].reshape(batches, size)):
+        signals = layers.signals(weights, inputs[rows], targets.shape[1])
+        jacobian = layers.jacobian(weights, signals)
+        if importance is not None:
+            jacobian *= root[rows].T.ravel()
+        residual = ((targets[rows] - signals[-1]) * root[rows]).T.ravel()
+        downhill = jacobian @ residual - decay * weights
+        if (step := _damped_solver(jacobian)(downhill, decay + _BATCH_DAMPING)) is not None:
+            weights += step
+        mean += (weights - mean) * (4 / (done + 4))
+    return replace(network, weights=mean)
+
+
 def descend(
     network: Network, x: Floats, y: Floats, decay: float, importance: Floats | None = None
 ) -> Iterator[Network]:
     """The network after each Levenberg-Marquardt step, until steps no longer gain."""
     layers, weights = network.layers, network.weights.astype(np.float32)
-    inputs = network.inputs.apply(x).astype(np.float32)
-    targets = network.outputs.apply(y).reshape(len(x), -1).astype(np.float32)
-    root = np.ones(len(x)) if importance is None else np.sqrt(importance)
-    root = np.broadcast_to(root.reshape(len(x), -1), targets.shape).T.astype(np.float32).ravel()
+    inputs, targets, root = _scaled(network, x, y, importance)
+    root = root.T.ravel()
 
     def evaluate(weights: Array) -> tuple[list[Array], Array, float]:
         signals = layers.signals(weights, inputs, targets.shape[1])

@@ -36,7 +36,7 @@ _LEAST_SLAGS = 3
 _MOST_POINTS_OF_A_RUN = 25
 _MOST_POINTS = 8000
 _DECAY = 0.01
-_EPOCHS = 40
+_BATCHES, _EPOCHS = 60, 10
 _BLOCK = 512
 _FALLBACK = "Too few slags of this category were measured, so a broader network was used."
 
@@ -85,7 +85,9 @@ def _fit(route: str, data: ViscosityData, seed: int) -> Parameters:
     for name in names:
         xs, ys = x[members[name]], y[members[name]]
         start = Network.untrained(xs, ys, LAYERS[name], seed, Scaling(xs.mean(axis=0), 2 * scale))
-        network = train(xs, ys, LAYERS[name], seed, decay=_DECAY, epochs=_EPOCHS, start=start)
+        network = train(
+            xs, ys, LAYERS[name], seed, decay=_DECAY, epochs=_EPOCHS, batches=_BATCHES, start=start
+        )
         parameters |= network.to_parameters(f"network.{name}.")
     return parameters | {"networks": np.array(names)}
 

@@ -23,8 +23,11 @@ _BLOCK = 2000
 
 
 def analysed(data: ViscosityData) -> ViscosityData:
-    """The points of slags whose main oxides are known."""
-    return data[~too_doubtful(data.ashes).any(axis=1)]
+    """The points of slags whose main oxides are known, at temperatures where slag can be a melt."""
+    molten = (data.temperature_c >= physics.KNOTS_C[0]) & (
+        data.temperature_c <= physics.KNOTS_C[-1]
+    )
+    return data[molten & ~too_doubtful(data.ashes).any(axis=1)]
 
 
 def glassy(data: ViscosityData) -> ViscosityData:

@@ -44,6 +44,22 @@ def test_a_smooth_function_is_learned_for_new_points():
     assert np.abs(network.predict(X[150:]) - Y[150:]).mean() < 0.02
 
 
+@pytest.mark.parametrize("outputs", [1, 2])
+def test_batches_alone_learn_it_roughly_and_heed_importance(outputs):
+    y, spoiled = np.column_stack([Y, -Y])[:, :outputs], np.arange(200) < 20
+    network = train(
+        X,
+        y + 2 * spoiled[:, None],
+        TWO_LAYERS,
+        0,
+        decay=1e-3,
+        epochs=0,
+        batches=150,
+        importance=1.0 - spoiled,
+    )
+    assert np.abs(network.predict(X) - y)[spoiled].mean() < 0.1
+
+
 def test_every_step_lowers_the_loss():
     steps = islice(descend(Network.untrained(X, Y, TWO_LAYERS, 0), X, Y, 0.0), 15)
     losses = [((network.predict(X) - Y) ** 2).sum() for network in steps]

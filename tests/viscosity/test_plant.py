@@ -119,3 +119,12 @@ def test_a_network_that_could_not_be_scored_says_so():
 
 def test_no_slags_give_no_rows():
     assert curve(fitted(), SLAG[:0]).value.shape == (0, 13)
+
+
+def test_a_reading_of_the_solid_glass_neither_trains_nor_counts_as_crystals():
+    at_c = np.append(COOLING_C, 650)
+    with_glass = measured(SLAG, np.append(urbain(SLAG, COOLING_C), 12), at_c)
+    result = predict(fitted(with_glass), SLAG)
+    assert np.isnan(result["critical_c"].value[0])
+    without = curve(fitted(measured(SLAG, None, COOLING_C)), SLAG)
+    np.testing.assert_allclose(result["viscosity_pa_s"].value, without.value)

@@ -40,7 +40,7 @@ def width(result):
 def test_the_shipped_prior_suits_the_code_and_scores_well_on_sources_it_left_out(shared_data):
     contest = run_contest(replace(MODEL, methods=PRIOR_METHODS), melts(shared_data), 0)
     for entry in contest.entries:
-        # Its members fit their own melts to about 0.11, so a lower score would be a leak.
+        # Its members fit their own melts to about 0.117, so a lower score would be a leak.
         assert 0.125 < entry.score < 0.145
 
 
