@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from sqlalchemy import ColumnElement, Connection, select
 
 from app.services.lab.snapshot import Lab, Recipe
-from app.services.lab.timeline import DAY
+from app.services.lab.timeline import DAY, as_time
 from app.services.limits import Limit
 from app.services.plant_limits import limits_in_force
 from app.services.served import Row, fetch, in_order
@@ -74,8 +74,10 @@ class Board:
 
 
 def read_board(connection: Connection, lab: Lab, in_use_days: float) -> Board:
-    limits = limits_in_force(connection)
-    since = first_change_since(connection, now(connection) - timedelta(days=in_use_days))
+    """The lab may have been read earlier, before a recipe dated ahead came into force."""
+    moment, limits = now(connection), limits_in_force(connection)
+    lab = replace(lab, now=as_time(moment))
+    since = first_change_since(connection, moment - timedelta(days=in_use_days))
     in_use = touched_materials(connection, since) | limits.keys()
     in_use |= {part for blend in lab.blends for part in lab.parts(blend)}
     verdicts = _verdicts(connection, limits)

@@ -9,13 +9,8 @@ from app.vocabulary import MELTING_POINTS
 from app.web.charts.material import conditions_of
 from app.web.remarks import Remark, remarks_on
 from app.web.ruler import Ruler, ruler_of
+from app.web.wording import GROUP_TITLES
 
-_TITLES = {
-    "melting": "Melting points",
-    "viscosity": "Tapping window",
-    "dtg": "Burning",
-    "trend": "Next sample",
-}
 _BRIEF = (
     *MELTING_POINTS, "t25_c", "t2_5_c", "critical_c", "ignition_c", "peak_c", "burnout_c",
     "next_ft_c",
@@ -51,8 +46,8 @@ def glance_at(card: Card, whole: bool) -> Glance:
         own = [row for row in members if row["quantity"] not in ALL_CURVES]
         if any(row["value"] is not None for row in own):
             own.sort(key=lambda row: _PLACE.get(row["quantity"].removeprefix("next_"), len(_PLACE)))
-            groups.append(Group(model, _TITLES[model], conditions, own))
-    groups.sort(key=lambda group: list(_TITLES).index(group.model))
+            groups.append(Group(model, GROUP_TITLES[model], conditions, own))
+    groups.sort(key=lambda group: list(GROUP_TITLES).index(group.model))
     return Glance(groups, remarks_on(rows), ruler_of(card))
 
 

@@ -8,7 +8,7 @@ from app.vocabulary import MELTING_POINTS
 
 _SPANS = (("melting", "melts", MELTING_POINTS), ("viscosity", "taps", ("t25_c", "t2_5_c")))
 # Most slags fit this scale, so that cards can be compared down the page.
-_USUAL_C = (1000, 1600)
+_USUAL_C = (1000, 1800)
 _STEP_C, _MOST_STEPS = 200, 4
 
 
@@ -51,7 +51,7 @@ def ruler_of(card: Card) -> Ruler | None:
     ]
     if not spans:
         return None
-    ends_c = [*_USUAL_C, *(end for span in spans for end in (span.low_c, span.high_c))]
+    ends_c = [*_USUAL_C, *(end for span in spans for end in (span.first_c, span.last_c))]
     start = math.floor(min(ends_c) / _STEP_C) * _STEP_C
     step = math.ceil((max(ends_c) - start) / _MOST_STEPS / _STEP_C) * _STEP_C
     return Ruler(spans, range(start, math.ceil(max(ends_c)) + step, step))

@@ -1,6 +1,7 @@
 """The pages on a socket."""
 
 import asyncio
+import gc
 import logging
 import os
 import socket
@@ -62,6 +63,8 @@ class Server:
 
     def run(self) -> None:
         """Blocks until SIGTERM, Ctrl-C or `stop`, and then returns."""
+        # Else each full collection walks all that the libraries loaded, for a tenth of a second.
+        gc.freeze()
         with self._socket:
             self._uvicorn.run(sockets=[self._socket])
 

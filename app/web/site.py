@@ -60,8 +60,7 @@ class Site:
         now, hour = marks(connection), time.time() // _HOUR_S
 
         def read() -> Board:
-            # A recipe dated ahead comes into force with a batch, and with no change in the log.
-            lab = read_lab(self.database, connection, ())
+            lab = self.memo.get("lab", now.log, lambda: read_lab(self.database, connection, ()))
             return read_board(connection, lab, self.settings.in_use_days)
 
         return self.memo.get("board", (now.log, now.predictions, hour), read)

@@ -56,6 +56,12 @@ MEANINGS = {
     "t2_5_c": "hot end, 2.5 Pa·s",
 }
 MODEL_TITLES = {"melting": "Melting", "trend": "Trend", "viscosity": "Viscosity", "dtg": "Burning"}
+GROUP_TITLES = {
+    "melting": "Melting points",
+    "viscosity": "Tapping window",
+    "dtg": "Burning",
+    "trend": "Next sample",
+}
 BASES = {"fuel": "mass as fed", "dry": "dry mass", "ash": "mass of ash"}
 METRICS = {"mae_c": "mean error, °C", "mae_log10_pa_s": "mean error, log₁₀ Pa·s"}
 

@@ -9,9 +9,8 @@ from app.services.served import Row
 from app.web.charts.figure import COLOURS, INK, Chart, Trace, band, line, numbers, text
 from app.web.charts.material import conditions_of
 from app.web.remarks import remarks_along
-from app.web.wording import in_words, label
+from app.web.wording import GROUP_TITLES, in_words, label
 
-_TITLES = {"melting": "Melting points", "viscosity": "Tapping window", "dtg": "Burning"}
 _ZONES = {
     "Limits hold": "#009e73",
     "Limits hold, but outside the data": "#9fdcc6",
@@ -22,7 +21,7 @@ _ZONES = {
 
 def sweep_charts(rows: list[Row], now_pct: float) -> Iterator[Chart]:
     def title(row: Row) -> str:
-        return _TITLES[row["model"]] + (f" in {conditions_of(row)}" if row["gas"] else "")
+        return GROUP_TITLES[row["model"]] + (f" in {conditions_of(row)}" if row["gas"] else "")
 
     for name, group in groupby((row for row in rows if row["unit"] == "°C"), title):
         own = list(group)

@@ -45,8 +45,8 @@ def trend_chart(tests: list[Row], rows: list[Row], limits: Sequence[Limit]) -> C
     samples = {test["sample"]: as_date(test["sampled_at"]) for test in shown}
     place = {sample: number for number, sample in enumerate(samples, 1)}
     chart = Chart("Melting points, sample by sample", "Samples, oldest first", _TEMPERATURE)
-    following = len(place) + max(1, len(place) // 20)
-    for point, colour in zip(MELTING_POINTS, COLOURS, strict=False):
+    following = len(place) + max(1, len(place) // 12)
+    for number, (point, colour) in enumerate(zip(MELTING_POINTS, COLOURS, strict=False)):
         read = [test for test in shown if test[point] is not None]
         marks = ["triangle-up-open" if test[OVER_RANGE[point]] else "circle" for test in read]
         x, y = [place[test["sample"]] for test in read], [test[point] for test in read]
@@ -55,8 +55,9 @@ def trend_chart(tests: list[Row], rows: list[Row], limits: Sequence[Limit]) -> C
         chart.data.append(labelled(trace, (test["sample"] for test in read)))
         if (row := forecasts.get(f"next_{point}")) and row["value"] is not None:
             name = label(row["quantity"])
-            trace = points(name, [following], [row["value"]], colour, symbol="diamond", size=10)
-            trace |= {"legendgroup": point, "showlegend": False}
+            aside = following * (1 + (number - 1.5) / 80)  # So that the intervals do not overlap.
+            trace = points(name, [aside], [row["value"]], colour, symbol="diamond", size=10)
+            trace |= {"legendgroup": point, "showlegend": False, "hoverinfo": "y+name"}
             chart.data.append(with_interval(trace, [row["low"]], [row["high"]]))
     step = -(-len(place) // _MOST_TICKS)
     named = list(samples.items())[: max(1, len(place) - step // 2) : step]
@@ -70,6 +71,7 @@ def trend_chart(tests: list[Row], rows: list[Row], limits: Sequence[Limit]) -> C
     if any(test[over] for test in shown for over in OVER_RANGE.values()):
         chart.caption += " A triangle is a point above the furnace's range."
     chart.x = {"tickvals": list(ticks), "ticktext": list(ticks.values()), "showgrid": False}
+    chart.x["zeroline"] = False
     for limit in limits:
         if limit.quantity.removeprefix("next_") in MELTING_POINTS:
             chart.rule(limit.bound, limit_in_words(limit), LIMIT_COLOUR)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Response
 
 from app.services import browsing, choices, history, versions
+from app.services.marks import marks
 from app.services.models.registry import binding_of
 from app.services.served import Row
 from app.services.status import job_findings
@@ -135,12 +136,19 @@ def insights(visit: Analyst, page: int = 1) -> Response:
 def jobs(visit: Analyst, status: str = "", page: int = 1) -> Response:
     with visit.database.reading() as connection:
         part = browsing.runs_of_jobs(connection, page, _ROWS, status)
-        return visit.page("jobs", part=part, findings=list(job_findings(connection)))
+        findings = list(job_findings(connection))
+    return visit.page("jobs", part=part, findings=findings)
 
 
 def _charts_of(visit: Visit, numbers: list[int]) -> list[Chart]:
     with visit.database.reading() as connection:
-        return [chart for n in numbers for chart in _insights(versions.describe(connection, n))]
+        return visit.site.memo.get(
+            ("insights", *numbers),
+            marks(connection).live,
+            lambda: [
+                chart for n in numbers for chart in _insights(versions.describe(connection, n))
+            ],
+        )
 
 
 def _insights(described: versions.Description) -> list[Chart]:

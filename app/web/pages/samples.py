@@ -54,10 +54,8 @@ def judge_sample(visit: LabTech, name: str) -> Response:
 
 @router.get("/suspects")
 def suspects(visit: Auditor, page: int = 1) -> Response:
-    with visit.database.reading() as connection:
-        return visit.page(
-            "suspects", part=browsing.part_of(trail.suspects(connection), page, _ROWS)
-        )
+    waiting = visit.site.until_next_change("suspects", trail.suspects)
+    return visit.page("suspects", part=browsing.part_of(waiting, page, _ROWS))
 
 
 @router.post("/suspects")
@@ -94,7 +92,8 @@ def correct(visit: LabTech, name: str, record: str) -> Response:
 @router.get("/changes")
 def changes(visit: Auditor, page: int = 1) -> Response:
     with visit.database.reading() as connection:
-        return visit.page("changes", part=browsing.changes(connection, page, _ROWS))
+        part = browsing.changes(connection, page, _ROWS)
+    return visit.page("changes", part=part)
 
 
 @router.post("/changes")

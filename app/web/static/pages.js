@@ -188,6 +188,10 @@ addEventListener("input", ({ target }) => {
 });
 addEventListener("change", ({ target }) => offersNames(target) && target.form.dataset.result && askAgain(target.form));
 
+addEventListener("click", ({ target }) => {
+  if (target.matches("[data-tick-all]")) all("[type=checkbox]", target.form).forEach((box) => { box.checked = true; });
+});
+
 // Cells copied from a spreadsheet spread over the fields from the cursor on.
 addEventListener("paste", (event) => {
   const input = event.target, text = event.clipboardData.getData("text").replace(/\r?\n$/, "");
