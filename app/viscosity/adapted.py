@@ -20,7 +20,9 @@ from app.viscosity.runs import Runs, sum_by
 
 # In log10 Pa·s: a reading's scatter, and the prior's usual errors in level and in slope.
 _READING, _LEVEL_ERROR, _SLOPE_ERROR = 0.02, 0.17, 0.15
-_COMMON = 0.3
+# Shares of the variance of the prior's error: what all sources have in common, and what stays in
+# an interval however well the level is known, as the slope and the settings are estimates too.
+_COMMON, _STAYING = 0.3, 0.4
 
 
 def _places(view: PriorView, query: ViscosityQuery, usual_rate: float) -> Array:
@@ -97,7 +99,8 @@ def _predict(parameters: Parameters, query: ViscosityQuery) -> Estimate:
         steepened = np.maximum(curves.slope + slope, 0.3 * curves.slope)
         curves = Curves(curves.level + level, steepened, curves.bend)
         settings, variance = parameters["level.settings"], parameters["level.variance"]
-        spread = spread * np.sqrt(remaining_variance(cells, settings, variance, across["level"]))
+        remaining = remaining_variance(cells, settings, variance, across["level"])
+        spread = spread * np.sqrt(_STAYING + (1 - _STAYING) * remaining)
     cold = coldness(query.temperature_c)
     return Estimate(curves.at(cold), spread[:, None] * spread_growth(cold))
 
