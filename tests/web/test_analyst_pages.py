@@ -4,7 +4,8 @@ import zipfile
 import pandas as pd
 import pytest
 
-from tests.plant import series
+from jobs.demo.simulation import SimulatedLab
+from tests.plant import COAL, as_csv, series
 
 TREND = "/models/model?model=trend&scope=slag"
 
@@ -53,6 +54,14 @@ def test_oxide_rankings_and_correction_curves_are_drawn(web):
     for ranking in (melting, viscosity):
         assert sum(ranking["data"][0]["x"]) == pytest.approx(100, abs=0.01)
     assert correction["data"][0]["name"].startswith("waste in coal")
+
+
+def test_the_scale_free_grey_ranking_finds_the_oxide_that_sets_the_melting_point(stocked, web):
+    assert "needs four readings" in web.press("/models/insights", "Rank the oxides").text
+    ashes = [SimulatedLab(seed).lot_of(COAL | {"SO3": 1, "P2O5": 1}, 0.2) for seed in range(60)]
+    rows = ({"sample": f"s{n}", "ft_c": 1500 - 15 * a["CaO"]} | a for n, a in enumerate(ashes))
+    stocked.record(as_csv(*rows))
+    assert "°C per wt% 1 CaO −" in web.press("/models/insights", "Rank the oxides").text
 
 
 def test_looking_back_shows_nothing_before_the_first_prediction(web):

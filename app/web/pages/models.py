@@ -6,19 +6,20 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Response
 
 from app.services import browsing, choices, history, versions
+from app.services.grey_ranking import grey_ranking
 from app.services.marks import marks
 from app.services.models.registry import binding_of
 from app.services.served import Row
 from app.services.status import job_findings
 from app.store.requests import ask_for_contests
 from app.thermal.methods.correction_curves import CORRECTION_CURVES, correction_curves
-from app.vocabulary import MODELS
+from app.vocabulary import MELTING_POINTS, MODELS
 from app.web.api.shapes import Model
 from app.web.charts.figure import Chart
 from app.web.charts.models import correction_chart, ranking_chart
 from app.web.rendering import url
 from app.web.visit import Analyst, Visit
-from app.web.wording import MODEL_TITLES
+from app.web.wording import MODEL_TITLES, label
 
 router = APIRouter(prefix="/models")
 Number = Annotated[int, Query(gt=0, lt=2**31)]
@@ -115,7 +116,7 @@ def contests(visit: Analyst, model: Model | Literal[""] = "", page: int = 1) -> 
 
 
 @router.get("/insights")
-def insights(visit: Analyst, page: int = 1) -> Response:
+def insights(visit: Analyst, point: str = "", page: int = 1) -> Response:
     with visit.database.reading() as connection:
         ranking = [
             row["model_version"]
@@ -127,6 +128,8 @@ def insights(visit: Analyst, page: int = 1) -> Response:
     return visit.page(
         "insights",
         rankings=_charts_of(visit, ranking),
+        points={name: label(name) for name in MELTING_POINTS},
+        grey=grey_ranking(visit.site.oracle().scene, point) if point in MELTING_POINTS else None,
         corrections=_charts_of(visit, list(part.items)),
         part=part,
     )
