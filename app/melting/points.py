@@ -54,7 +54,7 @@ def published(
     warning = joined(
         warning,
         where(value > FURNACE_LIMIT_C, _BEYOND_FURNACE),
-        where((value_c <= POSSIBLE_C[0]) | (value_c >= POSSIBLE_C[1]), _IMPOSSIBLE),
+        where(runaway & ~np.isnan(value), _IMPOSSIBLE),
     )
     return [
         Predicted(prefix + name, "°C", value[:, i], low[:, i], high[:, i], warning[:, i])

@@ -199,6 +199,12 @@ def test_iron_may_be_given_as_feo():
     )
 
 
+def test_a_method_that_runs_away_says_so_and_claims_nothing():
+    fitted, magnesia = fitted_to_lab("gm1n_8"), Ashes.from_reported(100 * np.eye(12)[[5]])
+    assert (width(fitted, magnesia) == 2850 - 400).all()
+    assert all("do not rely" in warning for warning in ask(fitted, magnesia, "warning")[0])
+
+
 def test_no_ashes_give_no_rows():
     assert ask(fitted_to_lab(MODEL.default_method), Ashes.of()).shape == (0, 4)
 
