@@ -1,5 +1,6 @@
 """The `ashcast` command."""
 
+import gc
 import io
 import logging
 import os
@@ -54,6 +55,8 @@ def main() -> None:
     # One thread also gives the same numbers on every machine's core count.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    # Loading the libraries makes so many objects that collecting them would take a third longer.
+    gc.set_threshold(200_000, 20, 20)
     # Windows would write a pipe in a code page that lacks most names and units.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")

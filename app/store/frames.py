@@ -12,6 +12,7 @@ from app.store.types import Query
 from app.store.utc import UtcTime
 
 TIME: Final = "datetime64[us, UTC]"
+_ROWS_IN_A_STATEMENT = 100
 
 
 def as_frame(query: Query, rows: Sequence[Any]) -> pd.DataFrame:
@@ -48,32 +49,45 @@ def add_frame(connection: Connection, table: Table, frame: pd.DataFrame) -> np.n
         return ids
     sqlite = connection.dialect.name == "sqlite"
     names = [c.name for c in table.c if c.name in frame and frame[c.name].notna().any()]
-    rows = zip(*(_plain(frame[name], table.c[name].type, sqlite) for name in names), strict=True)
+    cells = np.empty((len(frame), len(names)), dtype=object)
+    for place, name in enumerate(names):
+        cells[:, place] = _plain(frame[name], table.c[name].type, sqlite)
     target = f"{table.name} ({', '.join(names)})"
     if sqlite:
-        marks = ", ".join("?" * len(names))
-        connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({marks})", list(rows))
+        _insert_many(connection, target, cells)
     else:
         cursor: Any = connection.connection.cursor()
         with cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
-            for row in rows:
+            for row in cells.tolist():
                 copy.write_row(row)
     return ids
 
 
-def _plain(column: pd.Series, type_: object, sqlite: bool) -> list[Any]:
-    """Python's own numbers and text: SQLite would store a NumPy integer as a blob."""
+def _insert_many(connection: Connection, target: str, cells: np.ndarray) -> None:
+    """Many rows to a statement. OR FAIL spares SQLite a journal for each: the caller's
+    transaction undoes them all."""
+    width, cut = cells.shape[1], len(cells) - len(cells) % _ROWS_IN_A_STATEMENT
+    for part, size in ((cells[:cut], _ROWS_IN_A_STATEMENT), (cells[cut:], 1)):
+        if len(part):
+            marks = ", ".join([f"({', '.join('?' * width)})"] * size)
+            values = list(map(tuple, part.reshape(-1, width * size).tolist()))
+            connection.exec_driver_sql(f"INSERT OR FAIL INTO {target} VALUES {marks}", values)
+
+
+def _plain(column: pd.Series, type_: object, sqlite: bool) -> np.ndarray:
+    """Python's own numbers and text: SQLite would store a NumPy integer as a blob.
+
+    Its driver binds None and bool slowly, and stores NaN as NULL.
+    """
     missing = column.isna().to_numpy()
     if isinstance(type_, UtcTime):
         stamps = column.astype(TIME).dt.tz_localize(None).to_numpy()
         codes, distinct = pd.factorize(stamps, use_na_sentinel=False)
         texts = np.strings.replace(np.datetime_as_string(distinct, unit="us"), "T", " ")
         values = (texts if sqlite else np.strings.add(texts, "+00")).astype(object)[codes]
-    elif isinstance(type_, Integer):
-        values = column.fillna(0).to_numpy(dtype=np.int64)
+    elif isinstance(type_, Integer) or (sqlite and isinstance(type_, Boolean)):
+        values = column.fillna(0).to_numpy(dtype=np.int64).astype(object)
     else:
-        values = column.to_numpy()
-    if missing.any():
-        values = values.astype(object)
-        values[missing] = None
-    return values.tolist()
+        values = column.to_numpy(dtype=object, copy=True)
+    values[missing] = np.nan if sqlite else None
+    return values
