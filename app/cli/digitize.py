@@ -9,7 +9,8 @@ import typer
 from app.cli.output import Format, FormatOption, print_json, print_rows, say
 from app.digitizer.result import Digitized, Hints
 from app.errors import RefusedError
-from app.intake.limits import MAX_FILE_BYTES, check_file_size
+from app.files import read_limited
+from app.intake.limits import check_file_size
 
 
 class PlotMethod(StrEnum):
@@ -139,8 +140,7 @@ def digitize(
     if overlay and overlay.exists() and overlay.samefile(image):
         raise RefusedError(f"{overlay} is the picture itself. Give --overlay another name.")
     try:
-        with image.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+        data = read_limited(image)
         check_file_size(data)
         digitized = read_plot(data, hints, method.value)
     except RefusedError as error:

@@ -24,6 +24,8 @@ class Canvas:
     paper: Floats
     cover: Pixels
     """True wherever a curve could lie unseen: under any dark ink, or under a legend."""
+    hidden: Pixels
+    """True under text or a legend."""
     rules: tuple[float, ...]
     """The rows of the dark level lines that were removed."""
     noisy: bool
@@ -84,7 +86,7 @@ def make_canvas(page: Page, panel: Panel, hidden: Pixels) -> Canvas:
     dark = np.zeros(len(stain), bool)
     dark[[row for row, colour in level.items() if strength_of(colour) > 0.8 * _PALE]] = True
     rows = tuple((stretches(dark).mean(axis=1) - 0.5).tolist())
-    return Canvas(stain, unerased, paper, cover, rows, noisy, panel.letter_px)
+    return Canvas(stain, unerased, paper, cover, hidden, rows, noisy, panel.letter_px)
 
 
 def _backdrop(rgb: Pixels, paper: Floats) -> Pixels:

@@ -8,7 +8,7 @@ import numpy as np
 from app.digitizer.canvas import FAINT, Canvas, sample, strength_of
 from app.digitizer.chains import Chain
 from app.digitizer.colours import direction
-from app.digitizer.lettering import Entry
+from app.digitizer.legends import Entry
 from app.digitizer.page import square, stretches
 from app.digitizer.series import Series, colour_gap
 from app.digitizer.tracing import Trace, resampled
@@ -25,14 +25,36 @@ def check_trace(series: Series, widest: int, canvas: Canvas) -> Iterator[str]:
         2.2 * canvas.dash_gap_px, 3 * np.median(np.diff(stretches(blank))) if blank.any() else 0
     ):
         yield f"{series.name} jumps across blank paper."
-    if len(trace.columns) < 0.7 * widest or len(trace.columns) < 0.3 * len(trace.y):
+    if trace.roughness > (0.0075 if trace.is_dashed(canvas) else 0.011) * height:
+        yield f"{series.name} is too noisy to read to 1% of its axis."
+    # A listed run may simply have been stopped sooner than the others.
+    least = max((0.5 if series.entry else 0.7) * widest, 0.3 * len(trace.y))
+    if len(trace.columns) < least:
         yield f"{series.name} covers only a part of the x axis."
+    elif any(_carries_on(trace, way, canvas) for way in (1, -1)):
+        yield f"{series.name} ends where its line seems to carry on."
     for start, stop in stretches(~trace.seen & np.isfinite(trace.y)).tolist():
         rows = trace.y[start:stop]
         if _is_clipped(trace, start, stop, canvas):
             yield f"{series.name} runs off the plot."
         if stop - start > 0.06 * len(trace.y) and np.ptp(rows) > 0.2 * height:
             yield f"{series.name} is hidden where it changes fast."
+
+
+def _carries_on(trace: Trace, way: int, canvas: Canvas) -> bool:
+    """Whether ink lies ahead of an end, or a legend that would hide a change."""
+    line = resampled(np.column_stack([trace.columns, trace.rows]), 1.0)[::way]
+    room = len(trace.y) - line[-1, 0] if way > 0 else line[-1, 0]
+    heading = line[-1] - line[-min(len(line), round(canvas.dash_gap_px))]
+    heading /= max(np.hypot(*heading), 1)
+    if room < 0.09 * len(trace.y):
+        return False
+    steps = trace.chain.width + np.arange(4, 4 + 3 * canvas.dash_gap_px)
+    x, y = (line[-1] + steps[:, None] * heading).T
+    around = x[:, None], y[:, None] + np.arange(-4, 5)
+    inked = sample(canvas.strength, *around).max(axis=1) > 0.4 * trace.chain.strength
+    hidden = sample(canvas.hidden, x, y).mean() > 0.7 or not 0 < y[5] < len(canvas.cover)
+    return bool(inked.mean() > 0.35 or (hidden and abs(heading[1]) > 0.1))
 
 
 def _is_clipped(trace: Trace, start: int, stop: int, canvas: Canvas) -> bool:
@@ -46,14 +68,25 @@ def _is_clipped(trace: Trace, start: int, stop: int, canvas: Canvas) -> bool:
 
 def check_ink(strays: list[Chain], traces: list[Trace], canvas: Canvas) -> Iterator[str]:
     """Lines left over mean a curve that was missed, or a part of one."""
-    lines = [chain for chain in strays if not chain.is_ruled or chain.length < canvas.dash_gap_px]
+    lines = [chain for chain in strays if not chain.is_ruled or _is_dash(chain, canvas)]
     if not lines or not traces:
         return
     points = np.concatenate([chain.points for chain in lines])
     shares = np.concatenate([np.full(len(c.points), c.length / len(c.points)) for c in lines])
-    away = np.min([t.distances(points) - t.chain.width / 2 for t in traces], axis=0)
-    if shares[away > 2 + 0.006 * canvas.size].sum() > 0.12 * canvas.size:
+    strengths = np.concatenate([np.full(len(c.points), c.strength) for c in lines])
+    clear = np.ones(len(points), bool)
+    for trace in traces:
+        # A band of uncertainty is pale, and lies wider of its curve than a fringe does.
+        band = 0.03 * canvas.size * (strengths < 0.6 * trace.chain.strength)
+        clear &= trace.distances(points) > 2 + trace.chain.width / 2 + 0.006 * canvas.size + band
+    if shares[clear].sum() > 0.12 * canvas.size:
         yield _UNREAD
+
+
+def _is_dash(chain: Chain, canvas: Canvas) -> bool:
+    """Short, and not upright like a tick mark or the dashes down a cliff."""
+    across, down = np.ptp(chain.points, axis=0)
+    return bool(chain.length < canvas.dash_gap_px and down <= 2 + 10 * across)
 
 
 def check_legend(

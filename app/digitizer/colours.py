@@ -35,7 +35,7 @@ def angle_deg(one: Floats, other: Floats) -> float:
     return float(np.degrees(np.arccos(np.clip(direction(one) @ direction(other), -1, 1))))
 
 
-def split_by_hue(canvas: Canvas) -> list[Layer]:
+def split_by_hue(canvas: Canvas, listed: list[Floats]) -> list[Layer]:
     strength = canvas.strength
     rows, columns = np.nonzero(strength > FAINT)
     stains = canvas.stain[rows, columns]
@@ -50,6 +50,11 @@ def split_by_hue(canvas: Canvas) -> list[Layer]:
     hues = _modes(own[core & unmixed], canvas)
     if not len(hues):
         return []
+    for colour in listed[:MAX_HUES] if canvas.noisy else ():
+        # Thin lines side by side smear into one crowd, but their swatches stand clear.
+        hue = direction(np.maximum(canvas.paper - colour, 0)).astype(np.float32)
+        if (hues @ hue).max() < np.cos(np.radians(9)):
+            hues = np.vstack([hues, hue])
     closeness = own @ hues.T
     nearest = np.where(
         closeness.max(axis=1) > np.cos(np.radians(16 if canvas.noisy else 11)),

@@ -83,12 +83,13 @@ def _read_panel(
 ) -> tuple[list[Curve], list[str]]:
     canvas = make_canvas(page, panel, lettering.hidden)
     inside = [entry for entry in lettering.entries if panel.frame.holds(entry.box)]
-    sifted = sift(trace_curves(canvas), inside or lettering.entries, canvas)
+    listed = inside or lettering.entries
+    sifted = sift(trace_curves(canvas, [entry.colour for entry in listed]), listed, canvas)
     traces = sifted.curves
     if hints.colour:
         wanted = page.as_printed(np.array(list(bytes.fromhex(hints.colour[1:])), float))
         traces = [trace for trace in traces if colour_gap(trace, wanted, canvas) < 1.2]
-    entries = match_entries(traces, inside or lettering.entries, canvas)
+    entries = match_entries(traces, listed, canvas)
     series = [on_axis(t, entry, panel, canvas) for t, entry in zip(traces, entries, strict=True)]
     axes = {id(a): with_kind(a, [s.trace for s in series if s.axis is a]) for a in panel.ys}
     series = without_products([replace(s, axis=axes[id(s.axis)]) for s in series], panel)

@@ -9,7 +9,6 @@ from PIL import Image, ImageOps
 
 from app.errors import RefusedError
 
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp")
 MAX_PIXELS = 40_000_000  # An A4 page at 600 dpi has 35 million.
 _FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP")
 _TOO_LARGE = f"The picture has over {MAX_PIXELS:,} pixels. Crop it to the plot, or scale it down."

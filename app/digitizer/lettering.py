@@ -5,27 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.arrays import Bools, Floats
+from app.arrays import Bools
 from app.digitizer.boxes import box_around
-from app.digitizer.page import Box, Pixels, around, stretches
+from app.digitizer.legends import Entry, is_credible, make_entry, with_neighbours
+from app.digitizer.page import Box, Pixels, around
 from app.digitizer.panels import Panel
 from app.digitizer.swatches import find_swatch, is_line, is_marker, without_swatch
 from app.digitizer.words import Marks, Word
 
 MAX_READINGS = 40
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One line of a legend."""
-
-    label: str
-    box: Box
-    swatch: Box
-    colour: Floats
-    piece_px: float
-    """The mean length of its swatch's dashes; infinite for a solid line."""
-    has_marker: bool
 
 
 @dataclass(frozen=True)
@@ -65,12 +53,16 @@ def find_lettering(marks: Marks, panels: list[Panel]) -> Lettering:
             if text is None or (not swatch and len(text) < 2 and phrase.size < 0.7 * size):
                 continue
             if swatch:
-                entries.append(_entry(marks, text, phrase, swatch))
+                line = around([marks.box(mark) for mark in swatch])
+                entries.append(make_entry(marks, text, phrase.box, line))
         texts.append(phrase.box)
         erased[[*phrase.marks, *swatch, *marks.within(phrase.box.grown(1))]] = True
-    entries = [entry for entry in entries if _is_credible(entry, entries, marks, size)]
+    entries = [entry for entry in entries if is_credible(entry, entries, marks, size)]
+    entries = with_neighbours(entries, texts, marks)
     entries.sort(key=lambda entry: (entry.box.top, entry.box.left))
     hidden = marks.covered_by(erased)
+    for entry in entries:
+        hidden[entry.swatch.grown(1).area] = True
     for panel in panels:
         _hide_boxes(hidden, marks, panel, texts, entries)
     return Lettering(entries, hidden)
@@ -140,27 +132,6 @@ def _stands_alone(marks: Marks, word: Word) -> bool:
     return not marks.plain[word.marks[0]] and not marks.labels[after.area].any(axis=0).mean() > 0.3
 
 
-def _is_credible(entry: Entry, entries: list[Entry], marks: Marks, size: float) -> bool:
-    """A letter may pass for a marker, and a wiggle for a label; but not in two colours or a list."""
-    text = entry.box._replace(left=entry.swatch.right + 1)
-    if np.abs(marks.colour(text) - entry.colour).max() > 70:
-        return True
-    is_line_swatch = entry.swatch.width > 1.6 * entry.swatch.height
-    if is_line_swatch and (np.ptp(entry.colour) < 50 or len(entry.label) > 4):
-        return True
-    return any(
-        other is not entry
-        and (
-            (
-                abs(other.swatch.x - entry.swatch.x) < size / 3
-                and abs(other.box.y - text.y) < 4 * size
-            )
-            or abs(other.swatch.y - entry.swatch.y) < size / 3 < np.ptp(other.colour - entry.colour)
-        )
-        for other in entries
-    )
-
-
 def _has_letters(marks: Marks, word: Word) -> bool:
     shaped = [m for m in word.marks if not marks.plain[m]]
     if len(shaped) < 0.3 * len(word.marks):
@@ -188,17 +159,8 @@ def _text_of(marks: Marks, word: Word, has_swatch: bool) -> str | None:
             "[^MWVNUAXOYwvnumxoyil0一人八二三口]", letters
         ):
             return text
+        if confidence > 0.9 and re.search(r"\d[.,]\d", text):
+            return text
         if confidence > 0.9 and has_swatch and re.search("[MWVNUAXY]", letters):
             return text if len(set(letters)) == len(letters) <= 3 else None
     return None
-
-
-def _entry(marks: Marks, label: str, word: Word, swatch: list[int]) -> Entry:
-    box = around([marks.box(mark) for mark in swatch])
-    thickness = np.isin(marks.labels[box.area], swatch).sum(axis=0)
-    pieces = np.diff(stretches(thickness > 0))
-    marker = box.width < 1.6 * box.height or box.height > 2 + 1.5 * np.percentile(
-        thickness[thickness > 0], 25
-    )
-    piece_px = float(pieces.mean()) if len(pieces) > 1 or box.width < 1.6 * box.height else np.inf
-    return Entry(label, around([box, word.box]), box, marks.colour(box), piece_px, bool(marker))

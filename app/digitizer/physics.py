@@ -9,6 +9,7 @@ from app.arrays import Floats
 from app.digitizer.result import SECONDS_IN, TEMPERATURE_UNITS, Curve
 
 SAME_SPECIMEN_MISFIT = 0.06
+SOUND_MISFIT = 0.035
 _X_LIMITS = {"degC": (-200, 2500), "K": (70, 2800), "degF": (-330, 4500)}
 _MASS_LIMITS = {"%": (-125, 160), "fraction": (-1.25, 1.6), "mg": (-1e5, 1e5)}
 HEATING_RATES_C_MIN = (0.08, 600)
@@ -88,6 +89,8 @@ def check_physics(curves: Sequence[Curve]) -> Iterator[str]:
     elif pairs and kinds.count("TG") != kinds.count("DTG"):
         yield "There are not as many DTG curves as TG curves. One may have been missed."
     for i, j in pairs.items():
+        if agreement(curves[j], curves[i]).misfit > SOUND_MISFIT:
+            yield f"Curve {i + 1} is only roughly the derivative of curve {j + 1}."
         if not _sizes_agree(curves[j], curves[i]):
             yield f"Curves {j + 1} and {i + 1} agree in shape but not in size. Check both axes."
 

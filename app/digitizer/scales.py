@@ -177,7 +177,7 @@ def _fitted(marks: Marks, words: list[Word], upright: bool, turns: int) -> Itera
         return np.nan if number is None else number
 
     probes = np.array([value(word) for word in words[len(words) // 2 - 1 :][:2]])
-    if np.isnan(probes).all() or probes[0] == probes[1]:
+    if np.isnan(probes).all() or probes[0] == probes[1] == value(words[0]):
         return
     values = np.array([value(word) for word in words])
     places = _places(tuple(words), upright)

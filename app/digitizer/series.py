@@ -8,7 +8,7 @@ from app.arrays import Floats
 from app.digitizer.axes import Axis
 from app.digitizer.canvas import Canvas, strength_of
 from app.digitizer.colours import angle_deg
-from app.digitizer.lettering import Entry
+from app.digitizer.legends import Entry
 from app.digitizer.panels import Panel
 from app.digitizer.titles import kind_in_label
 from app.digitizer.tracing import Trace

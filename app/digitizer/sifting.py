@@ -11,7 +11,7 @@ from app.digitizer.colours import angle_deg
 from app.digitizer.completion import completed
 from app.digitizer.crossings import uncrossed
 from app.digitizer.joining import joined
-from app.digitizer.lettering import Entry
+from app.digitizer.legends import Entry
 from app.digitizer.series import colour_gap
 from app.digitizer.strokes import arc_lengths
 from app.digitizer.tracing import Trace, Tracing

@@ -18,7 +18,8 @@ _OTHER = re.compile(
     r"|exo|endo|energy|2nd|second *deriv|d2|热流"
 )
 _RATE = re.compile(
-    r"dtg|deriv|\brate|\bmlr|d[(\[]?[mwaαx%][^/]{0,8}/ ?d[(]?t|^d\S{1,2} ?/? ?dt$|d(?:mass|weight|tg)|速率|微分"
+    r"dtg|deriv|\brate|\bmlr|d[(\[]?[mwaαx%][^/]{0,8}/ ?d[(]?t|d(?:mass|weight|tg)|速率|微分"
+    r"|^\S{2,3} ?/? ?dt$"  # A stacked fraction reads as two lines.
 )
 _MASS = re.compile(
     r"\btga?\b|mass|weight|\bwt|\bm ?/ ?m|\bw ?/ ?w|residu|conver|^[αa]\b|alpha|^[mw]\b"

@@ -76,10 +76,11 @@ def resampled(points: Floats, step: float) -> Floats:
     return np.column_stack([np.interp(at, arc, values) for values in points.T])
 
 
-def trace_curves(canvas: Canvas) -> Tracing:
+def trace_curves(canvas: Canvas, listed: list[Floats]) -> Tracing:
+    """`listed` holds the colours in the legend."""
     traces: list[Trace] = []
     strays: list[Chain] = []
-    for layer in split_by_hue(canvas):
+    for layer in split_by_hue(canvas, listed):
         found, left = _trace_layer(layer, canvas)
         traces += found
         strays += left
@@ -144,7 +145,7 @@ def _fills_gap(chain: Chain, trace: Trace, canvas: Canvas) -> bool:
         and last - first < 3 * canvas.dash_gap_px
         and abs(np.log(chain.strength / trace.chain.strength)) < 0.25
         and abs(np.log(chain.width / trace.chain.width)) < 0.5
-        and trace.distances(chain.points[[0, -1]]).max() < canvas.dash_gap_px
+        and (np.sort(trace.distances(chain.points[[0, -1]])) / canvas.dash_gap_px < (1, 2)).all()
     )
 
 

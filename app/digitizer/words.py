@@ -105,7 +105,7 @@ class Marks:
     def grouped(
         self, *, turned: bool, gap: float, among: Ints | None = None, twin_gap: float = 0
     ) -> list[Word]:
-        """Marks side by side, no further apart than `gap` letter heights; or `twin_gap`, if level."""
+        """Marks side by side, within `gap` letter heights, or `twin_gap` if equally tall."""
         left, top, right, bottom = self.boxes.T[[1, 0, 3, 2] if turned else [0, 1, 2, 3]]
         height = bottom - top
         small = (height < 0.09 * max(self.labels.shape)) & (right - left < 9 * height + 12)

@@ -1,0 +1,112 @@
+"""Scores `ashcast digitize`: python -m benchmarks.plots [DATA_FOLDER [FIRST_SEED COUNT]]
+
+On the real plots, and on simulated ones. Seeds below 10,000 were used for tuning. An error is
+|dy| in % of the y axis. A curve is good if its mean is under 1% and its 95th percentile under 3%.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from app.arrays import Floats
+from app.digitizer.digitize import digitize
+from app.errors import RefusedError
+from benchmarks.plots_simulated import write_plots
+from tests.needs import SHARED_DATA
+
+Json = dict[str, Any]
+_MISSING = 100.0
+_REFUSED: Json = {"needs_review": True, "curves": []}
+
+
+@dataclass(frozen=True)
+class Score:
+    """Of one picture."""
+
+    errors: Floats
+    """(curves, 2): the mean and the 95th percentile for each true curve."""
+    surplus: int
+    marked: bool
+
+    @property
+    def good(self) -> int:
+        return int((self.errors < (1, 3)).all(axis=1).sum())
+
+
+def score(result: Json, truth: Json, folder: Path) -> Score:
+    """Each true curve is matched to at most one that was read."""
+    known, found = truth["curves"], result["curves"]
+    table = np.full((len(known), len(known) + len(found), 2), _MISSING)
+    for i, curve in enumerate(known):
+        if "points" in curve:
+            x, y = np.loadtxt(folder / curve["points"], delimiter=",", skiprows=1, unpack=True)
+        else:
+            x, y = curve["x"], curve["y"]
+        for j, read in enumerate(found):
+            if read["kind"] == curve["kind"]:
+                misses = 100 * np.abs(np.interp(x, read["x"], read["y"]) - y) / curve["y_span"]
+                misses = misses.clip(max=_MISSING)
+                table[i, j] = misses.mean(), np.percentile(misses, 95)
+    surplus = sum(c["kind"] != "other" for c in found) - len(known) - truth.get("unscored", 0)
+    errors = table[linear_sum_assignment(table[..., 0])]
+    return Score(errors, max(surplus, 0), result["needs_review"])
+
+
+def _command(path: Path) -> tuple[Json, tuple[float, float]]:
+    """The result of the whole command, with its wall and CPU seconds."""
+    program = Path(sys.executable).with_name("ashcast")
+    started, before = time.perf_counter(), os.times()
+    run = subprocess.run([program, "digitize", path, "--format", "json"], capture_output=True)
+    cpu_s = sum(os.times()[2:4]) - sum(before[2:4])
+    result = _REFUSED if run.returncode else json.loads(run.stdout)
+    return result, (time.perf_counter() - started, cpu_s)
+
+
+def _by_paper(path: Path) -> Json:
+    try:
+        return digitize(path.read_bytes(), method="paper").to_json()
+    except RefusedError:
+        return _REFUSED
+
+
+def report(name: str, folder: Path) -> None:
+    scores, costs, baseline = [], [], 0
+    for truth in json.loads((folder / "truth.json").read_text("utf-8")):
+        result, cost = _command(folder / truth["file"])
+        scores.append(one := score(result, truth, folder))
+        costs.append(cost)
+        baseline += score(_by_paper(folder / truth["file"]), truth, folder).good
+        if not one.marked and (one.surplus or one.good < len(one.errors)):
+            print(f"  unmarked and wrong: {truth['file']}, errors {one.errors.round(2).tolist()}")
+    means = np.concatenate([one.errors[:, 0] for one in scores])
+    unmarked = [one for one in scores if not one.marked]
+    wall_s, cpu_s = np.median(costs, axis=0)
+    print(
+        f"{name}: {sum(one.good for one in scores)} of {len(means)} curves good "
+        f"(the paper's method: {baseline}), median error {np.median(means):.3f}%\n"
+        f"  {len(scores) - len(unmarked)} of {len(scores)} pictures marked; in the others, "
+        f"{sum(len(one.errors) - one.good for one in unmarked)} curves wrong and "
+        f"{sum(one.surplus for one in unmarked)} invented\n"
+        f"  median {cpu_s:.2f} s of CPU and {wall_s:.2f} s of wall time",
+        flush=True,
+    )
+
+
+def main(data: str = str(SHARED_DATA), first_seed: str = "10000", count: str = "120") -> None:
+    report("Real", Path(data) / "plots")
+    with tempfile.TemporaryDirectory() as folder:
+        write_plots(Path(folder), range(int(first_seed), int(first_seed) + int(count)))
+        report("Simulated", Path(folder))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
