@@ -79,7 +79,9 @@ def main(folder: Path = SHARED_DATA) -> None:
     series = [simulated(pair, "peak shift", shares=MEASURED, folder=folder) for pair in PAIRS]
     for kind, suffix in (("TG", "png"), ("DTG", "png"), ("TG", "jpeg"), ("DTG", "jpeg")):
         read = [from_picture(data, kind, suffix) for data in series]
-        scores = [agreement(data, pictured) for data, (pictured, _) in zip(series, read, strict=True)]
+        scores = [
+            agreement(data, pictured) for data, (pictured, _) in zip(series, read, strict=True)
+        ]
         print(f"{kind} as {suffix}, {sum(marked for _, marked in read)} of {len(read)} marked")
         for name in scores[0]:
             every = np.concatenate([score[name] for score in scores])

@@ -96,7 +96,8 @@ def title_of(marks: Marks, scale: Scale, inward: int, frame: Box) -> tuple[str, 
         beyond = Box(
             labels.right, frame.top - reach, labels.right + reach, frame.bottom + reach // 3
         )
-    texts, boxes = [], []
+    texts = []
+    boxes: list[Box] = []
     for box in _text_bands(marks, beyond, frame, scale)[:: -inward if scale.upright else 1][:2]:
         apart = _apart(box, boxes[0], scale.upright) if boxes else 0
         if apart < 0.8 * scale.size:

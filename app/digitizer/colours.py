@@ -79,7 +79,7 @@ def _modes(directions: Pixels, canvas: Canvas) -> Pixels:
     near = points @ points.T > np.cos(np.radians(tight))
     crowd = near.sum(axis=1)
     open_ = np.ones(len(points), bool)
-    modes = []
+    modes: list[Floats] = []
     while open_.any() and len(modes) < MAX_HUES:
         best = int(np.where(open_, crowd, 0).argmax())
         if crowd[best] * every < max(12, 0.04 * canvas.size):

@@ -94,7 +94,7 @@ def _read_panel(
     axes = {id(a): with_kind(a, [s.trace for s in series if s.axis is a]) for a in panel.ys}
     series = without_products([replace(s, axis=axes[id(s.axis)]) for s in series], panel)
     series.sort(key=lambda s: (s.entry.box.top, s.entry.box.left) if s.entry else (np.inf, 0))
-    doubts = []
+    doubts: list[str] = []
     thermal = [s for s in series if s.axis.kind != "other"]
     if any(axis.kind != "other" for axis in axes.values()):
         doubts += panel.x.doubts
@@ -137,7 +137,9 @@ def _curve(page: Page, panel: Panel, axis: Axis, columns: Floats, rows: Floats) 
     """From pixels within a panel to the values on its axes."""
     x, y = panel.x.value(columns + panel.frame.left), axis.value(rows + panel.frame.top)
     order = np.argsort(x)
-    to_values = [[panel.x.per_px, 0, panel.x.origin], [0, axis.per_px, axis.origin], [0, 0, 1]]
+    to_values = np.array(
+        [[panel.x.per_px, 0, panel.x.origin], [0, axis.per_px, axis.origin], [0, 0, 1]], float
+    )
     to_pixels = page.to_original @ np.linalg.inv(to_values)
     unit = axis.unit
     if axis.kind == "TG" and unit is None and 0.5 < np.abs(y).max() < 1.1:

@@ -100,7 +100,7 @@ def _phrases(marks: Marks, size: float, free: Bools) -> list[Word]:
     wide = np.flatnonzero((widths > 1.2 * size) & (widths > 1.5 * heights) & (heights < 2 * size))
     possible = free & (heights < 2.6 * size) & (widths < 12 * size)
     possible &= (widths < 2.5 * size) | (marks.areas > 0.2 * widths * heights)  # Not a box.
-    possible[[mark for mark in wide if is_line(marks, mark, size)]] = False
+    possible[[mark for mark in wide.tolist() if is_line(marks, mark, size)]] = False
     among = np.flatnonzero(possible)
     level = marks.grouped(turned=False, gap=1.0, among=among)
     turned = [w for w in marks.grouped(turned=True, gap=0.6, among=among) if len(w.marks) > 2]

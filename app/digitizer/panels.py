@@ -144,7 +144,7 @@ def _frame(
         stop_bottom = floor[1] if floor else row.box.top - 2
     near = round(scale.size)
     across = marked[top : max(bottom + 2, min(stop_bottom, bottom + round(1.2 * scale.step)))]
-    used = across.any(axis=0)
+    used = across.max(axis=0, initial=False)
     left = stop_left if lines.get(1) else max(_walk(used, left, -1, 2.2 * row.step), stop_left)
     right = min(_walk(used, right, 1, 2.2 * row.step) + 1, stop_right)
     if lines.get(-1):

@@ -140,12 +140,12 @@ def candidates(marks: Marks, *, upright: bool, turned: bool = False) -> list[lis
             line = line[np.argsort(places[line])]
             line = line[_evenly_spaced(places[line], sizes[i])]
             if lettered[line].sum() >= 2 and np.ptp(places[line]) > 5 * sizes[i]:
-                lines.add(tuple(line))
+                lines.add(tuple(line.tolist()))
     ranked = sorted(lines, key=lambda line: (-lettered[list(line)].sum(), -len(line), line))
     chosen: list[tuple[int, ...]] = []
-    for line in ranked:
-        if not any(2 * len(set(line) & set(other)) > len(line) for other in chosen):
-            chosen.append(line)
+    for one in ranked:
+        if not any(2 * len(set(one) & set(other)) > len(one) for other in chosen):
+            chosen.append(one)
     return [[words[i] for i in line] for line in chosen[:MAX_CANDIDATES]]
 
 

@@ -35,9 +35,9 @@ def is_step_like(rows: Floats) -> bool:
 def colour_gap(trace: Trace, colour: Floats, canvas: Canvas) -> float:
     """Under 1 if a trace may be drawn in this colour."""
     stain = np.maximum(canvas.paper - colour, 0)
-    paler = abs(np.log(max(strength_of(stain), 1) / trace.chain.strength))
+    paler = abs(np.log(max(float(strength_of(stain)), 1) / trace.chain.strength))
     slack_deg = 17 if canvas.noisy else 7
-    return max(angle_deg(stain, trace.hue) / slack_deg, paler / 0.9) + 0.25 * paler
+    return float(max(angle_deg(stain, trace.hue) / slack_deg, paler / 0.9) + 0.25 * paler)
 
 
 def match_entries(traces: list[Trace], entries: list[Entry], canvas: Canvas) -> list[Entry | None]:

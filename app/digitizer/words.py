@@ -34,7 +34,8 @@ class Marks:
         self.page = page
         nearby = cv2.dilate(page.ink, square(5))
         dark = (page.ink > 48) & (page.ink > cv2.multiply(nearby, 0.42))
-        self.count, self.labels, stats, _ = cv2.connectedComponentsWithStats(dark.view(np.uint8))
+        self.count, labels, stats, _ = cv2.connectedComponentsWithStats(dark.view(np.uint8))
+        self.labels: Pixels = labels
         self.boxes: Pixels = np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]])
         self.areas: Pixels = stats[:, 4]
         self._readings: dict[tuple[Box, int], Reading] = {}
@@ -47,9 +48,8 @@ class Marks:
 
     def covered_by(self, chosen: Bools) -> Pixels:
         """The pixels of the chosen marks, with their soft edges."""
-        return cv2.dilate(chosen[self.labels].view(np.uint8), square(5)).view(bool) & (
-            (self.labels == 0) | chosen[self.labels]
-        )
+        own = chosen[self.labels]
+        return cv2.dilate(own.view(np.uint8), square(5)).view(bool) & ((self.labels == 0) | own)
 
     def read(self, box: Box, turns: int = 0) -> Reading:
         if (box, turns) not in self._readings:

@@ -108,7 +108,8 @@ def _main_stretch(edges_c: Floats, reached_s: Floats) -> tuple[Bools, int, int]:
     """Which strides hold, and the first and last edge of the longest steady run of them."""
     took_s = np.diff(reached_s)
     hot = edges_c[1:] > _DRY_C
-    pace = took_s / max(np.median(took_s[hot] if hot.sum() > 2 * _AROUND else took_s), 1e-12)
+    usual_s = float(np.median(took_s[hot] if hot.sum() > 2 * _AROUND else took_s))
+    pace = took_s / max(usual_s, 1e-12)
     around = sliding_window_view(np.pad(pace, _AROUND, constant_values=1), 2 * _AROUND + 1)
     # A specimen that heats itself runs ahead and then waits, so it loses no time overall.
     holds = (pace > 3) & ((around - 1).sum(axis=1) > 3)

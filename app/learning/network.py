@@ -199,7 +199,9 @@ def train(
     for network in islice(descend(best, x, y, decay, importance), epochs):
         if validation is None:
             best = network
-        elif (error := np.mean((network.predict(validation[0]) - validation[1]) ** 2)) < least:
+            continue
+        error = float(np.mean((network.predict(validation[0]) - validation[1]) ** 2))
+        if error < least:
             best, least, waited = network, error, 0
         elif (waited := waited + 1) == _PATIENCE:
             break

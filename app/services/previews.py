@@ -88,4 +88,5 @@ def _headers(upload: Upload, options: FileOptions) -> list[str]:
         grid = read_delimited(decode(data, given.encoding), HeaderFinder({}), given.decimal)
         rows = grid.cells.texts[:_ROWS_SHOWN].tolist()
     worded = ([c for c in row if isinstance(c, str) and any(map(str.isalpha, c))] for row in rows)
-    return list(dict.fromkeys(max([[], *worded], key=len)))[:_MOST_HEADERS]
+    headers = max([[], *worded], key=len)
+    return list(dict.fromkeys(headers))[:_MOST_HEADERS]

@@ -24,7 +24,7 @@ _EXACT = np.array([0.2, 3.0, 1e-6])
 
 def pairs(shares: Floats) -> list[tuple[int, int, Floats, Floats]]:
     """For each pair i < j: its weight in Kohler's rule, and the share of j within the pair."""
-    found = []
+    found: list[tuple[int, int, Floats, Floats]] = []
     for i, j in combinations(range(shares.shape[1]), 2):
         together = shares[:, i] + shares[:, j]
         found.append((i, j, together**2, shares[:, j] / np.maximum(together, 1e-12)))

@@ -20,7 +20,7 @@ def critical_temperatures_c(data: ViscosityData, runs: Runs) -> Floats:
     cold, log = coldness(data.temperature_c), np.log10(data.viscosity_pa_s)
     x, y = runs.centred(cold), runs.centred(log)
     slope = runs.sum(x * y) / np.maximum(runs.sum(x * x), 1e-12)
-    bent = runs.sum(np.abs(y - slope[runs.of_point] * x) > _LEAST_EXCESS / 5) > 0
+    bent = runs.sum(1.0 * (np.abs(y - slope[runs.of_point] * x) > _LEAST_EXCESS / 5)) > 0
     order, ends = np.argsort(runs.of_point, kind="stable"), np.cumsum(runs.sizes)
     starts = ends - runs.sizes
     critical = np.full((len(runs), 3), np.nan)
@@ -40,7 +40,7 @@ def liquid_points(data: ViscosityData, runs: Runs, critical_c: Floats) -> Bools:
 
 def _steps(cold: Floats, log: Floats) -> tuple[Floats, Floats]:
     """Hottest first. Readings close together are averaged, or their scatter would pass as turns."""
-    width = max(np.ptp(cold) / _MOST_STEPS, 0.015)
+    width = max(float(np.ptp(cold)) / _MOST_STEPS, 0.015)
     _, step, count = np.unique(np.round(cold / width), return_inverse=True, return_counts=True)
     means = sum_by(step, np.column_stack([cold, log]), len(count)) / count[:, None]
     return means[:, 0], means[:, 1]

@@ -72,9 +72,9 @@ def _fit(route: str, data: ViscosityData, seed: int) -> Parameters:
     scale = np.append(composition_scale(composition), 0.5)
 
     members: dict[str, Bools] = {}
-    for names in _wishes(route, data.ashes, centres):
-        for name in LAYERS.keys() & set(names.tolist()):
-            members[name] = names == name
+    for wished in _wishes(route, data.ashes, centres):
+        for name in LAYERS.keys() & set(wished.tolist()):
+            members[name] = wished == name
     if route == "combined":
         # As in the paper, a category's network learns from its low-alkali slags too.
         categories = slag_groups(data.ashes, centres)[1]

@@ -106,7 +106,7 @@ def at_anchor(method: ViscosityMethod, parameters: Parameters, query: ViscosityQ
 
 
 def _doubt(method: ViscosityMethod, parameters: Parameters, query: ViscosityQuery) -> Floats:
-    doubtful = query.ashes.doubtful().any(axis=1)
+    doubtful = np.asarray(query.ashes.doubtful().any(axis=1))
     some = query[doubtful]
 
     def altered(ashes: Ashes, rows: Ints) -> Floats:

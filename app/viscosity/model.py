@@ -53,11 +53,11 @@ def _errors(method: ViscosityMethod, parameters: Parameters, test: ViscosityData
 
 def _predict(fitted: Fitted, query: ViscosityQuery) -> list[Predicted]:
     parameters, scale, remark = fitted.parameters, fitted.interval_scale, ""
-    if scale is None:
-        scale = parameters.get(f"{PRIOR_PREFIX}interval_scale")
+    if scale is None and (shipped := parameters.get(f"{PRIOR_PREFIX}interval_scale")) is not None:
+        scale = float(shipped)
     if scale is None:
         scale, remark = _UNSCORED_SCALE, UNSCORED
-    curves = estimates.curves(MODEL.method(fitted.method), parameters, query, float(scale) / Z90)
+    curves = estimates.curves(MODEL.method(fitted.method), parameters, query, scale / Z90)
     return publish(parameters, query, curves, remark)
 
 

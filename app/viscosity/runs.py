@@ -63,7 +63,7 @@ class Runs:
 def sum_by(group: Ints, values: Floats, groups: int) -> Floats:
     columns = values.reshape(len(values), int(np.prod(values.shape[1:]))).T
     sums = [np.bincount(group, column, minlength=groups) for column in columns]
-    return np.stack(sums, axis=-1).reshape(groups, *values.shape[1:])
+    return np.stack(sums, axis=-1, dtype=float).reshape(groups, *values.shape[1:])
 
 
 def needs_slags(least: int, data: ViscosityData) -> str | None:

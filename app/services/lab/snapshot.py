@@ -143,7 +143,7 @@ def read_lab(
         ).sort_values("id", ignore_index=True)
         for kind in kinds
     }
-    samples = sample_frame(labels, recorded_at[labels["first_change"]].to_numpy(np.int64))
+    samples = sample_frame(labels, np.asarray(recorded_at[labels["first_change"]], np.int64))
     return Lab(
         database,
         position,
@@ -151,7 +151,7 @@ def read_lab(
         samples,
         readings,
         _waiting(connection, kinds, position, samples),
-        recipe_list(recipes, "id", recorded_at[recipes["change_id"]].to_numpy(np.int64)),
+        recipe_list(recipes, "id", np.asarray(recorded_at[recipes["change_id"]], np.int64)),
     )
 
 

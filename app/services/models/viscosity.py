@@ -20,7 +20,8 @@ from app.vocabulary import UNITS
 def _datasets(scene: Scene) -> dict[str, ViscosityData]:
     frame, shared = training_rows(scene, VISCOSITY)
     numbers = ("temperature_c", "viscosity_pa_s", "cooling_rate_c_min")
-    return {WHOLE: ViscosityData(**shared | {name: frame[name].to_numpy() for name in numbers})}
+    shared |= {name: frame[name].to_numpy() for name in numbers}
+    return {WHOLE: ViscosityData(**shared)}
 
 
 def predict(
