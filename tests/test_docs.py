@@ -1,11 +1,14 @@
 """The manual's commands and queries work, and its links lead somewhere."""
 
+import importlib
 import re
 import shlex
 
 import pytest
 
+from app.services.models.registry import binding_of
 from app.settings import Settings
+from app.vocabulary import MODELS
 from tests.needs import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -43,6 +46,16 @@ def test_every_query_gives_rows_on_both_engines(demo, plant_on, postgresql_datab
 def test_every_setting_is_in_the_manual():
     manual = "".join(page.read_text("utf-8") for page in PAGES)
     assert [name for name in Settings.model_fields if f"ASHCAST_{name.upper()}" not in manual] == []
+
+
+def test_the_table_of_the_papers_methods_names_code_and_methods_that_exist():
+    rows = re.findall(r"\| `(app/\S+)`(.*?)\|(.*)\|", (ROOT / "docs/papers.md").read_text("utf-8"))
+    methods = {method.name for name in MODELS for method in binding_of(name).model.methods}
+    assert len(rows) > 25
+    for path, names, listed in rows:
+        module = importlib.import_module(path.removesuffix(".py").replace("/", "."))
+        assert all(hasattr(module, name) for name in re.findall(r"`(\w+)`", names)), path
+        assert set(re.findall(r"`(\w+)`", listed)) <= methods
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
