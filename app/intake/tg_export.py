@@ -25,6 +25,8 @@ from app.thermal.runs import moisture_pct, rates_agree, run_burning, stages
 _RATES_C_MIN = (0.05, 2000.0)
 # These mark an instrument's export even when it holds no TG table.
 _MAKERS = re.compile(r"\W*(?:EXPORTTYPE:|StartOfData|Curve Values:|step\]|Method Steps:)")
+_LONGEST_PREAMBLE = 2000
+"""Lines, or rows of a sheet. A file with no TG table among so many is taken for a lab's table."""
 _UNKNOWN = ("unknown", "unknown")
 
 
@@ -41,7 +43,7 @@ class _Export:
 def is_tg_export(name: str, data: bytes, encoding: str | None) -> bool:
     """Whether a file is a TG export, sound or not, rather than a lab's table."""
     try:
-        lines = _lines(data, encoding)
+        lines = _lines(data, encoding, _LONGEST_PREAMBLE)
     except RefusedError:
         return False
     return any(map(_MAKERS.match, lines[:300])) or has_table(lines)
@@ -102,15 +104,15 @@ def _characteristics(
     return {key: float(v[0]) for key, v in values.items()}, None, list(filter(None, cautions))
 
 
-def _lines(data: bytes, encoding: str | None) -> list[str]:
+def _lines(data: bytes, encoding: str | None, most: int | None = None) -> list[str]:
     limits.check_file_size(data)
     if not is_workbook(data):
         # Not splitlines(), which also breaks at bytes that some makers use for the degree sign.
         text = decode(data, encoding).replace("\xa0", " ")
-        return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        return text.replace("\r\n", "\n").replace("\r", "\n").split("\n", most or -1)[:most]
     return [
         "\t".join(" ".join(str(cell).split()) for cell in row)
-        for rows in read_workbook(data).values()
+        for rows in read_workbook(data, most).values()
         for row in rows
     ]
 

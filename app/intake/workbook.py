@@ -6,6 +6,7 @@ import re
 import warnings
 import zipfile
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from app.errors import RefusedError
@@ -23,7 +24,7 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith((b"PK\x03\x04", _OLD_OR_LOCKED))
 
 
-def read_workbook(data: bytes) -> dict[str, list[list[Cell]]]:
+def read_workbook(data: bytes, most_rows: int | None = None) -> dict[str, list[list[Cell]]]:
     """The rows of each sheet by its name, from row 1 and column A, all of one length."""
     import openpyxl
 
@@ -39,7 +40,7 @@ def read_workbook(data: bytes) -> dict[str, list[list[Cell]]]:
             warnings.simplefilter("ignore")  # about features that openpyxl would lose on saving
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             budget = _Budget()
-            return {sheet.title: _rows(sheet, budget) for sheet in book.worksheets}
+            return {sheet.title: _rows(sheet, budget, most_rows) for sheet in book.worksheets}
     except RefusedError:
         raise
     except Exception as error:  # openpyxl raises a dozen types for a damaged file
@@ -76,7 +77,7 @@ class _Budget:
         limits.check_cell_count(self._cells)
 
 
-def _rows(sheet: Any, budget: _Budget) -> list[list[Cell]]:
+def _rows(sheet: Any, budget: _Budget, most_rows: int | None) -> list[list[Cell]]:
     sheet.reset_dimensions()  # other programs write wrong ones
     # openpyxl's streaming reader shows neither merged ranges nor formulas that have no result.
     with sheet._get_source() as source:
@@ -85,7 +86,7 @@ def _rows(sheet: Any, budget: _Budget) -> list[list[Cell]]:
     unsolved = _unsolved_formulas(xml)
     rows: list[list[Cell]] = []
     width = 0
-    for number, cells in enumerate(sheet.iter_rows(), start=1):
+    for number, cells in enumerate(islice(sheet.iter_rows(), most_rows), start=1):
         budget.spend(max(len(cells), 1))
         row = [_cell(cell) for cell in cells]
         for column in unsolved.get(number, ()):

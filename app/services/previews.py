@@ -83,7 +83,7 @@ def _headers(upload: Upload, options: FileOptions) -> list[str]:
     """The wordiest of the first rows, for want of any known header to find it by."""
     data, given = upload.content or b"", options.table
     if is_workbook(data):
-        rows = [row for sheet in read_workbook(data).values() for row in sheet[:_ROWS_SHOWN]]
+        rows = [row for sheet in read_workbook(data, _ROWS_SHOWN).values() for row in sheet]
     else:
         grid = read_delimited(decode(data, given.encoding), HeaderFinder({}), given.decimal)
         rows = grid.cells.texts[:_ROWS_SHOWN].tolist()
