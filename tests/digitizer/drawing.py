@@ -1,0 +1,52 @@
+"""Simulated plots whose curves are known exactly."""
+
+import io
+from functools import cache
+
+import numpy as np
+from matplotlib.figure import Figure
+from PIL import Image
+
+CELSIUS = np.linspace(30, 800, 400)
+
+
+def mass_pct(peak_c=350, loss_pct=70, width_c=30):
+    return 100 - loss_pct / (1 + np.exp((peak_c - CELSIUS) / width_c))
+
+
+def rate_pct_min(*step, rate_c_min=10, **named):
+    return np.gradient(mass_pct(*step, **named), CELSIUS) * rate_c_min
+
+
+def frame(y_title="Mass (%)", x_title="Temperature (°C)"):
+    axes = Figure((6.4, 4.4), dpi=100, layout="constrained").subplots()
+    axes.set(xlabel=x_title, ylabel=y_title)
+    return axes
+
+
+def png(axes, **options):
+    axes.figure.savefig(file := io.BytesIO(), format="png", **options)
+    return file.getvalue()
+
+
+def saved(image, form="PNG", **options):
+    image.save(file := io.BytesIO(), form, **options)
+    return file.getvalue()
+
+
+def opened(data):
+    return Image.open(io.BytesIO(data)).convert("RGB")
+
+
+@cache
+def two_fuels():
+    axes = frame()
+    axes.plot(CELSIUS, mass_pct(480, 85), "tab:blue", label="Coal")
+    axes.plot(CELSIUS, mass_pct(300, 40), "tab:red", label="Sludge")
+    axes.legend()
+    return png(axes)
+
+
+def error_pct(curve, y, x=CELSIUS):
+    """The mean error, in % of the true curve's range."""
+    return 100 * np.abs(np.interp(x, curve.x, curve.y) - y).mean() / np.ptp(y)
