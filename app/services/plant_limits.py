@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlalchemy import Connection, select
 
@@ -54,6 +55,8 @@ def set_limits(
         new = [limit for limit in wanted.values() if limit not in standing.values()]
         if not new and not replaced:
             return
+        what = f"{material}: {', '.join(map(str, new)) or 'limit removed'}"
+        author = replace(author, reason=author.reason or what)
         change_id = log.open_change(connection, "limit", author)
         log.mark(connection, LIMIT, replaced, "retracted_in", change_id)
         for limit in new:

@@ -176,3 +176,13 @@ def test_a_name_stays_text_in_pages_charts_and_links(stocked, web):
 def test_a_wrong_address_gets_a_page_that_says_so(web, address, status, said):
     page = web.open(address)
     assert (page.status, said in page.text) == (status, True)
+
+
+def test_a_tapping_window_is_greyed_only_below_the_fluid_temperature(demo, serve, visitor_at):
+    web, seen = visitor_at(serve(demo)), set()
+    for material in ("BL4", "BL6"):
+        query = "SELECT value FROM latest_predictions WHERE material = '{}' AND quantity = '{}'"
+        (ft,), (t25,) = (demo.sql(query.format(material, name)) for name in ("ft_c", "t25_c"))
+        seen.add(unmolten := t25 < ft)
+        assert ("only once molten" in web.open(f"/?q={material}").html) == unmolten
+    assert seen == {True, False}

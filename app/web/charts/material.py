@@ -92,7 +92,7 @@ def viscosity_chart(rows: list[Row], measured: Sequence[Row] = ()) -> Chart | No
         chart.data.append(labelled(trace, (f"{point['atmosphere']} atmosphere" for point in own)))
     for viscosity_pa_s in (25, 2.5):
         chart.rule(viscosity_pa_s, f"{viscosity_pa_s:g} Pa·s")
-    chart.caption = "The slag can be tapped between the dashed lines."
+    chart.caption = "Once it is molten, the slag can be tapped between the dashed lines."
     return chart if chart.data else None
 
 
