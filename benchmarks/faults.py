@@ -74,14 +74,14 @@ def four_services(site: Site) -> str:
 
 def restart(site: Site) -> str:
     def harm(witnesses: Witnesses) -> None:
-        for mode in ("fast", "immediate", "fast") if site.server else ():
+        assert site.server
+        for mode in ("fast", "immediate", "fast"):
             time.sleep(12)
-            assert site.server
             site.server.control("stop", mode)
             time.sleep(4)
             site.server.control("start")
 
-    return under_load(site.database, harm) if site.server else "no server to restart"
+    return under_load(site.database, harm)
 
 
 def full_disk(site: Site) -> str:
@@ -106,11 +106,8 @@ def clock_change(site: Site) -> str:
 
 
 if __name__ == "__main__":
-    for scenario in (four_services, restart, full_disk, clock_change, kills):
-        for engine in (
-            ("sqlite", "postgresql")
-            if scenario.__name__ in (sys.argv[1:] or [scenario.__name__])
-            else ()
-        ):
+    scenarios = {f.__name__: f for f in (four_services, restart, full_disk, clock_change, kills)}
+    for scenario in (scenarios[name] for name in sys.argv[1:] or scenarios):
+        for engine in ("postgresql",) if scenario is restart else ("sqlite", "postgresql"):
             with new_site(engine, fake_clock=scenario is clock_change) as made:
                 print(f"{scenario.__name__} on {engine}: passed; {scenario(made)}", flush=True)

@@ -5,7 +5,6 @@ import random
 import signal
 import time
 from collections import Counter
-from collections.abc import Callable
 from contextlib import closing
 from multiprocessing import get_context
 from multiprocessing.connection import Connection as Pipe
@@ -22,8 +21,6 @@ from tests.releases import add_migration
 
 PHASES = ("import", "refit", "publish", "migration")
 SETTINGS = Settings(workers=1)
-
-Tell = Callable[[str], None]
 
 
 def start_plant(database: Database) -> None:

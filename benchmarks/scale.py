@@ -7,10 +7,9 @@ at their largest, and that history is copied to five years' worth. The databases
 and a second run only times them.
 """
 
-import os
 import re
+import shlex
 import sqlite3
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -27,6 +26,7 @@ from app.store.database import Database
 from app.web.application import create_app
 from benchmarks.faults_machines import services
 from benchmarks.plant import SimulatedPlant, fill, record
+from benchmarks.processes import cost_of
 from benchmarks.scale_history import copy_history, marks
 from jobs.runner import run_due
 
@@ -50,7 +50,7 @@ _COMMANDS = (
     "latest --material 'blend 10'",
     "latest --format json",
     "status",
-    "run",
+    "run --contest",
     "predict trial.csv",
     "plan --use 'material 10' --use 'material 11' --use 'material 12' --basis ash"
     " --limit 'ft_c<=1300' --maximize 'material 10'",
@@ -84,10 +84,11 @@ def build(database: Database, a_day: int) -> None:
     _live(database, plant, real, singly=False)
     with database.writing() as connection:
         copy_history(connection, before, marks(connection), DAYS // len(real) - 1)
-    _live(database, plant, [DAYS + 1], singly=False)
+    record(database, plant.measurements([DAYS + 1]))
+    run_due(database, Settings(workers=1), lanes=["update"])
 
 
-def _live(database: Database, plant: SimulatedPlant, days: range | list[int], singly: bool) -> None:
+def _live(database: Database, plant: SimulatedPlant, days: range, singly: bool) -> None:
     """With the jobs run after each day, or after each measurement."""
     size_mb, slowest = _megabytes(database), dict[str, float]()
 
@@ -136,19 +137,16 @@ def time_commands(database: Database, folder: Path) -> Iterator[str]:
     (folder / "day.csv").write_bytes(next_day[0].content or b"")
     for command in (*_COMMANDS, "import day.csv --skip-bad", "run"):
         (folder / "backup.db").unlink(missing_ok=True)
-        line = f"{sys.executable} -m jobs --db {database.address} {command}"
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        started = time.perf_counter()
-        with subprocess.Popen(f"exec {line}", shell=True, cwd=folder, **quiet) as process:
-            _, code, used = os.wait4(process.pid, 0)
-        seconds, failed = time.perf_counter() - started, "  FAILED" * bool(code)
-        yield f"{seconds:9.2f} s   {used.ru_maxrss / 1000:4.0f} MB  ashcast {command}{failed}"
+        program = [sys.executable, "-m", "jobs", "--db", database.address]
+        cost = cost_of([*program, *shlex.split(command)], folder)
+        failed = f"  EXIT CODE {cost.code}" if cost.code else ""
+        yield f"{cost.wall_s:9.2f} s   {cost.peak_mb:4.0f} MB  ashcast {command}{failed}"
 
 
 def time_pages(database: Database) -> Iterator[str]:
     """One page of each kind that links lead to: its first answer, and the median of the next."""
     app = create_app(database, Settings(), host="127.0.0.1", exposed=False)
-    waiting, kinds = ["/", "/api/latest", "/api/health"], set()
+    waiting, kinds = ["/", "/api/predictions/latest", "/api/status", "/health"], set()
     with TestClient(app, "http://127.0.0.1") as client:
         for path in waiting:
             kind = re.sub(r"=[^&]*|\d+", "", path)

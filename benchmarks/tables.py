@@ -1,17 +1,14 @@
 """Time and memory of `ashcast import` on simulated tables of 100,000 rows, beside pandas."""
 
-import os
-import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
-from time import perf_counter
 
 import numpy as np
 import pandas as pd
 
 from app.vocabulary import MELTING_POINTS, OXIDES
+from benchmarks.processes import Cost, cost_of
 
 ROWS = 100_000
 _REPEATS = 3
@@ -73,30 +70,13 @@ def _oxides(random: np.random.Generator, rows: int) -> pd.DataFrame:
     return pd.DataFrame(100 * random.dirichlet(_USUAL_PCT, rows), columns=list(OXIDES)).round(2)
 
 
-@dataclass(frozen=True)
-class _Cost:
-    cpu_s: float
-    wall_s: float
-    peak_mb: float
-    output: str
-
-
-def _run(command: list[str], folder: Path) -> _Cost:
-    """In a process of its own, on a new database."""
+def _run(command: list[str], folder: Path) -> Cost:
+    """On a new database."""
     for database in folder.glob("new.db*"):
         database.unlink()
-    start = perf_counter()
-    with tempfile.TemporaryFile("w+") as output:
-        process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        text = output.read()
-    if process.returncode:
-        sys.exit(text)
-    return _Cost(
-        usage.ru_utime + usage.ru_stime, perf_counter() - start, usage.ru_maxrss / 1e3, text
-    )
+    if (cost := cost_of(command, folder)).code:
+        sys.exit(cost.messages)
+    return cost
 
 
 def compare(label: str, frame: pd.DataFrame, separator: str = ",", decimal: str = ".") -> None:

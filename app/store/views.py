@@ -98,7 +98,10 @@ def _predictions(
 
 
 def _accuracy(readings: str) -> str:
-    """An over-range reading is a bound: it has no error, and is missed only from below."""
+    """An over-range reading is a bound: it has no error, and is missed only from below.
+
+    The plus signs keep SQLite from pairing each of a material's sets with each of its samples.
+    """
     return f"""
         SELECT m.name AS material, s.sample, x.name AS measured_sample, k.quantity,
             k.temperature_c, s.atmosphere, s.heating_rate_c_min, k.value, k.low, k.high,
@@ -111,7 +114,7 @@ def _accuracy(readings: str) -> str:
         JOIN {readings} r ON r.id = k.{readings.removesuffix("s")}_id
         JOIN prediction_sets s ON s.id = k.set_id
         JOIN sample_labels l ON l.sample_id = r.sample_id AND l.retracted_in IS NULL
-            AND l.material_id = s.material_id
+            AND +l.material_id = +s.material_id
         JOIN samples x ON x.id = r.sample_id
         JOIN changes c ON c.id = r.change_id
         JOIN materials m ON m.id = s.material_id

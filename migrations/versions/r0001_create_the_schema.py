@@ -945,6 +945,9 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_prediction_checks")),
         info={"append_only": True},
     )
+    with op.batch_alter_table("prediction_checks", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_prediction_checks_set_id"), ["set_id"], unique=False)
+
     op.create_table(
         "drift_alarms",
         sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),

@@ -73,7 +73,7 @@ current_sets = table(
 prediction_checks = table(
     "prediction_checks",
     identity(),
-    refers("set_id", "prediction_sets"),
+    refers("set_id", "prediction_sets", index=True),
     refers("melting_test_id", "melting_tests", nullable=True),
     refers("viscosity_point_id", "viscosity_points", nullable=True),
     refers("tg_run_id", "tg_runs", nullable=True),
