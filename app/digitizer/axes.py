@@ -10,6 +10,8 @@ from app.digitizer.scales import Scale
 from app.digitizer.titles import kind_of, multiplier_of
 from app.digitizer.words import Marks, Word
 
+_MAX_NOTES = 6
+
 
 @dataclass(frozen=True)
 class Axis:
@@ -83,12 +85,29 @@ def _without_strays(places: Floats, values: Floats) -> Floats:
     return places
 
 
+def notes_among(marks: Marks, scale: Scale, frame: Box) -> list[tuple[float, str]]:
+    """The place and text of each word that stands in line with the labels, but is not one."""
+    labels, ends = scale.box, frame.grown(scale.size / 2)
+    if scale.upright:
+        band = labels.grown(scale.size / 2)._replace(top=ends.top, bottom=ends.bottom)
+    else:
+        band = labels._replace(left=ends.left, right=ends.right)
+    return [
+        (word.box.y if scale.upright else word.box.x, marks.read(word.box).text)
+        for word in (marks.stacked_words if scale.upright else marks.words)
+        if band.holds(word.box) and 0.7 < word.size / scale.size < 1.5
+        if not any(label.box.holds(word.box) for label in scale.words)
+    ][:_MAX_NOTES]
+
+
 def title_of(marks: Marks, scale: Scale, inward: int, frame: Box) -> tuple[str, Box | None]:
     """The text beyond the labels or, for a y axis, above them."""
     labels, reach = scale.box, round(7 * scale.size)
     if not scale.upright:
         beyond = Box(frame.left, labels.bottom, frame.right + reach, labels.bottom + reach)
-        if labels.bottom < frame.bottom:
+        if inward > 0:
+            beyond = beyond._replace(top=labels.top - reach, bottom=labels.top)
+        elif labels.bottom < frame.bottom:
             beyond = Box(frame.left, frame.bottom, frame.right, frame.bottom + reach)
     elif inward > 0:
         beyond = Box(labels.left - reach, frame.top - reach, labels.left, frame.bottom + reach // 3)
@@ -98,12 +117,12 @@ def title_of(marks: Marks, scale: Scale, inward: int, frame: Box) -> tuple[str, 
         )
     texts = []
     boxes: list[Box] = []
-    for box in _text_bands(marks, beyond, frame, scale)[:: -inward if scale.upright else 1][:2]:
+    for box in _text_bands(marks, beyond, frame, scale)[::-inward][:2]:
         apart = _apart(box, boxes[0], scale.upright) if boxes else 0
         if apart < 0.8 * scale.size:
             texts.append(_best_reading(marks, box, scale.upright))
             boxes.append(box)
-    title = " ".join(texts[:: -inward if scale.upright else 1])
+    title = " ".join(texts[::-inward])
     if scale.upright and kind_of(title) is None:
         above = [(marks.read(word.box).text, word.box) for word in _above(marks, scale, frame, 1.2)]
         named = [(text, box) for text, box in above if kind_of(text) and len(text) < 25]

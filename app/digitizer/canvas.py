@@ -46,6 +46,11 @@ class Canvas:
         """The distance from each pixel to the nearest cover."""
         return cv2.distanceTransform((~self.cover).view(np.uint8), cv2.DIST_L2, 3)
 
+    def ink_of(self, hue: Floats) -> Pixels:
+        """The strength of the pixels of about one hue."""
+        along = self.stain @ hue.astype(np.float32)
+        return along * (along > np.cos(np.radians(20 if self.noisy else 11)) * self.strength)
+
     @property
     def size(self) -> float:
         return float(np.mean(self.cover.shape))

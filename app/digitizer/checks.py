@@ -5,12 +5,14 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from app.digitizer.axes import Axis
 from app.digitizer.canvas import FAINT, Canvas, sample, strength_of
 from app.digitizer.chains import Chain
 from app.digitizer.colours import direction
+from app.digitizer.crossings import may_be_swapped
 from app.digitizer.legends import Entry
 from app.digitizer.page import square, stretches
-from app.digitizer.series import Series, colour_gap
+from app.digitizer.series import Series, colour_gap, is_step_like
 from app.digitizer.tracing import Trace, resampled
 
 _UNREAD = "Some lines belong to no curve that was read. Give a colour or a region."
@@ -27,6 +29,10 @@ def check_trace(series: Series, widest: int, canvas: Canvas) -> Iterator[str]:
         yield f"{series.name} jumps across blank paper."
     if trace.roughness > (0.0075 if trace.is_dashed(canvas) else 0.011) * height:
         yield f"{series.name} is too noisy to read to 1% of its axis."
+    if trace.chain.is_level and not series.entry:
+        yield f"{series.name} is level from end to end, and may be a guide line."
+    if series.axis.kind == "DTG" and is_step_like(trace.rows) and np.ptp(trace.rows) > height / 3:
+        yield f"{series.name} is on a DTG axis, but has no peak."
     # A listed run may simply have been stopped sooner than the others.
     least = max((0.5 if series.entry else 0.7) * widest, 0.3 * len(trace.y))
     if len(trace.columns) < least:
@@ -79,7 +85,9 @@ def check_ink(strays: list[Chain], traces: list[Trace], canvas: Canvas) -> Itera
         # A band of uncertainty is pale, and lies wider of its curve than a fringe does.
         band = 0.03 * canvas.size * (strengths < 0.6 * trace.chain.strength)
         clear &= trace.distances(points) > 2 + trace.chain.width / 2 + 0.006 * canvas.size + band
-    if shares[clear].sum() > 0.12 * canvas.size:
+    # Ink that piles up in a few columns is an upright line, however it was dashed.
+    by_column = np.bincount(points[clear, 0].clip(0).astype(int) // 3, shares[clear])
+    if by_column.clip(max=0.025 * canvas.size).sum() > 0.12 * canvas.size:
         yield _UNREAD
 
 
@@ -116,6 +124,9 @@ def check_pixels(lines: list[Chain], traces: list[Trace], canvas: Canvas) -> Ite
     for path, chain in zip(paths, [t.chain for t in traces] + lines, strict=True):
         path = np.vstack([path, path[-1]]).round().astype(np.int32)
         cv2.polylines(left, [path], False, 0, round(margin + 2 * chain.width))
+    for shape in ((1, round(0.15 * canvas.size) | 1), (round(0.15 * canvas.size) | 1, 1)):
+        ruled = cv2.morphologyEx(left, cv2.MORPH_OPEN, np.ones(shape, np.uint8))
+        left[cv2.dilate(ruled, square(3)) > 0] = 0
     reach = square(0.6 * canvas.dash_gap_px)
     _, _, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(left, reach))
     sweeping = stats[1:, 2:4].min(axis=1) > len(reach) + 0.04 * canvas.size
@@ -123,10 +134,15 @@ def check_pixels(lines: list[Chain], traces: list[Trace], canvas: Canvas) -> Ite
         yield _UNREAD
 
 
-def check_counts(series: list[Series]) -> Iterator[str]:
-    """Where a legend names the curves of an axis, it names each of them, and each once."""
+def check_together(series: list[Series], axes: list[Axis], canvas: Canvas) -> Iterator[str]:
+    """Each axis has curves that are told apart. A legend that names one names each, once."""
+    for axis in axes:
+        if axis.kind in ("TG", "DTG") and not any(one.axis is axis for one in series):
+            yield f'No curve was found for the axis "{axis.title}".'
     for i, one in enumerate(series):
         for other in (other for other in series[:i] if other.axis is one.axis):
+            if may_be_swapped(one.trace, other.trace, canvas):
+                yield "Two curves of one colour meet, and may have been swapped there."
             if (one.entry is None) != (other.entry is None):
                 yield "A curve matches no entry of the legend."
             elif one.entry and other.entry and one.entry.label == other.entry.label:

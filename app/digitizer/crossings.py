@@ -71,21 +71,60 @@ def _slope_misfit(one: Floats, other: Floats) -> float:
 
 
 def _swaps_by_style(one: Trace, other: Trace, canvas: Canvas) -> Bools:
-    """The columns to swap so that a solid curve stays solid, and a dashed one dashed."""
+    """The columns to swap so that each curve keeps its dashes, or else its shade."""
     touching = _touches(one, other)
     parts = _parts(touching)
-    evidence = np.zeros(len(parts))
-    for k, part in enumerate(parts):
-        apart = np.flatnonzero(~touching[part]) + part.start
-        signs = [_dashedness(trace, apart, canvas) for trace in (one, other)]
-        if signs[0] * signs[1] <= 0:
-            evidence[k] = signs[0] - signs[1]
+    evidence = _style_evidence(one, other, touching, canvas)
     swap = np.zeros(len(touching), bool)
-    sure = np.flatnonzero(np.abs(evidence) > 3 * canvas.dash_gap_px)
+    sure = np.flatnonzero(evidence)
     for k, part in enumerate(parts if len(sure) > 1 else []):
         nearest = sure[np.abs(sure - k).argmin()]
         swap[part] = evidence[nearest] * evidence.sum() < 0
     return swap
+
+
+def may_be_swapped(one: Trace, other: Trace, canvas: Canvas) -> bool:
+    """Whether two curves of one hue run together and part, and their looks do not say how."""
+    if one.hue is not other.hue:
+        return False
+    touching = _touches(one, other)
+    evidence = _style_evidence(one, other, touching, canvas)
+    apart = np.nan_to_num(np.abs(one.y - other.y)) > 0.025 * len(canvas.cover)
+    parts = _parts(touching)
+    wide = [k for k, part in enumerate(parts) if apart[part].sum() > 0.02 * len(apart)]
+    marked = any(t.is_dashed(canvas) or t.chain.has_markers for t in (one, other))
+    for before, after in pairwise(wide):
+        between = touching[sum(parts[before].indices(len(apart))[:2]) // 2 : parts[after].stop]
+        merged = np.diff(stretches(between)).max(initial=0) > 2 * canvas.dash_gap_px
+        agreement = evidence[before] * evidence[after]
+        if agreement < 0 or (agreement == 0 and (marked or merged)):
+            return True
+    return False
+
+
+def _style_evidence(one: Trace, other: Trace, touching: Bools, canvas: Canvas) -> Floats:
+    """For each part between touches, the length over which the first is more dashed, or paler.
+
+    It is negative where the second is, and 0 where that is unclear.
+    """
+    dashes, shades = [], []
+    for part in _parts(touching):
+        apart = np.flatnonzero(~touching[part]) + part.start
+        signs = [_dashedness(trace, apart, canvas) for trace in (one, other)]
+        dashes.append((signs[0] - signs[1]) * (signs[0] * signs[1] <= 0))
+        paler = np.log(_shade(other, apart, canvas) / _shade(one, apart, canvas))
+        shades.append(2 * len(apart) * np.sign(paler) if abs(paler) > 0.22 else 0)
+    sure = np.array([dashes, shades], float)
+    sure[np.abs(sure) <= 3 * canvas.dash_gap_px] = 0
+    return sure[0] if sure[0].any() else sure[1]
+
+
+def _shade(trace: Trace, columns: Ints, canvas: Canvas) -> float:
+    """The strength of a part of a curve; NaN if a line that thin may never reach its colour."""
+    columns = columns[trace.seen[columns]]
+    if len(columns) < 3 or trace.chain.width < 1.8:
+        return np.nan
+    return float(np.percentile(sample(canvas.strength, columns * 1.0, trace.y[columns]), 80)) + 1
 
 
 def _dashedness(trace: Trace, columns: Ints, canvas: Canvas) -> float:
@@ -94,7 +133,7 @@ def _dashedness(trace: Trace, columns: Ints, canvas: Canvas) -> float:
     if len(columns) < 3:
         return 0.0
     line = resampled(np.column_stack([columns, trace.y[columns]]), 0.7)
-    ink = sample(canvas.smoothed, *line.T)
+    ink = sample(canvas.smoothed, line[:, :1], line[:, 1:] + (-1, 0, 1)).max(axis=1)
     gaps, length = len(stretches(ink < 0.55 * np.percentile(ink, 75))), 0.7 * len(line)
     if gaps < length / (8 * canvas.dash_gap_px):
         return -length

@@ -9,7 +9,7 @@ from app.arrays import Floats
 from app.digitizer import paper
 from app.digitizer.axes import Axis
 from app.digitizer.canvas import make_canvas
-from app.digitizer.checks import check_counts, check_ink, check_legend, check_pixels, check_trace
+from app.digitizer.checks import check_ink, check_legend, check_pixels, check_together, check_trace
 from app.digitizer.image import decode
 from app.digitizer.lettering import Lettering, find_lettering
 from app.digitizer.page import Page, levelled, prepare
@@ -92,7 +92,9 @@ def _read_panel(
     entries = match_entries(traces, listed, canvas)
     series = [on_axis(t, entry, panel, canvas) for t, entry in zip(traces, entries, strict=True)]
     axes = {id(a): with_kind(a, [s.trace for s in series if s.axis is a]) for a in panel.ys}
-    series = without_products([replace(s, axis=axes[id(s.axis)]) for s in series], panel)
+    series = without_products(
+        [replace(s, axis=axes.get(id(s.axis), s.axis)) for s in series], panel
+    )
     series.sort(key=lambda s: (s.entry.box.top, s.entry.box.left) if s.entry else (np.inf, 0))
     doubts: list[str] = []
     thermal = [s for s in series if s.axis.kind != "other"]
@@ -101,7 +103,7 @@ def _read_panel(
         widest = max((len(s.trace.columns) for s in thermal), default=0)
         for one in thermal:
             doubts += [*one.axis.doubts, *one.doubts, *check_trace(one, widest, canvas)]
-        doubts += check_counts(thermal)
+        doubts += check_together(thermal, [] if hints.colour else [*axes.values()], canvas)
         if not hints.colour:
             lines = [*sifted.strays, *(guide.chain for guide in sifted.guides)]
             doubts += check_pixels(lines, traces, canvas)

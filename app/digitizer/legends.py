@@ -1,5 +1,6 @@
 """The entries of a legend: each a label, with the colour and style of its swatch."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,6 +36,8 @@ def make_entry(marks: Marks, label: str, text: Box, swatch: Box) -> Entry:
 
 def is_credible(entry: Entry, entries: list[Entry], marks: Marks, size: float) -> bool:
     """A letter may pass for a marker, and a wiggle for a label; but not in a list."""
+    if re.fullmatch(r"\d+[.,]\d+ ?(?:%|mg|°C)?", entry.label):
+        return _is_listed(entry, entries, size)  # A result, after its minus or equals sign.
     if np.abs(marks.colour(entry.text) - entry.colour).max() > 70:
         return entry.label not in "1I" or len(entries) < 2 or _is_listed(entry, entries, size)
     is_line = entry.swatch.width > 1.6 * entry.swatch.height

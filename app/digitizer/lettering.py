@@ -50,7 +50,7 @@ def find_lettering(marks: Marks, panels: list[Panel]) -> Lettering:
         if swatch or not _is_plainly_text(marks, phrase):
             budget -= 1
             text = _text_of(marks, phrase, bool(swatch)) if budget >= 0 else None
-            if text is None or (not swatch and len(text) < 2 and phrase.size < 0.7 * size):
+            if text is None or (len(text) < 3 and phrase.size < (0.55 if swatch else 0.7) * size):
                 continue
             if swatch:
                 line = around([marks.box(mark) for mark in swatch])
@@ -65,6 +65,8 @@ def find_lettering(marks: Marks, panels: list[Panel]) -> Lettering:
         hidden[entry.swatch.grown(1).area] = True
     for panel in panels:
         _hide_boxes(hidden, marks, panel, texts, entries)
+        for inset in panel.insets:
+            hidden[inset.area] = True
     return Lettering(entries, hidden)
 
 
@@ -159,7 +161,7 @@ def _text_of(marks: Marks, word: Word, has_swatch: bool) -> str | None:
             "[^MWVNUAXOYwvnumxoyil0一人八二三口]", letters
         ):
             return text
-        if confidence > 0.9 and re.search(r"\d[.,]\d", text):
+        if confidence > 0.9 and re.search(r"\d[.,]\d|\d ?%", text):
             return text
         if confidence > 0.9 and has_swatch and re.search("[MWVNUAXY]", letters):
             return text if len(set(letters)) == len(letters) <= 3 else None

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from app.digitizer import titles
-from app.digitizer.axes import Axis, find_spine, multiplier, tick_places, title_of
-from app.digitizer.page import Box, Page, Pixels, stretches
-from app.digitizer.result import RATE_UNITS, Hints, Span
-from app.digitizer.scales import Scale, candidates, find_scales, find_y_scales
+from app.digitizer.axes import Axis, find_spine, multiplier, notes_among, tick_places, title_of
+from app.digitizer.page import Box, Page, Pixels, around, stretches
+from app.digitizer.result import MASS_UNITS, RATE_UNITS, Hints, Span
+from app.digitizer.scales import Scale, candidates, find_scales, parse_number
 from app.digitizer.words import MAX_MARKS, Marks
 
 
@@ -22,6 +22,7 @@ class Panel:
     """The height of its tick labels."""
     labels: tuple[Box, ...] = ()
     """Where its tick labels stand."""
+    insets: tuple[Box, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -35,15 +36,17 @@ def find_panels(marks: Marks, hints: Hints) -> tuple[list[Panel], list[str]]:
     """The panels in reading order, and doubts about the page as a whole."""
     if marks.count > MAX_MARKS:
         return [], []
-    rows = find_scales(marks, candidates(marks, upright=False), upright=False)
-    rows = rows or _unread(marks, False, hints.x_axis)
-    scales = (find_y_scales(marks) or _unread(marks, True, hints.y_axis)) if rows else []
+    rows = find_scales(marks, upright=False) or _unread(marks, False, hints.x_axis)
+    scales = rows and (find_scales(marks, upright=True) or _unread(marks, True, hints.y_axis))
+    scales = [scale for scale in scales if not _is_legend(marks.page, scale, scales)]
     pairs = _pair(marks.page, rows, scales)
     panels: list[Panel] = []
     for row, columns in sorted(pairs, key=lambda p: -p[0].box.width * p[1][0].scale.box.height):
         frame = _frame(marks.page, row, columns, rows, scales)
-        if any(panel.frame.holds(frame) for panel in panels):
-            continue  # An inset repeats a part of its panel.
+        if hosts := [i for i, panel in enumerate(panels) if panel.frame.holds(frame)]:
+            inset = around([frame, row.box, *(c.scale.box for c in columns)]).grown(3)
+            panels[hosts[0]] = replace(panels[hosts[0]], insets=(*panels[hosts[0]].insets, inset))
+            continue
         x = _x_axis(marks, row, frame, hints)
         ys = [_y_axis(marks, c, frame, x, _y_hints(hints, i)) for i, c in enumerate(columns)]
         labels = (word.box for s in (row, *(c.scale for c in columns)) for word in s.words)
@@ -52,11 +55,12 @@ def find_panels(marks: Marks, hints: Hints) -> tuple[list[Panel], list[str]]:
         return _unlabelled(marks.page, hints), []
     panels = sorted(panels, key=lambda p: (round(p.frame.y / panels[0].frame.height * 2), p.frame))
     doubts = []
-    if len(panels) < len(pairs):
+    if any(panel.insets for panel in panels):
         doubts.append("The plot has an inset, which may hide or mimic a curve.")
     if panels and any(
-        not any(panel.frame.grown(12 * scale.size).holds(scale.box) for panel in panels)
-        for scale in [*rows, *scales]
+        not any(panel.frame.grown(reach * scale.size).holds(scale.box) for panel in panels)
+        for reach, lines in ((8, rows), (12, scales))
+        for scale in lines
         if 2 * scale.misread < len(scale.words)
     ):
         doubts.append("A row of tick labels belongs to no panel that was read. Give a region.")
@@ -72,6 +76,18 @@ def _unread(marks: Marks, upright: bool, span: Span | None) -> list[Scale]:
     places = Scale(upright, tuple(words), np.empty(0)).places
     values = np.interp(places, places[[0, -1]], span[::-1] if upright else span)
     return [Scale(upright, tuple(words), values)]
+
+
+def _is_legend(page: Page, scale: Scale, scales: list[Scale]) -> bool:
+    """Labels such as 10%, 20% and 30% lie on a scale too, but close, and beside a longer one."""
+    has_spine = find_spine(page, scale, 1) or find_spine(page, scale, -1)
+    return (
+        scale.step < 2.6 * scale.size
+        and (scale.values[0] < scale.values[-1] or not has_spine)
+        and any(
+            s.box.height > 1.8 * scale.box.height and _overlap(s.box, scale.box) for s in scales
+        )
+    )
 
 
 def _facing(page: Page, scale: Scale, rows: list[Scale]) -> int:
@@ -93,9 +109,11 @@ def _pair(page: Page, rows: list[Scale], scales: list[Scale]) -> list[tuple[Scal
         below = [row for row in beside if row.box.y > box.bottom - 2 * row.size]
         # A spreadsheet draws the x labels at y = 0, wherever that is.
         across = [row for row in beside if box.top < row.box.y < box.bottom]
-        if not (below or across):
+        across = [r for r in across if all(r.box.width > 0.7 * b.box.width for b in below)]
+        above = [row for row in beside if 0 <= box.top - row.box.y < 2 * column.scale.step]
+        if not (below or across or above):
             continue
-        row = min(across or below, key=lambda r: abs(r.box.y - box.bottom))
+        row = min(across or below or above, key=lambda r: abs(r.box.y - box.bottom))
         for other, group in pairs:
             if other is row and _overlap(group[0].scale.box, box):
                 group.append(column)
@@ -165,6 +183,7 @@ def _frame(
 def _walk(used: Pixels, start: int, direction: int, furthest: float) -> int:
     ahead = used[start::direction][1 : round(furthest)]
     blank = np.flatnonzero(~ahead[:-1] & ~ahead[1:])
+    blank = blank[blank > 1] if ahead[3:6].all() else blank  # A white grid line on a grey panel.
     return start + direction * int(blank[0] if len(blank) else len(ahead))
 
 
@@ -185,8 +204,8 @@ def _apart_from(
     return start, stop
 
 
-def _calibrated(page: Page, scale: Scale, inward: int, frame: Box, span: Span | None) -> Axis:
-    name = "y" if scale.upright else "x"
+def _calibrated(marks: Marks, scale: Scale, inward: int, frame: Box, span: Span | None) -> Axis:
+    page, name = marks.page, "y" if scale.upright else "x"
     places = tick_places(page, scale, inward, frame)
     doubts = []
     if places is None:
@@ -202,9 +221,24 @@ def _calibrated(page: Page, scale: Scale, inward: int, frame: Box, span: Span | 
         return _between(ends.tolist(), span)
     if 2 * scale.misread >= len(places):
         doubts.append(f"Many labels of the {name} axis do not fit its scale. Give its values.")
+    if _is_broken(marks, scale, frame):
+        doubts.append(f"The {name} axis seems to be broken or not linear.")
     if (per_px > 0) == scale.upright:
         doubts.append(f"The {name} axis runs backwards, or lost its minus signs. Give its values.")
     return Axis(float(per_px), float(origin), doubts=tuple(doubts))
+
+
+def _is_broken(marks: Marks, scale: Scale, frame: Box) -> bool:
+    """Whether a label beyond the scale's ends carries on in its direction, but not at its pace."""
+    line = np.polyfit(scale.values, scale.places, 1)
+    for place, text in notes_among(marks, scale, frame):
+        if (value := parse_number(text)) is None:
+            continue
+        expected, (first, last) = np.polyval(line, value), scale.places[[0, -1]]
+        beyond = max(place, expected) < first or min(place, expected) > last
+        if beyond and abs(place - expected) > scale.size:
+            return True
+    return False
 
 
 def _between(pixels: list[float], span: Span) -> Axis:
@@ -213,9 +247,18 @@ def _between(pixels: list[float], span: Span) -> Axis:
 
 
 def _x_axis(marks: Marks, row: Scale, frame: Box, hints: Hints) -> Axis:
-    title, _ = title_of(marks, row, -1, frame)
-    axis = _calibrated(marks.page, row, -1, frame, hints.x_axis)
-    return replace(axis, title=title, unit=hints.x_unit or titles.x_unit_of(title))
+    inward = 1 if row.box.y < frame.top else -1
+    title, _ = title_of(marks, row, inward, frame)
+    axis = _calibrated(marks, row, inward, frame, hints.x_axis)
+    units = map(titles.x_unit_of, [title, *_unit_texts(marks, row, frame)])
+    return replace(axis, title=title, unit=hints.x_unit or next(filter(None, units), None))
+
+
+def _unit_texts(marks: Marks, scale: Scale, frame: Box) -> list[str]:
+    """A unit may follow each label, or stand in the place of one."""
+    texts = [text for _, text in notes_among(marks, scale, frame)]
+    texts.append(marks.read(scale.words[1].box).text)
+    return [text.lstrip("-−0123456789., ") for text in texts]
 
 
 def _y_hints(hints: Hints, number: int) -> tuple[Span | None, str | None, str | None]:
@@ -239,8 +282,11 @@ def _y_axis(
 ) -> Axis:
     span, kind, unit = given
     scale = column.scale
-    axis = _calibrated(marks.page, scale, column.inward, frame, span)
+    axis = _calibrated(marks, scale, column.inward, frame, span)
     title, title_box = title_of(marks, scale, column.inward, frame)
+    if titles.y_unit_of(title, "TG", None) is None:
+        printed = [text for text in _unit_texts(marks, scale, frame) if text in MASS_UNITS]
+        title = " ".join([title, *printed[:1]]).strip()
     kind = kind or titles.kind_of(title)
     unit = unit or titles.y_unit_of(title, kind, x.unit)
     doubts = list(axis.doubts)

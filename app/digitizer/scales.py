@@ -45,28 +45,30 @@ class Scale:
 
 def parse_number(text: str) -> float | None:
     """A tick label's value. A comma is a decimal mark, unless it groups thousands."""
+    text = re.sub(r"(?<=\d) ?(?:°C?|K|min)$", "", text)
     text = text.translate(_LOOKALIKES).rstrip("%-").replace("--", "-")
     if re.fullmatch(r"-?[1-9]\d?,\d00", text):
         text = text.replace(",", "")
     text = re.sub("[x×]10(?=-)", "e", text.replace(",", "."))
     # A leading zero, as in 05, means that a decimal point was missed.
+    text = re.sub(r"^(-?0)(?=\d+$)", r"\1.", text)
     if re.fullmatch(r"[-+]?((0|[1-9]\d{0,6})(\.\d+)?|\.\d+)([eE][-+]?\d{1,2})?", text):
         return float(text)
     return None
 
 
-def find_y_scales(marks: Marks) -> list[Scale]:
+def find_scales(marks: Marks, *, upright: bool) -> list[Scale]:
     """Labels may be level or turned. Where both readings fit, the one with more digits is right."""
-    level = find_scales(marks, candidates(marks, upright=True), upright=True)
+    level = _scales_in(marks, candidates(marks, upright=upright), upright=upright)
     lines = [
         words
-        for words in candidates(marks, upright=True, turned=True)
+        for words in candidates(marks, upright=upright, turned=True)
         if not any(_rivals(words, scale.words) and not _richer(words, scale) for scale in level)
         if not level or np.median([len(word.marks) for word in words]) > 1
     ]
     turned = [
         scale
-        for scale in find_scales(marks, lines, upright=True)
+        for scale in _scales_in(marks, lines, upright=upright)
         if all(_richer(scale.words, other) for other in level if _rivals(scale.words, other.words))
     ]
     return turned + [s for s in level if not any(_rivals(t.words, s.words) for t in turned)]
@@ -84,7 +86,7 @@ def _richer(words: Sequence[Word], scale: Scale) -> bool:
     return len(_marks_of(words)) > 1.2 * len(_marks_of(scale.words))
 
 
-def find_scales(marks: Marks, lines: list[list[Word]], *, upright: bool) -> list[Scale]:
+def _scales_in(marks: Marks, lines: list[list[Word]], *, upright: bool) -> list[Scale]:
     scales: list[Scale] = []
     for words in lines:
         if any(scale.box.grown(2).holds(words[len(words) // 2].box) for scale in scales):

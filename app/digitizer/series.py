@@ -68,7 +68,7 @@ def match_entries(traces: list[Trace], entries: list[Entry], canvas: Canvas) -> 
 def on_axis(trace: Trace, entry: Entry | None, panel: Panel, canvas: Canvas) -> Series:
     """Chooses among twin axes by the curve's shape, its colour and its label."""
     if len(panel.ys) == 1:
-        return Series(trace, entry, panel.ys[0])
+        return _as_labelled(Series(trace, entry, panel.ys[0]))
     tinted = [
         axis
         for axis in panel.ys
@@ -90,6 +90,17 @@ def on_axis(trace: Trace, entry: Entry | None, panel: Panel, canvas: Canvas) -> 
     if merit(best) - merit(second) < 1 and {best.kind, second.kind} != {"other"}:
         return replace(series, doubts=(f"{series.name} could belong to either y axis.",))
     return series
+
+
+def _as_labelled(series: Series) -> Series:
+    """One axis may serve two quantities. Where label and shape agree, they overrule its title."""
+    said = kind_in_label(series.entry.label) if series.entry else None
+    rows, axis = series.trace.rows, series.axis
+    falls = is_step_like(rows) and rows[-1] > rows[0]
+    if said is None or axis.kind in (None, said, "other") or falls != (said == "TG"):
+        return series
+    doubt = f'{series.name} shares an axis titled "{axis.title}". Check its unit and scale.'
+    return replace(series, axis=replace(axis, kind=said, unit=None), doubts=(doubt,))
 
 
 def without_products(series: list[Series], panel: Panel) -> list[Series]:
@@ -127,9 +138,11 @@ def _suits(trace: Trace, axis: Axis, panel: Panel) -> float:
             step_like and from_nothing
         )
     if axis.kind == "DTG":
-        rests = np.percentile(np.abs(values), 10) < 0.12 * np.ptp(values)
+        near_zero = np.abs(values) < 0.12 * np.ptp(values)
+        rests = near_zero.mean() > 0.1 and (near_zero[0] or near_zero[-1])
         return 0.0 if step_like or trace.chain.is_straight(3) else 0.5 + 0.5 * rests
-    return 0.5
+    # Peaks that would not rest at zero on the DTG axis are heat flow.
+    return 1.0 if any(a.kind == "DTG" and _suits(trace, a, panel) == 0.5 for a in panel.ys) else 0.5
 
 
 def with_kind(axis: Axis, traces: list[Trace]) -> Axis:

@@ -7,6 +7,7 @@ import numpy as np
 from app.arrays import Floats
 from app.digitizer.canvas import Canvas
 from app.digitizer.chains import Chain, link
+from app.digitizer.cliffs import sharpened
 from app.digitizer.colours import angle_deg
 from app.digitizer.completion import completed
 from app.digitizer.crossings import uncrossed
@@ -30,11 +31,15 @@ def sift(tracing: Tracing, entries: list[Entry], canvas: Canvas) -> Sifted:
     widest = max((len(t.columns) for t in traces if not t.chain.is_level), default=0)
     for trace in traces:
         if _is_guide(trace, widest):
-            hidden = _is_hidden(trace, sifted, entries, canvas)
-            (sifted.curves if hidden else sifted.guides).append(trace)
+            wanted = _is_hidden(trace, sifted, entries, canvas) or _is_inert(trace, traces, canvas)
+            (sifted.curves if wanted else sifted.guides).append(trace)
         elif _claims_entry(trace, sifted.curves, entries, canvas):
             sifted.curves.append(trace)
-        elif _is_echo(trace, sifted.curves, canvas) or _is_scrap(trace, widest, sifted, canvas):
+        elif (
+            _is_bracket(trace, traces, canvas)
+            or _is_echo(trace, sifted.curves, canvas)
+            or _is_scrap(trace, widest, sifted, canvas)
+        ):
             sifted.strays += link(list(trace.chain.strokes), canvas)
         else:
             sifted.curves.append(trace)
@@ -42,7 +47,7 @@ def sift(tracing: Tracing, entries: list[Entry], canvas: Canvas) -> Sifted:
     kept = [i for i, trace in enumerate(whole) if not _is_double(trace, whole[:i], entries, canvas)]
     if len(kept) < len(whole):
         whole = completed([sifted.curves[i] for i in kept], canvas)
-    return Sifted(whole, sifted.guides, sifted.strays)
+    return Sifted(sharpened(whole, canvas), sifted.guides, sifted.strays)
 
 
 def _is_double(trace: Trace, earlier: list[Trace], entries: list[Entry], canvas: Canvas) -> bool:
@@ -64,12 +69,44 @@ def _is_hidden(trace: Trace, sifted: Sifted, entries: list[Entry], canvas: Canva
     )
 
 
+def _is_inert(trace: Trace, traces: list[Trace], canvas: Canvas) -> bool:
+    """Whether a level line is a specimen that loses nothing: it starts and ends with a curve."""
+    return (
+        trace.chain.is_level
+        and not trace.is_dashed(canvas)
+        and any(
+            not other.chain.is_ruled
+            and len(other.columns) > 0.5 * len(other.y)
+            and trace.chain.width > 0.8 * other.chain.width
+            and trace.seen.sum() > 0.7 * len(other.columns)
+            and np.abs(trace.columns[[0, -1]] - other.columns[[0, -1]]).max()
+            < 2 * canvas.dash_gap_px
+            and abs(trace.rows[0] - other.rows[0]) < 2 + 2 * trace.chain.width
+            for other in traces
+        )
+    )
+
+
 def _is_guide(trace: Trace, widest: int) -> bool:
     rows = trace.y[trace.seen]
     level = (np.abs(rows - np.median(rows)) < 0.7).mean()
     if len(trace.columns) < 0.5 * widest:
         return trace.chain.is_ruled or bool(level > 0.85)
     return trace.chain.is_level or bool(level > 0.95)
+
+
+def _is_bracket(trace: Trace, traces: list[Trace], canvas: Canvas) -> bool:
+    """Whether it is a fine line that runs level and then drops upright, to measure a step."""
+    rows, run = trace.rows, round(0.06 * canvas.size)
+    weight = max(other.chain.width * other.chain.strength for other in traces)
+    if trace.chain.width * trace.chain.strength > 0.8 * weight or len(rows) < run + 8:
+        return False
+    drops = np.flatnonzero(np.abs(rows[4:] - rows[:-4]) > 0.08 * canvas.size)
+    return any(
+        len(side) == run and np.ptp(side) < 1
+        for at in drops
+        for side in (rows[max(at - run, 0) : at], rows[at + 4 : at + 4 + run])
+    )
 
 
 def _claims_entry(trace: Trace, earlier: list[Trace], entries: list[Entry], canvas: Canvas) -> bool:

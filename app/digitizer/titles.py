@@ -4,7 +4,7 @@ import re
 
 from app.digitizer.result import RATE_UNITS
 
-_DEGREES_C = r"(?:[°o0º˚'\"*]|deg(?:rees?)?\.?)?c(?:elsius)?"
+_DEGREES_C = r"(?:[°o0º˚'\"*]|deg(?:rees?)?\.?)?c(?:el(?:sius)?)?"
 _PER_UNITS = (
     ("min", "min(?:ute)?s?"),
     ("s", "s(?:ec(?:ond)?s?)?"),
@@ -16,14 +16,15 @@ _PER_UNITS = (
 _OTHER = re.compile(
     r"heat|dsc|dta|\bion|current|flow|intensity|signal|[mμu]w|[μu]v|w/g|m/z|absorb|pressure"
     r"|exo|endo|energy|2nd|second *deriv|d2|热流"
+    r"|molecular|molar|viscos|modul|shrink|expansion|strain|stress|constant|transmit|concentr|ppm"
 )
 _RATE = re.compile(
-    r"dtg|deriv|\brate|\bmlr|d[(\[]?[mwaαx%][^/]{0,8}/ ?d[(]?t|d(?:mass|weight|tg)|速率|微分"
+    r"dr?tg|deriv|\brate|\bmlr|d[(\[]?[mwaαx%][^/]{0,8}/ ?d[(]?t|d(?:mass|weight|tg)|速率|微分"
     r"|^\S{2,3} ?/? ?dt$"  # A stacked fraction reads as two lines.
 )
 _MASS = re.compile(
     r"\btga?\b|mass|weight|\bwt|\bm ?/ ?m|\bw ?/ ?w|residu|conver|^[αa]\b|alpha|^[mw]\b"
-    r"|gewicht|\bmasa|\bpeso|poids|质量|重量|失重|热重"
+    r"|gewicht|\bmasa|\bpeso|poids|质量|重量|失重|热重|^(?:%|mg)$"
 )
 _TEMPERATURE = re.compile(r"temp|^t\b|温度")
 

@@ -46,7 +46,8 @@ class Trace:
         rows = self.rows
         if len(rows) < 5:
             return 0.0
-        smooth = cv2.GaussianBlur(rows[None], (0, 0), 4, borderType=cv2.BORDER_REPLICATE)[0]
+        reach = max(4, len(self.y) / 130)
+        smooth = cv2.GaussianBlur(rows[None], (0, 0), reach, borderType=cv2.BORDER_REPLICATE)[0]
         across = np.abs(rows - smooth) / np.hypot(1, np.gradient(smooth))
         return float(np.percentile(across[self.seen[np.isfinite(self.y)]], 70))
 

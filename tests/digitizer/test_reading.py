@@ -104,7 +104,7 @@ def test_grids_guide_lines_and_notes_are_no_curves():
     axes.grid(linestyle="--")
     axes.spines[["top", "right"]].set_visible(False)
     axes.axvline(350, color="k", linestyle=":", linewidth=0.8)
-    axes.axhline(45, color="r", linewidth=0.8)
+    axes.axhline(55, color="r", linewidth=0.8)
     axes.annotate("Onset 290.5", (300, 89), (450, 92), arrowprops={"arrowstyle": "->"})
     (curve,) = sure_curves(png(axes))
     assert error_pct(curve, mass_pct()) < 0.3

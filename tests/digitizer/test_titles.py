@@ -33,7 +33,15 @@ def test_an_x_title_gives_the_unit(title, unit):
 
 @pytest.mark.parametrize(
     ("text", "value"),
-    [("−0,5", -0.5), ("1,000", 1000), ("8O%", 80), ("2.0E-03", 0.002), ("05", None), ("TG", None)],
+    [
+        ("−0,5", -0.5),
+        ("1,000", 1000),
+        ("8O%", 80),
+        ("2.0E-03", 0.002),
+        ("05", 0.5),
+        ("200°C", 200),
+        ("TG", None),
+    ],
 )
 def test_a_tick_label_gives_its_number(text, value):
     assert parse_number(text) == value
