@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -79,7 +79,8 @@ def small_disk(folder: Path) -> Iterator[None]:
 @contextmanager
 def filled_up(folder: Path) -> Iterator[None]:
     ballast = folder / "ballast"
-    ballast.write_bytes(bytes(shutil.disk_usage(folder).free))
+    with suppress(OSError):  # Others write meanwhile, so the disk may be full sooner.
+        ballast.write_bytes(bytes(shutil.disk_usage(folder).free))
     try:
         yield
     finally:
