@@ -60,17 +60,21 @@ def from_picture(data: BlendData, kind: str, suffix: str) -> tuple[BlendData, bo
 def _predicted(data: BlendData) -> dict[str, Floats]:
     fitted = Fitted(MODEL.default_method, MODEL.fit(MODEL.method(MODEL.default_method), data, 0))
     return {
-        each.quantity: np.array([np.interp(_AXIS_C, each.temperature_c, v) for v in each.value])
+        each.quantity: np.array(
+            [np.interp(_AXIS_C, each.temperature_c, v, np.nan, np.nan) for v in each.value]
+        )
         for each in MODEL.predict(fitted, BlendQuery(np.column_stack([1 - ASKED, ASKED])))
         if each.temperature_c is not None
     }
 
 
 def agreement(numeric: BlendData, pictured: BlendData) -> dict[str, Floats]:
-    """R² of the TG and of the DTG curve predicted for each share asked."""
+    """R² of the TG and of the DTG curve predicted for each share asked, where both have values."""
     expected, found = _predicted(numeric), _predicted(pictured)
     return {
-        name: 1 - ((found[name] - expected[name]) ** 2).mean(axis=1) / expected[name].var(axis=1)
+        name: 1
+        - np.nanmean((found[name] - expected[name]) ** 2, axis=1)
+        / np.nanvar(expected[name], axis=1)
         for name in ("tg_pct", "dtg_pct_min")
     }
 

@@ -173,7 +173,7 @@ def _best_reading(marks: Marks, box: Box, upright: bool) -> str:
 def _above(marks: Marks, scale: Scale, frame: Box, gap: float) -> list[Word]:
     """Text just over the top of a y axis, from the top down."""
     size, labels = round(scale.size), scale.box
-    zone = Box(labels.left - 12 * size, frame.top - 5 * size, labels.right + 12 * size, frame.top)
+    zone = Box(labels.left - 22 * size, frame.top - 5 * size, labels.right + 22 * size, frame.top)
     edge = frame.left if labels.x < frame.x else frame.right
     near = min(labels.left, edge - size), max(labels.right, edge + 2 * size)
     return sorted(

@@ -52,10 +52,14 @@ class Canvas:
         return along * (along > np.cos(np.radians(20 if self.noisy else 11)) * self.strength)
 
     @property
+    def lines_per_column(self) -> float:
+        return float(np.diff(self.strength > 2 * FAINT, axis=0).sum() / 2 / self.cover.shape[1])
+
+    @cached_property
     def size(self) -> float:
         return float(np.mean(self.cover.shape))
 
-    @property
+    @cached_property
     def dash_gap_px(self) -> float:
         """About the widest gap in a dashed line."""
         return max(12.0, 0.024 * self.size, self.letter_px)

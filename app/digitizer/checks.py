@@ -18,8 +18,10 @@ from app.digitizer.tracing import Trace, resampled
 _UNREAD = "Some lines belong to no curve that was read. Give a colour or a region."
 
 
-def check_trace(series: Series, widest: int, canvas: Canvas) -> Iterator[str]:
+def check_trace(series: Series, every: list[Series], canvas: Canvas) -> Iterator[str]:
     trace, height = series.trace, len(canvas.cover)
+    widest = max(len(one.trace.columns) for one in every)
+    late = trace.columns[0] - min(one.trace.columns[0] for one in every)
     line = resampled(np.column_stack([trace.columns, trace.rows]), 1.0)
     blank = sample(canvas.clearance, *line.T) > 2
     longest = np.diff(stretches(blank)).max(initial=0)
@@ -35,8 +37,10 @@ def check_trace(series: Series, widest: int, canvas: Canvas) -> Iterator[str]:
         yield f"{series.name} is on a DTG axis, but has no peak."
     # A listed run may simply have been stopped sooner than the others.
     least = max((0.5 if series.entry else 0.7) * widest, 0.3 * len(trace.y))
-    if len(trace.columns) < least:
+    if len(trace.columns) < least or late > 0.1 * widest:
         yield f"{series.name} covers only a part of the x axis."
+    elif len(trace.columns) < 0.85 * widest and abs(trace.rows[-1] - trace.rows[-6]) > 4:
+        yield f"{series.name} stops short while it is changing fast."
     elif any(_carries_on(trace, way, canvas) for way in (1, -1)):
         yield f"{series.name} ends where its line seems to carry on."
     for start, stop in stretches(~trace.seen & np.isfinite(trace.y)).tolist():

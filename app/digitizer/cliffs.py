@@ -45,16 +45,17 @@ def _tip(
     width = trace.chain.width
     gap = 0.7 * canvas.dash_gap_px if trace.is_dashed(canvas) else 2
     left, right = max(round(peak - 3 * width - 2), 0), round(peak + 3 * width + 3)
-    last = start = round(trace.y[peak])
+    start = round(trace.y[peak])
+    last = way * round((way * trace.y[peak - round(width) : peak + round(width) + 1]).min())
     rows: list[tuple[int, float, float]] = []
-    for row in range(start, len(ink) if way > 0 else -1, way):
-        if abs(row - last) > gap:
+    for row in range(last, len(ink) if way > 0 else -1, way):
+        if min(way * (row - last), way * (row - start)) > gap:
             break
         # A line that only points at the peak is thinner or paler than the curve.
         if ink[row, left:right].sum() > 0.75 * width and ink[row, left:right].max() > 0.7:
             first, final = left + np.flatnonzero(ink[row, left:right] > 0.5)[[0, -1]]
             rows.append((last := row, first, final))
-    if abs(last - start) < 2 + width or not 3 + width < last < len(ink) - 3 - width:
+    if way * (last - start) < 2 + width or not 3 + width < last < len(ink) - 3 - width:
         return []
     _, first, final = np.array(rows).T
     spans, tip = final - first + 1, np.array([[(first[-1] + final[-1]) / 2, last]])
@@ -85,7 +86,7 @@ def _centred(trace: Trace, ink: Pixels) -> Trace:
             if (found := np.isfinite(shifts)).mean() > 0.3:
                 x += np.interp(rows, rows[found], shifts[found])
                 x = (np.maximum.accumulate(x) + np.minimum.accumulate(x[::-1])[::-1]) / 2
-                inner = columns[(columns > x[0]) & (columns < x[-1])]
+                inner = columns[(columns > max(x[0], start)) & (columns < min(x[-1], stop))]
                 y[inner] = way * np.interp(inner, x + 1e-6 * rows, rows)
     return replace(trace, y=y)
 

@@ -67,6 +67,8 @@ def split_by_hue(canvas: Canvas, listed: list[Floats]) -> list[Layer]:
         layer = np.zeros_like(strength)
         layer[rows[mine], columns[mine]] = level[mine]
         mask = _lines_of(layer, peak, canvas)
+        if _in_shades(hue, listed, canvas):
+            mask |= _long_ridges(layer, peak, canvas)
         layers.append(Layer(hue, mask, layer * cv2.dilate(mask.view(np.uint8), square(3))))
     return layers
 
@@ -98,3 +100,18 @@ def _lines_of(layer: Pixels, peak: Pixels, canvas: Canvas) -> Pixels:
     solid = cv2.dilate(cv2.erode(layer, square(3)), square(3 + 0.022 * canvas.size))
     floor = cv2.max(cv2.max(0.36 * bold, 0.58 * solid), 0.45 * peak)
     return (layer > floor) & (layer > (2.4 if canvas.noisy else 1.7) * FAINT)
+
+
+def _in_shades(hue: Floats, listed: list[Floats], canvas: Canvas) -> bool:
+    """Whether the legend lists a hue both pale and dark."""
+    stains = [np.maximum(canvas.paper - colour, 0) for colour in listed]
+    shades = [float(strength_of(stain)) for stain in stains if angle_deg(stain, hue) < 8]
+    return bool(shades) and max(shades) > 1.3 * min(shades)
+
+
+def _long_ridges(layer: Pixels, peak: Pixels, canvas: Canvas) -> Pixels:
+    """Unbroken lines with paper on both sides, however much bolder their neighbours are."""
+    ridge = cv2.morphologyEx(canvas.strength, cv2.MORPH_TOPHAT, square(3 + 0.005 * canvas.size))
+    lines = (ridge > 0.75 * layer) & (layer > 0.7 * peak) & (layer > 4 * FAINT)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(lines.view(np.uint8))
+    return lines & (stats[:, 2:4].max(axis=1) > 4 * canvas.dash_gap_px)[labels]

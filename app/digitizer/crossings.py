@@ -116,7 +116,7 @@ def _style_evidence(one: Trace, other: Trace, touching: Bools, canvas: Canvas) -
         shades.append(2 * len(apart) * np.sign(paler) if abs(paler) > 0.22 else 0)
     sure = np.array([dashes, shades], float)
     sure[np.abs(sure) <= 3 * canvas.dash_gap_px] = 0
-    return sure[0] if sure[0].any() else sure[1]
+    return sure[np.abs(sure).sum(axis=1).argmax()]
 
 
 def _shade(trace: Trace, columns: Ints, canvas: Canvas) -> float:

@@ -28,6 +28,8 @@ from app.digitizer.tracing import trace_curves
 from app.digitizer.words import Marks
 from app.errors import RefusedError
 
+MAX_LINES_PER_COLUMN = 30
+
 
 def digitize(data: bytes, hints: Hints | None = None, method: Method = "auto") -> Digitized:
     """Every curve in a picture, with the reasons, if any, why a person should look at it."""
@@ -82,6 +84,8 @@ def _read_panel(
     page: Page, panel: Panel, lettering: Lettering, hints: Hints
 ) -> tuple[list[Curve], list[str]]:
     canvas = make_canvas(page, panel, lettering.hidden)
+    if canvas.lines_per_column > MAX_LINES_PER_COLUMN:
+        return [], ["The plot is too crowded or speckled to trace."]
     inside = [entry for entry in lettering.entries if panel.frame.holds(entry.box)]
     listed = inside or lettering.entries
     sifted = sift(trace_curves(canvas, [entry.colour for entry in listed]), listed, canvas)
@@ -100,9 +104,8 @@ def _read_panel(
     thermal = [s for s in series if s.axis.kind != "other"]
     if any(axis.kind != "other" for axis in axes.values()):
         doubts += panel.x.doubts
-        widest = max((len(s.trace.columns) for s in thermal), default=0)
         for one in thermal:
-            doubts += [*one.axis.doubts, *one.doubts, *check_trace(one, widest, canvas)]
+            doubts += [*one.axis.doubts, *one.doubts, *check_trace(one, thermal, canvas)]
         doubts += check_together(thermal, [] if hints.colour else [*axes.values()], canvas)
         if not hints.colour:
             lines = [*sifted.strays, *(guide.chain for guide in sifted.guides)]

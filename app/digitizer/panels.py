@@ -7,7 +7,7 @@ import numpy as np
 
 from app.digitizer import titles
 from app.digitizer.axes import Axis, find_spine, multiplier, notes_among, tick_places, title_of
-from app.digitizer.page import Box, Page, Pixels, around, stretches
+from app.digitizer.page import SMALLEST_SIDE_PX, Box, Page, Pixels, around, stretches
 from app.digitizer.result import MASS_UNITS, RATE_UNITS, Hints, Span
 from app.digitizer.scales import Scale, candidates, find_scales, parse_number
 from app.digitizer.words import MAX_MARKS, Marks
@@ -43,6 +43,8 @@ def find_panels(marks: Marks, hints: Hints) -> tuple[list[Panel], list[str]]:
     panels: list[Panel] = []
     for row, columns in sorted(pairs, key=lambda p: -p[0].box.width * p[1][0].scale.box.height):
         frame = _frame(marks.page, row, columns, rows, scales)
+        if min(frame.width, frame.height) < 3 * row.size:
+            continue
         if hosts := [i for i, panel in enumerate(panels) if panel.frame.holds(frame)]:
             inset = around([frame, row.box, *(c.scale.box for c in columns)]).grown(3)
             panels[hosts[0]] = replace(panels[hosts[0]], insets=(*panels[hosts[0]].insets, inset))
@@ -351,4 +353,6 @@ def _unlabelled(page: Page, hints: Hints) -> list[Panel]:
             ys.append(replace(_between([bottom, top], span), kind=kind, unit=unit))
     x = replace(_between([left, right], hints.x_axis), unit=hints.x_unit)
     frame = Box(int(wall[0]), int(top), int(right) + 1, int(floor[1]))
+    if min(frame.width, frame.height) < SMALLEST_SIDE_PX / 2:
+        return []
     return [Panel(frame, x, tuple(ys), 0.03 * frame.height)]

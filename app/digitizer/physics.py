@@ -117,6 +117,8 @@ def _impossibilities(curve: Curve) -> Iterator[str]:
         falling = y if y[0] > y[-1] else -y
         if (falling - np.minimum.accumulate(falling)).max() > 0.12 * np.ptp(y):
             yield "turns back further than a TG curve does."
+        elif (np.interp(x + 0.03 * np.ptp(x), x, falling) - falling).max() > 0.06 * np.ptp(y):
+            yield "turns back more abruptly than a TG curve does."
     elif curve.y_unit and curve.x_unit in ("degC", "K"):
         amount, per = curve.y_unit.split("/") if "/" in curve.y_unit else ("", "")
         if amount in IN_PCT and per in ("degC", "K"):

@@ -11,7 +11,7 @@ from app.digitizer.cliffs import sharpened
 from app.digitizer.colours import angle_deg
 from app.digitizer.completion import completed
 from app.digitizer.crossings import uncrossed
-from app.digitizer.joining import joined
+from app.digitizer.joining import joined, reunited
 from app.digitizer.legends import Entry
 from app.digitizer.series import colour_gap
 from app.digitizer.strokes import arc_lengths
@@ -30,7 +30,7 @@ def sift(tracing: Tracing, entries: list[Entry], canvas: Canvas) -> Sifted:
     traces = joined(uncrossed(tracing.traces, canvas), canvas)
     widest = max((len(t.columns) for t in traces if not t.chain.is_level), default=0)
     for trace in traces:
-        if _is_guide(trace, widest):
+        if _is_guide(trace, widest) or _is_frame(trace, canvas):
             wanted = _is_hidden(trace, sifted, entries, canvas) or _is_inert(trace, traces, canvas)
             (sifted.curves if wanted else sifted.guides).append(trace)
         elif _claims_entry(trace, sifted.curves, entries, canvas):
@@ -45,9 +45,14 @@ def sift(tracing: Tracing, entries: list[Entry], canvas: Canvas) -> Sifted:
             sifted.curves.append(trace)
     whole = completed(sifted.curves, canvas)
     kept = [i for i, trace in enumerate(whole) if not _is_double(trace, whole[:i], entries, canvas)]
-    if len(kept) < len(whole):
-        whole = completed([sifted.curves[i] for i in kept], canvas)
-    return Sifted(sharpened(whole, canvas), sifted.guides, sifted.strays)
+    for i in kept[::-1]:
+        others = [sifted.curves[j] for j in kept if j != i]
+        if len(others) >= max(len(entries), 1) and _is_spare(whole[i], others, canvas):
+            kept.remove(i)
+    curves, strays = reunited([(sifted.curves[i], whole[i]) for i in kept], sifted.strays, canvas)
+    if len(kept) < len(whole) or len(strays) < len(sifted.strays):
+        whole = completed(uncrossed(curves, canvas), canvas)
+    return Sifted(sharpened(whole, canvas), sifted.guides, strays)
 
 
 def _is_double(trace: Trace, earlier: list[Trace], entries: list[Entry], canvas: Canvas) -> bool:
@@ -57,6 +62,13 @@ def _is_double(trace: Trace, earlier: list[Trace], entries: list[Entry], canvas:
         np.percentile(other.distances(points), 97) < 1.5 + other.chain.width / 2
         for other in earlier
     )
+
+
+def _is_spare(trace: Trace, others: list[Trace], canvas: Canvas) -> bool:
+    """Whether its ink is scant and all near other curves: their markers' rims, or mixed colours."""
+    apart_px = _apart_px(trace, others, 1 + 0.008 * canvas.size)
+    scant = trace.chain.length < 0.6 * min(other.chain.length for other in others)
+    return (scant or trace.seen.sum() < 0.45 * len(trace.columns)) and apart_px < 0.05 * canvas.size
 
 
 def _is_hidden(trace: Trace, sifted: Sifted, entries: list[Entry], canvas: Canvas) -> bool:
@@ -79,7 +91,7 @@ def _is_inert(trace: Trace, traces: list[Trace], canvas: Canvas) -> bool:
             and len(other.columns) > 0.5 * len(other.y)
             and trace.chain.width > 0.8 * other.chain.width
             and trace.seen.sum() > 0.7 * len(other.columns)
-            and np.abs(trace.columns[[0, -1]] - other.columns[[0, -1]]).max()
+            and max(trace.columns[0] - other.columns[0], abs(trace.columns[-1] - other.columns[-1]))
             < 2 * canvas.dash_gap_px
             and abs(trace.rows[0] - other.rows[0]) < 2 + 2 * trace.chain.width
             for other in traces
@@ -95,16 +107,23 @@ def _is_guide(trace: Trace, widest: int) -> bool:
     return trace.chain.is_level or bool(level > 0.95)
 
 
+def _is_frame(trace: Trace, canvas: Canvas) -> bool:
+    """Whether it is what a skewed scan leaves of the frame."""
+    points = trace.chain.points
+    inside = np.minimum(points, canvas.cover.shape[::-1] - points).min(axis=1)
+    return bool(np.percentile(inside, 97) < 3 + 0.008 * canvas.size)
+
+
 def _is_bracket(trace: Trace, traces: list[Trace], canvas: Canvas) -> bool:
     """Whether it is a fine line that runs level and then drops upright, to measure a step."""
     rows, run = trace.rows, round(0.06 * canvas.size)
-    weight = max(other.chain.width * other.chain.strength for other in traces)
-    if trace.chain.width * trace.chain.strength > 0.8 * weight or len(rows) < run + 8:
+    if trace.chain.width > 0.8 * max(other.chain.width for other in traces) or len(rows) < 2 * run:
         return False
     drops = np.flatnonzero(np.abs(rows[4:] - rows[:-4]) > 0.08 * canvas.size)
     return any(
         len(side) == run and np.ptp(side) < 1
-        for at in drops
+        for at in drops.tolist()
+        if abs(rows[min(at + run, len(rows) - 1)] - rows[max(at - run, 0)]) > 0.08 * canvas.size
         for side in (rows[max(at - run, 0) : at], rows[at + 4 : at + 4 + run])
     )
 

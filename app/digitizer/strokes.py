@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from app.arrays import Floats, Ints
 from app.digitizer.canvas import Canvas, sample
 from app.digitizer.colours import Layer
-from app.digitizer.page import Pixels, square
+from app.digitizer.page import Pixels, square, stretches
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,9 @@ def _centre_line(runs: _Runs, ids: Ints, middle: Floats, radius: Floats) -> tupl
     if len(ids) <= 6 * thickest + 4 and (straight := _as_dash(points, bottom - top)) is not None:
         return straight, len(straight) == 1 and thickest > 2.6
     thin = np.sort(radius)[len(ids) // 5]
-    if thickest < max(1.7 * thin, thin + 1.3):
+    # A long line that bulges once or twice has sharp peaks there, and no markers.
+    bulges = len(stretches(radius > (thin + thickest) / 2))
+    if thickest < max(1.7 * thin, thin + 1.3) or (bulges < 3 and len(ids) > 40 * thickest):
         return _with_tips(points, bottom - top, float(np.median(radius))), False
     return _through_markers(points, radius, (thin + thickest) / 2), True
 

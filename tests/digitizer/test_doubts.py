@@ -32,6 +32,36 @@ def test_a_peak_that_is_cut_off_needs_review():
     assert "runs off the plot" in doubts(axes)
 
 
+def test_a_broken_axis_needs_review():
+    axes = frame()
+    axes.plot(CELSIUS, mass_pct(350, 50))
+    axes.set_yticks([45, 60, 70, 80, 90, 100], ["0", "60", "70", "80", "90", "100"])
+    assert "broken or not linear" in doubts(axes)
+
+
+def test_a_level_curve_is_kept_but_needs_review():
+    axes = frame()
+    axes.plot(CELSIUS, mass_pct(), "k", CELSIUS, np.full_like(CELSIUS, 100), "r")
+    assert "may be a guide line" in doubts(axes)
+
+
+def test_curves_of_one_look_that_run_together_need_review():
+    axes = frame()
+    axes.plot(CELSIUS, mass_pct(100, 20, 8) + mass_pct(600, 50, 15) - 100, "k")
+    axes.plot(CELSIUS, mass_pct(200, 20, 8) + mass_pct(680, 30, 15) - 100, "k")
+    assert "may have been swapped" in doubts(axes)
+
+
+def test_an_inset_is_left_out_and_needs_review():
+    axes = frame()
+    axes.plot(CELSIUS, mass_pct())
+    inset = axes.inset_axes((0.62, 0.5, 0.34, 0.42))
+    inset.plot(CELSIUS, -rate_pct_min())
+    digitized = digitize(png(axes))
+    (main,) = digitized.curves
+    assert "inset" in digitized.reasons[0] and error_pct(main, mass_pct()) < 0.3
+
+
 def test_a_title_that_is_not_understood_is_settled_by_a_unit():
     axes = frame("Probe 7")
     axes.plot(CELSIUS, mass_pct())

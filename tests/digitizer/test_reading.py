@@ -129,3 +129,35 @@ def test_a_real_plot_matches_its_known_curves(shared_data, name):
     (truth,) = (each for each in truths if each["file"] == name)
     found = score(digitize((folder / name).read_bytes()).to_json(), truth, folder)
     assert (found.good, found.surplus, found.marked) == (len(truth["curves"]), 0, False)
+
+
+def test_shades_of_one_hue_are_told_apart_where_they_cross():
+    axes, one, other = frame(), mass_pct(400, 70, 60), mass_pct(400, 55, 12)
+    truths = {"Pale": one, "Middle": (one + other) / 2, "Dark": other}
+    for grey, (name, y) in zip(("0.65", "0.35", "0"), truths.items(), strict=True):
+        axes.plot(CELSIUS, y, color=grey, label=name, linewidth=2)
+    axes.legend()
+    errors = {c.label: error_pct(c, truths[c.label]) for c in sure_curves(png(axes))}
+    assert errors == pytest.approx(dict.fromkeys(truths, 0), abs=0.6)
+
+
+def test_a_narrow_peak_keeps_its_height():
+    axes, rate = frame("DTG (%/min)"), rate_pct_min(400, 40, 2.5) + rate_pct_min(550, 30)
+    axes.plot(CELSIUS, rate)
+    (curve,) = sure_curves(png(axes))
+    assert min(curve.y) == pytest.approx(rate.min(), rel=0.03)
+
+
+@pytest.mark.parametrize("habit", ["on top", "turned", "with units"])
+def test_x_labels_are_read_however_they_are_set(habit):
+    axes = frame(x_title="" if habit == "with units" else "Temperature (°C)")
+    axes.plot(CELSIUS, mass_pct())
+    if habit == "on top":
+        axes.xaxis.set(ticks_position="top", label_position="top")
+    elif habit == "turned":
+        axes.tick_params(axis="x", labelrotation=90)
+        axes.xaxis.labelpad = 12
+    else:
+        axes.set_xticks([200, 400, 600, 800], ["200°C", "400°C", "600°C", "800°C"])
+    (curve,) = sure_curves(png(axes))
+    assert curve.x_unit == "degC" and error_pct(curve, mass_pct()) < 0.3
