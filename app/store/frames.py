@@ -6,6 +6,7 @@ from typing import Any, Final
 import numpy as np
 import pandas as pd
 from sqlalchemy import Boolean, Connection, Double, Integer, Table
+from sqlalchemy.exc import DBAPIError
 
 from app.store.rows import last_id
 from app.store.types import Query
@@ -56,11 +57,20 @@ def add_frame(connection: Connection, table: Table, frame: pd.DataFrame) -> np.n
     if sqlite:
         _insert_many(connection, target, cells)
     else:
+        _copy(connection, target, cells)
+    return ids
+
+
+def _copy(connection: Connection, target: str, cells: np.ndarray) -> None:
+    """SQLAlchemy has no COPY. A failure is raised as it would raise it."""
+    statement = f"COPY {target} FROM STDIN"
+    try:
         cursor: Any = connection.connection.cursor()
-        with cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+        with cursor, cursor.copy(statement) as copy:
             for row in cells.tolist():
                 copy.write_row(row)
-    return ids
+    except connection.dialect.loaded_dbapi.Error as error:
+        raise DBAPIError(statement, None, error) from error
 
 
 def _insert_many(connection: Connection, target: str, cells: np.ndarray) -> None:

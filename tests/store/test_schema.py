@@ -1,6 +1,7 @@
 import re
 from datetime import UTC, datetime, timedelta, timezone
 
+import pandas as pd
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.config import Config
@@ -11,6 +12,7 @@ from sqlalchemy.exc import DBAPIError
 
 from app.store import readable_views
 from app.store.database import REVISION
+from app.store.frames import add_frame
 from app.store.schema import metadata
 from app.store.schema.measurements import changes
 from app.store.views import view_queries
@@ -80,3 +82,9 @@ def test_a_time_keeps_its_moment_and_comes_back_in_utc(database):
         connection.execute(changes.insert(), row)
         stored = connection.execute(changes.select()).one().made_at
     assert (stored, stored.tzinfo) == (datetime(2027, 3, 1, tzinfo=UTC), UTC)
+
+
+def test_a_bulk_insert_fails_with_the_same_error_on_both_engines(database):
+    twins = pd.DataFrame({"name": ["coal", "coal"]})
+    with pytest.raises(DBAPIError), database.writing() as connection:
+        add_frame(connection, metadata.tables["materials"], twins)
