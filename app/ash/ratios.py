@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from app.arrays import Floats
-from app.ash.composition import Ashes, by_oxide
+from app.arrays import Floats, Ints
+from app.ash.composition import Ashes, by_oxide, spread_from_doubt
+
+_MOST_DOUBT = 0.15
 
 
 def operator_ratios(ashes: Ashes, dry_sulfur_pct: Floats) -> dict[str, Floats]:
@@ -26,10 +28,15 @@ def measured_ratios(ashes: Ashes, dry_sulfur_pct: Floats) -> dict[str, Floats]:
     """The same, but NaN where a ratio would rest on the estimate of an oxide that matters to it."""
     unknown = by_oxide(ashes.doubtful() & ~ashes.measured)
     main = unknown["SiO2"] | unknown["Al2O3"] | unknown["CaO"] | unknown["Fe2O3"]
-    ratios = {
-        name: np.where(main, np.nan, ratio)
-        for name, ratio in operator_ratios(ashes, dry_sulfur_pct).items()
-    }
+    named = operator_ratios(ashes, dry_sulfur_pct)
+
+    def as_columns(altered: Ashes, rows: Ints) -> Floats:
+        return np.column_stack(list(operator_ratios(altered, dry_sulfur_pct[rows]).values()))
+
+    values = np.column_stack(list(named.values()))
+    is_loose = spread_from_doubt(ashes, values, as_columns) > _MOST_DOUBT * values
+    values[main[:, None] | is_loose] = np.nan
+    ratios = dict(zip(named, values.T, strict=True))
     ratios["fouling_index"][unknown["Na2O"] | unknown["K2O"]] = np.nan
     return ratios
 

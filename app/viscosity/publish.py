@@ -28,6 +28,7 @@ _CRYSTALLISED = (
 )
 _UNMODELLED = "Chlorine and other parts that the model ignores make up much of this ash."
 _MOST_UNMODELLED_PCT = 5.0
+_CRYSTAL_DECADES_PER_C, _MOST_CRYSTAL_DECADES = 0.1, 4.0
 # Far beyond any slag, and still a finite number in Pa·s.
 _LOG_LIMIT = 100.0
 
@@ -63,11 +64,15 @@ def publish(
         return Predicted(quantity, unit, value, low, high, warning, query.temperature_c)
 
     logs = np.array([physics.read_off(edge, query.temperature_c) for edge in edges])
+    # Crystals stiffen a slag by decades within tens of degrees, and no curve here tells how much.
+    below_c = np.nan_to_num(critical_c[:, :1] - query.grid_c())
+    logs[2] += np.clip(below_c * _CRYSTAL_DECADES_PER_C, 0, _MOST_CRYSTAL_DECADES)
     pa_s = 10 ** np.clip(logs, -_LOG_LIMIT, _LOG_LIMIT)
     results = [predicted("viscosity_pa_s", "Pa·s", pa_s, query.grid_c())]
     for quantity, level_pa_s in LEVELS_PA_S.items():
         level = float(np.log10(level_pa_s))
         crossings_c = np.array([physics.crossing_c(edge, level) for edge in edges])
+        crossings_c[2] = np.fmax(crossings_c[2], critical_c[:, 0])
         result = predicted(quantity, "°C", crossings_c, crossings_c[0][:, None])
         _blank(result, curves.value[:, 0] < level, f"thinner than {level_pa_s:g} Pa·s", 0)
         _blank(result, curves.value[:, -1] > level, f"stiffer than {level_pa_s:g} Pa·s", -1)

@@ -29,6 +29,7 @@ _MUCH_UNMODELLED = 0.05
 _LOW_TOTAL_PCT = 85.0
 
 Predict = Callable[[Scene, Version, Streams, list[Origin]], list[Predicted]]
+Heed = Callable[[Scene, Streams, list[Origin], list[Predicted]], None]
 
 
 def training_rows(scene: Scene, kind: Kind) -> tuple[pd.DataFrame, dict[str, Any]]:
@@ -47,6 +48,7 @@ def ash_forecasts(
     predict: Predict,
     units: Mapping[str, str],
     measured: Kind,
+    heed: Heed,
 ) -> list[Forecast]:
     """A material with neither an analysis, a recipe nor a reading of this kind is left out."""
     lab = scene.lab
@@ -65,7 +67,9 @@ def ash_forecasts(
     if version is None or not len(rows):
         return forecasts
     streams, origins = streams[rows], [origins[row] for row in rows]
-    quantities = quantities_by_subject(predict(scene, version, streams, origins))
+    predicted = predict(scene, version, streams, origins)
+    heed(scene, streams, origins, predicted)
+    quantities = quantities_by_subject(predicted)
     ratios = {
         name: or_none(rounded(ratio), ~np.isfinite(ratio))
         for name, ratio in measured_ratios(streams.ashes, streams.dry_sulfur_pct).items()

@@ -9,6 +9,7 @@ from app.melting.model import MODEL
 from app.services.lab.analyses import Origin
 from app.services.models.ash_models import ash_forecasts, training_rows
 from app.services.models.binding import WHOLE, Binding, Scene, Versions
+from app.services.models.contradictions import heed_melting_tests
 from app.store.forecast import Forecast
 from app.store.kinds import ASH, FUEL, MELTING
 from app.store.schema.measurements import OVER_RANGE
@@ -32,7 +33,8 @@ def predict(
 
 
 def _forecasts(scene: Scene, materials: list[str], versions: Versions) -> list[Forecast]:
-    return ash_forecasts(scene, materials, versions(WHOLE), predict, UNITS["melting"], MELTING)
+    version, units = versions(WHOLE), UNITS["melting"]
+    return ash_forecasts(scene, materials, version, predict, units, MELTING, heed_melting_tests)
 
 
 BINDING = Binding(MODEL, (ASH, FUEL, MELTING), _datasets, _forecasts)

@@ -9,6 +9,7 @@ from app.services.lab.analyses import Origin
 from app.services.models import melting
 from app.services.models.ash_models import ash_forecasts, training_rows
 from app.services.models.binding import WHOLE, Binding, Scene, Versions
+from app.services.models.contradictions import heed_viscosities
 from app.store.forecast import Forecast
 from app.store.kinds import ASH, FUEL, VISCOSITY
 from app.store.versions import Version
@@ -56,7 +57,8 @@ def predict(
 
 
 def _forecasts(scene: Scene, materials: list[str], versions: Versions) -> list[Forecast]:
-    return ash_forecasts(scene, materials, versions(WHOLE), predict, UNITS["viscosity"], VISCOSITY)
+    version, units = versions(WHOLE), UNITS["viscosity"]
+    return ash_forecasts(scene, materials, version, predict, units, VISCOSITY, heed_viscosities)
 
 
 BINDING = Binding(MODEL, (ASH, FUEL, VISCOSITY), _datasets, _forecasts)
