@@ -9,11 +9,12 @@ import pandas as pd
 from app.arrays import Bools, Floats
 from app.intake import units
 from app.intake.columns import Column
+from app.intake.data_rows import exported_rows
 from app.intake.frames import frame_of, joined, suspicions
 from app.intake.grid import Objects
 from app.intake.identity import Identity, hinted_basis
 from app.intake.numbers import Numbers, any_given, mark_texts, no_numbers, total_of
-from app.intake.sheet import Sheet, given, or_else
+from app.intake.sheet import Sheet, given, only, or_else
 from app.vocabulary import MOISTURE_BASES
 
 _PROXIMATE = ("moisture_pct", "ash_pct", "volatile_pct", "fixed_carbon_pct")
@@ -29,12 +30,12 @@ def read_fuel(sheet: Sheet, numbers: Mapping[Column, Numbers], identity: Identit
     stated = or_else(identity.moisture_basis, hinted_basis(sheet, identity))
     stated[_add_up_dry(sheet, found, ~given(stated))] = "dry"
     sheet.settled["moisture_basis"] = stated
+    # The basis of a lab's analysis says nothing of the price beside it.
+    of_prices = only(exported_rows(sheet.columns, len(sheet)), identity.moisture_basis)
     by_basis: dict[str, dict[str, Numbers]] = {}
     for column, values in found.items():
         name = column.used.name
-        bases = _bases(
-            sheet, column, values, identity.moisture_basis if name == "price_per_t" else stated
-        )
+        bases = _bases(sheet, column, values, of_prices if name == "price_per_t" else stated)
         for basis in set(bases[values.given]):
             analysis = by_basis.setdefault(basis, {})
             part = values.only(bases == basis)

@@ -144,7 +144,8 @@ def _by_spelling(**spellings: str) -> dict[str, str]:
 MOISTURE_BASES = _by_spelling(
     as_received="ar arb asreceived asrec asrecd asfed asfired wb wet 收到基",
     air_dried="ad adb airdried airdry asdetermined asanalysed asanalyzed 空气干燥基 空干基",
-    dry="d db dry dm drymatter mf moisturefree wf dw dryweight ovendry ovendried ts 干燥基 干基",
+    dry="d db dry dm drymatter drymass ds drysolids drysubstance mf moisturefree wf dw dryweight"
+    " ovendry ovendried ts tm 干燥基 干基",
     dry_ash_free="daf dafb dryashfree dryandashfree maf waf 干燥无灰基",
 )
 RECIPE_BASES = _by_spelling(

@@ -7,7 +7,7 @@ from app.errors import RefusedError
 from app.intake import spellings, units
 from app.intake.columns import Column, Columns
 from app.intake.grid import is_value
-from app.intake.headers import key_of
+from app.intake.headers import Meaning, key_of
 from app.intake.hints import Hints
 from app.intake.resemblance import resembled
 from app.vocabulary import OXIDES
@@ -61,7 +61,7 @@ def unclear_headers(columns: Columns) -> list[tuple[Column, str, str]]:
         )
         suggestion = meant.spelling()
         problem = (
-            f"this is {what}. Did you mean {suggestion}? If so, pass"
+            f"this is {what}. Did you mean {suggestion}{_taken_as(meant)}? If so, pass"
             f' --map "{column.header}={suggestion}"; if not, --map "{column.header}=ignore".'
         )
         found.append((column, suggestion, problem))
@@ -74,6 +74,17 @@ def unclear_headers(columns: Columns) -> list[tuple[Column, str, str]]:
             )
             found.append((column, suggestion, problem))
     return found
+
+
+def _taken_as(meant: Meaning) -> str:
+    """The unit and basis that a mapping would assume, where the header may have named others."""
+    group, dimension = meant.quantity.group, meant.quantity.dimension
+    if group not in ("fuel", "recipes") or not dimension:
+        return ""
+    unit = (meant.unit or dimension.stored).name
+    unit = {"%": "in % by mass", "per t": "per metric tonne"}.get(unit, unit)
+    basis = (meant.basis or "as_received").replace("_", " ")
+    return f", {unit}, {basis} (values in any other unit must be converted first)"
 
 
 def _in_place_of_oxide(

@@ -19,6 +19,8 @@ _HIGHEST_USUAL_C = 2100.0
 _LOWEST_USUAL_PA_S = 0.005
 # Only nearly pure silica is this stiff when this hot.
 _STIFF_PA_S, _HOT_C = 1e5, 1400.0
+_LEAST_SPREAD_C, _MOST_RISE_LOG10 = 5.0, 0.05
+_RISES = "The viscosity rises with temperature: a column may be in the reverse order."
 
 
 def read_viscosity(
@@ -58,7 +60,25 @@ def read_viscosity(
                 suspicion=_suspicion(identity.sample, temperature_c, viscosity.values),
             )
         )
-    return joined("viscosity", frames)
+    points = joined("viscosity", frames)
+    points.loc[_rising(points) & points["suspicion"].isna().to_numpy(), "suspicion"] = _RISES
+    return points
+
+
+def _rising(points: pd.DataFrame) -> Bools:
+    """The points of curves whose straight-line fit rises by more than readings scatter."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        log = np.log10(points["viscosity_pa_s"].to_numpy())
+    conditions = ["sample", "atmosphere", "cooling_rate_c_min"]
+    curve = points.groupby(conditions, dropna=False, sort=False).ngroup().to_numpy()
+
+    def mean(values: Floats) -> Floats:
+        return (np.bincount(curve, values) / np.bincount(curve))[curve]
+
+    x = points["temperature_c"].to_numpy() - mean(points["temperature_c"].to_numpy())
+    spread_c = np.sqrt(mean(x * x))
+    rise = 2 * mean(x * log) / np.maximum(spread_c, 1e-9)
+    return (spread_c > _LEAST_SPREAD_C) & (rise > _MOST_RISE_LOG10)
 
 
 def _filled_from(sheet: Sheet, numbers: Mapping[Column, Numbers], columns: list[Column]) -> Numbers:

@@ -189,10 +189,16 @@ def _fuel_by_sample(lab: Lab) -> pd.DataFrame:
     moisture["as_received"] = carried(first_known(moisture["as_received"], on_dry_row))
     dry_ash = carried(on_dry_basis(ash, moisture, np.nan))
     fed_ash = first_known(ash["as_received"], dry_ash * (1 - moisture["as_received"] / 100))
+    # A price holds until the next. One per dry tonne follows the moisture.
+    is_priced = np.isfinite(first_known(*price.values()))
+    is_dry = carried(np.where(is_priced, np.isnan(price["as_received"]), np.nan)) == 1
+    stated = first_known(price["as_received"], on_dry_basis(price, moisture, dry_ash))
+    price_per_t = carried(np.where(is_priced, np.nan_to_num(stated, nan=np.inf), np.nan))
+    price_per_t = price_per_t * np.where(is_dry, 1 - moisture["as_received"] / 100, 1)
     return samples.assign(
         moisture_pct=moisture["as_received"],
         ash_pct=carried(fed_ash),
         dry_ash_pct=dry_ash,
         dry_sulfur_pct=carried(on_dry_basis(sulfur, moisture, dry_ash)),
-        price_per_t=carried(first_known(*price.values())),
+        price_per_t=first_known(price_per_t),
     )

@@ -52,7 +52,7 @@ def overlay(lab: Lab, table: Table, atmosphere: str) -> tuple[Lab, list[Subject]
         ]
     ).dropna(subset="sample")
     labels["sample_id"] = np.arange(len(labels)) + max(lab.samples.index, default=0) + 1
-    tried = sample_frame(labels, np.full(len(labels), lab.now))
+    tried = sample_frame(labels, np.full(len(labels), lab.now), lab.now)
     tried = tried.assign(rank=tried["rank"] + len(lab.samples), known_at=UNDATED)
     readings = dict(lab.readings)
     for kind in (ASH, FUEL):

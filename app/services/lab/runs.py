@@ -58,7 +58,8 @@ class Runs:
         self.specimens: dict[str, dict[Conditions, list[Specimen]]] = defaultdict(dict)
         """By material and conditions, oldest first."""
         columns = ["id", "material", "known_at", "sample", "sampled_at", "source", *TG.conditions]
-        for run_id, material, known_at, *rest in lab.labelled(TG)[columns].to_numpy().tolist():
+        runs = lab.labelled(TG).drop_duplicates(["material", *TG.columns])
+        for run_id, material, known_at, *rest in runs[columns].to_numpy().tolist():
             origin, conditions = Origin(*rest[:3]), Conditions(*rest[3:])
             listed = self.specimens[material].setdefault(conditions, [])
             if not listed or listed[-1].origin != origin:

@@ -9,7 +9,15 @@ import pandas as pd
 from sqlalchemy import Connection, select
 
 from app.arrays import Floats
-from app.services.lab.timeline import UNDATED, Timeline, Times, as_time, as_times, sequence
+from app.services.lab.timeline import (
+    UNDATED,
+    Timeline,
+    Times,
+    as_time,
+    as_times,
+    is_ahead,
+    sequence,
+)
 from app.store import log
 from app.store.database import Database, now
 from app.store.frames import read_frame
@@ -18,6 +26,11 @@ from app.store.readings import select_readings, select_recipes
 from app.store.rows import among
 from app.store.schema import measurements as m
 from app.thermal.data import Ramp
+
+MISDATED = (
+    'Sample "{}" is dated in the future, and counts as taken when it was recorded.'
+    " Correct its date."
+)
 
 
 @dataclass(frozen=True)
@@ -41,7 +54,7 @@ class Lab:
     readings: dict[str, pd.DataFrame]
     """By kind, without those that wait for confirmation."""
     waiting: dict[str, str]
-    """For a material with a reading that waits for confirmation, the warning that says so."""
+    """For a material with a record that someone must confirm or correct, the warning."""
     recipes: list[Recipe]
     """In the order recorded."""
     ramp_cache: dict[int, Ramp] = field(default_factory=dict)
@@ -97,9 +110,10 @@ class Lab:
     def _recipe_timeline(self, known_at: Sequence[int]) -> Timeline:
         blends = pd.Series([recipe.blend for recipe in self.recipes], dtype=object)
         dates = np.array([recipe.valid_from for recipe in self.recipes], dtype=np.int64)
-        # An undated recipe must not outrank one that was planned for a later day.
         recorded = np.array([recipe.recorded_at for recipe in self.recipes], dtype=np.int64)
-        return Timeline(blends, np.array(known_at, np.int64), sequence(blends, dates, recorded))
+        # An undated change dates from when it was recorded; an undated first recipe, from always.
+        starts = np.where((dates == UNDATED) & blends.duplicated(), recorded, dates)
+        return Timeline(blends, np.array(known_at, np.int64), sequence(blends, starts))
 
     def ramps(self, run_ids: Collection[int]) -> list[Ramp]:
         """Curves are bulky and never change, so each is read when it is first needed."""
@@ -143,21 +157,27 @@ def read_lab(
         ).sort_values("id", ignore_index=True)
         for kind in kinds
     }
-    samples = sample_frame(labels, np.asarray(recorded_at[labels["first_change"]], np.int64))
+    # The present is the log's own, so that a past position always reads alike.
+    present = int(recorded_at[recorded_at.index <= position].to_numpy().max(initial=0))
+    first_recorded = np.asarray(recorded_at[labels["first_change"]], np.int64)
+    samples = sample_frame(labels, first_recorded, present)
     return Lab(
         database,
         position,
         as_time(now(connection)),
         samples,
         readings,
-        _waiting(connection, kinds, position, samples),
+        _misdated(samples, present) | _waiting(connection, kinds, position, samples),
         recipe_list(recipes, "id", np.asarray(recorded_at[recipes["change_id"]], np.int64)),
     )
 
 
-def sample_frame(labels: pd.DataFrame, recorded_at: Times) -> pd.DataFrame:
+def sample_frame(labels: pd.DataFrame, recorded_at: Times, present: int) -> pd.DataFrame:
     """`Lab.samples`, from labels in the order recorded."""
     dates = as_times(labels["sampled_at"])
+    # A mistyped year must not keep its sample the newest for ever. Such dates keep their order.
+    ahead, taken = is_ahead(dates, present), dates.copy()
+    taken[ahead] = recorded_at[ahead] + np.unique(dates[ahead], return_inverse=True)[1]
     columns = {
         "sample": labels["sample"].to_numpy(object),
         "material": labels["material"].to_numpy(object),
@@ -166,8 +186,8 @@ def sample_frame(labels: pd.DataFrame, recorded_at: Times) -> pd.DataFrame:
     index = labels["sample_id"].to_numpy()
     return pd.DataFrame(columns, index, dtype=object).assign(
         sampled_at=dates,
-        known_at=np.where(dates == UNDATED, recorded_at, dates),
-        rank=sequence(labels["material"], dates),
+        known_at=np.where(dates == UNDATED, recorded_at, taken),
+        rank=sequence(labels["material"], taken),
     )
 
 
@@ -186,6 +206,13 @@ def recipe_list(rows: pd.DataFrame, key: str | list[str], recorded_at: Times) ->
             Recipe(blend[first], basis[first], names, shares, dates[first], recorded_at[first])
         )
     return recipes
+
+
+def _misdated(samples: pd.DataFrame, present: int) -> dict[str, str]:
+    ahead = samples[is_ahead(samples["sampled_at"].to_numpy(), present)]
+    return {
+        material: MISDATED.format(name) for material, name in ahead[["material", "sample"]].values
+    }
 
 
 def _waiting(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from app.arrays import Ints
+from app.arrays import Bools, Ints
 
 Times = NDArray[np.int64]
 """Microseconds since 1970."""
@@ -30,16 +30,18 @@ def as_date(time: int) -> datetime | None:
     return None if time == UNDATED else _EPOCH + timedelta(microseconds=int(time))
 
 
-def sequence(owners: pd.Series, dates: Times, at_latest: Times | int = LATEST) -> Ints:
+def sequence(owners: pd.Series, dates: Times) -> Ints:
     """Ranks in time order, for rows given in the order recorded.
 
     An undated row comes after every row of its owner that was recorded before it.
     """
     so_far = pd.Series(dates).groupby(owners.to_numpy()).cummax().to_numpy()
-    order = np.argsort(
-        np.where(dates == UNDATED, np.minimum(so_far, at_latest), dates), kind="stable"
-    )
-    return np.argsort(order)
+    return np.argsort(np.argsort(np.where(dates == UNDATED, so_far, dates), kind="stable"))
+
+
+def is_ahead(dates: Times, now: int) -> Bools:
+    """Later than any time zone can explain."""
+    return dates > now + 2 * DAY
 
 
 class Timeline:

@@ -91,6 +91,8 @@ def reconcile_recipes(
     for recipe in written_recipes(frame, ["blend", "valid_from"]):
         _compare(recipe, by_date.get((recipe.blend, recipe.valid_from), []), intent, amendments)
     kept = [recipe for recipe in standing if recipe.rows[0]["id"] not in amendments.superseded]
+    for recipe in amendments.new:
+        amendments.notices += _against_undated(recipe, [k for k in kept if k.blend == recipe.blend])
     amendments.faults += structural_faults(connection, amendments.new, kept, also_known)
     return amendments
 
@@ -123,6 +125,22 @@ def _compare(new: Written, stored: list[Written], intent: Intent, into: RecipeAm
                 f'"{new.blend}" has a new recipe, in force from now. Its earlier samples keep the'
                 " old one; if that was a mistake, retract it."
             )
+
+
+def _against_undated(new: Written, kept: list[Written]) -> list[str]:
+    """A date before an undated recipe was recorded does not show which of the two is newer."""
+    if not kept or kept[-1].valid_from != UNDATED:
+        return []
+    if not UNDATED < new.valid_from < as_time(kept[-1].rows[0]["made_at"]):
+        return []
+    outcome = (
+        "it is in force. If it is the older of the two, import the other with a date"
+        if len(kept) == 1
+        else "it is NOT in force. If it is the newer one, retract the other"
+    )
+    return [
+        f'This recipe of "{new.blend}" is dated before its undated one was recorded: {outcome}.'
+    ]
 
 
 def structural_faults(

@@ -9,11 +9,12 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from app.intake.records import Fault
+from app.services.recording.bases import basis_of, contradicted
 from app.services.recording.facts import Facts, Reading, differences, facts_of, merged, written
 from app.services.recording.intent import Intent
 from app.services.recording.recheck import impossible
 from app.store.frames import as_frame
-from app.store.kinds import LABEL, Kind
+from app.store.kinds import FUEL, LABEL, Kind
 from app.store.readings import select_readings
 from app.store.rows import among
 from app.store.schema.measurements import changes
@@ -58,10 +59,18 @@ def reconcile(
         _by_sample(kind, frame[frame["sample"].isin(left["sample"][seen])])
         for frame in (standing[~matched], stored[on_purpose])
     )
+    across_bases = kind is FUEL and not intent.replicate
+    whole = [
+        _by_sample(kind, frame[frame["sample"].isin(left["sample"][seen]) & across_bases])
+        for frame in (offered, standing)
+    ]
     replacements = []
     for sample, rows in _by_sample(kind, left[seen]).items():
         comparison = _Comparison(amendments, intent, file_name, candidates[sample])
-        replacements += comparison.settle(rows, [facts for _, facts in withdrawn[sample]])
+        added = comparison.settle(rows, [facts for _, facts in withdrawn[sample]])
+        if added and across_bases:
+            comparison.settle_bases(whole[0][sample], whole[1][sample], added)
+        replacements += added
     if replacements:
         more = pd.DataFrame(
             {c: pd.Series([r[c] for r in replacements], dtype=offered[c].dtype) for c in offered}
@@ -96,19 +105,48 @@ class _Comparison:
                 added += self._supersede(agreeing, row)
             else:
                 undecided.append(row)
-        for row in undecided:
-            insisted = self.intent.correct or self.intent.replicate
+        insisted = self.intent.correct or self.intent.replicate
+        for number, row in enumerate(undecided):
+            rivals = _nearest([old for old in self.stored if self._rivals(old, row)], row)
             if not insisted and any(_repeats(facts, row[1]) for facts in withdrawn):
                 self.amendments.withdrawn.append(row[0])
-            elif (
-                rival := self._take([o for o in self.stored if self._rivals(o, row)], row)
-            ) is None:
+            elif self.intent.correct and len(rivals) > self._claims(undecided[number:], rivals):
+                ids = [old[0]["id"] for old in rivals]
+                self._fault(row, None, which_replicate(self.amendments.kind, row[0]["sample"], ids))
+            elif (rival := self._take(rivals, row)) is None:
                 added.append(row[0])
             elif self.intent.correct:
                 added += self._supersede(rival, row)
             else:
                 self._conflict(rival, row)
         return added
+
+    def settle_bases(self, offered: list[Row], standing: list[Row], added: list[Reading]) -> None:
+        """A fuel value on one basis is a rival of the same value on another."""
+        kept = [old for old in standing if old[0]["id"] not in self.amendments.superseded]
+        after = [*kept, *((reading, facts_of(FUEL, reading)) for reading in added)]
+        given, in_force = ([facts for _, facts in rows] for rows in (offered, after))
+        for reading, facts in after:
+            clashes = dict(contradicted(facts, given, in_force))
+            for name, number in () if self.intent.correct else clashes.items():
+                basis = basis_of(facts).replace("_", " ")
+                problem = (
+                    f"{written(given[number][name])} does not fit {written(facts[name])} ({basis}),"
+                    f' stored for sample "{reading["sample"]}". Use --correct --reason to replace'
+                    " it, or --replicate if it is a second reading."
+                )
+                self._fault(offered[number], name, problem)
+            if clashes and self.intent.correct:
+                added[:] = [other for other in added if other is not reading]
+                self.amendments.superseded += [reading["id"]] if "id" in reading else []
+                rest = {name: fact for name, fact in facts.items() if name not in clashes}
+                if rest.keys() - set(FUEL.conditions):
+                    doubt = reading.get("unconfirmed", reading["suspicion"])
+                    added.append({**offered[0][0], **merged(FUEL, rest, {}), "suspicion": doubt})
+
+    def _claims(self, rows: list[Row], rivals: list[Row]) -> int:
+        """How many of the rows could replace one of these."""
+        return sum(self._rivals(rivals[0], row) for row in rows) if rivals else 0
 
     def _agrees(self, old: Row, new: Row) -> bool:
         if differences(old[1], new[1]):
@@ -137,7 +175,7 @@ class _Comparison:
 
     def _take(self, candidates: list[Row], new: Row) -> Row | None:
         """The nearest, which no other row can then match."""
-        nearest = min(candidates, key=lambda old: len(differences(old[1], new[1])), default=None)
+        nearest = next(iter(_nearest(candidates, new)), None)
         self.stored = [old for old in self.stored if old is not nearest]
         return nearest
 
@@ -169,6 +207,20 @@ class _Comparison:
 
     def _fault(self, new: Row, column: str | None, problem: str) -> None:
         self.amendments.faults.append(Fault(new[0]["sheet"], new[0]["row"], column, problem))
+
+
+def which_replicate(kind: Kind, sample: str, ids: list[int]) -> str:
+    records = ", ".join(f"{kind.name}:{id_}" for id_ in ids[:10])
+    return (
+        f'Sample "{sample}" has {len(ids)} {kind.plural} that this could correct ({records}).'
+        " Retract the wrong one and add the right one as a replicate."
+    )
+
+
+def _nearest(candidates: list[Row], new: Row) -> list[Row]:
+    apart = [len(differences(old[1], new[1])) for old in candidates]
+    least = min(apart, default=0)
+    return [old for old, count in zip(candidates, apart, strict=True) if count == least]
 
 
 def _repeats(withdrawn: Facts, new: Facts) -> bool:

@@ -15,6 +15,7 @@ from app.intake.records import Table, TgRun
 from app.intake.table import read_rows
 from app.services.recording.checks import pair_with_predictions
 from app.services.recording.intent import Intent, Receipt, described
+from app.services.recording.reconcile import which_replicate
 from app.services.recording.tables import Upload, record_table
 from app.store import log
 from app.store.kinds import TG
@@ -55,7 +56,7 @@ def record_runs(
         if replaces is not None:
             fresh.append((names[label.sample], row))
             superseded += replaces
-            notices += run.notices
+            notices += [*run.notices, *_copies(connection, names[label.sample], row)]
             if run.suspicion:
                 notices.append(f"Held out of training until confirmed. {run.suspicion}")
     if not fresh:
@@ -113,6 +114,15 @@ def _row(run: TgRun) -> dict[str, object]:
     }
 
 
+def _copies(connection: Connection, sample: str, row: dict[str, object]) -> list[str]:
+    query = select(m.samples.c.name).join(m.tg_runs).where(log.in_force(m.tg_runs))
+    same = (m.tg_runs.c.curve_sha256 == row["curve_sha256"]) & (m.samples.c.name != sample)
+    return [
+        f'This very curve is also stored for sample "{other}". A material counts it only once.'
+        for other in connection.scalars(query.where(same).limit(1))
+    ]
+
+
 def _compare(
     connection: Connection,
     sample: str,
@@ -157,7 +167,9 @@ def _compare(
     ]
     same_file = [old for old in alike if old.file_name == upload.name]
     if intent.correct:
-        return [old.id for old in same_file or alike][-1:]
+        if len(ids := [old.id for old in same_file or alike]) > 1:
+            raise RefusedError(f"{upload.name}: {which_replicate(TG, sample, ids)}")
+        return ids
     if same_file and not intent.replicate:
         raise RefusedError(
             f'{upload.name}: the curve conflicts with the one stored for "{sample}" from a file of'

@@ -1,12 +1,15 @@
-"""Point out new values that are far from their material's history. They are used all the same."""
+"""Point out new values that do not fit their material's history. They are used all the same."""
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from app.readable import readable
+from app.services.lab.snapshot import MISDATED
+from app.services.lab.timeline import as_time, as_times, is_ahead
 from app.services.recording.reconcile import Amendments
 from app.store import log
+from app.store.database import now
 from app.store.frames import as_frame
 from app.store.kinds import ASH, FUEL, MELTING, Kind
 from app.store.readings import select_readings
@@ -35,6 +38,23 @@ def surprises(connection: Connection, readings: list[Amendments], named: pd.Data
             if len(history) >= _LEAST_HISTORY:
                 new = part.new.assign(material=part.new["sample"].map(owners))
                 notices += _far(part.kind, new[new["suspicion"].isna()], history)
+    return notices
+
+
+def odd_labels(connection: Connection, labels: pd.DataFrame) -> list[str]:
+    """Dates in the future, and new materials that differ from another only in case."""
+    ahead = is_ahead(as_times(labels["sampled_at"]), as_time(now(connection)))
+    notices = [MISDATED.format(sample) for sample in labels["sample"][ahead]]
+    named = labels["material"].dropna().unique().tolist()
+    known = log.known_ids(connection, m.materials, named)
+    if new := [name for name in named if name not in known]:
+        spelled = {name.casefold(): name for name in connection.scalars(select(m.materials.c.name))}
+        notices += [
+            f'"{name}" is stored as a new material, apart from "{first}". If they are one, correct'
+            " the name."
+            for name in new
+            if (first := spelled.setdefault(name.casefold(), name)) != name
+        ]
     return notices
 
 

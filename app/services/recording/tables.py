@@ -10,7 +10,7 @@ from app.services.recording.checks import pair_with_predictions
 from app.services.recording.intent import FaultyRowsError, Intent, Receipt, shortened
 from app.services.recording.recipes import RecipeAmendments, add_recipes, reconcile_recipes
 from app.services.recording.reconcile import Amendments, reconcile
-from app.services.recording.surprises import surprises
+from app.services.recording.surprises import odd_labels, surprises
 from app.store import log
 from app.store.kinds import LABEL, RECIPE, TABLE_READINGS, Kind
 from app.store.readings import add_readings, ids_for
@@ -154,9 +154,9 @@ def _notices(connection: Connection, draft: Draft, named: pd.DataFrame) -> list[
             for row in part.withdrawn
         ]
     unusual = surprises(connection, draft.readings, named)
-    return [
-        n for kind in (suspect, withdrawn, unusual, draft.recipes.notices) for n in shortened(kind)
-    ]
+    odd = odd_labels(connection, draft.labels.new)
+    kinds = (suspect, withdrawn, unusual, odd, draft.recipes.notices)
+    return [notice for kind in kinds for notice in shortened(kind)]
 
 
 def _write(connection: Connection, draft: Draft, change_id: int) -> None:
