@@ -62,7 +62,8 @@ def unclear_headers(columns: Columns) -> list[tuple[Column, str, str]]:
         suggestion = meant.spelling()
         problem = (
             f"this is {what}. Did you mean {suggestion}{_taken_as(meant)}? If so, pass"
-            f' --map "{column.header}={suggestion}"; if not, --map "{column.header}=ignore".'
+            f' --map "{column.header}={suggestion}"; if not, convert the values or pass'
+            f' --map "{column.header}=ignore".'
         )
         found.append((column, suggestion, problem))
     for column in columns.named("viscosity_pa_s"):
@@ -82,9 +83,9 @@ def _taken_as(meant: Meaning) -> str:
     if group not in ("fuel", "recipes") or not dimension:
         return ""
     unit = (meant.unit or dimension.stored).name
-    unit = {"%": "in % by mass", "per t": "per metric tonne"}.get(unit, unit)
+    unit = {"%": "by mass", "per t": "per metric tonne", "per kg": unit}.get(unit, f"in {unit}")
     basis = (meant.basis or "as_received").replace("_", " ")
-    return f", {unit}, {basis} (values in any other unit must be converted first)"
+    return f", read {unit} and {basis}"
 
 
 def _in_place_of_oxide(
