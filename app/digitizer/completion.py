@@ -12,20 +12,27 @@ from app.digitizer.tracing import Trace
 
 
 def completed(traces: list[Trace], canvas: Canvas) -> list[Trace]:
-    traces = [_without_spikes(trace) for trace in traces]
+    traces = [_without_spikes(trace, canvas) for trace in traces]
     for _ in range(2):  # A curve may hide under one that is itself hidden.
         for i, trace in enumerate(traces):
             traces[i] = _completed(trace, traces[:i] + traces[i + 1 :], canvas)
     return [_along_ink(trace, canvas) for trace in traces]
 
 
-def _without_spikes(trace: Trace) -> Trace:
+def _without_spikes(trace: Trace, canvas: Canvas) -> Trace:
     """An upright line of the curve's colour that ends on it drags a few columns aside."""
     rows, reach = trace.rows, 4 + round(1.5 * trace.chain.width)
     windows = sliding_window_view(np.pad(rows, reach, mode="edge"), 2 * reach + 1)
     usual = np.median(windows, axis=1)
     slope = np.percentile(np.abs(np.diff(windows, axis=1)), 40, axis=1)
     spike = np.abs(rows - usual) > 2 + trace.chain.width + reach * slope
+    for start, stop in stretches(spike).tolist():
+        at = (start + stop) // 2
+        across = trace.columns[at] + np.arange(-reach, reach + 1)
+        ink = sample(canvas.stain, across, np.full(len(across), rows[at])) @ trace.hue
+        # A true spike has two flanks, and so more ink than the curve's own line.
+        if ink.sum() > 1.4 * trace.chain.width * trace.chain.strength and trace.chain.width > 1.5:
+            spike[start:stop] = False
     y = trace.y.copy()
     y[np.isfinite(y)] = np.where(spike, usual, rows)
     return replace(trace, y=y)

@@ -346,6 +346,8 @@ def _unlabelled(page: Page, hints: Hints) -> list[Panel]:
     bottom, left = floor.mean() - 0.5, wall.mean() - 0.5
     right = max(stretches(dark[int(bottom)] > 0).tolist(), key=np.ptp)[1] - np.ptp(wall) / 2 - 0.5
     top = max(stretches(dark[:, int(left)] > 0).tolist(), key=np.ptp)[0] + np.ptp(floor) / 2 - 0.5
+    if min(right - left, bottom - top) < SMALLEST_SIDE_PX / 2:
+        return []
     ys = []
     for number in range(2):
         span, kind, unit = _y_hints(hints, number)
@@ -353,6 +355,4 @@ def _unlabelled(page: Page, hints: Hints) -> list[Panel]:
             ys.append(replace(_between([bottom, top], span), kind=kind, unit=unit))
     x = replace(_between([left, right], hints.x_axis), unit=hints.x_unit)
     frame = Box(int(wall[0]), int(top), int(right) + 1, int(floor[1]))
-    if min(frame.width, frame.height) < SMALLEST_SIDE_PX / 2:
-        return []
     return [Panel(frame, x, tuple(ys), 0.03 * frame.height)]
