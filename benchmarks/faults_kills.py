@@ -116,5 +116,8 @@ def _recover(database: Database, folder: Path, phase: str) -> None:
         with database.reading() as connection:
             columns = connection.exec_driver_sql("SELECT * FROM samples").keys()
             assert f"added_{stored_revision(connection)}" in columns
+        # Each upgrade keeps a copy of the database, and the disk is small.
+        for copy in [*folder.glob("*.bak"), *folder.glob(".*partial*")]:
+            copy.unlink()
     run_due(database, SETTINGS, lanes=["update"])
     assert has_caught_up(database)
