@@ -1,6 +1,6 @@
 """Scores `ashcast digitize`: python -m benchmarks.plots [DATA_FOLDER [FIRST_SEED COUNT]]
 
-On the real plots, and on simulated ones. Seeds below 10,000 were used for tuning. An error is
+On the real plots, and on simulated ones. Seeds below 11,000 were used for tuning. An error is
 |dy| in % of the y axis. A curve is good if its mean is under 1% and its 95th percentile under 3%.
 """
 
@@ -101,7 +101,7 @@ def report(name: str, folder: Path) -> None:
     )
 
 
-def main(data: str = str(SHARED_DATA), first_seed: str = "10000", count: str = "120") -> None:
+def main(data: str = str(SHARED_DATA), first_seed: str = "11000", count: str = "200") -> None:
     report("Real", Path(data) / "plots")
     with tempfile.TemporaryDirectory() as folder:
         write_plots(Path(folder), range(int(first_seed), int(first_seed) + int(count)))

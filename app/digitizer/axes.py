@@ -56,7 +56,11 @@ def tick_places(page: Page, scale: Scale, inward: int, frame: Box) -> Floats | N
             profile = strip.mean(axis=1) if strip.shape[1] < 4 else np.median(strip, axis=1)
             places = np.array([_peak_near(profile, at, scale.size) for at in scale.places])
             places = _without_strays(places, scale.values)
-            if np.isfinite(places).sum() >= max(2.5, 0.55 * len(places)):
+            offsets = (places - scale.places)[np.isfinite(places)]
+            # The grid of a twin axis may pass near these labels, but drifts away from them.
+            if len(offsets) >= max(2.5, 0.55 * len(places)) and (
+                strip.shape[1] < 4 or abs(offsets[-1] - offsets[0]) <= 1.5 + 0.15 * scale.size
+            ):
                 return places
     return None
 

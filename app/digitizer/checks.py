@@ -31,6 +31,8 @@ def check_trace(series: Series, every: list[Series], canvas: Canvas) -> Iterator
         yield f"{series.name} jumps across blank paper."
     if trace.roughness > (0.0075 if trace.is_dashed(canvas) else 0.011) * height:
         yield f"{series.name} is too noisy to read to 1% of its axis."
+    if trace.chain.strength < 3.5 * FAINT:
+        yield f"{series.name} is too faint to follow with certainty."
     if trace.chain.is_level and not series.entry:
         yield f"{series.name} is level from end to end, and may be a guide line."
     if series.axis.kind == "DTG" and is_step_like(trace.rows) and np.ptp(trace.rows) > height / 3:
@@ -47,7 +49,8 @@ def check_trace(series: Series, every: list[Series], canvas: Canvas) -> Iterator
         rows = trace.y[start:stop]
         if _is_clipped(trace, start, stop, canvas):
             yield f"{series.name} runs off the plot."
-        if stop - start > 0.06 * len(trace.y) and np.ptp(rows) > 0.2 * height:
+        steep = stop - start > 0.06 * len(trace.y) and np.ptp(rows) > 0.2 * height
+        if steep or _turns_unseen(trace, start, stop, canvas):
             yield f"{series.name} is hidden where it changes fast."
 
 
@@ -65,6 +68,17 @@ def _carries_on(trace: Trace, way: int, canvas: Canvas) -> bool:
     inked = sample(canvas.strength, *around).max(axis=1) > 0.4 * trace.chain.strength
     hidden = sample(canvas.hidden, x, y).mean() > 0.7 or not 0 < y[5] < len(canvas.cover)
     return bool(inked.mean() > 0.35 or (hidden and abs(heading[1]) > 0.1))
+
+
+def _turns_unseen(trace: Trace, start: int, stop: int, canvas: Canvas) -> bool:
+    """Whether a peak or valley lies in a wide gap: it goes in one way and comes out the other."""
+    span = stop - start
+    if span < max(1.5 * canvas.dash_gap_px, 0.035 * len(trace.y)):
+        return False
+    at = np.array([start - 1 - span // 2, start - 1, stop, stop + span // 2])
+    before, _, after = np.diff(trace.y[at.clip(0, len(trace.y) - 1)]) / (span // 2)
+    shallow = np.ptp(trace.y[start:stop]) < 0.25 * span
+    return bool(before * after < 0 and min(abs(before), abs(after)) > 1 and shallow)
 
 
 def _is_clipped(trace: Trace, start: int, stop: int, canvas: Canvas) -> bool:
