@@ -117,7 +117,7 @@ def _recover(database: Database, folder: Path, phase: str) -> None:
             columns = connection.exec_driver_sql("SELECT * FROM samples").keys()
             assert f"added_{stored_revision(connection)}" in columns
         # Each upgrade keeps a copy of the database, and the disk is small.
-        for copy in [*folder.glob("*.bak"), *folder.glob(".*partial*")]:
+        for copy in [*folder.glob("*.bak"), *folder.glob("*.partial*")]:
             copy.unlink()
     run_due(database, SETTINGS, lanes=["update"])
     assert has_caught_up(database)
