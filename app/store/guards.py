@@ -1,17 +1,44 @@
 """Views and append-only triggers, which a table rebuild would lose or trip over."""
 
+import time
 from collections.abc import Iterator
 
-from sqlalchemy import Connection
+from sqlalchemy import ARRAY, Connection, Text, bindparam, text
+from sqlalchemy.exc import OperationalError
 
 from app.store.schema import metadata
 from app.store.views import view_queries
 
+_LOCK_ATTEMPTS = 200
 _WRITTEN_ONCE = ("retracted_in", "confirmed_in")
 _REFUSAL = "ashcast keeps this table append-only: use ashcast retract, or import --correct"
 
 
+def _lock_out_readers(connection: Connection) -> None:
+    """All at once or not at all. Taken one by one, the locks can deadlock with a reader's.
+
+    Each attempt gives up within PostgreSQL's usual deadlock_timeout of 1 s.
+    """
+    if connection.dialect.name == "sqlite":
+        return
+    own = [*view_queries(connection.dialect.name), *metadata.tables]
+    exists = text("SELECT name FROM unnest(:names) AS name WHERE to_regclass(name) IS NOT NULL")
+    names = ", ".join(connection.scalars(exists.bindparams(bindparam("names", own, ARRAY(Text)))))
+    for attempts_left in reversed(range(_LOCK_ATTEMPTS if names else 0)):
+        try:
+            with connection.begin_nested():
+                connection.exec_driver_sql("SET LOCAL statement_timeout = '400ms'")
+                connection.exec_driver_sql(f"LOCK TABLE {names}")
+                connection.exec_driver_sql("SET LOCAL statement_timeout = DEFAULT")
+            return
+        except OperationalError as error:
+            if error.connection_invalidated or not attempts_left:
+                raise
+            time.sleep(0.2)
+
+
 def drop_guards(connection: Connection) -> None:
+    _lock_out_readers(connection)
     for view in reversed(view_queries(connection.dialect.name)):
         connection.exec_driver_sql(f"DROP VIEW IF EXISTS {view}")
     drop_triggers(connection)
@@ -22,6 +49,7 @@ def drop_triggers(connection: Connection) -> None:
         for name, *_ in _triggers():
             connection.exec_driver_sql(f"DROP TRIGGER IF EXISTS {name}")
     else:
+        _lock_out_readers(connection)
         connection.exec_driver_sql("DROP FUNCTION IF EXISTS ashcast_refuse CASCADE")
 
 

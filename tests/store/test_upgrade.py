@@ -1,5 +1,5 @@
 import sqlite3
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
 from multiprocessing import get_context
 
@@ -26,6 +26,20 @@ def test_an_upgrade_keeps_rows_views_and_guards(plant):
     assert plant.count("melting_tests") == plant.count("samples", "added_9000 IS NULL") == 4
     with pytest.raises(DBAPIError, match="append-only"), plant.database.writing() as connection:
         connection.exec_driver_sql("UPDATE samples SET name = 'x' || name")
+
+
+def test_an_upgrade_does_not_deadlock_with_a_reader(plant_on, postgresql_database):
+    plant = plant_on(postgresql_database)
+    scripts = later_release(plant)
+    with ThreadPoolExecutor(1) as pool, plant.database.reading() as reader:
+        reader.exec_driver_sql("SELECT * FROM latest_predictions")
+        upgrading = pool.submit(upgrade, plant.database, scripts)
+        while not plant.count("pg_locks", "NOT granted AND mode = 'AccessExclusiveLock'"):
+            assert not upgrading.done()
+        reader.exec_driver_sql("SELECT * FROM model_history")
+        reader.rollback()
+        upgrading.result()
+    assert plant.count("samples", "added_9000 IS NULL") == 0
 
 
 def test_sqlite_is_copied_before_an_upgrade(sqlite_plant):
