@@ -33,7 +33,7 @@ _ROWS_IN_A_FILE = 100_000
 
 class SimulatedPlant:
     def __init__(self, days: int, a_day: int = 10, seed: int = 0) -> None:
-        """Its last day is yesterday. Later days can be asked for too."""
+        """Its last day is yesterday."""
         self._random, self._lab, self._a_day = (
             np.random.default_rng(seed),
             SimulatedLab(seed),
@@ -123,9 +123,12 @@ def record(database: Database, uploads: list[Upload]) -> None:
             raise result
 
 
-def fill(database: Database, days: int, a_day: int = 10) -> SimulatedPlant:
-    """A hundred days at a time, so that the TG files need not all be in memory."""
-    plant = SimulatedPlant(days, a_day)
+def fill(database: Database, days: int, a_day: int = 10, *, days_left: int = 0) -> SimulatedPlant:
+    """A hundred days at a time, so that the TG files need not all be in memory.
+
+    It stops `days_left` short of yesterday, so that those can be added without being misdated.
+    """
+    plant = SimulatedPlant(days + days_left, a_day)
     record(database, plant.opening())
     for first in range(1, days + 1, 100):
         record(database, plant.measurements(range(first, min(first + 100, days + 1))))

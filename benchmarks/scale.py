@@ -71,7 +71,7 @@ _COMMANDS = (
 
 
 def build(database: Database, a_day: int) -> None:
-    plant = fill(database, DAYS - 2 * _REAL_DAYS, a_day)
+    plant = fill(database, DAYS - 2 * _REAL_DAYS, a_day, days_left=2 * _REAL_DAYS)
     started = time.process_time()
     run_due(database, Settings(workers=1))
     print(f"first fits and contests: {time.process_time() - started:.0f} s of CPU", flush=True)

@@ -31,7 +31,7 @@ _FIRST_DAYS = 30
 
 def few_materials(database: Database) -> None:
     """80 materials. Most samples come after the first predictions, and are checked against them."""
-    plant = fill(database, _FIRST_DAYS)
+    plant = fill(database, _FIRST_DAYS, days_left=SAMPLES // _A_DAY - _FIRST_DAYS)
     _update(database)
     record(database, plant.measurements(range(_FIRST_DAYS + 1, SAMPLES // _A_DAY + 1)))
     _limit_and_update(database)
