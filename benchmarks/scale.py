@@ -23,6 +23,8 @@ from fastapi.testclient import TestClient
 
 from app.settings import Settings
 from app.store.database import Database
+from app.store.requests import request_contest
+from app.vocabulary import MODELS
 from app.web.application import create_app
 from benchmarks.faults_machines import services
 from benchmarks.plant import SimulatedPlant, fill, record
@@ -89,7 +91,7 @@ def build(database: Database, a_day: int) -> None:
 
 
 def _live(database: Database, plant: SimulatedPlant, days: range, singly: bool) -> None:
-    """With the jobs run after each day, or after each measurement."""
+    """With the jobs run after each day or after each measurement, and a contest every night."""
     size_mb, slowest = _megabytes(database), dict[str, float]()
 
     def report(job: str, result: object) -> None:
@@ -102,6 +104,11 @@ def _live(database: Database, plant: SimulatedPlant, days: range, singly: bool) 
             record(database, uploads)
             started = time.process_time()
             run_due(database, Settings(workers=1), lanes=["update"], report=report)
+        with database.writing() as connection:
+            for model in MODELS:
+                request_contest(connection, model, "changed", "nightly")
+        started = time.process_time()
+        run_due(database, Settings(workers=1), report=report)
     a_day_mb = (_megabytes(database) - size_mb) / len(days)
     print(
         f"{len(days)} days, jobs after each {'measurement' if singly else 'day'}:"

@@ -9,7 +9,7 @@ Marks = dict[str, int]
 
 _COPIED = (
     "parameter_sets", "model_versions", "live_log", "batches", "prediction_sets", "predictions",
-    "job_runs",
+    "job_runs", "contests", "contest_entries",
 )  # fmt: skip
 # Every melting reading, against some prediction of its material.
 _CHECKS = """
@@ -51,8 +51,7 @@ def _copy(connection: Connection, table: Table, before: Marks, after: Marks, shi
             columns.append(column + cast(literal(shifts[table.name]), Text))
         else:
             columns.append(column)
-    key, owner = (
-        (table.c.id, table.name) if "id" in table.c else (table.c.set_id, "prediction_sets")
-    )
+    key = table.primary_key.columns[0]
+    owner = next((link.column.table.name for link in key.foreign_keys), table.name)
     written = select(*columns).where(key > before[owner], key <= after[owner])
     connection.execute(table.insert().from_select(table.c.keys(), written))

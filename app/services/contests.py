@@ -1,4 +1,4 @@
-"""Hold a model's contests. Every finisher becomes a version; the next refit makes one live."""
+"""Hold a model's contests. The finishers become versions; the next refit makes one live."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -62,10 +62,12 @@ def prepare_contests(
         if contest is None:
             continue
         prepared.held.append((scope, contest))
+        # Every loser of every night would soon be most of the database.
+        is_routine = which == "changed" and scope.name in catalogue.standings
         results = {
             entry.method: (entry.score, entry.interval_scale)
             for entry in contest.entries
-            if entry.outcome == "scored"
+            if entry.outcome == "scored" and (entry.method == contest.winner or not is_routine)
         }
         new = [m for m in results if not catalogue.existing(scope, m, settings.seed, *results[m])]
         fits = Parallel(workers)(

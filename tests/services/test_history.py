@@ -2,6 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from app.store.requests import request_contest
 from jobs.demo.simulation import COAL_STEPS, SLUDGE_STEPS, SimulatedLab
 from tests.plant import COAL, as_csv, melted_ashes, series
 
@@ -151,3 +152,16 @@ def test_drift_is_flagged_and_asks_for_a_contest(sqlite_plant):
     assert plant.count("drift_history", "model = 'melting' AND finding LIKE '%above%'") == 1
     assert plant.count("contest_requests", "model = 'melting' AND reason LIKE 'drift%'") == 1
     assert "Drift in melting" in plant.do("status").out
+
+
+def test_a_nightly_contest_stores_every_score_but_no_losers_version(sqlite_plant):
+    plant, losers = sqlite_plant, "model = 'melting' AND method = 'gm1n_2'"
+    plant.record(melted_ashes(12))
+    plant.run(lanes=("update", "contest"))
+    plant.record(melted_ashes(2, seed=1))
+    with plant.database.writing() as connection:
+        request_contest(connection, "melting", "changed", "nightly")
+    plant.run(lanes=("update", "contest"))
+    assert (plant.count("contest_results", losers), plant.count("model_history", losers)) == (2, 1)
+    plant.do("promote", "--model", "melting", "--method", "gm1n_2", "--reason", "trial")
+    assert plant.count("model_history", f"{losers} AND live AND score IS NOT NULL") == 1
