@@ -22,6 +22,7 @@ from app.store.versions import (
 
 # A contest is held again, without waiting for the night, when the data has grown this much.
 _REGROWN = 2
+_SAME_WIDTH = 0.05
 
 
 def generation(connection: Connection, model: str) -> tuple[int, int]:
@@ -40,7 +41,7 @@ class Catalogue:
     pointers: dict[str, Record]
     live: dict[str, Record]
     standings: dict[str, Standing]
-    _same_data: dict[tuple[object, ...], Record]
+    _same_data: dict[tuple[object, ...], list[Record]]
 
     @classmethod
     def read(cls, database: Database, connection: Connection, model: str) -> "Catalogue":
@@ -69,13 +70,22 @@ class Catalogue:
                 # one, so that versions go live in order.
                 if live is None or row.log_position >= live.log_position:
                     key = (row.scope, row.data_digest, row.method, row.seed)
-                    self._same_data[(*key, row.score, row.interval_scale)] = row
+                    self._same_data.setdefault(key, []).append(row)
 
     def existing(
         self, scope: Scope, method: str, seed: int, score: float | None, scale: float | None
     ) -> int | None:
-        row = self._same_data.get((scope.name, scope.digest, method, seed, score, scale))
-        return row.id if row else None
+        rows = self._same_data.get((scope.name, scope.digest, method, seed), [])
+        return next(
+            (r.id for r in rows[::-1] if (r.score, r.interval_scale) == (score, scale)), None
+        )
+
+    def _nearly(self, scope: Scope, method: str, seed: int, scale: float | None) -> int | None:
+        """A night that only confirms a method is not worth a new set of all predictions."""
+        for row in self._same_data.get((scope.name, scope.digest, method, seed), [])[-1:]:
+            if scale and row.interval_scale and abs(row.interval_scale / scale - 1) < _SAME_WIDTH:
+                return row.id
+        return None
 
     def up_to_date(self, scope: Scope, method: str, seed: int) -> Version:
         """The method on the present data, with the score and interval of its last contest."""
@@ -86,7 +96,8 @@ class Catalogue:
             tested = (entry.score, entry.interval_scale)
         else:
             tested = (None, None)
-        if version_id := self.existing(scope, method, seed, *tested):
+        exact = self.existing(scope, method, seed, *tested)
+        if version_id := exact or self._nearly(scope, method, seed, tested[1]):
             return self.load(version_id)
         return scope.fit(method, seed, *tested)
 

@@ -63,11 +63,12 @@ def prepare_contests(
             continue
         prepared.held.append((scope, contest))
         # Every loser of every night would soon be most of the database.
-        is_routine = which == "changed" and scope.name in catalogue.standings
+        routine = which == "changed" and scope.name in catalogue.standings
+        newcomer = {contest.winner} - {holder}
         results = {
             entry.method: (entry.score, entry.interval_scale)
             for entry in contest.entries
-            if entry.outcome == "scored" and (entry.method == contest.winner or not is_routine)
+            if entry.outcome == "scored" and (not routine or entry.method in newcomer)
         }
         new = [m for m in results if not catalogue.existing(scope, m, settings.seed, *results[m])]
         fits = Parallel(workers)(

@@ -165,3 +165,17 @@ def test_a_nightly_contest_stores_every_score_but_no_losers_version(sqlite_plant
     assert (plant.count("contest_results", losers), plant.count("model_history", losers)) == (2, 1)
     plant.do("promote", "--model", "melting", "--method", "gm1n_2", "--reason", "trial")
     assert plant.count("model_history", f"{losers} AND live AND score IS NOT NULL") == 1
+
+
+def test_a_night_that_confirms_the_live_method_publishes_nothing(sqlite_plant):
+    plant, readings = sqlite_plant, [1200 + 37 * n % 41 for n in range(201)]
+    plant.record(series("coal", readings[:-1]))
+    plant.run(lanes=("update", "contest"))
+    plant.record(series("coal", readings))
+    plant.run()
+    before = plant.count("model_history"), plant.count("prediction_history")
+    with plant.database.writing() as connection:
+        request_contest(connection, "trend", "changed", "nightly")
+    plant.run(lanes=("update", "contest"))
+    assert plant.count("contests", "model = 'trend'") == 2
+    assert (plant.count("model_history"), plant.count("prediction_history")) == before
