@@ -163,4 +163,4 @@ def _curve(page: Page, panel: Panel, axis: Axis, columns: Floats, rows: Floats) 
 
 def _rounded(values: Floats, per_px: float) -> tuple[float, ...]:
     """To a hundredth of a pixel or finer."""
-    return tuple(values.round(2 - int(np.floor(np.log10(abs(per_px))))).tolist())
+    return tuple((values.round(2 - int(np.floor(np.log10(abs(per_px))))) + 0.0).tolist())
