@@ -97,4 +97,4 @@ def _widen(predicted: Predicted, row: int, to_hold: Floats) -> None:
 
 def _warn(predicted: Predicted, row: int, readings: pd.DataFrame) -> None:
     sentence = _WARNING.format(readings["sample"].iloc[0])
-    predicted.warning[row] = joined(np.array(sentence, dtype=object), predicted.warning[row])
+    predicted.warning[[row]] = joined(np.array([sentence], dtype=object), predicted.warning[[row]])
