@@ -5,11 +5,8 @@ On the real plots, and on simulated ones. Seeds below 11,000 were used for tunin
 """
 
 import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,6 +18,7 @@ from app.arrays import Floats
 from app.digitizer.digitize import digitize
 from app.errors import RefusedError
 from benchmarks.plots_simulated import write_plots
+from benchmarks.processes import cost_of
 from tests.needs import SHARED_DATA
 
 Json = dict[str, Any]
@@ -64,11 +62,8 @@ def score(result: Json, truth: Json, folder: Path) -> Score:
 def _command(path: Path) -> tuple[Json, tuple[float, float]]:
     """The result of the whole command, with its wall and CPU seconds."""
     program = Path(sys.executable).with_name("ashcast")
-    started, before = time.perf_counter(), os.times()
-    run = subprocess.run([program, "digitize", path, "--format", "json"], capture_output=True)
-    cpu_s = sum(os.times()[2:4]) - sum(before[2:4])
-    result = _REFUSED if run.returncode else json.loads(run.stdout)
-    return result, (time.perf_counter() - started, cpu_s)
+    cost = cost_of([str(program), "digitize", str(path), "--format", "json"])
+    return _REFUSED if cost.code else json.loads(cost.output), (cost.wall_s, cost.cpu_s)
 
 
 def _by_paper(path: Path) -> Json:

@@ -7,12 +7,10 @@ time and memory. Runs on Linux.
 import io
 import json
 import resource
-import signal
 import sys
-import time
-import traceback
 import warnings
-from collections import Counter
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -22,6 +20,7 @@ from app.digitizer.image import decode
 from app.digitizer.overlay import draw_overlay
 from app.digitizer.result import Hints
 from app.errors import RefusedError
+from benchmarks.fuzzing import Case, run_cases
 from benchmarks.plots_scenes import pick
 from benchmarks.plots_simulated import simulate
 
@@ -83,27 +82,16 @@ def outcome(data: bytes, rng: np.random.Generator) -> str:
     return "marked" if digitized.needs_review else "read"
 
 
+def _cases(numbers: range) -> Iterator[Case]:
+    data = b""
+    for case in numbers:
+        data = data if data and case % 5 else simulate(case // 5)[0]
+        yield f"Case {case}:", partial(outcome, data, np.random.default_rng(case))
+
+
 def main(cases: int = 500, seed: int = 0) -> None:
     resource.setrlimit(resource.RLIMIT_AS, (_MOST_BYTES, _MOST_BYTES))
-    signal.signal(signal.SIGPROF, signal.default_int_handler)
-    counts: Counter[str] = Counter()
-    slowest_s, data = 0.0, b""
-    for case in range(seed, seed + cases):
-        data = data if data and case % 5 else simulate(case // 5)[0]
-        started = time.process_time()
-        signal.setitimer(signal.ITIMER_PROF, _MOST_CPU_S)
-        try:
-            counts[outcome(data, np.random.default_rng(case))] += 1
-        except (Exception, KeyboardInterrupt):
-            if signal.getitimer(signal.ITIMER_PROF)[0] and sys.exc_info()[0] is KeyboardInterrupt:
-                raise
-            counts["failed"] += 1
-            print(f"Case {case}:", traceback.format_exc(limit=-3), flush=True)
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        slowest_s = max(slowest_s, time.process_time() - started)
-    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
-    print(f"{dict(counts)}; slowest {slowest_s:.1f} s of CPU; at most {peak_mb:.0f} MB")
-    sys.exit(bool(counts["failed"]))
+    run_cases(_cases(range(seed, seed + cases)), _MOST_CPU_S)
 
 
 if __name__ == "__main__":

@@ -9,13 +9,10 @@ import io
 import random
 import re
 import resource
-import signal
 import sys
-import time
-import traceback
 import warnings
 import zipfile
-from collections import Counter
+from functools import partial
 
 import pandas as pd
 from openpyxl import Workbook
@@ -25,6 +22,7 @@ from app.intake.options import TableOptions
 from app.intake.records import COLUMNS, Table
 from app.intake.table import read_table, rejected_rows
 from app.intake.writer import measurements_csv, measurements_xlsx
+from benchmarks.fuzzing import Case, run_cases
 
 _MOST_CPU_S = 5
 _MOST_BYTES = 1_500_000_000
@@ -141,34 +139,18 @@ def _outcome(data: bytes, rng: random.Random) -> str:
     return "read"
 
 
-def _out_of_time(*_: object) -> None:
-    # Not an Exception, which the workbook reader would take for a damaged file.
-    raise SystemExit(f"A case took more than {_MOST_CPU_S} s of CPU time.")
+def _case(seed: int) -> Case:
+    rng = random.Random(seed)
+    data = _workbook(rng) if rng.random() < 0.15 else _text_file(rng)
+    if rng.random() < 0.1:
+        data = _damaged_bytes(rng, data)
+    return f"Seed {seed}: {data[:300]!r}", partial(_outcome, data, rng)
 
 
 def main(cases: int = 20_000, first_seed: int = 0) -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
-    signal.signal(signal.SIGPROF, _out_of_time)
     warnings.simplefilter("error", RuntimeWarning)
-    outcomes: Counter[str] = Counter()
-    slowest_s = 0.0
-    for seed in range(first_seed, first_seed + cases):
-        rng = random.Random(seed)
-        data = _workbook(rng) if rng.random() < 0.15 else _text_file(rng)
-        if rng.random() < 0.1:
-            data = _damaged_bytes(rng, data)
-        start = time.process_time()
-        signal.setitimer(signal.ITIMER_PROF, _MOST_CPU_S)
-        try:
-            outcomes[_outcome(data, rng)] += 1
-        except (Exception, SystemExit):
-            outcomes["failed"] += 1
-            print(f"Seed {seed}: {data[:300]!r}\n{traceback.format_exc(-2)[-900:]}")
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        slowest_s = max(slowest_s, time.process_time() - start)
-    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
-    print(f"{cases} cases: {dict(outcomes)}; slowest {slowest_s:.2f} s CPU; peak {peak_mb:.0f} MB")
-    sys.exit(bool(outcomes["failed"]))
+    run_cases(map(_case, range(first_seed, first_seed + cases)), _MOST_CPU_S)
 
 
 if __name__ == "__main__":
