@@ -46,6 +46,10 @@ class Canvas:
         """The distance from each pixel to the nearest cover."""
         return cv2.distanceTransform((~self.cover).view(np.uint8), cv2.DIST_L2, 3)
 
+    def stain_of(self, colour: Floats) -> Floats:
+        """What ink of this colour takes from the paper."""
+        return np.maximum(self.paper - colour, 0)
+
     def ink_of(self, hue: Floats) -> Pixels:
         """The strength of the pixels of about one hue."""
         along = self.stain @ hue.astype(np.float32)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from app.arrays import Floats
 from app.digitizer.axes import Axis
 from app.digitizer.canvas import FAINT, Canvas, sample, strength_of
 from app.digitizer.chains import Chain
@@ -43,7 +44,7 @@ def check_trace(series: Series, every: list[Series], canvas: Canvas) -> Iterator
         yield f"{series.name} covers only a part of the x axis."
     elif len(trace.columns) < 0.85 * widest and abs(trace.rows[-1] - trace.rows[-6]) > 4:
         yield f"{series.name} stops short while it is changing fast."
-    elif any(_carries_on(trace, way, canvas) for way in (1, -1)):
+    elif any(_carries_on(trace, line[::way], way, canvas) for way in (1, -1)):
         yield f"{series.name} ends where its line seems to carry on."
     for start, stop in stretches(~trace.seen & np.isfinite(trace.y)).tolist():
         rows = trace.y[start:stop]
@@ -54,9 +55,8 @@ def check_trace(series: Series, every: list[Series], canvas: Canvas) -> Iterator
             yield f"{series.name} is hidden where it changes fast."
 
 
-def _carries_on(trace: Trace, way: int, canvas: Canvas) -> bool:
-    """Whether ink lies ahead of an end, or a legend that would hide a change."""
-    line = resampled(np.column_stack([trace.columns, trace.rows]), 1.0)[::way]
+def _carries_on(trace: Trace, line: Floats, way: int, canvas: Canvas) -> bool:
+    """Whether ink lies ahead of the line's last point, or a legend that would hide a change."""
     room = len(trace.y) - line[-1, 0] if way > 0 else line[-1, 0]
     heading = line[-1] - line[-min(len(line), round(canvas.dash_gap_px))]
     heading /= max(np.hypot(*heading), 1)

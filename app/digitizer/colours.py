@@ -52,7 +52,7 @@ def split_by_hue(canvas: Canvas, listed: list[Floats]) -> list[Layer]:
         return []
     for colour in listed[:MAX_HUES] if canvas.noisy else ():
         # Thin lines side by side smear into one crowd, but their swatches stand clear.
-        hue = direction(np.maximum(canvas.paper - colour, 0)).astype(np.float32)
+        hue = direction(canvas.stain_of(colour)).astype(np.float32)
         if (hues @ hue).max() < np.cos(np.radians(9)):
             hues = np.vstack([hues, hue])
     closeness = own @ hues.T
@@ -104,7 +104,7 @@ def _lines_of(layer: Pixels, peak: Pixels, canvas: Canvas) -> Pixels:
 
 def _in_shades(hue: Floats, listed: list[Floats], canvas: Canvas) -> bool:
     """Whether the legend lists a hue both pale and dark."""
-    stains = [np.maximum(canvas.paper - colour, 0) for colour in listed]
+    stains = [canvas.stain_of(colour) for colour in listed]
     shades = [float(strength_of(stain)) for stain in stains if angle_deg(stain, hue) < 8]
     return bool(shades) and max(shades) > 1.3 * min(shades)
 

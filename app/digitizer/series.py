@@ -34,7 +34,7 @@ def is_step_like(rows: Floats) -> bool:
 
 def colour_gap(trace: Trace, colour: Floats, canvas: Canvas) -> float:
     """Under 1 if a trace may be drawn in this colour."""
-    stain = np.maximum(canvas.paper - colour, 0)
+    stain = canvas.stain_of(colour)
     paler = abs(np.log(max(float(strength_of(stain)), 1) / trace.chain.strength))
     slack_deg = 17 if canvas.noisy else 7
     return float(max(angle_deg(stain, trace.hue) / slack_deg, paler / 0.9) + 0.25 * paler)

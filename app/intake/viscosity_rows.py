@@ -14,6 +14,7 @@ from app.intake.identity import Identity
 from app.intake.melting_rows import look_like_kelvin
 from app.intake.numbers import Numbers, any_given, no_numbers
 from app.intake.sheet import Sheet, only, or_else
+from app.viscosity.runs import Runs
 
 _HIGHEST_USUAL_C = 2100.0
 _LOWEST_USUAL_PA_S = 0.005
@@ -71,14 +72,11 @@ def _rising(points: pd.DataFrame) -> Bools:
         log = np.log10(points["viscosity_pa_s"].to_numpy())
     conditions = ["sample", "atmosphere", "cooling_rate_c_min"]
     curve = points.groupby(conditions, dropna=False, sort=False).ngroup().to_numpy()
-
-    def mean(values: Floats) -> Floats:
-        return (np.bincount(curve, values) / np.bincount(curve))[curve]
-
-    x = points["temperature_c"].to_numpy() - mean(points["temperature_c"].to_numpy())
-    spread_c = np.sqrt(mean(x * x))
-    rise = 2 * mean(x * log) / np.maximum(spread_c, 1e-9)
-    return (spread_c > _LEAST_SPREAD_C) & (rise > _MOST_RISE_LOG10)
+    runs = Runs(curve.astype(np.intp), np.unique(curve, return_index=True)[1])
+    x = runs.centred(points["temperature_c"].to_numpy())
+    spread_c = np.sqrt(runs.mean(x * x))
+    rise = 2 * runs.mean(x * log) / np.maximum(spread_c, 1e-9)
+    return ((spread_c > _LEAST_SPREAD_C) & (rise > _MOST_RISE_LOG10))[curve]
 
 
 def _filled_from(sheet: Sheet, numbers: Mapping[Column, Numbers], columns: list[Column]) -> Numbers:

@@ -72,20 +72,22 @@ class Catalogue:
                     key = (row.scope, row.data_digest, row.method, row.seed)
                     self._same_data.setdefault(key, []).append(row)
 
+    def _fitted(self, scope: Scope, method: str, seed: int) -> list[Record]:
+        """The method's versions on the scope's present data, newest first."""
+        return self._same_data.get((scope.name, scope.digest, method, seed), [])[::-1]
+
     def existing(
         self, scope: Scope, method: str, seed: int, score: float | None, scale: float | None
     ) -> int | None:
-        rows = self._same_data.get((scope.name, scope.digest, method, seed), [])
-        return next(
-            (r.id for r in rows[::-1] if (r.score, r.interval_scale) == (score, scale)), None
-        )
+        rows = self._fitted(scope, method, seed)
+        return next((r.id for r in rows if (r.score, r.interval_scale) == (score, scale)), None)
 
     def _nearly(self, scope: Scope, method: str, seed: int, scale: float | None) -> int | None:
         """A night that only confirms a method is not worth a new set of all predictions."""
-        for row in self._same_data.get((scope.name, scope.digest, method, seed), [])[-1:]:
-            if scale and row.interval_scale and abs(row.interval_scale / scale - 1) < _SAME_WIDTH:
-                return row.id
-        return None
+        rows = self._fitted(scope, method, seed)
+        if not (rows and rows[0].interval_scale and scale):
+            return None
+        return rows[0].id if abs(rows[0].interval_scale / scale - 1) < _SAME_WIDTH else None
 
     def up_to_date(self, scope: Scope, method: str, seed: int) -> Version:
         """The method on the present data, with the score and interval of its last contest."""

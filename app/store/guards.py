@@ -38,10 +38,9 @@ def _lock_out_readers(connection: Connection) -> None:
 
 
 def drop_guards(connection: Connection) -> None:
-    _lock_out_readers(connection)
+    drop_triggers(connection)  # First, as it also locks the views.
     for view in reversed(view_queries(connection.dialect.name)):
         connection.exec_driver_sql(f"DROP VIEW IF EXISTS {view}")
-    drop_triggers(connection)
 
 
 def drop_triggers(connection: Connection) -> None:

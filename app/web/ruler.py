@@ -27,8 +27,14 @@ class Span:
 class Ruler:
     spans: list[Span]
     ticks_c: range
-    unmolten_c: tuple[float, float] | None
-    """The part of the tapping window that lies below the fluid temperature."""
+
+    @property
+    def unmolten_c(self) -> tuple[float, float] | None:
+        """The part of the tapping window that lies below the fluid temperature."""
+        match self.spans:
+            case [melts, taps] if taps.first_c < melts.last_c:
+                return taps.first_c, min(melts.last_c, taps.last_c)
+        return None
 
     def at(self, temperature_c: float) -> float:
         """In per cent of the width. What lies beyond the scale is at its end."""
@@ -56,11 +62,4 @@ def ruler_of(card: Card) -> Ruler | None:
     ends_c = [*_USUAL_C, *(end for span in spans for end in (span.first_c, span.last_c))]
     start = math.floor(min(ends_c) / _STEP_C) * _STEP_C
     step = math.ceil((max(ends_c) - start) / _MOST_STEPS / _STEP_C) * _STEP_C
-    return Ruler(spans, range(start, math.ceil(max(ends_c)) + step, step), _unmolten_c(spans))
-
-
-def _unmolten_c(spans: list[Span]) -> tuple[float, float] | None:
-    match spans:
-        case [melts, taps] if taps.first_c < melts.last_c:
-            return taps.first_c, min(melts.last_c, taps.last_c)
-    return None
+    return Ruler(spans, range(start, math.ceil(max(ends_c)) + step, step))

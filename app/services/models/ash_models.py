@@ -29,7 +29,7 @@ _MUCH_UNMODELLED = 0.05
 _LOW_TOTAL_PCT = 85.0
 
 Predict = Callable[[Scene, Version, Streams, list[Origin]], list[Predicted]]
-Heed = Callable[[Scene, Streams, list[Origin], list[Predicted]], None]
+Heed = Callable[[Scene, pd.DataFrame, Streams, list[Origin], list[Predicted]], None]
 
 
 def training_rows(scene: Scene, kind: Kind) -> tuple[pd.DataFrame, dict[str, Any]]:
@@ -52,7 +52,8 @@ def ash_forecasts(
 ) -> list[Forecast]:
     """A material with neither an analysis, a recipe nor a reading of this kind is left out."""
     lab = scene.lab
-    tested = set(lab.labelled(measured)["material"]) | lab.blends
+    readings = lab.labelled(measured)
+    tested = set(readings["material"]) | lab.blends
     everything = scene.analyses.of_materials(materials)
     streams = everything[
         (everything.lacks == "") | np.array([m in tested for m in materials], bool)
@@ -68,7 +69,7 @@ def ash_forecasts(
         return forecasts
     streams, origins = streams[rows], [origins[row] for row in rows]
     predicted = predict(scene, version, streams, origins)
-    heed(scene, streams, origins, predicted)
+    heed(scene, readings, streams, origins, predicted)
     quantities = quantities_by_subject(predicted)
     ratios = {
         name: or_none(rounded(ratio), ~np.isfinite(ratio))

@@ -15,7 +15,7 @@ from app.learning.method import Predicted
 from app.learning.wording import joined
 from app.services.lab.analyses import Origin
 from app.services.models.binding import Scene
-from app.store.kinds import ASH, MELTING, VISCOSITY, Kind
+from app.store.kinds import ASH
 from app.store.schema.measurements import OVER_RANGE
 
 # In distances from the value to its interval's end. One honest reading in a hundred lies further.
@@ -27,24 +27,32 @@ _WARNING = (
 
 
 def heed_melting_tests(
-    scene: Scene, streams: Streams, origins: list[Origin], predicted: list[Predicted]
+    scene: Scene,
+    readings: pd.DataFrame,
+    streams: Streams,
+    origins: list[Origin],
+    predicted: list[Predicted],
 ) -> None:
-    for row, tests in _newest(scene, MELTING, streams, origins):
+    for row, tests in _newest(scene, readings, streams, origins):
         for point in predicted:
             read_c = tests[point.quantity].mean()
             is_bound = tests[OVER_RANGE[point.quantity]].any()
             value, low, high = point.value[row], point.low[row], point.high[row]
             if _is_far(read_c, value, low, high) and not (is_bound and read_c < value):
-                point.low[row], point.high[row] = min(low, read_c), max(high, read_c)
+                _widen(point, row, read_c)
                 _warn(point, row, tests)
 
 
 def heed_viscosities(
-    scene: Scene, streams: Streams, origins: list[Origin], predicted: list[Predicted]
+    scene: Scene,
+    readings: pd.DataFrame,
+    streams: Streams,
+    origins: list[Origin],
+    predicted: list[Predicted],
 ) -> None:
     curve, *crossings, _ = predicted
     assert curve.temperature_c is not None
-    for row, points in _newest(scene, VISCOSITY, streams, origins):
+    for row, points in _newest(scene, readings, streams, origins):
         grid_c = np.broadcast_to(curve.temperature_c, curve.value.shape)[row]
         points = points[points["temperature_c"].between(grid_c.min(), grid_c.max())]
         # The analysed sample's own readings have pinned the curve already.
@@ -66,12 +74,11 @@ def heed_viscosities(
 
 
 def _newest(
-    scene: Scene, kind: Kind, streams: Streams, origins: list[Origin]
+    scene: Scene, readings: pd.DataFrame, streams: Streams, origins: list[Origin]
 ) -> Iterator[tuple[int, pd.DataFrame]]:
     """Each stream's row with its last sample's readings, unless its ash has changed since."""
     lab, rows = scene.lab, {name: row for row, name in enumerate(streams.name)}
-    frame = lab.labelled(kind)
-    frame = frame[frame["atmosphere"].isin([scene.atmosphere, "unknown"])]
+    frame = readings[readings["atmosphere"].isin([scene.atmosphere, "unknown"])]
     last = frame[frame["material"].isin(rows)].drop_duplicates("material", keep="last")
     at = last["material"].map(rows).to_numpy(int)
     analysed = np.array([origins[row].sample for row in at], dtype=object)
@@ -82,15 +89,15 @@ def _newest(
     unchanged = np.isclose(then.wt_pct, streams.ashes.wt_pct[at]).all(axis=1)
     current = (last["sample"] == analysed) | (is_later & has_no_analysis & unchanged)
     chosen = frame[frame["sample_id"].isin(last["sample_id"][current])]
-    for material, readings in chosen.groupby("material"):
-        yield rows[material], readings
+    for material, own in chosen.groupby("material"):
+        yield rows[material], own
 
 
 def _is_far(read: float, value: float, low: float, high: float) -> bool:
     return bool(read - value > _FAR * (high - value) or value - read > _FAR * (value - low))
 
 
-def _widen(predicted: Predicted, row: int, to_hold: Floats) -> None:
+def _widen(predicted: Predicted, row: int, to_hold: Floats | float) -> None:
     predicted.low[row] = np.minimum(predicted.low[row], to_hold)
     predicted.high[row] = np.maximum(predicted.high[row], to_hold)
 

@@ -91,8 +91,11 @@ def reconcile_recipes(
     for recipe in written_recipes(frame, ["blend", "valid_from"]):
         _compare(recipe, by_date.get((recipe.blend, recipe.valid_from), []), intent, amendments)
     kept = [recipe for recipe in standing if recipe.rows[0]["id"] not in amendments.superseded]
+    by_blend: dict[str, list[Written]] = {}
+    for recipe in kept:
+        by_blend.setdefault(recipe.blend, []).append(recipe)
     for recipe in amendments.new:
-        amendments.notices += _against_undated(recipe, [k for k in kept if k.blend == recipe.blend])
+        amendments.notices += _against_undated(recipe, by_blend.get(recipe.blend, []))
     amendments.faults += structural_faults(connection, amendments.new, kept, also_known)
     return amendments
 

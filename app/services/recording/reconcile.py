@@ -30,6 +30,9 @@ class Amendments:
     withdrawn: list[Reading] = field(default_factory=list)
     """Rows that were retracted or corrected on purpose, and are still in the file."""
 
+    def refuse(self, reading: Reading, column: str | None, problem: str) -> None:
+        self.faults.append(Fault(reading["sheet"], reading["row"], column, problem))
+
 
 def reconcile(
     connection: Connection,
@@ -59,18 +62,17 @@ def reconcile(
         _by_sample(kind, frame[frame["sample"].isin(left["sample"][seen])])
         for frame in (standing[~matched], stored[on_purpose])
     )
-    across_bases = kind is FUEL and not intent.replicate
-    whole = [
-        _by_sample(kind, frame[frame["sample"].isin(left["sample"][seen]) & across_bases])
-        for frame in (offered, standing)
-    ]
-    replacements = []
+    added = {}
     for sample, rows in _by_sample(kind, left[seen]).items():
         comparison = _Comparison(amendments, intent, file_name, candidates[sample])
-        added = comparison.settle(rows, [facts for _, facts in withdrawn[sample]])
-        if added and across_bases:
-            comparison.settle_bases(whole[0][sample], whole[1][sample], added)
-        replacements += added
+        added[sample] = comparison.settle(rows, [facts for _, facts in withdrawn[sample]])
+    if kind is FUEL and not intent.replicate:
+        changed = [sample for sample in added if added[sample]]
+        kept = standing[~standing["id"].isin(amendments.superseded)]
+        given, old = (_by_sample(kind, f[f["sample"].isin(changed)]) for f in (offered, kept))
+        for name in changed:
+            added[name] = _across_bases(amendments, intent, given[name], old[name], added[name])
+    replacements = [reading for readings in added.values() for reading in readings]
     if replacements:
         more = pd.DataFrame(
             {c: pd.Series([r[c] for r in replacements], dtype=offered[c].dtype) for c in offered}
@@ -112,7 +114,8 @@ class _Comparison:
                 self.amendments.withdrawn.append(row[0])
             elif self.intent.correct and len(rivals) > self._claims(undecided[number:], rivals):
                 ids = [old[0]["id"] for old in rivals]
-                self._fault(row, None, which_replicate(self.amendments.kind, row[0]["sample"], ids))
+                problem = which_replicate(self.amendments.kind, row[0]["sample"], ids)
+                self.amendments.refuse(row[0], None, problem)
             elif (rival := self._take(rivals, row)) is None:
                 added.append(row[0])
             elif self.intent.correct:
@@ -120,29 +123,6 @@ class _Comparison:
             else:
                 self._conflict(rival, row)
         return added
-
-    def settle_bases(self, offered: list[Row], standing: list[Row], added: list[Reading]) -> None:
-        """A fuel value on one basis is a rival of the same value on another."""
-        kept = [old for old in standing if old[0]["id"] not in self.amendments.superseded]
-        after = [*kept, *((reading, facts_of(FUEL, reading)) for reading in added)]
-        given, in_force = ([facts for _, facts in rows] for rows in (offered, after))
-        for reading, facts in after:
-            clashes = dict(contradicted(facts, given, in_force))
-            for name, number in () if self.intent.correct else clashes.items():
-                basis = basis_of(facts).replace("_", " ")
-                problem = (
-                    f"{written(given[number][name])} does not fit {written(facts[name])} ({basis}),"
-                    f' stored for sample "{reading["sample"]}". Use --correct --reason to replace'
-                    " it, or --replicate if it is a second reading."
-                )
-                self._fault(offered[number], name, problem)
-            if clashes and self.intent.correct:
-                added[:] = [other for other in added if other is not reading]
-                self.amendments.superseded += [reading["id"]] if "id" in reading else []
-                rest = {name: fact for name, fact in facts.items() if name not in clashes}
-                if rest.keys() - set(FUEL.conditions):
-                    doubt = reading.get("unconfirmed", reading["suspicion"])
-                    added.append({**offered[0][0], **merged(FUEL, rest, {}), "suspicion": doubt})
 
     def _claims(self, rows: list[Row], rivals: list[Row]) -> int:
         """How many of the rows could replace one of these."""
@@ -184,7 +164,8 @@ class _Comparison:
         reading = {**new[0], **merged(kind, old[1], new[1])}
         kept_old_values = bool(old[1].keys() - new[1].keys())
         if kept_old_values and (problem := impossible(kind, reading)):
-            self._fault(new, None, f"With the values already stored for this sample: {problem}")
+            problem = f"With the values already stored for this sample: {problem}"
+            self.amendments.refuse(new[0], None, problem)
             return []
         if kept_old_values and pd.isna(reading.get("suspicion")) and kind is not LABEL:
             reading["suspicion"] = None if self.intent.correct else old[0]["unconfirmed"]
@@ -192,21 +173,46 @@ class _Comparison:
         return [reading]
 
     def _conflict(self, old: Row, new: Row) -> None:
-        kind = self.amendments.kind
-        advice = "Use --correct --reason to replace it" + (
-            "." if kind is LABEL else ", or --replicate if it is a second reading."
-        )
+        advice = _advice(self.amendments.kind)
         for name in differences(old[1], new[1]):
             before = written(old[1].get(name)) if name in old[1] else "iron as the other oxide"
-            self._fault(
-                new,
+            self.amendments.refuse(
+                new[0],
                 name,
                 f"{written(new[1][name])} conflicts with {before}, stored for sample"
                 f' "{new[0]["sample"]}" by import {old[0]["change_id"]}. {advice}',
             )
 
-    def _fault(self, new: Row, column: str | None, problem: str) -> None:
-        self.amendments.faults.append(Fault(new[0]["sheet"], new[0]["row"], column, problem))
+
+def _across_bases(
+    amendments: Amendments, intent: Intent, offered: list[Row], kept: list[Row], new: list[Reading]
+) -> list[Reading]:
+    """The readings to add, given that a fuel value on one basis rivals the same on another."""
+    after = [*kept, *((reading, facts_of(FUEL, reading)) for reading in new)]
+    given, in_force = ([facts for _, facts in rows] for rows in (offered, after))
+    for reading, facts in after:
+        clashes = dict(contradicted(facts, given, in_force))
+        if not intent.correct:
+            basis = basis_of(facts).replace("_", " ")
+            for name, number in clashes.items():
+                problem = (
+                    f"{written(given[number][name])} does not fit {written(facts[name])} ({basis}),"
+                    f' stored for sample "{reading["sample"]}". {_advice(FUEL)}'
+                )
+                amendments.refuse(offered[number][0], name, problem)
+        elif clashes:
+            new = [other for other in new if other is not reading]
+            amendments.superseded += [reading["id"]] if "id" in reading else []
+            rest = {name: fact for name, fact in facts.items() if name not in clashes}
+            if rest.keys() - set(FUEL.conditions):
+                doubt = reading.get("unconfirmed", reading["suspicion"])
+                new.append({**offered[0][0], **merged(FUEL, rest, {}), "suspicion": doubt})
+    return new
+
+
+def _advice(kind: Kind) -> str:
+    replicate = "" if kind is LABEL else ", or --replicate if it is a second reading"
+    return f"Use --correct --reason to replace it{replicate}."
 
 
 def which_replicate(kind: Kind, sample: str, ids: list[int]) -> str:
