@@ -106,7 +106,7 @@ def _mix_ashes(components: Sequence[Streams], weights: Floats) -> Ashes:
         doubt_pct=mixed([a.doubt_pct for a in ashes]),
         measured=(mixed([a.measured.astype(float) for a in ashes]) > 0)
         & (hidden_pct <= _MOST_HIDDEN_PCT),
-        unmodelled_pct=mixed([a.unmodelled_pct for a in ashes]),
+        extras_pct=mixed([a.extras_pct for a in ashes]),
         unreported_pct=mixed([a.unreported_pct for a in ashes]),
     )
 

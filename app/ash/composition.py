@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,19 @@ from numpy.typing import NDArray
 from app.arrays import Bools, Floats, Ints, Scalar
 from app.vocabulary import OXIDES
 
+FLUXES = ("B2O3", "F", "Li2O")
+OTHER_OXIDES = (
+    "Ag2O", "As2O3", "As2O5", "BaO", "BeO", "Bi2O3", "CdO", "CeO2", "Co2O3", "Co3O4", "CoO",
+    "Cr2O3", "Cs2O", "CuO", "Ga2O3", "GeO2", "HfO2", "HgO", "La2O3", "MoO3", "Nb2O5", "Nd2O3",
+    "NiO", "PbO", "Rb2O", "Sb2O3", "Sc2O3", "SeO2", "SnO2", "SrO", "Ta2O5", "ThO2", "U3O8",
+    "V2O5", "WO3", "Y2O3", "ZnO", "ZrO2",
+)  # fmt: skip
+UNMODELLED = ("Cl", *OTHER_OXIDES, "other oxides")
+EXTRAS = (*FLUXES, *UNMODELLED)
+"""What an analysis may give beside `OXIDES`. Where it does not, there is taken to be none."""
+
+# XRF counts a fluoride's cation as an oxide, so each gram of F displaces this much oxygen.
+OXYGEN_PER_F = 15.999 / (2 * 18.998)
 MOLAR_MASS_G_MOL = np.array(
     [60.084, 101.961, 159.688, 71.844, 56.077, 40.304, 79.866, 61.979, 94.196, 80.063, 141.945,
      70.937]
@@ -25,6 +38,14 @@ _LEAST_ROOM_PCT = 1.0
 _NEGLIGIBLE_DOUBT_PCT = 0.25
 
 
+class Columns(Protocol):
+    """Columns of numbers by name: a dict or a data frame."""
+
+    def __contains__(self, name: str, /) -> bool: ...
+
+    def __getitem__(self, name: str, /) -> Any: ...
+
+
 @dataclass(frozen=True)
 class Ashes:
     """n analyses, with a column for each of `OXIDES`."""
@@ -35,8 +56,8 @@ class Ashes:
     """(n, 12): the standard deviation of each estimate; 0 where measured."""
     measured: Bools
     """(n, 12). Iron reported as one oxide counts as measured for both."""
-    unmodelled_pct: Floats
-    """(n,): chlorine and other oxides, which no model uses."""
+    extras_pct: Floats
+    """A column for each of `EXTRAS`, on the same scale."""
     unreported_pct: Floats
     """(n,): what the analysis lacks of 100, loss on ignition included in the total."""
 
@@ -44,24 +65,39 @@ class Ashes:
     def from_reported(
         cls, wt_pct: Floats, unmodelled_pct: Floats | float = 0.0, loi_pct: Floats | float = 0.0
     ) -> Self:
-        """From (n, 12) wt% as the lab gave them, with NaN for not measured."""
-        measured = ~np.isnan(wt_pct)
+        """Build from (n, 12) wt% as the lab gave them, with NaN for not measured."""
+        return cls.from_columns(by_oxide(wt_pct) | {"other oxides": unmodelled_pct, "LOI": loi_pct})
+
+    @classmethod
+    def from_columns(cls, table: Columns) -> Self:
+        """Build from the wt% under the names in `OXIDES` and `EXTRAS`, and under "LOI".
+
+        A data frame will do. An absent name or a NaN was not measured; other names are passed over.
+        """
+        names = (*OXIDES, *EXTRAS, "LOI")
+        given = {i: np.asarray(table[name], float) for i, name in enumerate(names) if name in table}
+        count = np.broadcast_shapes((1,), *(column.shape for column in given.values()))[0]
+        values = np.full((count, len(names)), np.nan)
+        for place, column in given.items():
+            values[:, place] = column
+        measured = ~np.isnan(values[:, : len(OXIDES)])
         measured[:, [FE2O3, FEO]] = measured[:, [FE2O3, FEO]].any(axis=1, keepdims=True)
-        known = np.nan_to_num(wt_pct)
-        room = np.clip(100 - known.sum(axis=1) - unmodelled_pct - loi_pct, 0, None)[:, None]
+        values[np.isnan(values)] = 0
+        known, extras = values[:, : len(OXIDES)], values[:, len(OXIDES) : -1]
+        total = values.sum(axis=1) - OXYGEN_PER_F * extras[:, EXTRAS.index("F")]
+        room = np.clip(100 - total, 0, None)[:, None]
         usual = _USUAL_PCT * ~measured
         fits = np.minimum(1, room / np.maximum(usual.sum(axis=1, keepdims=True), 1e-9))
         doubt = np.minimum(
             _USUAL_SPREAD_PCT * np.clip(room / 5, 1, 2), np.maximum(room, _LEAST_ROOM_PCT)
         )
-        unmodelled = np.zeros(len(known)) + unmodelled_pct
-        return cls(known + usual * fits, doubt * ~measured, measured, unmodelled, room[:, 0])
+        return cls(known + usual * fits, doubt * ~measured, measured, extras, room[:, 0])
 
     @classmethod
     def of(cls, *analyses: Mapping[str, float]) -> Self:
-        """From mappings of oxide to wt%."""
-        rows = [[analysis.get(oxide, np.nan) for oxide in OXIDES] for analysis in analyses]
-        return cls.from_reported(np.array(rows, dtype=float).reshape(-1, len(OXIDES)))
+        """Build from one mapping of name to wt% for each ash."""
+        names = {OXIDES[0]}.union(*analyses)
+        return cls.from_columns({n: [a.get(n, np.nan) for a in analyses] for n in names})
 
     @classmethod
     def stack(cls, parts: Sequence[Self]) -> Self:
@@ -75,24 +111,40 @@ class Ashes:
     def __getitem__(self, rows: Ints | Bools | slice | list[int]) -> Self:
         return type(self)(*(getattr(self, f.name)[rows] for f in fields(self)))
 
+    @property
+    def fluxes_pct(self) -> Floats:
+        """Return (n, 3) wt%, in the order of `FLUXES`."""
+        return self.extras_pct[:, : len(FLUXES)]
+
+    @property
+    def unmodelled_pct(self) -> Floats:
+        """Return (n,) wt% of chlorine and of the oxides that no model uses."""
+        return self.extras_pct[:, len(FLUXES) :].sum(axis=1)
+
+    def column(self, name: str) -> Floats:
+        """Return (n,) wt% of one of `OXIDES` or `EXTRAS`, on the scale reported."""
+        if name in OXIDES:
+            return self.wt_pct[:, OXIDES.index(name)]
+        return self.extras_pct[:, EXTRAS.index(name)]
+
     def normalised(self) -> Floats:
-        """(n, 12) wt% that total 100."""
+        """Return (n, 12) wt% that total 100."""
         return 100 * self.wt_pct / np.maximum(self.wt_pct.sum(axis=1, keepdims=True), 1e-9)
 
     def mole_fractions(self) -> Floats:
-        """(n, 12) that total 1."""
+        """Return (n, 12) fractions that total 1."""
         moles = self.wt_pct / MOLAR_MASS_G_MOL
         return moles / np.maximum(moles.sum(axis=1, keepdims=True), 1e-12)
 
     def with_total_iron(self) -> Self:
-        """The same ashes with all iron as Fe2O3."""
+        """Return the same ashes with all iron as Fe2O3."""
         wt_pct = self.wt_pct.copy()
         wt_pct[:, FE2O3] += FE2O3_PER_FEO * wt_pct[:, FEO]
         wt_pct[:, FEO] = 0
         return replace(self, wt_pct=wt_pct)
 
     def doubtful(self) -> Bools:
-        """(n, 12): the estimates that are uncertain enough to matter."""
+        """Return (n, 12) marks on the estimates that are uncertain enough to matter."""
         return self.doubt_pct > _NEGLIGIBLE_DOUBT_PCT
 
 
@@ -104,7 +156,7 @@ def by_oxide(columns: NDArray[Scalar]) -> dict[str, NDArray[Scalar]]:
 def spread_from_doubt(
     ashes: Ashes, value: Floats, predict: Callable[[Ashes, Ints], Floats]
 ) -> Floats:
-    """The standard deviation that unmeasured oxides add to `value`, whose first axis is the ash.
+    """Return the standard deviation that unmeasured oxides add to `value`, an ash to a row.
 
     `predict` gets altered copies of some ashes, and the row that each came from.
     """
