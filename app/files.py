@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from app.errors import RefusedError
-from app.intake.limits import MAX_FILE_BYTES
+from app.intake.size_limits import MAX_FILE_BYTES
 
 _LONGEST_STEM_BYTES = 180
 

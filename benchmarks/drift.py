@@ -17,7 +17,7 @@ from app.vocabulary import MELTING_POINTS
 from benchmarks.plant import record
 from jobs.demo.materials import ASHES
 from jobs.demo.simulation import SimulatedLab, identity, table
-from jobs.runner import run_due
+from jobs.supervisor import run_due
 
 _SAMPLES, _FIRST_SHIFTED = 104, 52
 # The sludge's ash after the shift, and the °C added to each of its melting points.

@@ -13,15 +13,15 @@ import numpy as np
 
 from app.arrays import Floats
 from app.cli.output import Format, print_rows
-from app.intake.tg_export import read_tg_run
+from app.intake.tg.read import read_tg_run
 from app.learning.contest import run_contest
 from app.learning.method import Fitted
+from app.thermal.averaged_runs import series_of
 from app.thermal.characteristics import UNITS, Burning
 from app.thermal.data import BlendData, BlendQuery, MeasuredBlend, Ramp
 from app.thermal.model import MODEL, predict_values, predicted_tg
-from app.thermal.runs import nominal_rate_c_min
 from app.thermal.scores import r_squared
-from app.thermal.series import series_of
+from app.thermal.single_run import nominal_rate_c_min
 from benchmarks.dtg_blends import INTERACTIONS, PAIRS, simulated
 from benchmarks.dtg_exports import EXPORTS, workbook
 from tests.needs import SHARED_DATA

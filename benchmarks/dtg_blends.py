@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from app.arrays import Floats
-from app.intake.tg_export import read_tg_run
+from app.intake.tg.read import read_tg_run
 from app.thermal.data import BlendData, MeasuredBlend, Ramp
 from tests.needs import SHARED_DATA
 

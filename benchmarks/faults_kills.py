@@ -10,13 +10,13 @@ from multiprocessing import get_context
 from multiprocessing.connection import Connection as Pipe
 from pathlib import Path
 
-from app.services import refit
+from app.services.training import refit
 from app.settings import Settings
 from app.store.database import Database, stored_revision
 from app.store.upgrade import upgrade
 from benchmarks.faults_witness import Witnesses, check_records, delivery, has_caught_up
 from benchmarks.plant import record
-from jobs.runner import run_due
+from jobs.supervisor import run_due
 from tests.releases import add_migration
 
 PHASES = ("import", "refit", "publish", "migration")
@@ -61,7 +61,7 @@ def _run(
 ) -> tuple[list[str], float]:
     # A fork server that has the libraries loaded starts each victim at once.
     context = get_context("forkserver")
-    context.set_forkserver_preload([__name__, "jobs.work", "app.services.models.viscosity"])
+    context.set_forkserver_preload([__name__, "jobs.tasks", "app.services.models.viscosity"])
     near, far = context.Pipe(duplex=False)
     victim = context.Process(target=_work, args=(database.address, folder, phase, round_, far))
     victim.start()

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from app.services.recording.tables import Upload
-from app.services.status import job_findings
+from app.services.reports.status import job_findings
 from app.store.database import Database
 from benchmarks.plant import record
 from jobs.demo.materials import ASHES

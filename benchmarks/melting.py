@@ -17,14 +17,14 @@ from sklearn.model_selection import GroupKFold
 from app.arrays import Floats, Ints
 from app.learning.contest import run_contest
 from app.learning.method import Fitted, Parameters
+from app.melting.adapted_prior import prior_methods
 from app.melting.data import MeltingData
 from app.melting.features import mass_ratios, oxides_pct
-from app.melting.local import prior_methods
 from app.melting.model import MODEL, MeltingMethod
-from app.melting.paper import PAPER_METHODS
-from app.melting.points import LABELS
-from app.melting.prior import prior_on_liquidus
-from app.melting.surface import Surface, shipped_prior
+from app.melting.paper.methods import PAPER_METHODS
+from app.melting.physics import LABELS
+from app.melting.prior.build import prior_on_liquidus
+from app.melting.prior.surface import Surface, shipped_prior
 from benchmarks.melting_data import read_fusion
 from tests.needs import SHARED_DATA
 

@@ -12,8 +12,8 @@ from app.arrays import Floats
 from app.learning.contest import run_contest
 from app.learning.method import Fitted
 from app.melting.data import MeltingData
-from app.melting.grey import WINDOW, rolling_gm11
 from app.melting.model import MODEL
+from app.melting.paper.grey import WINDOW, rolling_gm11
 from app.store.parameters import pack
 from benchmarks.melting_data import simulated_lab
 

@@ -13,11 +13,11 @@ import numpy as np
 from scipy.optimize import differential_evolution
 
 from app.arrays import Floats, Ints
-from app.learning.lattice import WHOLE, grid
-from app.services.oracle import Oracle, consult
-from app.services.planning.judge import Judge
+from app.learning.simplex_search.lattice import WHOLE, grid
+from app.services.planning.evaluate import Judge
 from app.services.planning.planner import plan
 from app.services.planning.request import PlanRequest
+from app.services.predicting.predictor import Oracle, consult
 from app.store.database import Database
 from benchmarks.planner_plant import SETTINGS, build_plant, random_problem
 from tests.needs import SHARED_DATA

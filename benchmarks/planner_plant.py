@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from app.intake.options import TableOptions
-from app.learning.lattice import WHOLE
-from app.services.oracle import Oracle, consult
-from app.services.planning.judge import Judge
+from app.intake.tables.options import TableOptions
+from app.learning.simplex_search.lattice import WHOLE
+from app.services.planning.evaluate import Judge
 from app.services.planning.request import PlanRequest
+from app.services.predicting.predictor import Oracle, consult
 from app.services.recording.files import FileOptions, import_file
 from app.services.recording.intent import Intent
 from app.services.recording.tables import Upload
-from app.services.refit import Choice, refit_now
+from app.services.training.refit import Choice, refit_now
 from app.settings import Settings
 from app.store.database import Database
 from app.store.log import Author

@@ -14,17 +14,17 @@ from pathlib import Path
 import numpy as np
 
 from app.arrays import Floats
-from app.services.fitting import scopes_of
 from app.services.lab.snapshot import read_lab
 from app.services.models.binding import WHOLE, Scene
 from app.services.models.registry import binding_of
-from app.services.oracle import Oracle
-from app.services.planning.conditions import one_conditions
-from app.services.planning.mixer import Mixer
 from app.services.planning.request import ANY_RUNS, Subject
-from app.services.planning.suggestions import what_to_measure
+from app.services.planning.tg_conditions import one_conditions
+from app.services.planning.trial_blends import Mixer
+from app.services.planning.what_to_measure import what_to_measure
+from app.services.predicting.predictor import Oracle
+from app.services.training.scopes import scopes_of
 from app.store.database import Database
-from app.store.kinds import READINGS
+from app.store.record_kinds import READINGS
 from app.store.versions import Version
 from benchmarks.planner_plant import SETTINGS, public_ashes, store
 from jobs.demo.simulation import COAL_STEPS, SLUDGE_STEPS, SimulatedLab, mix, table

@@ -12,7 +12,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from app.intake.options import TableOptions
+from app.intake.tables.options import TableOptions
 from app.services.recording.files import FileOptions, import_files
 from app.services.recording.intent import Intent
 from app.services.recording.tables import Upload
@@ -21,7 +21,7 @@ from app.store.database import Database
 from app.store.log import Author
 from jobs.demo.materials import ASHES
 from jobs.demo.simulation import COAL_STEPS, SLUDGE_STEPS, SOURCE, Row, SimulatedLab, mix, table
-from jobs.runner import run_due
+from jobs.supervisor import run_due
 
 MATERIALS = [f"material {number:02}" for number in range(50)]
 BLENDS = [f"blend {number:02}" for number in range(30)]

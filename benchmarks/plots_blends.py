@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from app.arrays import Floats
 from app.digitizer.digitize import digitize
-from app.intake.plot_runs import runs_from_plot
+from app.intake.tg.from_plot import runs_from_plot
 from app.learning.method import Fitted
 from app.thermal.data import BlendData, BlendQuery, Ramp
 from app.thermal.model import MODEL

@@ -16,9 +16,9 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from app.digitizer.digitize import digitize
-from app.digitizer.image import decode
-from app.digitizer.overlay import draw_overlay
+from app.digitizer.page.image import decode
 from app.digitizer.result import Hints
+from app.digitizer.review.overlay import draw_overlay
 from app.errors import RefusedError
 from benchmarks.fuzzing import Case, run_cases
 from benchmarks.plots_scenes import pick

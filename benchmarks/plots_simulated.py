@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from PIL.PngImagePlugin import PngInfo
 
-from app.digitizer.image import decode
+from app.digitizer.page.image import decode
 from benchmarks import plots_matplotlib, plots_pillow
 from benchmarks.plots_scenes import make_scene, pick
 

@@ -22,15 +22,15 @@ import psutil
 from fastapi.testclient import TestClient
 
 from app.settings import Settings
+from app.store.contest_requests import request_contest
 from app.store.database import Database
-from app.store.requests import request_contest
 from app.vocabulary import MODELS
 from app.web.application import create_app
 from benchmarks.faults_machines import services
 from benchmarks.plant import SimulatedPlant, fill, record
 from benchmarks.processes import cost_of
 from benchmarks.scale_history import copy_history, marks
-from jobs.runner import run_due
+from jobs.supervisor import run_due
 
 DAYS = 1825
 _REAL_DAYS = 15

@@ -2,8 +2,8 @@
 
 from sqlalchemy import Connection, Table, Text, cast, literal, select
 
-from app.store.rows import last_id
 from app.store.schema import metadata
+from app.store.sql import last_id
 
 Marks = dict[str, int]
 

@@ -18,10 +18,10 @@ import pandas as pd
 from openpyxl import Workbook
 
 from app.errors import RefusedError
-from app.intake.options import TableOptions
 from app.intake.records import COLUMNS, Table
-from app.intake.table import read_table, rejected_rows
-from app.intake.writer import measurements_csv, measurements_xlsx
+from app.intake.tables.options import TableOptions
+from app.intake.tables.read import read_table, rejected_rows
+from app.intake.tables.write import measurements_csv, measurements_xlsx
 from benchmarks.fuzzing import Case, run_cases
 
 _MOST_CPU_S = 5

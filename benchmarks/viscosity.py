@@ -18,14 +18,14 @@ from app.learning.method import Fitted, Model
 from app.learning.network import Network, Scaling
 from app.learning.network import train as train_network
 from app.viscosity import fingerprints
-from app.viscosity.adapted import PRIOR_METHODS, prior_methods
+from app.viscosity.adapted_prior import PRIOR_METHODS, prior_methods
 from app.viscosity.data import ViscosityData, ViscosityQuery
-from app.viscosity.direct import LAYERS
-from app.viscosity.ensemble import melt_features
-from app.viscosity.inputs import composition_scale
 from app.viscosity.model import MODEL
+from app.viscosity.paper.direct import LAYERS
+from app.viscosity.paper.inputs import composition_scale
 from app.viscosity.physics import coldness
-from app.viscosity.prior import build_prior
+from app.viscosity.prior.build import build_prior
+from app.viscosity.prior.ensemble import melt_features
 from benchmarks.viscosity_data import melts, paper_inputs, paper_protocol
 from tests.needs import SHARED_DATA
 

@@ -8,7 +8,7 @@ import pandas as pd
 from app.arrays import Bools, Floats
 from app.ash.composition import Ashes
 from app.viscosity.data import ViscosityData
-from app.viscosity.inputs import composition_inputs
+from app.viscosity.paper.inputs import composition_inputs
 from app.viscosity.physics import coldness
 from app.vocabulary import OXIDES
 from tests.needs import SHARED_DATA

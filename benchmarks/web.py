@@ -20,13 +20,13 @@ import psutil
 from playwright.sync_api import expect, sync_playwright
 from sqlalchemy import func, select
 
-from app.services import accounts
+from app.services.admin import accounts
 from app.settings import Settings
+from app.store.contest_requests import ask_for_contests
 from app.store.database import Database
-from app.store.requests import ask_for_contests
 from app.store.schema.jobs import job_runs
 from app.store.schema.measurements import samples
-from app.web.callers import SESSION_COOKIE
+from app.web.auth import SESSION_COOKIE
 from benchmarks.web_browser import launch_chromium
 from benchmarks.web_plants import few_materials, many_materials, serving
 from jobs.demo.deliveries import LINE

@@ -14,15 +14,15 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import psutil
 
-from app.services.limits import Limit
-from app.services.plant_limits import set_limits
+from app.services.limits.limit import Limit
+from app.services.limits.standing import set_limits
 from app.settings import Settings
 from app.store.database import Database
 from app.store.log import Author
 from benchmarks.plant import BLENDS, fill, record
 from jobs.demo.materials import ASHES
 from jobs.demo.simulation import SOURCE, SimulatedLab, mix, table
-from jobs.runner import run_due
+from jobs.supervisor import run_due
 
 SAMPLES = 10_000
 _A_DAY = 8

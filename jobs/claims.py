@@ -10,12 +10,11 @@ import psutil
 from sqlalchemy import Connection, select
 
 from app.errors import OvertakenError
-from app.services.status import SILENT_FOR_DEAD
+from app.services.reports.status import SILENT_FOR_DEAD
 from app.settings import Settings
 from app.store.database import Database, now
-from app.store.rows import add
 from app.store.schema.jobs import job_runs, job_states
-from app.store.types import Record
+from app.store.sql import Record, add
 from jobs.due import LONGEST_BACK_OFF, Task, due_tasks
 
 HEARTBEAT_S = 10

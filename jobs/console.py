@@ -12,7 +12,7 @@ import typer
 
 from app.cli.commands import add_commands
 from app.cli.output import say
-from app.store.failures import explain
+from app.store.errors import explain
 from jobs.commands import demo, run, serve
 
 # Plain help: drawing it with Rich would double the time to answer.

@@ -8,12 +8,12 @@ from typing import Any
 from sqlalchemy import Column, Connection, bindparam, func, select
 
 from app.settings import Settings
+from app.store.contest_requests import request_contest, was_requested
 from app.store.database import Database, now
-from app.store.requests import request_contest, was_requested
 from app.store.schema.jobs import contest_requests, job_states
 from app.store.schema.measurements import change_effects, plot_images, recipes
 from app.store.schema.versions import contests, live_log
-from app.store.types import Query
+from app.store.sql import Query
 from app.vocabulary import MODELS
 
 LONGEST_BACK_OFF = timedelta(minutes=15)

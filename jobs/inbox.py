@@ -80,7 +80,7 @@ class Inbox:
             lock.release()
 
     def _import(self, ready: dict[Path, _Seen]) -> Iterator[str]:
-        from app.intake.options import TableOptions  # An idle service needs no reader.
+        from app.intake.tables.options import TableOptions
         from app.services.recording.files import FileOptions, import_files
         from app.services.recording.intent import Intent
         from app.services.recording.tables import Upload

@@ -4,13 +4,13 @@ import time
 
 from app.cli.options import author_of
 from app.cli.output import progress_bar, say
-from app.services.status import job_findings
+from app.services.reports.status import job_findings
 from app.settings import Settings
+from app.store.contest_requests import ask_for_contests
 from app.store.database import Database
-from app.store.requests import ask_for_contests
 from jobs.due import request_nightly_contests
 from jobs.inbox import QUIET_S, Inbox
-from jobs.runner import run_due
+from jobs.supervisor import run_due
 from jobs.worker import Result, Worker
 
 

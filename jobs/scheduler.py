@@ -11,11 +11,11 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from app.settings import Settings
 from app.store.database import Database
-from app.store.failures import explain
+from app.store.errors import explain
 from app.store.log import position
 from jobs.due import LANES, due_tasks, last_contest_night, request_nightly_contests
 from jobs.inbox import Inbox
-from jobs.runner import run_due
+from jobs.supervisor import run_due
 from jobs.worker import Result, Worker
 
 log = logging.getLogger(__name__)

@@ -16,7 +16,7 @@ import psutil
 from app.errors import OvertakenError
 from app.settings import Settings
 from app.store.database import Database
-from app.store.failures import explain
+from app.store.errors import explain
 from jobs.claims import HEARTBEAT_S, Claim
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Result(NamedTuple):
 
 
 def attempt(database: Database, held: Claim, settings: Settings, progress: "Progress") -> Result:
-    from jobs.work import perform  # The supervising process needs no numerical library.
+    from jobs.tasks import perform
 
     try:
         return Result("succeeded", perform(database, held, settings, progress))

@@ -7,8 +7,8 @@ from alembic import context
 from sqlalchemy import Connection
 
 from app.store.database import REVISION, Database, stored_revision
-from app.store.guards import create_guards, drop_guards
 from app.store.schema import metadata
+from app.store.triggers import create_guards, drop_guards
 from app.store.upgrade import migrating
 from app.store.utc import UtcTime
 

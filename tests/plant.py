@@ -11,7 +11,7 @@ from app.settings import Settings
 from app.store.database import Database
 from jobs.console import execute
 from jobs.demo.simulation import SimulatedLab
-from jobs.runner import run_due
+from jobs.supervisor import run_due
 
 COAL = {"SiO2": 50, "Al2O3": 25, "Fe2O3": 8, "CaO": 10, "MgO": 2, "TiO2": 1, "Na2O": 1, "K2O": 1}
 WASTE = {"SiO2": 35, "Al2O3": 12, "Fe2O3": 12, "CaO": 30, "MgO": 4, "TiO2": 1, "Na2O": 3, "K2O": 1}

@@ -19,7 +19,7 @@ def backup(
     from datetime import UTC, datetime
 
     from app.files import unused_path
-    from app.services.backups import back_up
+    from app.services.admin.backups import back_up
 
     if file is None or file.is_dir():
         file = unused_path((file or Path()) / f"ashcast-{datetime.now(UTC):%Y%m%d-%H%M%S}.db")
@@ -36,7 +36,7 @@ def restore(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Fill the database from a backup, while the service runs."""
-    from app.services import backups
+    from app.services.admin import backups
 
     with opened(db) as database:
         saved = backups.restore(database, file, replace=replace)
@@ -48,7 +48,7 @@ def move(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Copy the database with all its history to another, such as PostgreSQL."""
-    from app.services import backups
+    from app.services.admin import backups
 
     with opened(db, create=False) as database, opened(target) as new:
         rows = backups.move(database, new)

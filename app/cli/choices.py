@@ -34,15 +34,15 @@ def promote(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Make a version or a method live, and hold it against later contests."""
-    from app.services import choices
+    from app.services.training import promotion
     from app.settings import load_settings
 
     settings, author = load_settings(), author_of(by, reason)
     with opened(db, create=False) as database:
         if version is not None and not (model or method or scope):
-            say(f"{choices.promote(database, version, settings, author).capitalize()}. {_HELD}")
+            say(f"{promotion.promote(database, version, settings, author).capitalize()}. {_HELD}")
         elif version is None and model and method:
-            done = choices.promote_method(database, model.value, scope, method, settings, author)
+            done = promotion.promote_method(database, model.value, scope, method, settings, author)
             say(f"{done.capitalize()}. The method stays live until ashcast release.")
         else:
             raise RefusedError("Give a version's number, or else --model and --method.")
@@ -56,7 +56,7 @@ def rollback(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Go back to the version that was live before, and hold it."""
-    from app.services.choices import roll_back
+    from app.services.training.promotion import roll_back
     from app.settings import load_settings
 
     with opened(db, create=False) as database:
@@ -72,11 +72,13 @@ def release(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """End the hold of a promote or rollback, so that contests choose again."""
-    from app.services import choices
+    from app.services.training import promotion
     from app.settings import load_settings
 
     with opened(db, create=False) as database:
-        done = choices.release(database, model.value, scope, load_settings(), author_of(by, reason))
+        done = promotion.release(
+            database, model.value, scope, load_settings(), author_of(by, reason)
+        )
     say(f"{done.capitalize()}.")
 
 

@@ -36,16 +36,16 @@ def retract(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Withdraw a measurement, a sample, a recipe or a whole import. The history keeps it."""
-    from app.services.recording import verdicts
+    from app.services.recording import retraction
 
     if bool(targets) == bool(imported) or (imported and kind):
         raise RefusedError("Name records, samples or blends, or else give --import alone.")
     author = author_of(by, reason)
     with opened(db, create=False) as database:
         if imported:
-            say(verdicts.undo_import(database, imported, author))
+            say(retraction.undo_import(database, imported, author))
         else:
-            say(verdicts.retract(database, targets or (), author, kind))
+            say(retraction.retract(database, targets or (), author, kind))
 
 
 def confirm(
@@ -58,18 +58,18 @@ def confirm(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Say that a suspect value is right, so that it trains the models."""
-    from app.services.recording import verdicts
+    from app.services.recording import retraction
 
     with opened(db, create=False) as database:
-        say(verdicts.confirm(database, targets, author_of(by, reason), kind))
+        say(retraction.confirm(database, targets, author_of(by, reason), kind))
 
 
 def suspects(fmt: FormatOption = Format.table, db: DbOption = DEFAULT_DB) -> None:
     """List the values that are held out of training until someone confirms them."""
-    from app.services import trail
+    from app.services.recording import audit_trail
 
     with opened(db) as database, database.reading() as connection:
-        rows = trail.suspects(connection)
+        rows = audit_trail.suspects(connection)
     say("Settle each with ashcast confirm, retract or import --correct." if rows else "None.")
     _print_records(rows, fmt)
 
@@ -83,13 +83,13 @@ def log(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """List who changed the measurements, when and why."""
-    from app.services import trail
+    from app.services.recording import audit_trail
 
     with opened(db) as database, database.reading() as connection:
         if sample is None:
-            print_rows(trail.changes(connection, last), fmt)
+            print_rows(audit_trail.changes(connection, last), fmt)
         else:
-            _print_records(trail.sample_trail(connection, sample), fmt)
+            _print_records(audit_trail.sample_trail(connection, sample), fmt)
 
 
 def _print_records(rows: Rows, fmt: Format) -> None:

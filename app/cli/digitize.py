@@ -10,7 +10,7 @@ from app.cli.output import Format, FormatOption, print_json, print_rows, say
 from app.digitizer.result import Digitized, Hints
 from app.errors import RefusedError
 from app.files import read_limited
-from app.intake.limits import check_file_size
+from app.intake.size_limits import check_file_size
 
 
 class PlotMethod(StrEnum):
@@ -146,7 +146,7 @@ def digitize(
     except RefusedError as error:
         raise RefusedError(*(f"{image.name}: {fault}" for fault in error.faults)) from None
     if overlay:
-        from app.digitizer.overlay import draw_overlay
+        from app.digitizer.review.overlay import draw_overlay
 
         try:
             overlay.write_bytes(draw_overlay(data, digitized))

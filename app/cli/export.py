@@ -22,7 +22,7 @@ from app.errors import RefusedError
 from app.readable import counted
 
 if TYPE_CHECKING:
-    from app.services.exports import FileType
+    from app.services.reports.exports import FileType
 
 
 class What(StrEnum):
@@ -64,7 +64,7 @@ def export(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Write out measurements, TG runs, predictions, history, a template or an imported file."""
-    from app.services import exports
+    from app.services.reports import exports
     from app.store.log import original_file
 
     is_workbook = fmt is FileFormat.xlsx if fmt else output and output.suffix.lower() == ".xlsx"

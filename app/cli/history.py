@@ -67,8 +67,8 @@ def history(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """List the model versions, or look into contests, accuracy and past predictions."""
-    from app.services import history as record
-    from app.services.served import served_at
+    from app.services.reports import history as record
+    from app.store.prediction_queries import served_at
 
     if sum(map(bool, (contests, live, jobs, accuracy, as_of, version is not None, compare))) > 1:
         raise RefusedError("Ask for one kind of history at a time.")
@@ -88,7 +88,7 @@ def history(
                 say("The plant had been told nothing of this by then.")
             print_predictions(rows, fmt, whole=bool(quantity))
         elif accuracy:
-            from app.services.track_record import track_record
+            from app.services.reports.accuracy import track_record
 
             rows = track_record(connection, only, period.value, _settings().time_zone)
             if not rows:
@@ -126,7 +126,7 @@ def _rerun(
     *,
     verify: bool,
 ) -> None:
-    from app.services import versions
+    from app.services.reports import versions
 
     if verify:
         say(versions.verify(database, number))
@@ -143,7 +143,7 @@ def _describe(
     quantities: list[str] | None,
     fmt: Format,
 ) -> None:
-    from app.services import versions
+    from app.services.reports import versions
 
     with database.reading() as connection:
         described = [versions.describe(connection, number) for number in numbers]

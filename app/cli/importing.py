@@ -61,7 +61,7 @@ def import_(
 ) -> None:
     """Store tables, TG exports and pictures of plots. Each file is stored whole or not at all."""
     from app.files import read_limited
-    from app.intake.options import TableOptions
+    from app.intake.tables.options import TableOptions
     from app.services.recording.files import FileOptions, import_files
     from app.services.recording.intent import Intent
     from app.services.recording.mappings import parse_mappings

@@ -25,7 +25,7 @@ def inspect(
     ] = None,
 ) -> None:
     """Read one TG export and show its ramp, characteristic values and stages. Stores nothing."""
-    from app.intake.tg_export import inspect_export
+    from app.intake.tg.read import inspect_export
 
     found = inspect_export(
         file.name, read_limited(file), encoding=encoding, heating_rate_c_min=heating_rate

@@ -13,9 +13,9 @@ from app.cli.output import say
 from app.errors import RefusedError
 
 if TYPE_CHECKING:
-    from app.services.served import Filter
     from app.store.database import Database
     from app.store.log import Author
+    from app.store.prediction_queries import Filter
 
 DEFAULT_DB = "ashcast.db"
 
@@ -76,7 +76,7 @@ def author_of(by: str | None, reason: str | None = None) -> "Author":
 def filter_of(
     materials: list[str] | None, models: list[ModelName] | None, quantities: list[str] | None = None
 ) -> "Filter":
-    from app.services.served import Filter
+    from app.store.prediction_queries import Filter
 
     return Filter(materials or (), [model.value for model in models or ()], quantities or ())
 

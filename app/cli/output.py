@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from app.intake.safe_text import as_spreadsheet_text
+from app.intake.formats.spreadsheet_text import as_spreadsheet_text
 from app.readable import readable
 
 if TYPE_CHECKING:

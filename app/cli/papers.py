@@ -24,7 +24,7 @@ class WithPrior(StrEnum):
 
 def reproduce(paper: Paper, fmt: FormatOption = Format.table, db: DbOption = DEFAULT_DB) -> None:
     """Rerun a paper's comparison on the database's data. Stores nothing."""
-    from app.services import papers
+    from app.services.reports import papers
     from app.settings import load_settings
 
     with opened(db, create=False) as database, progress_bar() as progress:
@@ -53,8 +53,8 @@ def prior(
 ) -> None:
     """Rebuild the coefficients that a model ships with, from a data file."""
     from app.files import read_limited, refuse_existing, write_whole
-    from app.services.papers import rebuild_prior
     from app.services.recording.tables import Upload
+    from app.services.reports.papers import rebuild_prior
     from app.settings import load_settings
 
     refuse_existing(output)

@@ -26,13 +26,13 @@ Number = Annotated[int, typer.Argument(help="From ashcast pictures list.")]
 @pictures.command("list")
 def list_(fmt: FormatOption = Format.table, db: DbOption = DEFAULT_DB) -> None:
     """List the pictures, and why any waits for review."""
-    from app.services import plots
+    from app.services.recording import picture_review
 
     with opened(db) as database, database.reading() as connection:
         rows = [
             {"picture": each.id, "file": each.file_name, "imported_at": each.imported_at}
             | {"state": each.state, "warning": " ".join(each.doubts) or None}
-            for each in plots.pictures(connection)
+            for each in picture_review.pictures(connection)
         ]
     print_rows(rows, fmt)
 
@@ -58,21 +58,21 @@ def show(
 ) -> None:
     """Show a picture's curves. With hints it is read again, and accept takes that reading."""
     from app.files import write_whole
-    from app.services import plots
+    from app.services.recording import picture_review
 
     hints = plot.hints_from(
         x_axis, y_axis, y2_axis, colour, region, kind, y2_kind, x_unit, y_unit, y2_unit
     )
     with opened(db, create=False) as database:
         with database.reading() as connection:
-            shown = plots.picture(connection, number)
-            image = plots.image_of(connection, shown)
+            shown = picture_review.picture(connection, number)
+            image = picture_review.image_of(connection, shown)
         if hints.to_json():
-            shown = plots.read_again(database, number, hints)
+            shown = picture_review.read_again(database, number, hints)
     if shown.digitized is None:
         raise RefusedError(*shown.doubts or [f"Picture {number} waits for the next ashcast run."])
     if overlay:
-        from app.digitizer.overlay import draw_overlay
+        from app.digitizer.review.overlay import draw_overlay
 
         write_whole(overlay, [draw_overlay(image, shown.digitized)])
     plot.print_digitized(shown.digitized, fmt)
@@ -99,7 +99,7 @@ def accept(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Store a picture's curves as TG runs, which then train the models."""
-    from app.services import plots
+    from app.services.recording import picture_review
     from app.services.recording.pictures import About
     from app.settings import load_settings
 
@@ -113,7 +113,7 @@ def accept(
     taken = moment_of("--sampled-at", sampled_at, zone) if sampled_at else None
     about = About(sample, material, source, atmosphere, heating_rate, taken, start_temperature)
     with opened(db, create=False) as database:
-        receipt = plots.accept(database, number, author_of(by, reason), about, samples)
+        receipt = picture_review.accept(database, number, author_of(by, reason), about, samples)
     say("\n  ".join([receipt.summary(), *receipt.remarks()]))
 
 
@@ -122,7 +122,7 @@ def reject(
     number: Number, reason: ReasonOption = None, by: ByOption = None, db: DbOption = DEFAULT_DB
 ) -> None:
     """Withdraw a picture, and any runs that came from it."""
-    from app.services.recording.verdicts import retract
+    from app.services.recording.retraction import retract
 
     with opened(db, create=False) as database:
         say(retract(database, [f"picture:{number}"], author_of(by, reason)))

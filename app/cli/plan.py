@@ -65,9 +65,9 @@ def plan(
 
     If there is none, it shows the limit to blame and the nearest recipe, and still exits with 0.
     """
-    from app.services.oracle import consult
     from app.services.planning import planner
     from app.services.planning.request import PlanRequest, RunChoice
+    from app.services.predicting.predictor import consult
     from app.settings import load_settings
 
     runs = RunChoice(gas, heating_rate)
@@ -132,9 +132,9 @@ def sweep(
 ) -> None:
     """Show every quantity against the share of B in its mix with A."""
     from app.intake.names import clean_name
-    from app.services.oracle import consult
     from app.services.planning import what_if
     from app.services.planning.request import RunChoice, Subject, Use
+    from app.services.predicting.predictor import consult
     from app.settings import load_settings
 
     swept, subjects = Use.parse(second), [Subject.parse(text) for text in quantity or ()]
@@ -159,7 +159,7 @@ def sweep(
 
 def _side_by_side(rows: Rows) -> dict[str, Rows]:
     """A table for each model and set of conditions, with a line for each share."""
-    from app.services.lab.runs import Conditions
+    from app.services.lab.tg_lots import Conditions
     from app.services.planning.request import Subject
 
     tables: dict[str, dict[float, dict[str, Any]]] = {}
@@ -191,9 +191,9 @@ def suggest(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """List the blends whose measurement would most narrow the intervals near the plant's."""
-    from app.services.oracle import consult
     from app.services.planning.planner import worded
-    from app.services.planning.suggestions import Suggestion, what_to_measure
+    from app.services.planning.what_to_measure import Suggestion, what_to_measure
+    from app.services.predicting.predictor import consult
     from app.settings import load_settings
 
     models = [name.value for name in model or ()]

@@ -34,10 +34,10 @@ def latest(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Print the predictions that the plant is served now."""
-    from app.services import served
+    from app.store import prediction_queries
 
     with opened(db) as database, database.reading() as connection:
-        rows = served.latest(connection, filter_of(material, model, quantity))
+        rows = prediction_queries.latest(connection, filter_of(material, model, quantity))
     if not rows:
         say("There are no such predictions yet. ashcast status says what each model needs.")
     print_predictions(rows, fmt, whole=bool(quantity))
@@ -60,10 +60,10 @@ def predict(
 ) -> None:
     """Predict for a table of compositions or recipes. Stores no measurement."""
     from app.files import read_limited
-    from app.intake.options import TableOptions
-    from app.intake.table import read_table
-    from app.services.oracle import consult
-    from app.services.predict import predict_table
+    from app.intake.tables.options import TableOptions
+    from app.intake.tables.read import read_table
+    from app.services.predicting.from_table import predict_table
+    from app.services.predicting.predictor import consult
     from app.services.recording.intent import unused_headers
     from app.services.recording.mappings import parse_mappings, with_remembered
     from app.settings import load_settings
@@ -94,7 +94,7 @@ def predict(
 
 def print_predictions(rows: Rows, fmt: Format, *, whole: bool = False) -> None:
     """CSV and JSON hold everything. A table leaves out the TG curves unless `whole`."""
-    from app.store.readable_views import PREDICTION_COLUMNS
+    from app.store.views import PREDICTION_COLUMNS
 
     if fmt is not Format.table:
         print_rows(rows, fmt, PREDICTION_COLUMNS)

@@ -15,7 +15,7 @@ def status(fmt: FormatOption = Format.table, db: DbOption = DEFAULT_DB) -> None:
     Exits with 3 if a limit may break, and with 4 if one breaks, a job fails or predictions are
     stale.
     """
-    from app.services import status as health
+    from app.services.reports import status as health
 
     with opened(db) as database, database.reading() as connection:
         findings = health.status(connection)
@@ -35,9 +35,9 @@ def limit(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Set or list the plant's limits on a material's predictions."""
-    from app.services.limits import Limit
-    from app.services.names import material_id
-    from app.services.plant_limits import limits_in_force, set_limits
+    from app.services.limits.limit import Limit
+    from app.services.limits.standing import limits_in_force, set_limits
+    from app.store.lookup import material_id
 
     if clear and material is None:
         raise RefusedError("Name the material whose limits to clear.")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from app.intake.options import DateOrder, DecimalMark
+from app.intake.tables.options import DateOrder, DecimalMark
 
 MapOption = Annotated[
     list[str] | None,

@@ -27,7 +27,7 @@ def add(name: Name, roles: RolesOption, db: DbOption = DEFAULT_DB) -> None:
 
     From the first account on, every page needs a login.
     """
-    from app.services import accounts
+    from app.services.admin import accounts
 
     with opened(db) as database:
         accounts.add_user(database, name, _new_password(), roles)
@@ -37,7 +37,7 @@ def add(name: Name, roles: RolesOption, db: DbOption = DEFAULT_DB) -> None:
 @users.command("list")
 def list_(fmt: FormatOption = Format.table, db: DbOption = DEFAULT_DB) -> None:
     """List the accounts."""
-    from app.services import accounts
+    from app.services.admin import accounts
 
     with opened(db, create=False) as database, database.reading() as connection:
         rows = accounts.accounts(connection)
@@ -49,7 +49,7 @@ def list_(fmt: FormatOption = Format.table, db: DbOption = DEFAULT_DB) -> None:
 @users.command()
 def password(name: Name, db: DbOption = DEFAULT_DB) -> None:
     """Set a new password, and log the user out everywhere."""
-    from app.services import accounts
+    from app.services.admin import accounts
 
     with opened(db, create=False) as database:
         accounts.set_password(database, name, _new_password())
@@ -59,7 +59,7 @@ def password(name: Name, db: DbOption = DEFAULT_DB) -> None:
 @users.command("roles")
 def roles_(name: Name, roles: RolesOption, db: DbOption = DEFAULT_DB) -> None:
     """Replace a user's roles."""
-    from app.services import accounts
+    from app.services.admin import accounts
 
     with opened(db, create=False) as database:
         accounts.set_roles(database, name, roles)
@@ -88,7 +88,7 @@ def token(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Print a new API token with the user's roles. It cannot be shown again."""
-    from app.services import accounts
+    from app.services.admin import accounts
 
     with opened(db, create=False) as database:
         print(accounts.create_token(database, name, label, days))
@@ -97,7 +97,7 @@ def token(
 @users.command()
 def tokens(fmt: FormatOption = Format.table, db: DbOption = DEFAULT_DB) -> None:
     """List the API tokens in force."""
-    from app.services import accounts
+    from app.services.admin import accounts
 
     with opened(db, create=False) as database, database.reading() as connection:
         print_rows(accounts.tokens(connection), fmt)
@@ -109,7 +109,7 @@ def revoke(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """End an API token."""
-    from app.services import accounts
+    from app.services.admin import accounts
 
     with opened(db, create=False) as database:
         accounts.revoke_token(database, number)
@@ -117,7 +117,7 @@ def revoke(
 
 
 def _switch(db: str, name: str, *, enabled: bool) -> None:
-    from app.services import accounts
+    from app.services.admin import accounts
 
     with opened(db, create=False) as database:
         accounts.set_enabled(database, name, enabled=enabled)

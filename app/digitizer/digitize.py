@@ -6,26 +6,32 @@ from dataclasses import replace
 import numpy as np
 
 from app.arrays import Floats
-from app.digitizer import paper
-from app.digitizer.axes import Axis
-from app.digitizer.canvas import make_canvas
-from app.digitizer.checks import check_ink, check_legend, check_pixels, check_together, check_trace
-from app.digitizer.image import decode
-from app.digitizer.lettering import Lettering, find_lettering
-from app.digitizer.page import Page, levelled, prepare
-from app.digitizer.panels import Panel, find_panels
-from app.digitizer.physics import check_physics
-from app.digitizer.result import Curve, Digitized, Hints, Method
-from app.digitizer.series import (
+from app.digitizer import paper_baseline
+from app.digitizer.axes.calibrate import Axis
+from app.digitizer.axes.panels import Panel, find_panels
+from app.digitizer.curves.assign import (
     colour_gap,
     match_entries,
     on_axis,
     with_kind,
     without_products,
 )
-from app.digitizer.sifting import sift
-from app.digitizer.tracing import trace_curves
-from app.digitizer.words import Marks
+from app.digitizer.curves.select import sift
+from app.digitizer.legend.find import Lettering, find_lettering
+from app.digitizer.page.image import decode
+from app.digitizer.page.prepare import Page, levelled, prepare
+from app.digitizer.page.words import Marks
+from app.digitizer.result import Curve, Digitized, Hints, Method
+from app.digitizer.review.checks import (
+    check_ink,
+    check_legend,
+    check_pixels,
+    check_together,
+    check_trace,
+)
+from app.digitizer.review.physics import check_physics
+from app.digitizer.tracing.ink import make_canvas
+from app.digitizer.tracing.trace import trace_curves
 from app.errors import RefusedError
 
 MAX_LINES_PER_COLUMN = 30
@@ -132,7 +138,7 @@ def _hex(colour: Floats) -> str:
 def _by_threshold(page: Page, panel: Panel, number: int) -> Curve:
     margin = round(panel.letter_px / 2)  # The paper crops the axes away by hand.
     inner = panel.frame.grown(-margin)
-    columns, rows = paper.extract(page.rgb[inner.area])
+    columns, rows = paper_baseline.extract(page.rgb[inner.area])
     if len(columns) < 2:
         raise RefusedError("The paper's method finds no dark pixels inside the plot's frame.")
     return replace(_curve(page, panel, panel.ys[0], columns + margin, rows + margin), panel=number)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from app.intake.safe_text import from_spreadsheet_text
+from app.intake.formats.spreadsheet_text import from_spreadsheet_text
 
 # Terminal colours, control characters, lone surrogates, and invisible marks from web pages.
 _INVISIBLE = re.compile(

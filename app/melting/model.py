@@ -9,13 +9,13 @@ from app.ash.composition import Ashes, spread_from_doubt
 from app.learning.folds import grouped_folds
 from app.learning.intervals import UNSCORED, Z90
 from app.learning.method import Errors, Estimate, Fitted, Fold, Method, Model, Parameters, Predicted
-from app.learning.wording import Sentences, joined, where
+from app.learning.warnings import Sentences, joined, where
 from app.melting import coverage
+from app.melting.adapted_prior import PRIOR_ALONE, PRIOR_PLUS_LOCAL, prior_methods
 from app.melting.data import ESSENTIAL_OXIDES, MeltingData, MeltingQuery, essentials_measured
 from app.melting.features import MAJOR_OXIDES
-from app.melting.local import PRIOR_ALONE, PRIOR_PLUS_LOCAL, prior_methods
-from app.melting.paper import PAPER_METHODS
-from app.melting.points import for_each_point, held_out_errors, published
+from app.melting.paper.methods import PAPER_METHODS
+from app.melting.physics import for_each_point, held_out_errors, published
 from app.vocabulary import ATMOSPHERES, OXIDES
 
 MeltingMethod = Method[MeltingData, MeltingQuery]

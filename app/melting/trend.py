@@ -12,10 +12,10 @@ from app.arrays import Bools, Floats
 from app.learning.folds import FOLDS
 from app.learning.intervals import UNSCORED, Z90
 from app.learning.method import Errors, Estimate, Fitted, Fold, Method, Model, Parameters, Predicted
-from app.learning.wording import joined
+from app.learning.warnings import joined
 from app.melting.data import Series, exact
-from app.melting.grey import WINDOW, growing_gm11, rolling_gm11
-from app.melting.points import LABELS, for_each_point, held_out_errors, published
+from app.melting.paper.grey import WINDOW, growing_gm11, rolling_gm11
+from app.melting.physics import LABELS, for_each_point, held_out_errors, published
 
 Forecaster = Callable[[Floats, Parameters], Floats]
 """From n readings, the forecasts that follow the first 4, 5, ... n of them."""

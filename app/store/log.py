@@ -9,9 +9,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Table, or_, select
 
 from app.store.database import now
-from app.store.kinds import Kind
-from app.store.rows import add, among, chunks, last_id
+from app.store.record_kinds import Kind
 from app.store.schema import measurements as m
+from app.store.sql import add, among, chunks, last_id
 
 # A growing sheet is kept again each day, so large files are worth compressing.
 _COMPRESS_ABOVE_BYTES = 1_000_000

@@ -8,8 +8,8 @@ import numpy as np
 from sqlalchemy import Connection, select
 
 from app.learning.method import PRIOR_PREFIX, Parameters
-from app.store.rows import add
 from app.store.schema.versions import parameter_sets
+from app.store.sql import add
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,10 @@ from typing import Any
 import pandas as pd
 from sqlalchemy import Connection, select
 
+from app.store.bulk import add_frame
 from app.store.database import now
 from app.store.forecast import Forecast, Quantity
-from app.store.frames import add_frame
 from app.store.log import known_ids, position
-from app.store.rows import add, among, chunks, last_id
 from app.store.schema.measurements import materials
 from app.store.schema.predictions import (
     batches,
@@ -23,6 +22,7 @@ from app.store.schema.predictions import (
     prediction_sets,
     predictions,
 )
+from app.store.sql import add, among, chunks, last_id
 
 _CONDITIONS = ("sample", "sampled_at", "atmosphere", "gas", "heating_rate_c_min")
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from sqlalchemy import Connection, Table, select
 
-from app.store.frames import add_frame
-from app.store.kinds import LABEL, Kind
+from app.store.bulk import add_frame
 from app.store.log import known_ids
+from app.store.record_kinds import LABEL, Kind
 from app.store.schema import measurements as m
-from app.store.types import Query
+from app.store.sql import Query
 
 
 def select_readings(kind: Kind) -> Query:

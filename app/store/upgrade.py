@@ -10,7 +10,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, inspect
 
 from app.errors import RefusedError
-from app.store.copies import copy_sqlite_file
+from app.store.backup import copy_sqlite_file
 from app.store.database import Database, lock, now, stored_revision
 from app.store.schema import metadata
 

@@ -9,9 +9,8 @@ from app.learning.method import Fitted
 from app.store import parameters
 from app.store.database import now
 from app.store.log import Author
-from app.store.rows import add, among
 from app.store.schema.versions import contest_entries, contests, live_log, model_versions
-from app.store.types import Record
+from app.store.sql import Record, add, among
 
 
 @dataclass(eq=False)

@@ -10,11 +10,13 @@ import numpy as np
 from app.arrays import Bools, Floats
 from app.learning.intervals import Z90
 from app.learning.method import Errors, Estimate, Fitted, Fold, Model, Parameters, Predicted
-from app.learning.wording import Sentences, joined
-from app.thermal import remarks
+from app.learning.warnings import Sentences, joined
+from app.thermal import warnings
+from app.thermal.averaged_runs import Series, recipe_folds, series_of, usable_blends
 from app.thermal.characteristics import DEFINITIONS, UNITS, Burning
 from app.thermal.curves import SMOOTHING_WINDOW_C, dtg
 from app.thermal.data import BlendData, BlendQuery
+from app.thermal.intervals import Band, curve_bands, quantities_of, value_bands
 from app.thermal.methods.base import BlendMethod
 from app.thermal.methods.correction_curves import CORRECTION_CURVES
 from app.thermal.methods.linear import LINEAR_MIX
@@ -23,8 +25,6 @@ from app.thermal.methods.network import PAPER_NETWORK
 from app.thermal.methods.smooth import SMOOTH_CORRECTION
 from app.thermal.physics import linear_mix, physical
 from app.thermal.scores import unexplained_parts
-from app.thermal.series import Series, recipe_folds, series_of, usable_blends
-from app.thermal.uncertainty import Band, curve_bands, quantities_of, value_bands
 
 _FASTEST_GAIN_PCT_C = 0.05
 _CURVE_NOTE = f"Smoothing window: {SMOOTHING_WINDOW_C:g} °C."
@@ -32,7 +32,7 @@ _CURVE_NOTE = f"Smoothing window: {SMOOTHING_WINDOW_C:g} °C."
 
 def _fit(method: BlendMethod, data: BlendData, seed: int) -> Parameters:
     parameters = method.fit(data, seed)
-    return {**parameters, **remarks.context_of(data, parameters["grid_c"])}
+    return {**parameters, **warnings.context_of(data, parameters["grid_c"])}
 
 
 def _folds(data: BlendData) -> list[Fold[BlendData]]:
@@ -110,7 +110,7 @@ def _scale(fitted: Fitted) -> float:
 
 def _curves(fitted: Fitted, shares: Floats, burning: Burning, doubts: Floats) -> list[Predicted]:
     found = curve_bands(fitted.parameters, shares, burning, doubts)
-    warning, note = remarks.share_warnings(fitted, shares), _for_each(shares, _CURVE_NOTE)
+    warning, note = warnings.share_warnings(fitted, shares), _for_each(shares, _CURVE_NOTE)
     grid_c, rates = burning.grid_c, burning.dtg_pct_min
     low, high = found["tg_pct"].interval(_scale(fitted))
     slow, fast = found["dtg_pct_min"].interval(_scale(fitted))
@@ -122,7 +122,7 @@ def _curves(fitted: Fitted, shares: Floats, burning: Burning, doubts: Floats) ->
     if shares.shape[1] > 1:
         linear = dtg(linear_mix(fitted.parameters, shares), burning.heating_rate_c_min)
         synergy, least, most = (curve - linear for curve in (rates, slow, fast))
-        ranges = remarks.synergy_notes(burning, synergy)
+        ranges = warnings.synergy_notes(burning, synergy)
         predicted.append(
             Predicted("synergy_pct_min", "%/min", synergy, least, most, warning, grid_c, ranges)
         )
@@ -130,14 +130,14 @@ def _curves(fitted: Fitted, shares: Floats, burning: Burning, doubts: Floats) ->
 
 
 def _values(fitted: Fitted, shares: Floats, burning: Burning, doubts: Floats) -> list[Predicted]:
-    warning = remarks.share_warnings(fitted, shares)
+    warning = warnings.share_warnings(fitted, shares)
     return [
         Predicted(
             quantity,
             UNITS[quantity],
             band.value,
             *band.interval(_scale(fitted)),
-            joined(remarks.value_warnings(fitted.parameters, shares, burning, quantity), warning),
+            joined(warnings.value_warnings(fitted.parameters, shares, burning, quantity), warning),
             note=_for_each(shares, DEFINITIONS[quantity]),
         )
         for quantity, band in value_bands(fitted.parameters, shares, burning, doubts).items()

@@ -4,8 +4,8 @@ import numpy as np
 
 from app.arrays import Floats
 from app.learning.method import Parameters
-from app.thermal import interpolation
-from app.thermal.series import Series
+from app.thermal import gaussian_process
+from app.thermal.averaged_runs import Series
 
 _NEARLY_PURE = 0.02
 
@@ -17,8 +17,11 @@ def limits_of(series: Series) -> Parameters:
     return {
         "least_loss": (-np.diff(seen, axis=1)).min(axis=0).clip(max=0),
         "residue_excess": residue_excess[:, 0],
-        "residue_setting": interpolation.best_setting(
-            interpolation.between_pure_fuels, series.shares, 1 / series.replicates, residue_excess
+        "residue_setting": gaussian_process.best_setting(
+            gaussian_process.between_pure_fuels,
+            series.shares,
+            1 / series.replicates,
+            residue_excess,
         ),
     }
 
@@ -30,8 +33,8 @@ def linear_mix(parameters: Parameters, shares: Floats) -> Floats:
 
 def blend_weights(parameters: Parameters, setting: Floats, shares: Floats) -> Floats:
     """(n, b): what each measured blend counts for, in an effect that pure fuels do not have."""
-    return interpolation.weights(
-        interpolation.between_pure_fuels,
+    return gaussian_process.weights(
+        gaussian_process.between_pure_fuels,
         setting,
         parameters["shares"],
         1 / parameters["replicates"],

@@ -9,6 +9,7 @@ from app.arrays import Bools, Floats
 from app.errors import RefusedError
 from app.learning.method import Progress, no_progress
 from app.learning.report import Report
+from app.thermal.averaged_runs import Series, missing_runs, recipe_folds, series_of, usable_blends
 from app.thermal.characteristics import DEFINITIONS, Burning
 from app.thermal.curves import dtg
 from app.thermal.data import BlendData
@@ -16,7 +17,6 @@ from app.thermal.methods.correction_curves import CORRECTION_CURVES
 from app.thermal.methods.network import network_loss_per_c, tg_from_network, train_network
 from app.thermal.model import predicted_tg
 from app.thermal.scores import r_squared
-from app.thermal.series import Series, missing_runs, recipe_folds, series_of, usable_blends
 
 Row = dict[str, str | float | None]
 

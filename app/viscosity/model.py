@@ -8,14 +8,15 @@ from app.ash.composition import FEO, Ashes
 from app.learning.folds import grouped_folds
 from app.learning.intervals import UNSCORED, Z90
 from app.learning.method import PRIOR_PREFIX, Errors, Fitted, Fold, Model, Parameters, Predicted
-from app.viscosity import estimates, seen
-from app.viscosity.adapted import PRIOR_METHODS
+from app.viscosity import coverage
+from app.viscosity import curves as estimates
+from app.viscosity.adapted_prior import PRIOR_METHODS
+from app.viscosity.curves import ViscosityMethod
 from app.viscosity.data import ViscosityData, ViscosityQuery
-from app.viscosity.direct import DIRECT_METHODS
-from app.viscosity.estimates import ViscosityMethod
-from app.viscosity.indirect import INDIRECT_METHODS
-from app.viscosity.pins import without_pins
-from app.viscosity.publish import publish
+from app.viscosity.measured_curves import without_pins
+from app.viscosity.paper.direct import DIRECT_METHODS
+from app.viscosity.paper.indirect import INDIRECT_METHODS
+from app.viscosity.quantities import publish
 from app.viscosity.urbain import URBAIN
 from app.vocabulary import OXIDES
 
@@ -66,7 +67,7 @@ def oxide_importances(fitted: Fitted) -> dict[str, float]:
 
     The slags are the lab's, or the prior's while the lab's do not vary. Iron counts as Fe2O3.
     """
-    varied = [pct for pct in seen.summaries(fitted.parameters, "pct") if pct[3].any()]
+    varied = [pct for pct in coverage.summaries(fitted.parameters, "pct") if pct[3].any()]
     mean, deviation = varied[0][2:] if varied else (Ashes.of({}).normalised()[0], np.ones(12))
     steps = np.diag(deviation)
     ashes = Ashes.from_reported(np.maximum(np.concatenate([mean + steps, mean - steps]), 0))

@@ -11,8 +11,9 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from app.settings import Settings
 from app.store.database import Database
 from app.web.api import health, measurements, plans, predictions
-from app.web.failures import handle_failures
-from app.web.guard import Guard
+from app.web.errors import handle_failures
+from app.web.middleware import Guard
+from app.web.page_request import LoginNeededError
 from app.web.pages import (
     account,
     accuracy,
@@ -27,8 +28,7 @@ from app.web.pages import (
     what_if,
 )
 from app.web.rendering import STATIC
-from app.web.site import Site
-from app.web.visit import LoginNeededError
+from app.web.state import Site
 
 _PAGES = (
     plant, material, what_if, entry, upload, samples, pictures, models, accuracy, downloads, account

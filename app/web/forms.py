@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from app.intake.options import TableOptions
+from app.intake.tables.options import TableOptions
 from app.services.recording.intent import FaultyRowsError, Intent, Receipt
 from app.store.log import Author
 from app.vocabulary import ATMOSPHERES, FUEL_VALUES, MELTING_POINTS, MOISTURE_BASES, OXIDES
-from app.web.site import Notice
-from app.web.visit import FieldError, Visit
-from app.web.wording import BASES, MEANINGS, label, unit_of
+from app.web.display.labels import BASES, MEANINGS, label, unit_of
+from app.web.page_request import FieldError, Visit
+from app.web.state import Notice
 
 _MOST_ROWS = 500
 _ASKS_FOR_MARK = re.compile("Say which mark.*")

@@ -1,10 +1,10 @@
 """A limit as a row of fields: what, at which temperature, on which side, and its value."""
 
 from app.errors import RefusedError
-from app.services.limits import MODEL_OF, Limit
+from app.services.limits.limit import MODEL_OF, Limit
 from app.vocabulary import CURVES, RATIOS
-from app.web.visit import FieldError, Visit
-from app.web.wording import label, unit_of
+from app.web.display.labels import label, unit_of
+from app.web.page_request import FieldError, Visit
 
 
 def quantity_choices(names: list[str]) -> dict[str, str]:

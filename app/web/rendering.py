@@ -12,10 +12,10 @@ from zlib import crc32
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from app.readable import counted, readable
-from app.store.kinds import KINDS
-from app.web import wording
-from app.web.glance import glance_at
-from app.web.navigation import navigation
+from app.store.record_kinds import KINDS
+from app.web.display import labels
+from app.web.display.card import glance_at
+from app.web.display.navigation import navigation
 
 STATIC = Path(__file__).with_name("static")
 _SPANS = (("day", 86_400), ("hour", 3600), ("minute", 60))
@@ -67,18 +67,18 @@ def _environment() -> Environment:
         "day": day,
         "readable": readable,
         "counted": counted,
-        "figure": wording.figure,
-        "label": wording.label,
-        "unit": wording.unit_of,
-        "exact": wording.exact,
-        "plain": wording.for_pages,
-        "in_words": wording.in_words,
-        "limit_in_words": wording.limit_in_words,
+        "figure": labels.figure,
+        "label": labels.label,
+        "unit": labels.unit_of,
+        "exact": labels.exact,
+        "plain": labels.for_pages,
+        "in_words": labels.in_words,
+        "limit_in_words": labels.limit_in_words,
     }
     environment.globals |= {
         "url": url,
         "asset": _asset,
-        "words": wording,
+        "words": labels,
         "KINDS": KINDS,
         "glance_at": glance_at,
         "navigation": navigation,

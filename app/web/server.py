@@ -14,7 +14,7 @@ from types import FrameType
 import uvicorn
 
 from app.errors import RefusedError
-from app.services.accounts import has_accounts
+from app.services.admin.accounts import has_accounts
 from app.settings import Settings
 from app.store.database import Database
 from app.web.application import create_app

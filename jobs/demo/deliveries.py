@@ -2,7 +2,7 @@
 
 from datetime import date, timedelta
 
-from app.intake.options import TableOptions
+from app.intake.tables.options import TableOptions
 from app.services.recording.files import FileOptions
 from app.services.recording.tables import Upload
 from jobs.demo.materials import ASHES, COAL, FUEL_BLENDS, FUELS, SLAGS, SLUDGE

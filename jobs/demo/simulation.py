@@ -9,7 +9,7 @@ import pandas as pd
 
 from app.arrays import Floats
 from app.ash.composition import Ashes, by_oxide
-from app.intake.writer import write_csv
+from app.intake.tables.write import write_csv
 from app.services.recording.tables import Upload
 from app.viscosity.urbain import log_viscosity
 from app.vocabulary import MELTING_POINTS

@@ -11,19 +11,20 @@ from app.cli.output import Format, print_rows, progress_bar, say
 from app.errors import RefusedError
 from app.files import unused_path
 from app.readable import counted
-from app.services import history, served
-from app.services.limits import Limit
-from app.services.plant_limits import set_limits
+from app.services.limits.limit import Limit
+from app.services.limits.standing import set_limits
 from app.services.recording.files import import_file
 from app.services.recording.intent import Intent
+from app.services.reports import history
 from app.settings import Settings
+from app.store import prediction_queries
 from app.store.database import Database
-from app.store.kinds import KINDS
 from app.store.log import Author
+from app.store.record_kinds import KINDS
 from jobs.demo.deliveries import LINE, NEW_FUEL_BLEND, Delivery, first_campaign, next_day
 from jobs.demo.simulation import SimulatedLab
 from jobs.due import request_nightly_contests
-from jobs.runner import run_due
+from jobs.supervisor import run_due
 from jobs.worker import Result
 
 # Nothing comes from the environment, so the user's inbox is never read.
@@ -113,7 +114,7 @@ def _run_jobs(database: Database) -> None:
 
 def _show_predictions(database: Database) -> None:
     with database.reading() as connection:
-        rows = served.latest(connection, served.Filter(list(_SHOWN)))
+        rows = prediction_queries.latest(connection, prediction_queries.Filter(list(_SHOWN)))
     columns = ("material", "quantity", "value", "low", "high", "unit", "method", "model_version")
     print_rows(
         [row for row in rows if row["quantity"] in _SHOWN[row["material"]]],

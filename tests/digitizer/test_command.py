@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from app.digitizer import paper
-from app.digitizer.image import decode
+from app.digitizer import paper_baseline
+from app.digitizer.page.image import decode
 from app.digitizer.result import Digitized
 from jobs.console import execute
 from tests.digitizer.drawing import CELSIUS, error_pct, frame, mass_pct, png, saved, two_fuels
@@ -71,7 +71,7 @@ def test_the_papers_method_averages_two_curves_into_one(run):
 
 def test_the_papers_grayscale_keeps_white_white():
     pixels = np.array([[255, 255, 255], [0, 0, 255], [255, 0, 0]], np.uint8)
-    assert paper.grayscale(pixels).tolist() == [255, 29, 76]
+    assert paper_baseline.grayscale(pixels).tolist() == [255, 29, 76]
 
 
 def test_sixteen_bit_greys_are_scaled_and_not_clipped():

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from app.digitizer.digitize import digitize
-from app.digitizer.physics import check_physics
 from app.digitizer.result import Curve, Hints
+from app.digitizer.review.physics import check_physics
 from tests.digitizer.drawing import CELSIUS, error_pct, frame, mass_pct, png, rate_pct_min
 
 

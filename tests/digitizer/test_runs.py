@@ -5,7 +5,7 @@ import pytest
 
 from app.digitizer.result import Curve, Digitized
 from app.errors import RefusedError
-from app.intake.plot_runs import runs_from_plot
+from app.intake.tg.from_plot import runs_from_plot
 from tests.digitizer.drawing import CELSIUS, mass_pct, rate_pct_min
 
 MINUTES = (CELSIUS - 30) / 10

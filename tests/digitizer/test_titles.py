@@ -1,7 +1,7 @@
 import pytest
 
-from app.digitizer import titles
-from app.digitizer.scales import parse_number
+from app.digitizer.axes import titles
+from app.digitizer.axes.scales import parse_number
 
 
 @pytest.mark.parametrize(

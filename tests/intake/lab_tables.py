@@ -7,9 +7,9 @@ import pytest
 from openpyxl import Workbook
 
 from app.errors import RefusedError
-from app.intake.options import TableOptions
 from app.intake.records import COLUMNS
-from app.intake.table import read_table
+from app.intake.tables.options import TableOptions
+from app.intake.tables.read import read_table
 
 
 def attempt(data, **options):

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from app.intake.options import TableOptions
 from app.intake.records import Fault
-from app.intake.table import read_rows, rejected_rows
+from app.intake.tables.options import TableOptions
+from app.intake.tables.read import read_rows, rejected_rows
 from tests.intake.lab_tables import attempt, day, faults, read, values, workbook
 
 OXIDES = "sample,SiO2,Al2O3,CaO,MgO\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from app.intake.table import UnclearHeadersError
+from app.intake.tables.read import UnclearHeadersError
 from tests.intake.lab_tables import attempt, read, records, refusal, values
 
 SPELLINGS = {

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from app.intake import limits
+from app.intake import size_limits
 from tests.intake.lab_tables import read, refusal, values, workbook
 
 
@@ -37,12 +37,12 @@ def test_a_file_past_a_limit_is_refused_with_the_limit(make, limit):
 
 
 def test_a_small_workbook_that_unpacks_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 2_000_000)
+    monkeypatch.setattr(size_limits, "MAX_UNPACKED_BYTES", 2_000_000)
     assert "unpacks to 3 MB, and the limit is 2 MB" in refusal(padded_workbook(b" " * 3_000_000))
 
 
 def test_rows_that_hold_only_formatting_count_for_nothing(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_ROWS", 100)
+    monkeypatch.setattr(size_limits, "MAX_ROWS", 100)
     assert values(read(padded_workbook(b'<row><c s="0"/></row>' * 500)), "ash") == [("A", 40)]
 
 

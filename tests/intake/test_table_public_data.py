@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.intake.table import UnclearHeadersError, read_liquidus
+from app.intake.tables.read import UnclearHeadersError, read_liquidus
 from app.vocabulary import MELTING_POINTS, OXIDES
 from tests.intake.lab_tables import attempt, day, read, records, values
 

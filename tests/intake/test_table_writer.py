@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from openpyxl import load_workbook
 
 from app.intake.names import clean_name
-from app.intake.options import TableOptions
-from app.intake.table import read_rows
-from app.intake.writer import (
+from app.intake.tables.options import TableOptions
+from app.intake.tables.read import read_rows
+from app.intake.tables.write import (
     TEMPLATES,
     measurements_csv,
     measurements_xlsx,

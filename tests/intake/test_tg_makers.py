@@ -4,7 +4,7 @@ import random
 import pytest
 
 from app.errors import RefusedError
-from app.intake.tg_export import inspect_export, is_tg_export, read_tg_run
+from app.intake.tg.read import inspect_export, is_tg_export, read_tg_run
 from benchmarks import dtg_exports as made
 from benchmarks.dtg_exports import EXPORTS, workbook
 from benchmarks.dtg_fuzz import mutated, outcome, simulated_files

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from app.errors import RefusedError
-from app.intake.tg_export import inspect_export, read_tg_run
+from app.intake.tg.read import inspect_export, read_tg_run
 from benchmarks.dtg_exports import EXPORTS, Export
 
 CLEAN = EXPORTS["clean"]

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from app.errors import OvertakenError
-from app.services.refit import prepare_refit
+from app.services.training.refit import prepare_refit
 from app.settings import Settings
 from app.store.database import now
 from app.store.schema.jobs import job_runs, job_states

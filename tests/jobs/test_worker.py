@@ -1,6 +1,6 @@
 import psutil
 
-from jobs.runner import run_due
+from jobs.supervisor import run_due
 from jobs.worker import Worker
 from tests.plant import series
 

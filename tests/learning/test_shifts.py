@@ -1,6 +1,6 @@
 import numpy as np
 
-from app.learning.shifts import against_own_past, first_shift
+from app.learning.cusum import against_own_past, first_shift
 
 
 def test_a_year_of_noise_rarely_raises_an_alarm():

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from app.ash.composition import Ashes
-from app.melting import grey
 from app.melting.features import oxides_pct
-from app.melting.paper import PAPER_OXIDES
+from app.melting.paper import grey
+from app.melting.paper.methods import PAPER_OXIDES
 from benchmarks.melting_data import SLUDGE_ASHES_PCT, paper_mixes
 
 readings = st.lists(st.integers(90, 160), min_size=4, max_size=15).map(lambda x: 10.0 * np.array(x))

@@ -7,10 +7,10 @@ from app.ash.composition import Ashes
 from app.errors import RefusedError
 from app.learning.contest import run_contest
 from app.learning.method import PRIOR_PREFIX, no_progress
-from app.melting import prior
-from app.melting.liquidus import fit_liquidus, predict_liquidus_c
 from app.melting.model import MODEL
-from app.melting.surface import Surface, shipped_prior
+from app.melting.prior import build
+from app.melting.prior.liquidus import fit_liquidus, predict_liquidus_c
+from app.melting.prior.surface import Surface, shipped_prior
 from benchmarks.melting_data import read_fusion, simulated_lab
 
 SHIPPED = Surface(shipped_prior())
@@ -50,9 +50,9 @@ def test_a_labs_own_ashes_are_scored_with_the_whole_prior():
 
 
 def test_a_rebuilt_prior_learns_its_data(monkeypatch):
-    monkeypatch.setattr(prior, "_SIMULATED", 600)
-    monkeypatch.setattr(prior, "_CENTRES", 150)
-    rebuilt = prior.prior_on_liquidus(simulated_lab(60), SHIPPED.liquidus(), 0)
+    monkeypatch.setattr(build, "_SIMULATED", 600)
+    monkeypatch.setattr(build, "_CENTRES", 150)
+    rebuilt = build.prior_on_liquidus(simulated_lab(60), SHIPPED.liquidus(), 0)
     truth = simulated_lab(100, seed=1, noise_c=0)
     assert rebuilt.keys() == shipped_prior().keys()
     assert error_c(Surface(rebuilt), 0, truth) < 15 < error_c(SHIPPED, 0, truth)
@@ -79,4 +79,4 @@ def test_the_shipped_liquidus_follows_the_lime_alumina_silica_diagram(
 def test_too_few_tests_for_a_prior_are_refused():
     data = simulated_lab(10)
     with pytest.raises(RefusedError, match="50 to 2000 melting tests, and was given 10"):
-        prior.build_prior(data, data.ashes, data.points_c[:, 3], data.source, 0)
+        build.build_prior(data, data.ashes, data.points_c[:, 3], data.source, 0)

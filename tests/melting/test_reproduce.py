@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from app.errors import RefusedError
-from app.melting.reproduce import reproduce
+from app.melting.paper.reproduce import reproduce
 from benchmarks.melting_data import lab_of, simulated_lab
 
 

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from app.intake.options import TableOptions
-from app.services.oracle import consult
+from app.intake.tables.options import TableOptions
+from app.services.predicting.predictor import consult
 from app.services.recording.files import FileOptions, import_file
 from app.services.recording.intent import Intent
 from app.services.recording.tables import Upload
@@ -14,7 +14,7 @@ from app.settings import Settings
 from app.store.database import Database
 from app.store.log import Author
 from jobs.demo.simulation import COAL_STEPS, SLUDGE_STEPS, SimulatedLab
-from jobs.runner import run_due
+from jobs.supervisor import run_due
 from tests.plant import COAL, WASTE, as_csv, melted_ashes
 
 SETTINGS = Settings.model_construct(workers=1)

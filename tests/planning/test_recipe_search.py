@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.learning.design import most_telling
-from app.learning.lattice import WHOLE, Lattice, grid
-from app.learning.recipe_search import Search, Verdict
+from app.learning.experiment_design import most_telling
+from app.learning.simplex_search.lattice import WHOLE, Lattice, grid
+from app.learning.simplex_search.search import Search, Verdict
 
 
 def best(k, *columns):

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from app.store.requests import request_contest
+from app.store.contest_requests import request_contest
 from jobs.demo.simulation import COAL_STEPS, SLUDGE_STEPS, SimulatedLab
 from tests.plant import COAL, as_csv, melted_ashes, series
 

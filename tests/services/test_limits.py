@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from app.errors import RefusedError
-from app.services.limits import Limit
+from app.services.limits.limit import Limit
 from app.store import log
 from app.store.database import now
 from tests.plant import COAL, as_csv, series

@@ -5,12 +5,12 @@ from datetime import timedelta
 
 import pytest
 
-from app.services import refit
 from app.services.models import melting
+from app.services.training import refit
 from app.store.database import now
 from app.vocabulary import MELTING_POINTS
 from jobs.demo.simulation import COAL_STEPS, SLUDGE_STEPS, SimulatedLab
-from jobs.runner import run_due
+from jobs.supervisor import run_due
 from tests.plant import COAL, WASTE, as_csv, melted_ashes, series
 
 PUBLIC_COLUMNS = [

@@ -10,12 +10,12 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import CheckConstraint, inspect
 from sqlalchemy.exc import DBAPIError
 
-from app.store import readable_views
+from app.store import views
+from app.store.bulk import add_frame
 from app.store.database import REVISION
-from app.store.frames import add_frame
 from app.store.schema import metadata
 from app.store.schema.measurements import changes
-from app.store.views import view_queries
+from app.store.view_sql import view_queries
 from tests.needs import ROOT
 from tests.plant import series
 
@@ -43,7 +43,7 @@ def test_the_typed_views_have_the_columns_of_the_real_ones(database):
     with database.reading() as connection:
         for name in view_queries(connection.dialect.name):
             real = connection.exec_driver_sql(f"SELECT * FROM {name}").keys()
-            assert list(real) == getattr(readable_views, name).c.keys()
+            assert list(real) == getattr(views, name).c.keys()
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from app.thermal.characteristics import combustion_index
-from app.thermal.runs import moisture_pct, nominal_rate_c_min, run_burning, run_curves, stages
+from app.thermal.single_run import moisture_pct, nominal_rate_c_min, run_burning, run_curves, stages
 from tests.thermal.fuels import AXIS_C, RATE_C_MIN, STEPS, mass_pct, run
 
 # S × 10⁹, peak and mean rate in %/s, ignition and burnout in °C.

@@ -5,13 +5,17 @@ import pytest
 
 from app.ash.composition import Ashes
 from app.errors import RefusedError
-from app.learning.competitive import category, fit_centres
-from app.viscosity.four_parameter import fit_shapes, paper_parameters
-from app.viscosity.inputs import INPUTS, composition_inputs
+from app.learning.kohonen import category, fit_centres
 from app.viscosity.model import MODEL
-from app.viscosity.reproduce import reproduce
+from app.viscosity.paper.four_parameter import fit_shapes, paper_parameters
+from app.viscosity.paper.inputs import (
+    INPUTS,
+    composition_inputs,
+    principal_components,
+    relational_grades,
+)
+from app.viscosity.paper.reproduce import reproduce
 from app.viscosity.runs import Runs
-from app.viscosity.screening import principal_components, relational_grades
 from tests.viscosity.slags import (
     COAL,
     NOTHING,

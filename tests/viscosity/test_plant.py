@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from app.ash.composition import Ashes
 from app.learning.intervals import UNSCORED
-from app.viscosity.estimates import glassy
+from app.viscosity.curves import glassy
 from benchmarks.viscosity_data import melts
 from tests.viscosity.slags import (
     COAL,

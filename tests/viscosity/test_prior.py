@@ -9,9 +9,9 @@ from app.ash.composition import FE2O3_PER_FEO, Ashes
 from app.errors import RefusedError
 from app.learning.contest import run_contest
 from app.learning.method import Fitted
-from app.viscosity.adapted import PRIOR_METHODS, prior_methods
+from app.viscosity.adapted_prior import PRIOR_METHODS, prior_methods
 from app.viscosity.model import MODEL
-from app.viscosity.prior import build_prior
+from app.viscosity.prior.build import build_prior
 from benchmarks.viscosity_data import melts
 from tests.viscosity.slags import (
     COAL,

@@ -4,8 +4,8 @@ from contextlib import ExitStack, closing
 import pytest
 from argon2 import PasswordHasher, profiles
 
-from app.intake.options import TableOptions
-from app.services import accounts
+from app.intake.tables.options import TableOptions
+from app.services.admin import accounts
 from app.services.recording.files import FileOptions, import_file
 from app.services.recording.intent import Intent
 from app.services.recording.tables import Upload
@@ -13,7 +13,7 @@ from app.settings import Settings
 from app.store.database import Database
 from app.store.log import Author
 from jobs.demo.simulation import COAL_STEPS, SLUDGE_STEPS, SimulatedLab
-from jobs.runner import run_due
+from jobs.supervisor import run_due
 from tests.plant import COAL, WASTE, as_csv, series
 from tests.web.visitors import PASSWORD, Visitor, serving
 

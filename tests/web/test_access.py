@@ -11,9 +11,9 @@ from fastapi.routing import iter_route_contexts
 from sqlalchemy.exc import DBAPIError
 
 from app.errors import RefusedError
-from app.services import accounts
-from app.store.guards import create_guards, drop_guards
+from app.services.admin import accounts
 from app.store.schema.access import access_tokens
+from app.store.triggers import create_guards, drop_guards
 from app.web.application import create_app
 from app.web.server import Server
 from tests.needs import ROOT

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from app.web.cache import Shelf
 from app.web.charts.figure import band
-from app.web.memory import Shelf
-from app.web.remarks import remarks_on
-from app.web.wording import figure, in_words
+from app.web.display.labels import figure, in_words
+from app.web.display.warnings import remarks_on
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from app.ash.composition import Ashes, by_oxide
 from app.ash.fuel import first_known, on_dry_basis
 from app.services.lab.snapshot import Lab
 from app.services.lab.timeline import LATEST, UNDATED, Timeline, Times
-from app.store.kinds import ASH, FUEL
+from app.store.record_kinds import ASH, FUEL
 from app.vocabulary import MOISTURE_BASES, OXIDES
 
 _FUEL_FIGURES = ("moisture_pct", "ash_pct", "dry_ash_pct", "dry_sulfur_pct", "price_per_t")

@@ -19,12 +19,12 @@ from app.services.lab.timeline import (
     sequence,
 )
 from app.store import log
+from app.store.bulk import read_frame
 from app.store.database import Database, now
-from app.store.frames import read_frame
-from app.store.kinds import LABEL, Kind
 from app.store.readings import select_readings, select_recipes
-from app.store.rows import among
+from app.store.record_kinds import LABEL, Kind
 from app.store.schema import measurements as m
+from app.store.sql import among
 from app.thermal.data import Ramp
 
 MISDATED = (

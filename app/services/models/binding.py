@@ -9,13 +9,13 @@ import numpy as np
 
 from app.arrays import Bools, Floats
 from app.learning.method import Model, Predicted
-from app.learning.wording import Sentences
+from app.learning.warnings import Sentences
 from app.services.lab.analyses import Analyses, Origin
-from app.services.lab.runs import Runs
 from app.services.lab.snapshot import Lab, Recipe
+from app.services.lab.tg_lots import Runs
 from app.services.lab.timeline import as_date
 from app.store.forecast import Forecast, Point, Quantity
-from app.store.kinds import Kind
+from app.store.record_kinds import Kind
 from app.store.versions import Version
 
 WHOLE = ""

@@ -12,10 +12,10 @@ import pandas as pd
 from app.arrays import Floats
 from app.ash.blending import Streams
 from app.learning.method import Predicted
-from app.learning.wording import joined
+from app.learning.warnings import joined
 from app.services.lab.analyses import Origin
 from app.services.models.binding import Scene
-from app.store.kinds import ASH
+from app.store.record_kinds import ASH
 from app.store.schema.measurements import OVER_RANGE
 
 # In distances from the value to its interval's end. One honest reading in a hundred lies further.

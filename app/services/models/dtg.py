@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from app.services.lab.analyses import Origin, joined_origin
-from app.services.lab.runs import Conditions, Specimen
 from app.services.lab.snapshot import Recipe
+from app.services.lab.tg_lots import Conditions, Specimen
 from app.services.models.binding import (
     Binding,
     Scene,
@@ -18,7 +18,7 @@ from app.services.models.binding import (
     quantities_by_subject,
 )
 from app.store.forecast import Forecast
-from app.store.kinds import ASH, FUEL, TG
+from app.store.record_kinds import ASH, FUEL, TG
 from app.thermal.data import BlendData, BlendQuery, MeasuredBlend
 from app.thermal.model import MODEL
 from app.vocabulary import UNITS

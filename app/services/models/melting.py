@@ -7,11 +7,11 @@ from app.learning.method import Predicted
 from app.melting.data import MeltingData, MeltingQuery
 from app.melting.model import MODEL
 from app.services.lab.analyses import Origin
-from app.services.models.ash_models import ash_forecasts, training_rows
+from app.services.models.ash_based import ash_forecasts, training_rows
 from app.services.models.binding import WHOLE, Binding, Scene, Versions
 from app.services.models.contradictions import heed_melting_tests
 from app.store.forecast import Forecast
-from app.store.kinds import ASH, FUEL, MELTING
+from app.store.record_kinds import ASH, FUEL, MELTING
 from app.store.schema.measurements import OVER_RANGE
 from app.store.versions import Version
 from app.vocabulary import MELTING_POINTS, UNITS

@@ -19,7 +19,7 @@ from app.services.models.binding import (
     quantities_by_subject,
 )
 from app.store.forecast import Forecast
-from app.store.kinds import MELTING
+from app.store.record_kinds import MELTING
 from app.store.schema.measurements import OVER_RANGE
 from app.vocabulary import MELTING_POINTS, UNITS
 

@@ -7,11 +7,11 @@ from app.ash.blending import Streams
 from app.learning.method import Predicted
 from app.services.lab.analyses import Origin
 from app.services.models import melting
-from app.services.models.ash_models import ash_forecasts, training_rows
+from app.services.models.ash_based import ash_forecasts, training_rows
 from app.services.models.binding import WHOLE, Binding, Scene, Versions
 from app.services.models.contradictions import heed_viscosities
 from app.store.forecast import Forecast
-from app.store.kinds import ASH, FUEL, VISCOSITY
+from app.store.record_kinds import ASH, FUEL, VISCOSITY
 from app.store.versions import Version
 from app.viscosity.data import ViscosityData, ViscosityQuery
 from app.viscosity.model import MODEL, TEMPERATURES_C

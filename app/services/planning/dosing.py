@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.arrays import Bools, Floats, Ints
-from app.learning.lattice import STEPS_PER_PCT, WHOLE
-from app.services.planning.judge import Judge
+from app.learning.simplex_search.lattice import STEPS_PER_PCT, WHOLE
+from app.services.planning.evaluate import Judge
 
 # Each pass looks between the last error that held and the first that did not.
 _FIRST_PASS = np.r_[0, np.geomspace(1e-4, 0.05, 8, endpoint=False), np.linspace(0.05, 1, 20)]

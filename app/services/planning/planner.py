@@ -6,16 +6,16 @@ import numpy as np
 
 from app.arrays import Bools, Ints
 from app.errors import RefusedError
-from app.learning.lattice import STEPS_PER_PCT, WHOLE
+from app.learning.simplex_search.lattice import STEPS_PER_PCT, WHOLE
 from app.readable import readable
-from app.services.forecasting import lab_warning
-from app.services.oracle import Oracle
+from app.services.models.forecasts import lab_warning
 from app.services.planning import dosing
-from app.services.planning.goals import Goals, is_trace
-from app.services.planning.judge import Judge, Standing
+from app.services.planning.evaluate import Judge, Standing
 from app.services.planning.request import PlanRequest, subject_of
 from app.services.planning.result import Alternative, Blame, LimitReport, Plan
+from app.services.planning.search_goals import Goals, is_trace
 from app.services.planning.what_if import plain, what_if
+from app.services.predicting.predictor import Oracle
 
 
 def plan(oracle: Oracle, request: PlanRequest, name: str = "plan") -> Plan:

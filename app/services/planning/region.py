@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from app.errors import RefusedError
-from app.learning.lattice import WHOLE, grid
-from app.services.oracle import Oracle
-from app.services.planning.judge import Judge
+from app.learning.simplex_search.lattice import WHOLE, grid
+from app.services.planning.evaluate import Judge
 from app.services.planning.request import PlanRequest
+from app.services.predicting.predictor import Oracle
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ import numpy as np
 
 from app.errors import RefusedError
 from app.intake.names import clean_name
-from app.learning.lattice import STEPS_PER_PCT, WHOLE, Lattice
+from app.learning.simplex_search.lattice import STEPS_PER_PCT, WHOLE, Lattice
 from app.readable import suggestion
-from app.services.limits import MODEL_OF, Limit, parse_quantity
+from app.services.limits.limit import MODEL_OF, Limit, parse_quantity
 from app.vocabulary import RATIOS, RECIPE_BASES, UNITS
 
 COST = "cost"

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from app.services.planning.dosing import Tolerance
-from app.services.served import Row
+from app.store.prediction_queries import Row
 
 
 @dataclass(frozen=True)

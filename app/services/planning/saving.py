@@ -6,10 +6,9 @@ import numpy as np
 from sqlalchemy import Connection
 
 from app.errors import RefusedError
-from app.intake.frames import frame_of, joined
-from app.intake.limits import MAX_NAME_CHARACTERS
 from app.intake.names import clean_name
-from app.intake.records import COLUMNS, Table
+from app.intake.records import COLUMNS, Table, frame_of, joined
+from app.intake.size_limits import MAX_NAME_CHARACTERS
 from app.services.lab.snapshot import Recipe, read_lab
 from app.services.planning.what_if import checked_shares
 from app.services.recording.intent import FaultyRowsError, Intent, Receipt

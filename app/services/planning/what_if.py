@@ -6,20 +6,20 @@ import numpy as np
 
 from app.arrays import Floats
 from app.errors import RefusedError
-from app.learning.wording import joined
-from app.services.forecasting import forecasts_for, lab_warning
-from app.services.lab.runs import Conditions
+from app.learning.warnings import joined
 from app.services.lab.snapshot import Recipe
+from app.services.lab.tg_lots import Conditions
 from app.services.lab.timeline import as_date
-from app.services.models.ash_models import analysis_warnings
+from app.services.models.ash_based import analysis_warnings
 from app.services.models.binding import rounded
+from app.services.models.forecasts import forecasts_for, lab_warning
 from app.services.models.registry import binding_of
-from app.services.oracle import Oracle
-from app.services.planning.conditions import fullest_conditions
-from app.services.planning.mixer import TRIAL, Mixer, check_materials
 from app.services.planning.request import ANY_RUNS, COST, RunChoice, Subject, check_mix
-from app.services.predict import forecast_rows
-from app.services.served import Row
+from app.services.planning.tg_conditions import fullest_conditions
+from app.services.planning.trial_blends import TRIAL, Mixer, check_materials
+from app.services.predicting.from_table import forecast_rows
+from app.services.predicting.predictor import Oracle
+from app.store.prediction_queries import Row
 from app.viscosity.model import TEMPERATURES_C
 from app.vocabulary import CURVES, RATIOS, UNITS
 

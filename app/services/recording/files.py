@@ -9,19 +9,19 @@ from sqlalchemy import Connection
 
 from app.digitizer.result import Hints
 from app.errors import RefusedError
-from app.intake.limits import check_file_size
-from app.intake.options import TableOptions
-from app.intake.pictures import is_picture
+from app.intake.formats.sniff import is_picture
 from app.intake.records import Table, TgRun
-from app.intake.run_file import is_run_file, read_run_file
-from app.intake.table import read_table, rejected_rows
-from app.intake.tg_export import is_tg_export, read_tg_run
-from app.services.plots import read_waiting_pictures
+from app.intake.size_limits import check_file_size
+from app.intake.tables.options import TableOptions
+from app.intake.tables.read import read_table, rejected_rows
+from app.intake.tg.own_format import is_run_file, read_run_file
+from app.intake.tg.read import is_tg_export, read_tg_run
 from app.services.recording.intent import Intent, Receipt
 from app.services.recording.mappings import remember_mappings, with_remembered
+from app.services.recording.picture_review import read_waiting_pictures
 from app.services.recording.pictures import About, record_picture
-from app.services.recording.runs import Label, record_runs
 from app.services.recording.tables import Upload, record_table
+from app.services.recording.tg_runs import Label, record_runs
 from app.store.database import Database
 
 
@@ -126,7 +126,7 @@ def read_upload(upload: Upload, options: FileOptions) -> ReadFile:
     try:
         check_file_size(data)
         if is_picture(name, data):
-            from app.digitizer.image import check_image  # Loads OpenCV.
+            from app.digitizer.page.image import check_image
 
             check_image(data)
             return ReadFile(upload, None)

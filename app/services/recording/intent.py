@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from app.errors import RefusedError
 from app.intake.records import ColumnReading, Fault
 from app.readable import counted
-from app.store.kinds import KINDS
 from app.store.log import Author
+from app.store.record_kinds import KINDS
 
 MOST_LISTED = 20
 _MOST_FAULTS = 1000

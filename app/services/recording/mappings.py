@@ -6,9 +6,9 @@ from dataclasses import replace
 from sqlalchemy import Connection, select
 
 from app.errors import RefusedError
-from app.intake.options import TableOptions
-from app.store.rows import add
+from app.intake.tables.options import TableOptions
 from app.store.schema.measurements import column_mappings
+from app.store.sql import add
 
 
 def parse_mappings(texts: Iterable[str]) -> dict[str, str]:

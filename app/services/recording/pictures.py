@@ -10,14 +10,13 @@ from app.digitizer.result import Hints
 from app.errors import RefusedError
 from app.intake.atmospheres import read_atmosphere
 from app.services.recording.intent import Intent, Receipt
-from app.services.recording.runs import Label, label_table
+from app.services.recording.retraction import withdraw
 from app.services.recording.tables import Upload, open_import, record_table
-from app.services.recording.verdicts import withdraw
+from app.services.recording.tg_runs import Label, label_table
 from app.store import log
-from app.store.kinds import PICTURE
-from app.store.rows import add
+from app.store.record_kinds import PICTURE
 from app.store.schema.measurements import changes, plot_images
-from app.store.types import Record
+from app.store.sql import Record, add
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ from sqlalchemy import Connection, select, union
 
 from app.intake.records import Fault
 from app.services.lab.timeline import UNDATED, as_date, as_time, as_times
-from app.services.names import unknown_name
 from app.services.recording.intent import Intent
 from app.store import log
-from app.store.frames import read_frame
+from app.store.bulk import read_frame
+from app.store.lookup import unknown_name
 from app.store.readings import ids_for, select_recipes
-from app.store.rows import add, among
 from app.store.schema import measurements as m
+from app.store.sql import add, among
 
 MOST_NESTING = 10
 

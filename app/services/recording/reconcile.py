@@ -9,15 +9,23 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from app.intake.records import Fault
-from app.services.recording.bases import basis_of, contradicted
-from app.services.recording.facts import Facts, Reading, differences, facts_of, merged, written
+from app.services.recording.compare import (
+    Facts,
+    Reading,
+    basis_of,
+    contradicted,
+    differences,
+    facts_of,
+    impossible,
+    merged,
+    written,
+)
 from app.services.recording.intent import Intent
-from app.services.recording.recheck import impossible
-from app.store.frames import as_frame
-from app.store.kinds import FUEL, LABEL, Kind
+from app.store.bulk import as_frame
 from app.store.readings import select_readings
-from app.store.rows import among
+from app.store.record_kinds import FUEL, LABEL, Kind
 from app.store.schema.measurements import changes
+from app.store.sql import among
 
 
 @dataclass

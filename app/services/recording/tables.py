@@ -6,14 +6,14 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from app.intake.records import Fault, Table
-from app.services.recording.checks import pair_with_predictions
+from app.services.recording.accuracy_pairs import pair_with_predictions
 from app.services.recording.intent import FaultyRowsError, Intent, Receipt, shortened
+from app.services.recording.outliers import odd_labels, surprises
 from app.services.recording.recipes import RecipeAmendments, add_recipes, reconcile_recipes
 from app.services.recording.reconcile import Amendments, reconcile
-from app.services.recording.surprises import odd_labels, surprises
 from app.store import log
-from app.store.kinds import LABEL, RECIPE, TABLE_READINGS, Kind
 from app.store.readings import add_readings, ids_for
+from app.store.record_kinds import LABEL, RECIPE, TABLE_READINGS, Kind
 from app.store.schema.measurements import samples
 
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from app.arrays import Floats
 from app.learning.method import Estimate, Method, Parameters
+from app.thermal.averaged_runs import Series, missing_runs, series_of, usable_blends
 from app.thermal.data import BlendData, BlendQuery
+from app.thermal.intervals import doubt, scatter_of
 from app.thermal.physics import limits_of, linear_mix
-from app.thermal.series import Series, missing_runs, series_of, usable_blends
-from app.thermal.uncertainty import doubt, scatter_of
 
 BlendMethod = Method[BlendData, BlendQuery]
 

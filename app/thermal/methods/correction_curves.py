@@ -6,12 +6,12 @@ import numpy as np
 
 from app.arrays import Floats
 from app.learning.method import Parameters
+from app.thermal.averaged_runs import Series
 from app.thermal.characteristics import Burning
 from app.thermal.curves import dtg
-from app.thermal.interpolation import pairs
+from app.thermal.gaussian_process import pairs
 from app.thermal.methods.base import blend_method
 from app.thermal.physics import linear_mix
-from app.thermal.series import Series
 
 # The paper changes curves at a share of 30%. Here one gives way to the other over this span.
 _CHANGEOVER = (0.25, 0.35)

@@ -10,11 +10,11 @@ import numpy as np
 
 from app.arrays import Floats
 from app.learning.method import Parameters
-from app.thermal import interpolation
+from app.thermal import gaussian_process
+from app.thermal.averaged_runs import Series, recipe_folds
 from app.thermal.methods.base import blend_method, compact
+from app.thermal.methods.warps import Fuels, fit_warps
 from app.thermal.physics import blend_weights, linear_mix
-from app.thermal.series import Series, recipe_folds
-from app.thermal.warps import Fuels, fit_warps
 
 _FAINT_SHARE = 0.2
 """Below this share a fuel's own peaks are too faint to place well."""
@@ -31,14 +31,14 @@ def _warps_at(known: Parameters, shares: Floats) -> Floats:
     warps = []
     for fuel, setting in enumerate(known["warp_settings"]):
         partners, asked = _evidence(known, fuel), np.delete(shares, fuel, axis=1)
-        share = interpolation.weights(interpolation.from_partners, setting, *partners, asked)
+        share = gaussian_process.weights(gaussian_process.from_partners, setting, *partners, asked)
         warps.append(share @ known["warps"][:, fuel])
     return np.stack(warps, axis=1)
 
 
 def _setting_for(series: Series, corrections: Floats) -> Floats:
-    return interpolation.best_setting(
-        interpolation.between_pure_fuels,
+    return gaussian_process.best_setting(
+        gaussian_process.between_pure_fuels,
         series.shares,
         1 / series.replicates,
         np.gradient(corrections, axis=1),
@@ -52,8 +52,8 @@ def _learn(series: Series, seed: int) -> Parameters:
     known = {"shares": series.shares, "replicates": series.replicates, "warps": warps}
     known["warp_settings"] = np.array(
         [
-            interpolation.best_setting(
-                interpolation.from_partners,
+            gaussian_process.best_setting(
+                gaussian_process.from_partners,
                 *_evidence(known, fuel),
                 fuels.reach_c(fuel, warps[:, fuel]),
             )

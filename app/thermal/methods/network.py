@@ -4,11 +4,11 @@ import numpy as np
 
 from app.arrays import Floats
 from app.learning.method import Parameters
+from app.thermal.averaged_runs import Series
 from app.thermal.curves import STEP_C, dtg
 from app.thermal.methods.base import blend_method
 from app.thermal.physics import linear_mix
 from app.thermal.relu_network import output, train
-from app.thermal.series import Series
 
 BEST_SIZE = (32, 64)
 """ANN 24, the winner of the paper's Table 5."""

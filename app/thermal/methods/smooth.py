@@ -4,10 +4,10 @@ import numpy as np
 
 from app.arrays import Floats
 from app.learning.method import Parameters
-from app.thermal.interpolation import pairs
+from app.thermal.averaged_runs import Series
+from app.thermal.gaussian_process import pairs
 from app.thermal.methods.base import blend_method, compact
 from app.thermal.physics import linear_mix
-from app.thermal.series import Series
 
 _SKEW = 0.3
 """The expected size of G₁ beside G₀."""

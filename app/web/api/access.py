@@ -7,10 +7,10 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from app.services.accounts import User
-from app.web.callers import admit, identify, site_of
-from app.web.guard import SAFE_METHODS
-from app.web.site import Site
+from app.services.admin.accounts import User
+from app.web.auth import admit, identify, site_of
+from app.web.middleware import SAFE_METHODS
+from app.web.state import Site
 
 _BEARER = HTTPBearer(auto_error=False, description="From ashcast users token, or the Account page.")
 Token = Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]

@@ -5,10 +5,10 @@ from typing import Literal
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
-from app.services.status import Finding, job_findings
+from app.services.reports.status import Finding, job_findings
 from app.web.api.access import AnyCall
 from app.web.api.shapes import REFUSALS
-from app.web.callers import site_of
+from app.web.auth import site_of
 
 router = APIRouter(tags=["Health"])
 

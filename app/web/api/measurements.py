@@ -5,13 +5,13 @@ from typing import Literal
 from fastapi import APIRouter
 from pydantic import BaseModel, Field, StrictFloat, StrictInt, StrictStr
 
-from app.intake.options import TableOptions
-from app.services.entries import record_rows
+from app.intake.tables.options import TableOptions
+from app.services.recording.forms import record_rows
 from app.services.recording.intent import Intent, Receipt
 from app.store.log import Author
 from app.web.api.access import LabCall
 from app.web.api.shapes import REFUSALS, Body, Text
-from app.web.wording import for_api
+from app.web.display.labels import for_api
 
 router = APIRouter(prefix="/api", tags=["Measurements"], responses=REFUSALS)
 _EXAMPLE = {"sample": "S-104", "material": "line 1 slag", "atmosphere": "reducing", "ft_c": 1260}

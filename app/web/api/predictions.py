@@ -7,12 +7,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 
 from app.errors import RefusedError
-from app.services import browsing, history
-from app.services.board import rows_by_material
-from app.services.names import material_id
-from app.services.served import QUANTITIES, Filter, in_order, served_at
-from app.services.track_record import Period
-from app.store.readable_views import latest_predictions
+from app.services.reports import history, lists
+from app.services.reports.accuracy import Period
+from app.services.reports.dashboard import rows_by_material
+from app.store.lookup import material_id
+from app.store.prediction_queries import QUANTITIES, Filter, in_order, served_at
+from app.store.views import latest_predictions
 from app.web.api.access import AnyCall
 from app.web.api.shapes import REFUSALS, Model, Predictions, plain_json
 
@@ -83,9 +83,9 @@ def prediction_history(
                 raise RefusedError("Write as_of like 2027-03-14T08:30.")
             moment = as_of.replace(tzinfo=as_of.tzinfo or call.site.settings.time_zone)
             return plain_json({"predictions": served_at(connection, moment, only), "next": None})
-        batches = browsing.batches_of(connection, material_id(connection, only.materials[0]), only)
+        batches = lists.batches_of(connection, material_id(connection, only.materials[0]), only)
         rest = [batch for batch in batches if before is None or batch < before]
-        rows = in_order(browsing.predicted_in(connection, rest[:limit], only))
+        rows = in_order(lists.predicted_in(connection, rest[:limit], only))
     rows.sort(key=lambda row: (-row["batch"], not row["live"]))
     following = _next(request, before=rest[limit - 1]) if len(rest) > limit else None
     return plain_json({"predictions": rows, "next": following})

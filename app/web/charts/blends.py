@@ -5,11 +5,11 @@ from itertools import groupby
 
 from app.services.planning.region import Cell, Region
 from app.services.planning.result import Plan
-from app.services.served import Row
+from app.store.prediction_queries import Row
 from app.web.charts.figure import COLOURS, INK, Chart, Trace, band, line, numbers, text
 from app.web.charts.material import conditions_of
-from app.web.remarks import remarks_along
-from app.web.wording import GROUP_TITLES, in_words, label
+from app.web.display.labels import GROUP_TITLES, in_words, label
+from app.web.display.warnings import remarks_along
 
 _ZONES = {
     "Limits hold": "#009e73",

@@ -5,11 +5,11 @@ from itertools import groupby
 
 from app.intake.records import TgRun
 from app.readable import readable
-from app.services.lab.runs import Conditions
+from app.services.lab.tg_lots import Conditions
 from app.services.lab.timeline import as_date
-from app.services.limits import Limit
-from app.services.measured import MeasuredRun
-from app.services.served import Row
+from app.services.limits.limit import Limit
+from app.services.reports.measurements import MeasuredRun
+from app.store.prediction_queries import Row
 from app.store.schema.measurements import OVER_RANGE
 from app.thermal.curves import smoothed_tg
 from app.vocabulary import MELTING_POINTS
@@ -28,7 +28,7 @@ from app.web.charts.figure import (
     text,
     with_interval,
 )
-from app.web.wording import label, limit_in_words, unit_of
+from app.web.display.labels import label, limit_in_words, unit_of
 
 _TEMPERATURE = "Temperature, °C"
 _MOST_TICKS, _LABEL_C = 6, 20

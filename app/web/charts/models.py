@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from app.readable import counted
-from app.services.served import Row
+from app.store.prediction_queries import Row
 from app.thermal.methods.correction_curves import CorrectionCurve
 from app.web.charts.figure import (
     COLOURS,
@@ -17,7 +17,7 @@ from app.web.charts.figure import (
     text,
     with_interval,
 )
-from app.web.wording import label, unit_of
+from app.web.display.labels import label, unit_of
 
 _MOST_BARS = 40
 

@@ -7,12 +7,12 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
 from app.errors import RefusedError
-from app.services import accounts
-from app.web.callers import SESSION_COOKIE, session_length
-from app.web.logins import WINDOW_MIN
+from app.services.admin import accounts
+from app.web.auth import SESSION_COOKIE, session_length
+from app.web.login_throttle import WINDOW_MIN
+from app.web.page_request import Anyone, FieldError, Stranger, Visit
 from app.web.rendering import url
-from app.web.site import Notice
-from app.web.visit import Anyone, FieldError, Stranger, Visit
+from app.web.state import Notice
 
 log = logging.getLogger(__name__)
 router = APIRouter()

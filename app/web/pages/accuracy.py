@@ -2,13 +2,13 @@
 
 from fastapi import APIRouter, Response
 
-from app.services import browsing
-from app.services.board import ALL_CURVES, Card
-from app.services.served import QUANTITIES, Filter, Row, served_at
-from app.services.track_record import Period
+from app.services.reports import lists
+from app.services.reports.accuracy import Period
+from app.services.reports.dashboard import ALL_CURVES, Card
+from app.store.prediction_queries import QUANTITIES, Filter, Row, served_at
 from app.web.charts.figure import Chart
 from app.web.charts.models import parity_chart, record_charts
-from app.web.visit import Analyst, FieldError, Visit
+from app.web.page_request import Analyst, FieldError, Visit
 
 router = APIRouter(prefix="/models")
 _MOST_POINTS = 500
@@ -51,7 +51,7 @@ def past(visit: Analyst, material: str = "") -> Response:
 
 def _charts(visit: Visit, only: Filter, period: Period) -> list[Chart]:
     checks = visit.site.until_next_change(
-        ("checks", only), lambda connection: browsing.newest_checks(connection, only, _MOST_POINTS)
+        ("checks", only), lambda connection: lists.newest_checks(connection, only, _MOST_POINTS)
     )
     periods = visit.site.track_record(only, period)
     if not checks or not periods:

@@ -7,10 +7,10 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from fastapi import APIRouter, HTTPException, Response
 
-from app.services import exports
-from app.services.served import Filter
+from app.services.reports import exports
+from app.store.prediction_queries import Filter
 from app.web.files import download
-from app.web.visit import Analyst, Anyone, Visit
+from app.web.page_request import Analyst, Anyone, Visit
 
 router = APIRouter()
 _TABLES = {

@@ -2,11 +2,11 @@
 
 from fastapi import APIRouter, HTTPException, Response
 
-from app.services import browsing
-from app.services.entries import record_rows
+from app.services.recording.forms import record_rows
+from app.services.reports import lists
 from app.web import forms
+from app.web.page_request import Auditor, LabTech
 from app.web.rendering import url
-from app.web.visit import Auditor, LabTech
 
 router = APIRouter(prefix="/lab")
 _RECENT, _FEWEST_ROWS = 8, 6
@@ -15,7 +15,7 @@ _RECENT, _FEWEST_ROWS = 8, 6
 @router.get("")
 def lab(visit: Auditor) -> Response:
     with visit.database.reading() as connection:
-        changes = browsing.changes(connection, 1, _RECENT)
+        changes = lists.changes(connection, 1, _RECENT)
     return visit.page("lab", forms=forms.FORMS, changes=changes)
 
 

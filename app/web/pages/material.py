@@ -3,14 +3,14 @@
 from fastapi import APIRouter, Response
 
 from app.errors import RefusedError
-from app.services.measured import measured_on
-from app.services.names import material_id
-from app.services.plant_limits import limits_in_force, set_limits
+from app.services.limits.standing import limits_in_force, set_limits
+from app.services.reports.measurements import measured_on
+from app.store.lookup import material_id
 from app.vocabulary import RATIOS
 from app.web.charts.material import burning_charts, trend_chart, viscosity_chart
+from app.web.display.labels import limit_in_words
 from app.web.limit_fields import LIMITED, typed_limit
-from app.web.visit import Anyone, FieldError, Operator
-from app.web.wording import limit_in_words
+from app.web.page_request import Anyone, FieldError, Operator
 
 router = APIRouter()
 

@@ -5,21 +5,22 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 
-from app.services import browsing, choices, history, versions
-from app.services.grey_ranking import grey_ranking
-from app.services.marks import marks
 from app.services.models.registry import binding_of
-from app.services.served import Row
-from app.services.status import job_findings
-from app.store.requests import ask_for_contests
+from app.services.reports import history, lists, versions
+from app.services.reports.oxide_ranking import grey_ranking
+from app.services.reports.status import job_findings
+from app.services.training import promotion
+from app.store.contest_requests import ask_for_contests
+from app.store.prediction_queries import Row
+from app.store.watermarks import marks
 from app.thermal.methods.correction_curves import CORRECTION_CURVES, correction_curves
 from app.vocabulary import MELTING_POINTS, MODELS
 from app.web.api.shapes import Model
 from app.web.charts.figure import Chart
 from app.web.charts.models import correction_chart, ranking_chart
+from app.web.display.labels import MODEL_TITLES, label
+from app.web.page_request import Analyst, Visit
 from app.web.rendering import url
-from app.web.visit import Analyst, Visit
-from app.web.wording import MODEL_TITLES, label
 
 router = APIRouter(prefix="/models")
 Number = Annotated[int, Query(gt=0, lt=2**31)]
@@ -31,7 +32,7 @@ _HELD = "It stays live against later contests until you release it."
 @router.get("")
 def overview(visit: Analyst) -> Response:
     with visit.database.reading() as connection:
-        live = {model: browsing.live_versions(connection, model) for model in MODELS}
+        live = {model: lists.live_versions(connection, model) for model in MODELS}
     findings = [finding for finding in visit.site.status() if finding.level != "ok"]
     return visit.page("models", live=live, findings=findings)
 
@@ -46,9 +47,9 @@ def retrain(visit: Analyst) -> Response:
 @router.get("/scopes")
 def scopes(visit: Analyst, model: Model, q: str = "", page: int = 1) -> Response:
     with visit.database.reading() as connection:
-        live = browsing.live_versions(connection, model)
+        live = lists.live_versions(connection, model)
     found = [row for row in live if q.strip().casefold() in row["scope"].casefold()]
-    return visit.page("scopes", model=model, part=browsing.part_of(found, page, _ROWS))
+    return visit.page("scopes", model=model, part=lists.part_of(found, page, _ROWS))
 
 
 @router.get("/model")
@@ -61,7 +62,7 @@ def model_page(visit: Analyst, model: Model, scope: str = "", page: int = 1) -> 
         "model",
         model=model,
         scope=scope,
-        part=browsing.part_of(listed, page, _ROWS),
+        part=lists.part_of(listed, page, _ROWS),
         periods=periods,
         entries=entries,
         methods={method.name: method.summary for method in binding_of(model).model.methods},
@@ -74,14 +75,13 @@ def choose(visit: Analyst, model: Model, scope: str = "") -> Response:
     with visit.refusals():
         author = visit.author(needs_reason=action != "release")
         if action == "release":
-            done = _sentence(choices.release(database, model, scope, settings, author))
+            done = _sentence(promotion.release(database, model, scope, settings, author))
         elif action == "rollback":
-            done = (
-                f"{_sentence(choices.roll_back(database, model, scope, settings, author))} {_HELD}"
-            )
+            done = promotion.roll_back(database, model, scope, settings, author)
+            done = f"{_sentence(done)} {_HELD}"
         else:
             method = visit.typed("method")
-            done = choices.promote_method(database, model, scope, method, settings, author)
+            done = promotion.promote_method(database, model, scope, method, settings, author)
             done = f"{_sentence(done)} {_HELD}"
         return visit.done(url("/models/model", model=model, scope=scope), done)
     return model_page(visit, model, scope)
@@ -100,7 +100,7 @@ def promote(visit: Analyst, number: Number) -> Response:
         if visit.typed("action") == "verify":
             return visit.done(visit.address, versions.verify(visit.database, number))
         author = visit.author(needs_reason=True)
-        done = choices.promote(visit.database, number, visit.site.settings, author)
+        done = promotion.promote(visit.database, number, visit.site.settings, author)
         return visit.done(visit.address, f"{_sentence(done)} {_HELD}")
     return version(visit, number)
 
@@ -112,7 +112,7 @@ def contests(visit: Analyst, model: Model | Literal[""] = "", page: int = 1) -> 
             connection, [model] if model else [], None, _MOST_CONTESTS
         )
     held: list[list[Row]] = [list(own) for _, own in groupby(entries, lambda row: row["contest"])]
-    return visit.page("contests", part=browsing.part_of(held, page, _CONTESTS))
+    return visit.page("contests", part=lists.part_of(held, page, _CONTESTS))
 
 
 @router.get("/insights")
@@ -121,10 +121,10 @@ def insights(visit: Analyst, point: str = "", page: int = 1) -> Response:
         ranking = [
             row["model_version"]
             for model in ("melting", "viscosity")
-            for row in browsing.live_versions(connection, model)
+            for row in lists.live_versions(connection, model)
         ]
-        corrected = browsing.newest_versions_of(connection, "dtg", CORRECTION_CURVES.name)
-    part = browsing.part_of(list(corrected.values()), page, _CORRECTIONS)
+        corrected = lists.newest_versions_of(connection, "dtg", CORRECTION_CURVES.name)
+    part = lists.part_of(list(corrected.values()), page, _CORRECTIONS)
     return visit.page(
         "insights",
         rankings=_charts_of(visit, ranking),
@@ -138,7 +138,7 @@ def insights(visit: Analyst, point: str = "", page: int = 1) -> Response:
 @router.get("/jobs")
 def jobs(visit: Analyst, status: str = "", page: int = 1) -> Response:
     with visit.database.reading() as connection:
-        part = browsing.runs_of_jobs(connection, page, _ROWS, status)
+        part = lists.runs_of_jobs(connection, page, _ROWS, status)
         findings = list(job_findings(connection))
     return visit.page("jobs", part=part, findings=findings)
 

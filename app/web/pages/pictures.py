@@ -6,15 +6,15 @@ from fastapi import APIRouter, Response
 
 from app.digitizer import result
 from app.digitizer.result import Digitized, Hints
-from app.services import plots
-from app.services.browsing import part_of
+from app.services.recording import picture_review
 from app.services.recording.pictures import About
-from app.services.recording.verdicts import retract
+from app.services.recording.retraction import retract
+from app.services.reports.lists import part_of
+from app.web.display.labels import exact
 from app.web.forms import notice_of
+from app.web.page_request import Auditor, FieldError, LabTech, Visit
 from app.web.pages.samples import Number
 from app.web.rendering import day
-from app.web.visit import Auditor, FieldError, LabTech, Visit
-from app.web.wording import exact
 
 router = APIRouter(prefix="/lab/pictures")
 _ROWS = 50
@@ -26,7 +26,9 @@ _WORDS = ("colour", "kind", "y2_kind", "x_unit", "y_unit", "y2_unit")
 @router.get("")
 def pictures(visit: Auditor, page: int = 1) -> Response:
     with visit.database.reading() as connection:
-        listed = sorted(plots.pictures(connection), key=lambda each: each.state != "needs review")
+        listed = sorted(
+            picture_review.pictures(connection), key=lambda each: each.state != "needs review"
+        )
     return visit.page("pictures", part=part_of(listed, page, _ROWS))
 
 
@@ -40,11 +42,11 @@ def picture(visit: Auditor, number: Number) -> Response:
 
 @router.get("/{number}/overlay.png")
 def overlay(visit: Auditor, number: Number) -> Response:
-    from app.digitizer.overlay import draw_overlay  # Loads OpenCV.
+    from app.digitizer.review.overlay import draw_overlay
 
     shown = _picture(visit, number)
     with visit.database.reading() as connection:
-        image = plots.image_of(connection, shown)
+        image = picture_review.image_of(connection, shown)
     drawn = draw_overlay(image, shown.digitized or Digitized(True, (), ()))
     return Response(drawn, media_type="image/png")
 
@@ -60,31 +62,33 @@ def review(visit: LabTech, number: Number) -> Response:
         # Nobody accepts curves that they have not seen.
         if action == "accept" and hints == shown.hints:
             author, about = visit.author(needs_reason=shown.state == "in use"), _about(visit, shown)
-            receipt = plots.accept(visit.database, number, author, about, _samples(visit, shown))
+            receipt = picture_review.accept(
+                visit.database, number, author, about, _samples(visit, shown)
+            )
             return visit.done("/lab/pictures", notice_of(receipt))
-        again = plots.read_again(visit.database, number, hints)
+        again = picture_review.read_again(visit.database, number, hints)
         if _legend(again) != _legend(shown):
             visit.forget("curve.")
         visit.tell("The picture was read again. Check the curves, then accept them.")
     return picture(visit, number)
 
 
-def _picture(visit: Visit, number: int) -> plots.Picture:
+def _picture(visit: Visit, number: int) -> picture_review.Picture:
     with visit.database.reading() as connection:
-        return plots.picture(connection, number)
+        return picture_review.picture(connection, number)
 
 
-def _legend(shown: plots.Picture) -> list[tuple[str | None, str, str]]:
+def _legend(shown: picture_review.Picture) -> list[tuple[str | None, str, str]]:
     curves = shown.digitized.curves if shown.digitized else ()
     return [(curve.label, curve.kind, curve.colour) for curve in curves]
 
 
-def _samples(visit: Visit, shown: plots.Picture) -> dict[int, str]:
+def _samples(visit: Visit, shown: picture_review.Picture) -> dict[int, str]:
     named = {n: visit.name(f"curve.{n}") for n in range(1, len(_legend(shown)) + 1)}
     return {number: name for number, name in named.items() if name}
 
 
-def _about(visit: Visit, shown: plots.Picture) -> About:
+def _about(visit: Visit, shown: picture_review.Picture) -> About:
     same_day = visit.typed("sampled_at") == day(shown.about.sampled_at)[:10]
     return About(
         sample=visit.name("sample"),

@@ -5,10 +5,10 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 
-from app.services import browsing
-from app.services.marks import marks
-from app.services.status import job_findings
-from app.web.visit import Anyone
+from app.services.reports import lists as browsing
+from app.services.reports.status import job_findings
+from app.store.watermarks import marks
+from app.web.page_request import Anyone
 
 router = APIRouter()
 _CARDS = 20

@@ -7,16 +7,16 @@ from fastapi import APIRouter, HTTPException, Path, Response
 
 from app.errors import RefusedError
 from app.readable import readable
-from app.services import browsing, trail
-from app.services.entries import record_rows, replace_record, standing_record
-from app.services.recording import verdicts
+from app.services.recording import audit_trail, retraction
+from app.services.recording.forms import record_rows, replace_record, standing_record
 from app.services.recording.intent import Intent
-from app.services.served import Row
+from app.services.reports import lists
 from app.store.log import original_file
+from app.store.prediction_queries import Row
 from app.web import forms
 from app.web.files import download
+from app.web.page_request import Auditor, LabTech, Visit
 from app.web.rendering import url
-from app.web.visit import Auditor, LabTech, Visit
 
 router = APIRouter(prefix="/lab")
 Number = Annotated[int, Path(gt=0, lt=2**31)]
@@ -26,14 +26,14 @@ _ROWS = 50
 @router.get("/samples")
 def samples(visit: Auditor, q: str = "", material: str = "", page: int = 1) -> Response:
     with visit.database.reading() as connection:
-        part = browsing.samples(connection, page, _ROWS, q.strip(), material)
+        part = lists.samples(connection, page, _ROWS, q.strip(), material)
     return visit.page("samples", part=part, material=material)
 
 
 @router.get("/sample")
 def sample(visit: Auditor, name: str) -> Response:
     with visit.database.reading() as connection:
-        records = trail.sample_trail(connection, name)
+        records = audit_trail.sample_trail(connection, name)
     standing = [record for record in records if record["ended_at"] is None]
     return visit.page(
         "sample",
@@ -54,8 +54,8 @@ def judge_sample(visit: LabTech, name: str) -> Response:
 
 @router.get("/suspects")
 def suspects(visit: Auditor, page: int = 1) -> Response:
-    waiting = visit.site.until_next_change("suspects", trail.suspects)
-    return visit.page("suspects", part=browsing.part_of(waiting, page, _ROWS))
+    waiting = visit.site.until_next_change("suspects", audit_trail.suspects)
+    return visit.page("suspects", part=lists.part_of(waiting, page, _ROWS))
 
 
 @router.post("/suspects")
@@ -92,7 +92,7 @@ def correct(visit: LabTech, name: str, record: str) -> Response:
 @router.get("/changes")
 def changes(visit: Auditor, page: int = 1) -> Response:
     with visit.database.reading() as connection:
-        part = browsing.changes(connection, page, _ROWS)
+        part = lists.changes(connection, page, _ROWS)
     return visit.page("changes", part=part)
 
 
@@ -101,7 +101,7 @@ def undo(visit: LabTech, page: int = 1) -> Response:
     with visit.refusals():
         if not (change := visit.typed("change")).isdecimal():
             raise RefusedError("Choose the import to undo.")
-        done = verdicts.undo_import(visit.database, change, visit.author(needs_reason=True))
+        done = retraction.undo_import(visit.database, change, visit.author(needs_reason=True))
         return visit.done("/lab/changes", done)
     return changes(visit, page)
 
@@ -119,9 +119,11 @@ def _judge(visit: Visit) -> Response:
     if not (records := visit.chosen("record")):
         raise RefusedError("Tick the records first.")
     if visit.typed("action") == "confirm":
-        return visit.done(visit.address, verdicts.confirm(visit.database, records, visit.author()))
+        return visit.done(
+            visit.address, retraction.confirm(visit.database, records, visit.author())
+        )
     author = visit.author(needs_reason=True)
-    return visit.done(visit.address, verdicts.retract(visit.database, records, author))
+    return visit.done(visit.address, retraction.retract(visit.database, records, author))
 
 
 def _kind(record: Row) -> str:

@@ -10,15 +10,15 @@ from starlette.datastructures import UploadFile
 
 from app.errors import RefusedError
 from app.intake.names import clean_name
-from app.intake.options import TableOptions
-from app.intake.spellings import QUANTITIES
-from app.services.previews import preview_files
+from app.intake.tables.headers.spellings import QUANTITIES
+from app.intake.tables.options import TableOptions
 from app.services.recording.files import FileOptions, import_files
+from app.services.recording.preview import preview_files
 from app.services.recording.tables import Upload
 from app.web import forms
 from app.web.charts.material import run_chart
 from app.web.files import download
-from app.web.visit import FieldError, LabTech, Visit
+from app.web.page_request import FieldError, LabTech, Visit
 
 router = APIRouter(prefix="/lab/upload")
 _WITH_UNITS = ("viscosity_pa_s (Pa·s)", "viscosity_pa_s (P)", "viscosity_pa_s (cP)", "it_c (F)")

@@ -5,9 +5,8 @@ from itertools import combinations
 from fastapi import APIRouter, Response
 
 from app.errors import RefusedError
-from app.services.board import Card
-from app.services.forecasting import SIMULATED
-from app.services.limits import MODEL_OF, Limit
+from app.services.limits.limit import MODEL_OF, Limit
+from app.services.models.forecasts import SIMULATED
 from app.services.planning.planner import plan, worded
 from app.services.planning.region import feasible_region
 from app.services.planning.request import (
@@ -20,16 +19,17 @@ from app.services.planning.request import (
     Use,
 )
 from app.services.planning.saving import save_plan
-from app.services.planning.suggestions import what_to_measure
 from app.services.planning.what_if import sweep, what_if
+from app.services.planning.what_to_measure import what_to_measure
+from app.services.reports.dashboard import Card
 from app.vocabulary import CURVES, RATIOS, UNITS
 from app.web.charts.blends import region_chart, sweep_charts
 from app.web.charts.figure import Chart
 from app.web.charts.material import burning_charts, viscosity_chart
 from app.web.forms import notice_of
 from app.web.limit_fields import quantity_choices, typed_limit
+from app.web.page_request import Anyone, FieldError, Operator, Visit
 from app.web.rendering import url
-from app.web.visit import Anyone, FieldError, Operator, Visit
 
 router = APIRouter(prefix="/what-if")
 _MOST_LIMITS = 8

@@ -1,0 +1,1 @@
+"""Find the panels of a picture, and calibrate their axes."""

@@ -1,0 +1,1 @@
+"""Turn traced strokes into whole, named curves."""

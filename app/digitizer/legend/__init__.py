@@ -1,0 +1,1 @@
+"""Find legends, and read their entries."""

@@ -1,0 +1,221 @@
+"""Finds the legends and the other text in and around the panels."""
+
+import re
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from app.arrays import Bools
+from app.digitizer.axes.panels import Panel
+from app.digitizer.legend.entries import (
+    Entry,
+    find_swatch,
+    is_credible,
+    is_line,
+    is_marker,
+    make_entry,
+    with_neighbours,
+    without_swatch,
+)
+from app.digitizer.page.prepare import Box, Pixels, around, stretches
+from app.digitizer.page.words import Marks, Word
+
+_INKED = 16
+_NEAREST_LINES = 5
+
+
+def box_around(ink: Pixels, text: Box, frame: Box, size: float) -> Box | None:
+    """The smallest rectangle round some text whose sides end at its corners, as no grid's do."""
+    left, top, right, bottom = text
+    reach = max(frame.width, frame.height) // 2
+    sides = (
+        left - _lines(ink[top:bottom, :left].T[::-1][:reach]),
+        top - _lines(ink[:top, left:right][::-1][:reach]),
+        right + _lines(ink[top:bottom, right:].T[:reach]),
+        bottom + _lines(ink[bottom:, left:right][:reach]),
+    )
+    boxes = [Box(*edges) for edges in product(*(side.tolist() for side in sides))]
+    for box in sorted(boxes, key=lambda box: box.width * box.height):
+        if box.width * box.height > 0.5 * frame.width * frame.height:
+            break
+        if (across := _overruns(ink, box, size)) is None:
+            continue
+        down = _overruns(ink.T, box.transposed(), size)
+        if down is not None and across + down <= 4:
+            return box.grown(1)
+    return None
+
+
+def _lines(side: Pixels) -> Pixels:
+    """How far out each of the nearest lines that span a strip ends."""
+    if not side.size:
+        return np.empty(0, int)
+    return stretches((side > _INKED).mean(axis=1) > 0.9)[:_NEAREST_LINES, 1]
+
+
+def _overruns(ink: Pixels, box: Box, size: float) -> int | None:
+    """At how many corners the top and bottom run on; None if either is broken."""
+    rounding, count = round(0.5 * size), 0
+    for rows in (slice(box.top, box.top + 2), slice(box.bottom - 2, box.bottom)):
+        inked = np.pad(ink[rows].max(axis=0) > _INKED, 7)[box.left : box.right + 14]
+        side = inked[7 + rounding : -7 - rounding]
+        if not side.size or side.mean() < 0.95:
+            return None
+        count += int(inked[:6].all()) + int(inked[-6:].all())
+    return count
+
+
+MAX_READINGS = 40
+
+
+@dataclass(frozen=True)
+class Lettering:
+    entries: list[Entry]
+    hidden: Pixels
+    """True where text or a legend covers the plot."""
+
+
+def find_lettering(marks: Marks, panels: list[Panel]) -> Lettering:
+    size = panels[0].letter_px
+    erased = np.zeros(marks.count, bool)
+    for label in (label for panel in panels for label in panel.labels):
+        erased[marks.within(label)] = True
+    phrases = _phrases(marks, size, ~erased)
+    entries: list[Entry] = []
+    texts: list[Box] = []
+    budget = MAX_READINGS
+    swatches = [[] if word.turned else find_swatch(marks, word, size) for word in phrases]
+    for phrase, swatch in sorted(
+        zip(phrases, swatches, strict=True),
+        key=lambda pair: (not any(is_line(marks, m, size) for m in pair[1]), -len(pair[0].marks)),
+    ):
+        if not any(panel.frame.grown(14 * size).holds(phrase.box) for panel in panels):
+            continue
+        inside = any(panel.frame.holds(phrase.box) for panel in panels)
+        if erased[list(phrase.marks)].any() or not (swatch or inside):
+            continue
+        swatch = [] if erased[swatch].any() else swatch
+        if swatch:
+            phrase = _whole_label(marks, phrase, phrases)
+        if not _has_letters(marks, phrase) and not (swatch and _stands_alone(marks, phrase)):
+            continue
+        if swatch or not _is_plainly_text(marks, phrase):
+            budget -= 1
+            text = _text_of(marks, phrase, bool(swatch)) if budget >= 0 else None
+            if text is None or (len(text) < 3 and phrase.size < (0.55 if swatch else 0.7) * size):
+                continue
+            if swatch:
+                line = around([marks.box(mark) for mark in swatch])
+                entries.append(make_entry(marks, text, phrase.box, line))
+        texts.append(phrase.box)
+        erased[[*phrase.marks, *swatch, *marks.within(phrase.box.grown(1))]] = True
+    entries = [entry for entry in entries if is_credible(entry, entries, marks, size)]
+    entries = with_neighbours(entries, texts, marks)
+    entries.sort(key=lambda entry: (entry.box.top, entry.box.left))
+    hidden = marks.covered_by(erased)
+    for entry in entries:
+        hidden[entry.swatch.grown(1).area] = True
+    for panel in panels:
+        _hide_boxes(hidden, marks, panel, texts, entries)
+        for inset in panel.insets:
+            hidden[inset.area] = True
+    return Lettering(entries, hidden)
+
+
+def _hide_boxes(
+    hidden: Pixels, marks: Marks, panel: Panel, texts: list[Box], entries: list[Entry]
+) -> None:
+    """All of a legend's box, and the outline of a note's, which may have curves inside."""
+    boxes: list[Box] = []
+    for text in [*(entry.box for entry in entries), *texts][:MAX_READINGS]:
+        if not panel.frame.holds(text) or any(box.holds(text) for box in boxes):
+            continue
+        box = box_around(marks.page.ink, text, panel.frame, panel.letter_px)
+        # Guide lines and the frame enclose text too, but loosely.
+        if box and _margin(box, [text, *texts]) < 3.5 * panel.letter_px:
+            boxes.append(box)
+            inner = box.grown(-4 - 0.1 * panel.letter_px).area
+            before = hidden[inner].copy()
+            hidden[box.area] = True
+            if not any(box.holds(entry.box) for entry in entries):
+                hidden[inner] = before
+
+
+def _margin(box: Box, texts: list[Box]) -> int:
+    contents = around([text for text in texts if box.holds(text)])
+    left = (contents.left - box.left) // 3  # Room for swatches.
+    return max(
+        left, contents.top - box.top, box.right - contents.right, box.bottom - contents.bottom
+    )
+
+
+def _phrases(marks: Marks, size: float, free: Bools) -> list[Word]:
+    widths, heights = (marks.boxes[:, 2:] - marks.boxes[:, :2]).T
+    wide = np.flatnonzero((widths > 1.2 * size) & (widths > 1.5 * heights) & (heights < 2 * size))
+    possible = free & (heights < 2.6 * size) & (widths < 12 * size)
+    possible &= (widths < 2.5 * size) | (marks.areas > 0.2 * widths * heights)  # Not a box.
+    possible[[mark for mark in wide.tolist() if is_line(marks, mark, size)]] = False
+    among = np.flatnonzero(possible)
+    level = marks.grouped(turned=False, gap=1.0, among=among)
+    turned = [w for w in marks.grouped(turned=True, gap=0.6, among=among) if len(w.marks) > 2]
+    words = [
+        *(without_swatch(marks, word, size) for word in level),
+        *(word for word in turned if word.box.height > 2 * word.box.width),
+    ]
+    return [word for word in words if word and 0.45 * size < word.size < 2.8 * size]
+
+
+def _whole_label(marks: Marks, label: Word, phrases: list[Word]) -> Word:
+    """With the words that follow it. A typewriter font has spaces wider than its letters."""
+    for word in sorted(phrases, key=lambda word: word.box.left):
+        between = Box(label.box.right, label.box.top, word.box.left, label.box.bottom)
+        if (
+            0 < between.width < 1.7 * label.size
+            and abs(word.box.y - label.box.y) < 0.3 * label.size
+            and not word.turned
+            and not marks.labels[between.area].any()
+            and not find_swatch(marks, word, label.size)
+        ):
+            label = marks.word([*label.marks, *word.marks])
+    return label
+
+
+def _stands_alone(marks: Marks, word: Word) -> bool:
+    """Whether nothing follows a mark, which makes it a one-letter label and no curve's marker."""
+    after = Box(word.box.right, word.box.top, word.box.right + word.size, word.box.bottom)
+    return not marks.plain[word.marks[0]] and not marks.labels[after.area].any(axis=0).mean() > 0.3
+
+
+def _has_letters(marks: Marks, word: Word) -> bool:
+    shaped = [m for m in word.marks if not marks.plain[m]]
+    if len(shaped) < 0.3 * len(word.marks):
+        return False
+    sizes = marks.boxes[shaped, 2:] - marks.boxes[shaped, :2]
+    return np.ptp(sizes, axis=0).max() > 1 or not all(is_marker(marks, m) for m in shaped)
+
+
+def _is_plainly_text(marks: Marks, word: Word) -> bool:
+    """Many unlike shapes on one baseline, which spares a reading."""
+    shaped = [mark for mark in word.marks if not marks.plain[mark]]
+    feet = marks.boxes[shaped, 2 if word.turned else 3]
+    on_line = np.abs(feet - np.median(feet)) <= 1
+    return len(shaped) >= 4 and on_line.mean() > 0.65 and not word.turned
+
+
+def _text_of(marks: Marks, word: Word, has_swatch: bool) -> str | None:
+    for turns in (1, 3) if word.turned else (0,):
+        text, confidence = marks.read(word.box, turns)
+        letters = re.sub(r"[\W_]", "", text)
+        # Wiggles and markers read as these.
+        if len(letters) < 3 and not (letters.isascii() or has_swatch):
+            continue
+        if confidence > (0.7 if len(letters) > 2 or has_swatch else 0.85) and re.search(
+            "[^MWVNUAXOYwvnumxoyil0一人八二三口]", letters
+        ):
+            return text
+        if confidence > 0.9 and re.search(r"\d[.,]\d|\d ?%", text):
+            return text
+        if confidence > 0.9 and has_swatch and re.search("[MWVNUAXY]", letters):
+            return text if len(set(letters)) == len(letters) <= 3 else None
+    return None

@@ -1,0 +1,1 @@
+"""Load a picture, and read the words on it."""

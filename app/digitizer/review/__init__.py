@@ -1,0 +1,1 @@
+"""Check digitised curves, and draw them for a person to review."""

@@ -1,0 +1,167 @@
+"""The digitizer's checks on its own work. Each yields reasons for a review."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from app.arrays import Floats
+from app.digitizer.axes.calibrate import Axis
+from app.digitizer.curves.assign import Series, colour_gap, is_step_like
+from app.digitizer.curves.uncross import may_be_swapped
+from app.digitizer.legend.entries import Entry
+from app.digitizer.page.prepare import square, stretches
+from app.digitizer.tracing.chains import Chain
+from app.digitizer.tracing.colours import direction
+from app.digitizer.tracing.ink import FAINT, Canvas, sample, strength_of
+from app.digitizer.tracing.trace import Trace, resampled
+
+_UNREAD = "Some lines belong to no curve that was read. Give a colour or a region."
+
+
+def check_trace(series: Series, every: list[Series], canvas: Canvas) -> Iterator[str]:
+    trace, height = series.trace, len(canvas.cover)
+    widest = max(len(one.trace.columns) for one in every)
+    late = trace.columns[0] - min(one.trace.columns[0] for one in every)
+    line = resampled(np.column_stack([trace.columns, trace.rows]), 1.0)
+    blank = sample(canvas.clearance, *line.T) > 2
+    longest = np.diff(stretches(blank)).max(initial=0)
+    if longest > max(
+        2.2 * canvas.dash_gap_px, 3 * np.median(np.diff(stretches(blank))) if blank.any() else 0
+    ):
+        yield f"{series.name} jumps across blank paper."
+    if trace.roughness > (0.0075 if trace.is_dashed(canvas) else 0.011) * height:
+        yield f"{series.name} is too noisy to read to 1% of its axis."
+    if trace.chain.strength < 3.5 * FAINT:
+        yield f"{series.name} is too faint to follow with certainty."
+    if trace.chain.is_level and not series.entry:
+        yield f"{series.name} is level from end to end, and may be a guide line."
+    if series.axis.kind == "DTG" and is_step_like(trace.rows) and np.ptp(trace.rows) > height / 3:
+        yield f"{series.name} is on a DTG axis, but has no peak."
+    # A listed run may simply have been stopped sooner than the others.
+    least = max((0.5 if series.entry else 0.7) * widest, 0.3 * len(trace.y))
+    if len(trace.columns) < least or late > 0.1 * widest:
+        yield f"{series.name} covers only a part of the x axis."
+    elif len(trace.columns) < 0.85 * widest and abs(trace.rows[-1] - trace.rows[-6]) > 4:
+        yield f"{series.name} stops short while it is changing fast."
+    elif any(_carries_on(trace, line[::way], way, canvas) for way in (1, -1)):
+        yield f"{series.name} ends where its line seems to carry on."
+    for start, stop in stretches(~trace.seen & np.isfinite(trace.y)).tolist():
+        rows = trace.y[start:stop]
+        if _is_clipped(trace, start, stop, canvas):
+            yield f"{series.name} runs off the plot."
+        steep = stop - start > 0.06 * len(trace.y) and np.ptp(rows) > 0.2 * height
+        if steep or _turns_unseen(trace, start, stop, canvas):
+            yield f"{series.name} is hidden where it changes fast."
+
+
+def _carries_on(trace: Trace, line: Floats, way: int, canvas: Canvas) -> bool:
+    """Whether ink lies ahead of the line's last point, or a legend that would hide a change."""
+    room = len(trace.y) - line[-1, 0] if way > 0 else line[-1, 0]
+    heading = line[-1] - line[-min(len(line), round(canvas.dash_gap_px))]
+    heading /= max(np.hypot(*heading), 1)
+    if room < 0.09 * len(trace.y):
+        return False
+    steps = trace.chain.width + np.arange(4, 4 + 3 * canvas.dash_gap_px)
+    x, y = (line[-1] + steps[:, None] * heading).T
+    around = x[:, None], y[:, None] + np.arange(-4, 5)
+    inked = sample(canvas.strength, *around).max(axis=1) > 0.4 * trace.chain.strength
+    hidden = sample(canvas.hidden, x, y).mean() > 0.7 or not 0 < y[5] < len(canvas.cover)
+    return bool(inked.mean() > 0.35 or (hidden and abs(heading[1]) > 0.1))
+
+
+def _turns_unseen(trace: Trace, start: int, stop: int, canvas: Canvas) -> bool:
+    """Whether a peak or valley lies in a wide gap: it goes in one way and comes out the other."""
+    span = stop - start
+    if span < max(1.5 * canvas.dash_gap_px, 0.035 * len(trace.y)):
+        return False
+    at = np.array([start - 1 - span // 2, start - 1, stop, stop + span // 2])
+    before, _, after = np.diff(trace.y[at.clip(0, len(trace.y) - 1)]) / (span // 2)
+    shallow = np.ptp(trace.y[start:stop]) < 0.25 * span
+    return bool(before * after < 0 and min(abs(before), abs(after)) > 1 and shallow)
+
+
+def _is_clipped(trace: Trace, start: int, stop: int, canvas: Canvas) -> bool:
+    """Whether it meets the top or bottom of the frame steeply on both sides of a gap."""
+    if start < 5 or stop > len(trace.y) - 5 or stop - start < max(6, 0.01 * len(trace.y)):
+        return False
+    ends = trace.y[[start - 1, stop]]
+    at_edge = np.minimum(ends, len(canvas.cover) - ends).max() < 6 + trace.chain.width
+    return bool(at_edge and np.abs(trace.y[[start - 5, stop + 4]] - ends).min() > 5)
+
+
+def check_ink(strays: list[Chain], traces: list[Trace], canvas: Canvas) -> Iterator[str]:
+    """Lines left over mean a curve that was missed, or a part of one."""
+    lines = [chain for chain in strays if not chain.is_ruled or _is_dash(chain, canvas)]
+    if not lines or not traces:
+        return
+    points = np.concatenate([chain.points for chain in lines])
+    shares = np.concatenate([np.full(len(c.points), c.length / len(c.points)) for c in lines])
+    strengths = np.concatenate([np.full(len(c.points), c.strength) for c in lines])
+    clear = np.ones(len(points), bool)
+    for trace in traces:
+        # A band of uncertainty is pale, and lies wider of its curve than a fringe does.
+        band = 0.03 * canvas.size * (strengths < 0.6 * trace.chain.strength)
+        clear &= trace.distances(points) > 2 + trace.chain.width / 2 + 0.006 * canvas.size + band
+    # Ink that piles up in a few columns is an upright line, however it was dashed.
+    by_column = np.bincount(points[clear, 0].clip(0).astype(int) // 3, shares[clear])
+    if by_column.clip(max=0.025 * canvas.size).sum() > 0.12 * canvas.size:
+        yield _UNREAD
+
+
+def _is_dash(chain: Chain, canvas: Canvas) -> bool:
+    """Short, and not upright like a tick mark or the dashes down a cliff."""
+    across, down = np.ptp(chain.points, axis=0)
+    return bool(chain.length < canvas.dash_gap_px and down <= 2 + 10 * across)
+
+
+def check_legend(
+    entries: list[Entry], matched: list[Entry | None], guides: list[Trace], canvas: Canvas
+) -> Iterator[str]:
+    for entry in entries:
+        if any(entry is other for other in matched) or _is_a_rule(entry, canvas):
+            continue
+        if not any(colour_gap(guide, entry.colour, canvas) < 1.2 for guide in guides):
+            yield f'No curve was found for "{entry.label}" in the legend.'
+
+
+def _is_a_rule(entry: Entry, canvas: Canvas) -> bool:
+    """Whether the ink of an entry's colour lies in one row or one column."""
+    strength = strength_of(canvas.unerased)
+    alike = canvas.unerased @ direction(canvas.paper - entry.colour) > 0.99 * strength
+    alike &= strength > FAINT
+    lines = [np.convolve(alike.sum(axis=axis), np.ones(5)).max() for axis in (0, 1)]
+    return bool(max(lines) > max(0.7 * alike.sum(), 0.1 * canvas.size))
+
+
+def check_pixels(lines: list[Chain], traces: list[Trace], canvas: Canvas) -> Iterator[str]:
+    """Ink that was not even traced: a curve too thin, or of too mixed a colour."""
+    left = (canvas.strength > 2.5 * FAINT).astype(np.uint8)
+    margin = 6 + 0.025 * canvas.size
+    paths = [np.column_stack([t.columns, t.rows]) for t in traces] + [c.points for c in lines]
+    for path, chain in zip(paths, [t.chain for t in traces] + lines, strict=True):
+        path = np.vstack([path, path[-1]]).round().astype(np.int32)
+        cv2.polylines(left, [path], False, 0, round(margin + 2 * chain.width))
+    for shape in ((1, round(0.15 * canvas.size) | 1), (round(0.15 * canvas.size) | 1, 1)):
+        ruled = cv2.morphologyEx(left, cv2.MORPH_OPEN, np.ones(shape, np.uint8))
+        left[cv2.dilate(ruled, square(3)) > 0] = 0
+    reach = square(0.6 * canvas.dash_gap_px)
+    _, _, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(left, reach))
+    sweeping = stats[1:, 2:4].min(axis=1) > len(reach) + 0.04 * canvas.size
+    if np.hypot(*stats[1:, 2:4].T)[sweeping].sum() > 0.35 * canvas.size:
+        yield _UNREAD
+
+
+def check_together(series: list[Series], axes: list[Axis], canvas: Canvas) -> Iterator[str]:
+    """Each axis has curves that are told apart. A legend that names one names each, once."""
+    for axis in axes:
+        if axis.kind in ("TG", "DTG") and not any(one.axis is axis for one in series):
+            yield f'No curve was found for the axis "{axis.title}".'
+    for i, one in enumerate(series):
+        for other in (other for other in series[:i] if other.axis is one.axis):
+            if may_be_swapped(one.trace, other.trace, canvas):
+                yield "Two curves of one colour meet, and may have been swapped there."
+            if (one.entry is None) != (other.entry is None):
+                yield "A curve matches no entry of the legend."
+            elif one.entry and other.entry and one.entry.label == other.entry.label:
+                yield f'Two curves match "{one.entry.label}" in the legend.'

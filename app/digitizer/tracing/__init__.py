@@ -1,0 +1,1 @@
+"""Follow the ink of a panel, colour by colour."""

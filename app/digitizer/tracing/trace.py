@@ -1,0 +1,179 @@
+"""Traces the lines of a panel, in pixels, wherever their own ink shows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+
+import cv2
+import numpy as np
+
+from app.arrays import Bools, Floats
+from app.digitizer.page.prepare import Pixels
+from app.digitizer.tracing.chains import Chain, best_route, link
+from app.digitizer.tracing.colours import Layer, split_by_hue
+from app.digitizer.tracing.ink import Canvas
+from app.digitizer.tracing.strokes import Stroke, arc_lengths, find_strokes
+
+MAX_CURVES_OF_A_HUE = 12
+ROUGH_PX = 0.55
+
+
+@dataclass(frozen=True)
+class Trace:
+    chain: Chain
+    hue: Floats
+    y: Floats
+    """The row in each column of the canvas; NaN beyond its ends."""
+    seen: Bools
+    """The columns in which its own ink shows."""
+
+    @cached_property
+    def columns(self) -> Floats:
+        return np.flatnonzero(np.isfinite(self.y)).astype(float)
+
+    @cached_property
+    def rows(self) -> Floats:
+        return self.y[np.isfinite(self.y)]
+
+    @property
+    def stain(self) -> Floats:
+        return self.hue * self.chain.strength
+
+    @cached_property
+    def roughness(self) -> float:
+        """The usual distance, in pixels, between the curve and a smoothed copy of it."""
+        rows = self.rows
+        if len(rows) < 5:
+            return 0.0
+        reach = max(4, len(self.y) / 130)
+        smooth = cv2.GaussianBlur(rows[None], (0, 0), reach, borderType=cv2.BORDER_REPLICATE)[0]
+        across = np.abs(rows - smooth) / np.hypot(1, np.gradient(smooth))
+        return float(np.percentile(across[self.seen[np.isfinite(self.y)]], 70))
+
+    def is_dashed(self, canvas: Canvas) -> bool:
+        return self.chain.free_ends >= 6 and self.chain.piece_px < 4 * canvas.dash_gap_px
+
+    @cached_property
+    def _line(self) -> Pixels:
+        return resampled(np.column_stack([self.columns, self.rows]), 1.5).astype(np.float32)
+
+    def distances(self, points: Floats) -> Floats:
+        """From each point to this curve."""
+        nearest, _ = cv2.batchDistance(points.astype(np.float32), self._line, cv2.CV_32F, K=1)
+        return nearest[:, 0].astype(float)
+
+
+@dataclass(frozen=True)
+class Tracing:
+    traces: list[Trace]
+    strays: list[Chain]
+    """Lines that no curve explains, and that are neither straight nor text."""
+
+
+def resampled(points: Floats, step: float) -> Floats:
+    arc = arc_lengths(points)
+    at = np.linspace(0, arc[-1], int(arc[-1] / step) + 2)
+    return np.column_stack([np.interp(at, arc, values) for values in points.T])
+
+
+def trace_curves(canvas: Canvas, listed: list[Floats]) -> Tracing:
+    """`listed` holds the colours in the legend."""
+    traces: list[Trace] = []
+    strays: list[Chain] = []
+    for layer in split_by_hue(canvas, listed):
+        found, left = _trace_layer(layer, canvas)
+        traces += found
+        strays += left
+    return Tracing(traces, strays)
+
+
+def _trace_layer(layer: Layer, canvas: Canvas) -> tuple[list[Trace], list[Chain]]:
+    chains = link(find_strokes(layer, canvas), canvas)
+    traces: list[Trace] = []
+    strays: list[Chain] = []
+    for _ in range(MAX_CURVES_OF_A_HUE):
+        if not chains:
+            break
+        route = best_route(chains, canvas)
+        whole = Chain(tuple(stroke for chain in route for stroke in chain.strokes))
+        extent = np.ptp(whole.points, axis=0)
+        if extent.max() < 0.08 * canvas.size or whole.length < 0.04 * canvas.size:
+            break
+        used = {id(chain) for chain in route}
+        chains = [chain for chain in chains if id(chain) not in used]
+        if extent[0] < 0.05 * canvas.cover.shape[1] or whole.length < 0.09 * canvas.size:
+            strays.append(whole)
+            continue
+        trace, chains = _gathered(_as_trace(whole, layer.hue, canvas), chains, canvas)
+        traces.append(trace)
+    return traces, strays + chains
+
+
+def _gathered(trace: Trace, chains: list[Chain], canvas: Canvas) -> tuple[Trace, list[Chain]]:
+    """Takes in the spurs of a curve, and the dashes or dots that its noise scattered."""
+    if not chains:
+        return trace, []
+    distances = trace.distances(np.concatenate([chain.points for chain in chains]))
+    each = np.split(distances, np.cumsum([len(chain.points) for chain in chains])[:-1])
+    scattered = trace.is_dashed(canvas) and trace.roughness > ROUGH_PX
+    reach = 1.5 + 0.7 * trace.chain.width + 2.5 * trace.roughness * scattered
+    near = [bool(np.median(away) <= reach) for away in each]
+    fillers = [
+        i
+        for i, chain in enumerate(chains)
+        if not near[i] and trace.is_dashed(canvas) and _fills_gap(chain, trace, canvas)
+    ]
+    if fillers:
+        trace = pooled(trace, [stroke for i in fillers for stroke in chains[i].strokes])
+        return _gathered(trace, [c for i, c in enumerate(chains) if i not in fillers], canvas)
+    left = [chain for chain, is_near in zip(chains, near, strict=True) if not is_near]
+    taken = [
+        stroke
+        for chain in compress(chains, near)
+        for stroke in chain.strokes
+        if any(stroke.free) and stroke.length < 2 * canvas.dash_gap_px
+    ]
+    return pooled(trace, taken) if scattered and taken else trace, left
+
+
+def _fills_gap(chain: Chain, trace: Trace, canvas: Canvas) -> bool:
+    """Whether it is the tip of a peak, where the dashes turn too sharply to have been linked."""
+    first, last = np.rint(chain.points[[0, -1], 0]).astype(int).clip(0, len(trace.y) - 1)
+    return bool(
+        np.isfinite(trace.y[[first, last]]).all()
+        and trace.seen[first : last + 1].mean() < 0.5
+        and last - first < 3 * canvas.dash_gap_px
+        and abs(np.log(chain.strength / trace.chain.strength)) < 0.25
+        and abs(np.log(chain.width / trace.chain.width)) < 0.5
+        and (np.sort(trace.distances(chain.points[[0, -1]])) / canvas.dash_gap_px < (1, 2)).all()
+    )
+
+
+def pooled(trace: Trace, strokes: Sequence[Stroke]) -> Trace:
+    """With more strokes. Where several share a column, the curve is their mean."""
+    strokes = sorted([*trace.chain.strokes, *strokes], key=lambda stroke: stroke.points[0, 0])
+    total, count = np.zeros((2, len(trace.y)))
+    for stroke in strokes:
+        x, y = stroke.points.T
+        columns = np.arange(max(round(x[0]), 0), min(round(x[-1]) + 1, len(total)))
+        total[columns] += np.interp(columns, x, y) if len(columns) > 1 else y.mean()
+        count[columns] += 1
+    known = np.flatnonzero(count)
+    y = np.interp(np.arange(len(total)), known, total[known] / count[known], np.nan, np.nan)
+    return Trace(Chain(tuple(strokes)), trace.hue, y, count > 0)
+
+
+def _as_trace(chain: Chain, hue: Floats, canvas: Canvas) -> Trace:
+    x, y = chain.points.T
+    # Where strokes overlap in x, as on a cliff, the order along the chain is the true one.
+    x = (np.maximum.accumulate(x) + np.minimum.accumulate(x[::-1])[::-1]) / 2
+    x += 1e-6 * np.arange(len(x))
+    columns = np.arange(canvas.cover.shape[1])
+    seen = np.zeros(len(columns), bool)
+    for stroke in chain.strokes:
+        seen[max(round(stroke.points[0, 0]), 0) : round(stroke.points[-1, 0]) + 1] = True
+    rows = np.where(
+        (columns > x[0] - 0.5) & (columns < x[-1] + 0.5), np.interp(columns, x, y), np.nan
+    )
+    return Trace(chain, hue, rows, seen & np.isfinite(rows))

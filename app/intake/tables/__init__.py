@@ -1,0 +1,1 @@
+"""Read lab tables as records, and write records as tables."""

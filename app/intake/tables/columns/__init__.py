@@ -1,0 +1,1 @@
+"""Decide what each column of a table holds."""

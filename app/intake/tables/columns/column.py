@@ -1,0 +1,122 @@
+"""A table's columns, each with what its own headings say that it is."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from app.intake.formats.grid import Cells
+from app.intake.records import ColumnReading
+from app.intake.tables.headers import spellings
+from app.intake.tables.headers.parse import Meaning, qualified, words_of
+from app.intake.tables.headers.title_hints import Hints
+from app.intake.tables.layout.header_row import HeaderFinder
+from app.intake.tables.layout.wide import Heading, Layout
+
+
+@dataclass(eq=False)
+class Column:
+    position: int
+    heading: Heading
+    cells: Cells
+    meaning: Meaning | None = None
+    remark: str = ""
+    mapped: bool = False
+    guessed: bool = False
+    """Taken for the sample's name only because it is the first column of text."""
+
+    @property
+    def header(self) -> str:
+        return self.heading.header
+
+    @property
+    def used(self) -> Meaning:
+        assert self.meaning is not None
+        return self.meaning
+
+    def drop(self, why: str) -> None:
+        self.meaning, self.remark = None, why
+
+    def rename(self, name: str) -> None:
+        self.meaning = Meaning(name)
+
+    def repeats(self, other: "Column") -> bool:
+        return bool((self.cells.as_text() == other.cells.as_text()).all())
+
+    def first_texts(self, count: int = 50) -> list[str]:
+        """Of the cells that are filled."""
+        return list(self.cells[np.flatnonzero(self.cells.filled)[:count]].as_text())
+
+    def holds(self) -> str:
+        """ "numbers", "text" or "nothing", judged by the first cells."""
+        first = self.first_texts()
+        numeric = [bool(re.fullmatch(r"[<>]?[\d\s.,eE+\-]*\d ?[%+]?", text)) for text in first]
+        numeric = [
+            is_number and not re.search(r"\d-\d", text)
+            for is_number, text in zip(numeric, first, strict=True)
+            if is_number or not re.fullmatch(r"(?i)n\.? ?d\.?|n/a|-+", text)
+        ]
+        if not numeric:
+            return "nothing"
+        return "numbers" if 2 * sum(numeric) > len(numeric) else "text"
+
+    def reading(self, sheet: str) -> ColumnReading:
+        if self.meaning is None:
+            return ColumnReading(sheet, self.header, None, self.remark or "not a known column")
+        meaning, name = self.meaning, self.meaning.name
+        stored = spellings.RESTATED.get(name, (name,))[0].replace(spellings.TOTAL_IRON, "Fe2O3")
+        dimension = meaning.quantity.dimension
+        converted = dimension and meaning.unit not in (None, dimension.stored) and meaning.unit
+        remarks = (
+            stored != name and f"converted from {name}",
+            meaning.log_base and "from its logarithm",
+            converted and f"converted from {converted.name}",
+            meaning.basis and meaning.quantity.group != "ash" and meaning.basis.replace("_", " "),
+            meaning.atmosphere,
+            meaning.at_c and f"at {meaning.at_c:g} °C",
+            self.remark,
+        )
+        return ColumnReading(sheet, self.header, stored, "; ".join(str(r) for r in remarks if r))
+
+
+class Columns:
+    def __init__(self, layout: Layout, finder: HeaderFinder) -> None:
+        self.all = [
+            _read_column(Column(position, heading, layout.body[:, position]), finder)
+            for position, heading in enumerate(layout.headings)
+        ]
+
+    def used(self) -> Iterator[Column]:
+        return (column for column in self.all if column.meaning)
+
+    def named(self, *names: str) -> list[Column]:
+        return [column for column in self.used() if column.used.name in names]
+
+    def first(self, name: str) -> Column | None:
+        return next(iter(self.named(name)), None)
+
+    def of_group(self, group: str) -> list[Column]:
+        return [column for column in self.used() if column.used.quantity.group == group]
+
+    def numeric(self) -> list[Column]:
+        return [column for column in self.used() if column.used.quantity.dimension]
+
+
+def _read_column(column: Column, finder: HeaderFinder) -> Column:
+    heading = column.heading
+    column.mapped = finder.target(heading.header) is not None
+    meaning = finder.meaning(heading.header)
+    if meaning is None:
+        column.remark = "mapped to ignore" if column.mapped else ""
+        return column
+    if column.mapped:
+        meaning = replace(meaning, doubtful=False)
+    if meaning.quantity.dimension:
+        with_units_row = qualified(meaning, words_of(heading.below))
+        if with_units_row is None and not column.mapped:
+            column.heading = replace(heading, header=f"{heading.header} ({heading.below})")
+            return _read_column(column, finder) if finder.target(column.header) else column
+        meaning = Hints.read(heading.above).over_column(with_units_row or meaning)
+    column.meaning = meaning
+    return column

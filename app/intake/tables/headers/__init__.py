@@ -1,0 +1,1 @@
+"""Parse headers: names, units and qualifiers."""

@@ -1,0 +1,1 @@
+"""Find the table in a sheet, whichever way it is laid out."""

@@ -1,0 +1,223 @@
+"""Where the table stands in a grid: its headers, the words around them, and its rows."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from app.arrays import Ints
+from app.errors import RefusedError
+from app.intake.formats.grid import Cells, Grid, Objects, is_value
+from app.intake.records import Fault
+from app.intake.tables.headers.parse import qualified, words_of
+from app.intake.tables.headers.title_hints import Hints
+from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder, Place
+from app.vocabulary import MELTING_POINTS
+
+UNIT_LABEL = re.compile(r"(?i)units?(?: symbol| of measure)?|uom|einheit|单位")
+# The label of a row that describes the analysis, where a sample's name would stand.
+ANNOTATION = re.compile(
+    r"(?i)(?:(?:test |analysis )?method(?: code)?|l[lo]d|lo[qr]|mdl|detection|error|uncertainty"
+    r"|(?:lower |upper )?(?:detection|reporting) limits?|(?:lower|upper) limit|limit of \w+"
+    r"|analyst|operator|date|(?:approved|checked|reviewed|analy[sz]ed) by|signed|signature"
+    r"|检出限|检测方法|试验方法)(?: ?\(.*\))?:?"
+)
+SECOND_TABLE = (
+    "these are the headers of another table. Put each table in a sheet or file of its own."
+)
+
+
+@dataclass(frozen=True)
+class Heading:
+    header: str
+    above: str = ""
+    """The name of the group of columns that it is in."""
+    below: str = ""
+    """Its cells in the units rows."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    sheet: str
+    headings: list[Heading]
+    body: Cells
+    rows: Ints
+    """The number of each row of the body, as an editor shows it; of each column, if transposed."""
+    titles: tuple[str, ...] = ()
+    transposed: bool = False
+    separator: str | None = None
+    lengths: Ints | None = None
+    """How many cells the header, and then each row of the body, has in a text file."""
+    from_form: bool = False
+    cell_rows: Ints | None = None
+    """Where a row of the body was gathered from several of the file's: that of each cell, or 0."""
+
+
+def lay_out(grid: Grid, finder: HeaderFinder) -> Layout | None:
+    """None for a grid with no known header."""
+    place = finder.find(grid.cells)
+    if not place.score:
+        return None
+    cells = grid.cells.transposed() if place.transposed else grid.cells
+    numbers = np.arange(len(cells.texts)) + 1
+    if place.transposed and not cells[place.index + 1 :].filled.any():
+        # The headers stand to the right of the values.
+        order = np.roll(np.arange(place.index + 1), 1)
+        cells, numbers, place = cells[order], numbers[order], replace(place, index=0)
+    head = cells[: place.index + (HEAD_ROWS if place.transposed else 8)].as_text()
+    before, headers = head[: place.index], list(head[place.index])
+    _refuse_table_above(grid.sheet, before, finder)
+
+    units_rows = _units_rows(head, place, finder)
+    below = [
+        " ".join(cell for cell in head[units_rows, position] if not _echoes(cell, header))
+        for position, header in enumerate(headers)
+    ]
+    titles = titles_of(before)
+    above = [""] * len(headers)
+    if len(before) and _is_group_row(list(before[-1]), finder):
+        above, titles = list(before[-1]), titles_of(before[:-1])
+    if place.transposed:
+        above, more_titles = _sections(cells, place, above, finder)
+        titles += more_titles
+    kept = np.setdiff1d(np.arange(place.index + 1, len(cells.texts)), units_rows, True)
+    lengths = None if place.transposed else grid.lengths
+    return Layout(
+        grid.sheet,
+        _headings(headers, above, below, finder),
+        cells[kept] if units_rows else cells[place.index + 1 :],
+        numbers[kept],
+        titles,
+        place.transposed,
+        grid.separator,
+        None if lengths is None else np.append(lengths[place.index], lengths[kept]),
+    )
+
+
+def refuse_spills(grid: Grid, header_row: int) -> None:
+    """For a table that is rearranged, after which a row's length can no longer be checked."""
+    if grid.lengths is None:
+        return
+    expected = int(grid.lengths[header_row])
+    spills = np.flatnonzero(grid.cells[header_row:, expected:].filled.any(axis=1)) + header_row
+    if len(spills):
+        problems = ((row, uneven_row(grid.lengths[row], expected)) for row in spills[:20].tolist())
+        raise RefusedError(*(Fault("", row + 1, None, text).describe("") for row, text in problems))
+
+
+def uneven_row(cells: int, expected: int) -> str:
+    return (
+        f"the row has {cells} cells and the header has {expected}, so values may stand under the"
+        " wrong headers. Look for a decimal comma, or a stray or missing separator."
+    )
+
+
+def titles_of(rows: Iterable[Iterable[str]]) -> tuple[str, ...]:
+    return tuple(filter(None, (" ".join(dict.fromkeys(filter(None, row))) for row in rows)))
+
+
+def _units_rows(head: Objects, place: Place, finder: HeaderFinder) -> list[int]:
+    """Those between the header and the data, and any further on that is labelled as one."""
+    headers, in_data = list(head[place.index]), False
+    found: list[int] = []
+    for index in range(place.index + 1, len(head)):
+        row = list(head[index])
+        labels = [
+            cell for cell, header in zip(row, headers, strict=True) if not finder.measured([header])
+        ]
+        if not any(row) or any(map(ANNOTATION.fullmatch, labels)):
+            continue
+        may_be = not in_data or any(map(UNIT_LABEL.fullmatch, labels))
+        if may_be and len(found) < 2 and _is_units_row(row, headers, finder):
+            found.append(index)
+        else:
+            in_data = True
+    return found
+
+
+def _sections(
+    cells: Cells, place: Place, above: list[str], finder: HeaderFinder
+) -> tuple[list[str], tuple[str, ...]]:
+    """With samples in columns, a line with no values is a title, or heads the lines below it."""
+    is_alone = ~cells[place.index + 1 :].filled.any(axis=0)
+    above, titles = list(above), []
+    for position in np.flatnonzero(is_alone):
+        line = cells.texts[place.index, position]
+        if line and not finder.measured([line]):
+            titles.append(line)
+            if Hints.read(line).names_conditions:
+                above[position] = above[position] or line
+    return above, tuple(titles)
+
+
+def _refuse_table_above(sheet: str, before: Iterable[Iterable[str]], finder: HeaderFinder) -> None:
+    rows = [list(row) for row in before]
+    for number, (row, following) in enumerate(pairwise(rows), start=1):
+        under_known = [
+            cell for cell, label in zip(following, row, strict=True) if finder.measured([label])
+        ]
+        if len(under_known) >= 2 and any(map(is_value, under_known)):
+            raise RefusedError(Fault(sheet, number, None, SECOND_TABLE).describe(""))
+
+
+def _is_units_row(row: list[str], headers: list[str], finder: HeaderFinder) -> bool:
+    measured = [
+        (header, meaning, cell)
+        for header, cell in zip(headers, row, strict=True)
+        if cell not in ("", header) and (meaning := finder.meaning(header))
+        if meaning.quantity.dimension
+    ]
+    if any(is_value(cell) for _, _, cell in measured):
+        return False
+    return any(
+        "%" in cell
+        or (words_of(cell) and (_echoes(cell, header) or qualified(meaning, words_of(cell))))
+        for header, meaning, cell in measured
+    )
+
+
+def _echoes(cell: str, header: str) -> bool:
+    """A cell under a header that adds nothing: the header again, its last words, or "mean"."""
+    words = words_of(cell)
+    return (
+        cell in ("", header)
+        or words in (("mean",), ("avg",), ("average",))
+        or (bool(words) and words_of(header)[-len(words) :] == words)
+    )
+
+
+def _is_group_row(row: list[str], finder: HeaderFinder) -> bool:
+    """A title starts in the first column; the names of groups stand over their own columns."""
+    if row[0].endswith(":"):
+        return False
+    return (
+        not row[0]
+        or (len(set(row) - {""}) > 1 and bool(row[0] and finder.meaning(row[0])))
+        or (len(set(row) - {""}) > 1 and "" in row[: max(n for n, cell in enumerate(row) if cell)])
+    )
+
+
+def _headings(
+    headers: list[str], above: list[str], below: list[str], finder: HeaderFinder
+) -> list[Heading]:
+    """A merged cell saved as text is filled in only at its top left."""
+    headings: list[Heading] = []
+    group = ""
+    for header, over, under in zip(headers, above, below, strict=True):
+        group = over or group
+        if not header and over and finder.meaning(over):
+            header = over
+        elif not header and under:
+            header = under if finder.meaning(under) and not headings else ""
+            header = header or (headings[-1].header if headings and words_of(under) else "")
+        if not under and headings and _are_points_of_one_test(headings[-1].header, header, finder):
+            under = headings[-1].below
+        headings.append(Heading(header, group, under))
+    return headings
+
+
+def _are_points_of_one_test(one: str, following: str, finder: HeaderFinder) -> bool:
+    points = [m.name for m in map(finder.meaning, (one, following)) if m and not m.unit]
+    return points in map(list, combinations(MELTING_POINTS, 2))

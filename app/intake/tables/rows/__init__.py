@@ -1,0 +1,1 @@
+"""Turn rows into samples, analyses, tests and recipes."""

@@ -1,0 +1,164 @@
+"""Which sample each row belongs to, and under which conditions it was measured."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from app.arrays import Bools, Ints
+from app.errors import RefusedError
+from app.intake.formats.grid import Objects, first_of_each, last_where
+from app.intake.tables.columns.column import Column
+from app.intake.tables.data_rows import exported_rows
+from app.intake.tables.headers import units
+from app.intake.tables.rows.sample_names import own_names, with_default_names, with_row_names
+from app.intake.tables.sheet import Sheet, given, only, or_else, quoted
+from app.intake.tables.values.conditions import (
+    hinted,
+    option_atmosphere,
+    read_atmosphere_cell,
+    read_moisture_basis,
+)
+from app.intake.tables.values.dates import AmbiguousDatesError, read_dates
+from app.intake.tables.values.numbers import Numbers
+
+# Readings of one sample that differ by more than this, in °C or wt%, are no replicates.
+_REPLICATE_SPREAD = {units.TEMPERATURE: 50.0, units.PERCENT: 2.0}
+
+
+def unlike_their_sample(
+    sheet: Sheet,
+    numbers: Mapping[Column, Numbers],
+    conditions: Mapping[str, Objects],
+    names: Objects,
+    head: Ints,
+    is_carried: Bools,
+) -> Bools:
+    """Refuse rows that only seem to repeat a sample. Returns those that had no name."""
+    column = sheet.columns.first("sample")
+    if column and column.guessed:
+        head = first_of_each(pd.factorize(names)[0], given(names))
+    elif not is_carried.any():
+        return is_carried
+    is_unlike = np.zeros(len(sheet), bool)
+    for measured, found in numbers.items():
+        quantity = measured.used.quantity
+        if quantity.group in ("ash", "fuel", "melting") and quantity.dimension in _REPLICATE_SPREAD:
+            is_far = (
+                np.abs(found.values - found.values[head]) > _REPLICATE_SPREAD[quantity.dimension]
+            )
+            same = conditions.get(quantity.group, names)
+            is_unlike |= is_far & (same == same[head])
+    lost = is_carried & is_unlike
+    lost = is_carried & lost[last_where(lost | ~is_carried)]
+    sheet.refuse(
+        lost,
+        column,
+        lambda i: (
+            "the sample has no name, and its values are too unlike those of"
+            f" {quoted(names[i] or '')} above to be a repeat. Fill in the name."
+        ),
+    )
+    if column and column.guessed:
+        sheet.refuse(
+            is_unlike & ~is_carried,
+            column,
+            lambda i: (
+                f"{quoted(names[i])} also stands in {sheet.place(head[i])} with other values, so"
+                " this column may not name samples. Add a column headed sample, or if these are"
+                f' replicates pass --map "{column.header}=sample".'
+            ),
+        )
+    repeats = is_carried & ~lost & sheet.holds("ash", "fuel", "melting")
+    sheet.notice("rows with no sample name were read as more of the sample above", repeats)
+    return lost
+
+
+@dataclass(frozen=True)
+class Identity:
+    """A value or None for each row of a sheet."""
+
+    sample: Objects
+    material: Objects
+    sampled_at: Objects
+    source: Objects
+    atmosphere: Objects
+    moisture_basis: Objects
+    is_carried: Bools
+    """The row has no name of its own, and continues the sample above."""
+
+
+def read_identity(sheet: Sheet, numbers: Mapping[Column, Numbers], is_recipe: Bools) -> Identity:
+    has_values = sheet.holds("ash", "fuel", "melting", "viscosity")
+    own_row = has_values | ~is_recipe
+    material, source, dates = sheet.names("material"), sheet.names("source"), _dates(sheet)
+    names, is_faulty = own_names(sheet, material, dates)
+    is_blank = ~given(names) & ~is_faulty
+    head = last_where(~is_blank)
+    is_carried = is_blank & has_values & ~is_recipe & ~is_blank[head] & (not sheet.layout.from_form)
+    if sheet.options.for_prediction and not sheet.columns.first("sample"):
+        is_carried = is_blank & has_values & ~is_recipe & ~sheet.holds("ash", "fuel")
+        head = last_where(~is_carried)
+    names = with_default_names(sheet, names, is_blank & ~is_carried & has_values & ~is_recipe)
+    names = np.where(is_carried, names[head], names)
+
+    atmosphere, basis = (
+        cells[last_where(given(cells) | ~is_carried)]
+        for cells in (
+            sheet.parse(sheet.columns.first("atmosphere"), read_atmosphere_cell),
+            sheet.parse(sheet.columns.first("moisture_basis"), read_moisture_basis),
+        )
+    )
+    conditions = {"melting": atmosphere, "fuel": basis}
+    names[unlike_their_sample(sheet, numbers, conditions, names, head, is_carried)] = None
+    if sheet.options.for_prediction:
+        names = with_row_names(sheet, names, is_recipe & sheet.holds("ash", "fuel"))
+    is_series = sheet.columns.first("sampled_at") and not sheet.columns.first("sample")
+    is_measured = sheet.holds("ash", "fuel", "melting") | (has_values & ~is_recipe)
+    sheet.refuse(
+        is_measured & ~given(names) & ~sheet.bad,
+        sheet.columns.first("sample"),
+        "the sample has no name. Give it one in a column headed sample, or pass "
+        + ("--material." if is_series else "--sample."),
+    )
+    _leave_out_empty_rows(sheet, names, dates, ~has_values & ~is_recipe)
+    names = only(sheet.is_data & own_row, names)
+
+    options = sheet.options
+    default = options.atmosphere and option_atmosphere(options.atmosphere)
+    titled = hinted(
+        sheet, sheet.hints.atmospheres, "atmosphere", atmosphere, "melting", "viscosity"
+    )
+    atmosphere = or_else(atmosphere, titled or default or "unknown")
+    sheet.settled |= {"atmosphere": only(atmosphere != "unknown", atmosphere)}
+    return Identity(names, material, dates, source, atmosphere, basis, is_carried)
+
+
+def hinted_basis(sheet: Sheet, identity: Identity) -> str | None:
+    return hinted(sheet, sheet.hints.bases, "basis", identity.moisture_basis, "fuel")
+
+
+def _dates(sheet: Sheet) -> Objects:
+    column = sheet.columns.first("sampled_at")
+    try:
+        return read_dates(sheet, column)
+    except AmbiguousDatesError as error:
+        assert column is not None
+        needed = not sheet.columns.first("sample") or sheet.columns.of_group("recipes")
+        if needed or sheet.layout.from_form:
+            raise RefusedError(sheet.about(f"{error}.", column)) from None
+        column.drop(str(error))
+        sheet.notice(f"the dates were not used: {error}", column=column)
+        return np.full(len(sheet), None)
+
+
+def _leave_out_empty_rows(sheet: Sheet, names: Objects, dates: Objects, is_empty: Bools) -> None:
+    """A sample with no values counts if it is dated, or if the table only lists samples."""
+    counts = given(dates) | exported_rows(sheet.columns, len(sheet)) | (not sheet.columns.numeric())
+    left_out = sheet.is_data & is_empty & ~(counts & given(names)) & ~sheet.bad
+    if sheet.layout.from_form:
+        sheet.refuse(left_out, None, "there is no value. Fill in at least one.")
+    else:
+        sheet.notice("rows with no values were left out", left_out)
+        sheet.is_data &= ~left_out

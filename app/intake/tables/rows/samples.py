@@ -1,0 +1,92 @@
+"""One record for each sample that a file names, in any of its sheets."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from app.arrays import Bools, Ints
+from app.intake.formats.grid import Objects, first_of_each
+from app.intake.records import frame_of
+from app.intake.tables.rows.identity import Identity
+from app.intake.tables.rows.sample_names import default_name
+from app.intake.tables.sheet import Sheet, given, only, or_else, quoted
+
+_FACTS = {"material": "material", "sampled_at": "date", "source": "source"}
+
+
+def read_samples(sheets: Sequence[Sheet], identities: Sequence[Identity]) -> list[pd.DataFrame]:
+    """A frame for each sheet: its rows that have a sample, with all that the file says of it."""
+    names = np.concatenate([identity.sample for identity in identities])
+    codes, is_named = pd.factorize(names)[0] + 1, given(names)
+    starts = np.cumsum([0, *map(len, sheets)])
+    spans = [slice(start, end) for start, end in pairwise(starts)]
+    facts: dict[str, Objects] = {}
+    for name in _FACTS:
+        own = np.concatenate([getattr(identity, name) for identity in identities])
+        first = first_of_each(codes, is_named & given(own))
+        facts[name] = or_else(own, own[first])
+        differs = is_named & (facts[name] != own[first])
+        if name == "sampled_at" and differs.any():
+            is_later, earliest = differs, own[first]
+            differs, first = _measured_on_two_days(sheets, codes, own, first)
+            facts[name] = np.where(differs, own, earliest)
+            for sheet, span in zip(sheets, spans, strict=True):
+                text = "a sample with several dates or times keeps its first"
+                sheet.notice(text, (is_later & ~differs)[span])
+        for sheet, span in zip(sheets, spans, strict=True):
+            origins = [
+                (sheets[n], first_row - starts[n])
+                for first_row in first[span][differs[span]]
+                for n in [np.searchsorted(starts, first_row, "right") - 1]
+            ]
+            _refuse_second(sheet, name, differs[span], names[span], origins)
+
+    frames = []
+    for sheet, span in zip(sheets, spans, strict=True):
+        columns = {name: values[span] for name, values in facts.items()}
+        for name in ("material", "source"):
+            columns[name] = or_else(columns[name], default_name(sheet, name))
+        for name, values in {"sample": names[span], **columns}.items():
+            sheet.settled[name] = or_else(only(is_named[span], values), sheet.settled.get(name))
+        frames.append(frame_of("samples", is_named[span], sample=names[span], **columns))
+    return frames
+
+
+def _measured_on_two_days(
+    sheets: Sequence[Sheet], codes: Ints, dates: Objects, first: Ints
+) -> tuple[Bools, Ints]:
+    """The rows that repeat a test of their sample on another day, and the row of that test.
+
+    Its ash and its melting points may well be dated apart, and replicates by minutes.
+    """
+    days = np.array([date and date.date() for date in dates], dtype=object)
+    differs = np.zeros(len(dates), bool)
+    for group in ("ash", "fuel", "melting", "viscosity", None):
+        holds = [
+            s.holds(group) if group else ~s.holds("ash", "fuel", "melting", "viscosity")
+            for s in sheets
+        ]
+        rows = np.concatenate(holds) & given(dates) & (codes > 0)
+        earlier = first_of_each(codes, rows)
+        again = rows & (days != days[earlier])
+        differs, first = differs | again, np.where(again, earlier, first)
+    return differs, first
+
+
+def _refuse_second(
+    sheet: Sheet, name: str, rows: Bools, samples: Objects, origins: list[tuple[Sheet, Ints]]
+) -> None:
+    origin_of = dict(zip(np.flatnonzero(rows).tolist(), origins, strict=True))
+    column = sheet.columns.first("sample")
+    advice = "Correct it, or give each sample a name of its own"
+    if name == "sampled_at" and column and not sheet.columns.first("material"):
+        advice += f'; if these are names of materials, pass --map "{column.header}=material"'
+
+    def problem(index: int) -> str:
+        other, row = origin_of[index]
+        where = other.place(int(row)) + ("" if other is sheet else f' of "{other.layout.sheet}"')
+        return f"sample {quoted(samples[index])} has another {_FACTS[name]} in {where}. {advice}."
+
+    sheet.refuse(rows, sheet.columns.first(name), problem)

@@ -1,0 +1,171 @@
+"""One table while it is read: which rows hold data, and what is wrong with them."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from app.arrays import Bools, Floats, Ints
+from app.errors import RefusedError
+from app.intake import size_limits
+from app.intake.formats.grid import DASHES, Objects
+from app.intake.names import SPREADSHEET_ERROR, clean_name
+from app.intake.records import Fault
+from app.intake.tables.columns.column import Column, Columns
+from app.intake.tables.headers.title_hints import Hints
+from app.intake.tables.layout.wide import Layout
+from app.intake.tables.options import TableOptions
+
+# Most names need none of the checks, and a table may have 100,000.
+_PLAIN_NAME = re.compile(r"(?!ditto$)[A-Za-z\d][!-~]{0,38}(?: [!-~]{1,39}){0,4}", re.ASCII)
+_DITTO = {'"', "″", "〃", "”", "同上", "ditto"}
+
+
+class UnreadableError(Exception):
+    """What is wrong with one cell, and what to do."""
+
+
+@dataclass(eq=False)
+class Sheet:
+    file_name: str
+    layout: Layout
+    columns: Columns
+    hints: Hints
+    options: TableOptions
+    is_data: Bools
+    """False for empty rows, notes and footers."""
+    faults: list[Fault] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    settled: dict[str, Objects] = field(default_factory=dict)
+    """By clean name, cells that were read with help from other rows, the title or the options."""
+    decimal_mark: str | None = None
+    recipe_codes: Ints | None = None
+    """One code for the rows of each recipe, and 0 for other rows."""
+    name_prefix: str = ""
+    """Tells the unnamed rows of several sheets apart."""
+
+    def __post_init__(self) -> None:
+        self.bad: Bools = np.zeros(len(self), bool)
+
+    def __len__(self) -> int:
+        return len(self.is_data)
+
+    def refuse(
+        self, rows: Bools, column: Column | None, problem: str | Callable[[int], str]
+    ) -> None:
+        """Record a fault in each of the rows. `problem` may depend on the row's index."""
+        for index in np.flatnonzero(rows & self.is_data).tolist():
+            self.bad[index] = True
+            text = problem if isinstance(problem, str) else problem(index)
+            row: int | None = int(self.layout.rows[index])
+            if column and self.layout.cell_rows is not None:
+                row = int(self.layout.cell_rows[index, column.position]) or row
+            if self.layout.transposed:
+                text, row = (
+                    f"in {self.place(index)}, {text}",
+                    column.position + 1 if column else None,
+                )
+            self.faults.append(
+                Fault(self.layout.sheet, row, column.header if column else None, text)
+            )
+            if len(self.faults) > size_limits.MAX_FAULTS:
+                raise RefusedError(
+                    *(fault.describe(self.file_name) for fault in self.faults[:10]),
+                    self.about(
+                        f"there are more than {size_limits.MAX_FAULTS:,} faults like these."
+                    ),
+                )
+
+    def holds(self, *groups: str) -> Bools:
+        """The rows with a cell filled in any column of the groups."""
+        found = np.zeros(len(self), bool)
+        for group in groups:
+            for column in self.columns.of_group(group):
+                found |= column.cells.filled
+        return found & self.is_data
+
+    def spread_recipe_faults(self) -> None:
+        if (codes := self.recipe_codes) is not None:
+            self.bad |= (codes > 0) & (np.bincount(codes, self.bad)[codes] > 0)
+
+    def place(self, index: int) -> str:
+        number = int(self.layout.rows[index])
+        return f"column {_letters(number)}" if self.layout.transposed else f"row {number}"
+
+    def about(self, text: str, column: Column | None = None) -> str:
+        return Fault(self.layout.sheet, None, column.header if column else None, text).describe(
+            self.file_name
+        )
+
+    def notice(self, text: str, rows: Bools | None = None, column: Column | None = None) -> None:
+        """Tell the user something, of the whole table or of the rows if there are any."""
+        if rows is not None:
+            found = np.flatnonzero(rows)
+            if not len(found):
+                return
+            more = f" and {len(found) - 5:,} more" if len(found) > 5 else ""
+            text = f"{text} ({', '.join(map(self.place, found[:5]))}{more})"
+        self.notices.append(self.about(f"{text}.", column))
+
+    def parse(self, column: Column | None, read: Callable[[str], object]) -> Objects:
+        """Read each distinct cell once. An empty or faulty cell gives None."""
+        if column is None:
+            return np.full(len(self), None)
+        texts = column.cells.as_text()
+        texts[~self.is_data] = ""
+        codes, distinct = pd.factorize(texts)
+        values: list[object] = []
+        problems: dict[int, str] = {}
+        for text in distinct.tolist():
+            try:
+                values.append(read(text) if text else None)
+            except UnreadableError as error:
+                problems[len(values)] = str(error)
+                values.append(None)
+        if problems:
+            self.refuse(np.isin(codes, list(problems)), column, lambda i: problems[codes[i]])
+        return np.fromiter(values, object, len(values))[codes]
+
+    def names(self, name: str) -> Objects:
+        return self.parse(self.columns.first(name), read_name)
+
+
+def read_name(text: str) -> str | None:
+    if _PLAIN_NAME.fullmatch(text):
+        return text
+    name = clean_name(text)
+    if "\n" in text and len(re.findall(r"[,;\t]", text)) > 1:
+        raise UnreadableError('the name runs over several rows. Look for a stray quote (").')
+    if len(name) > size_limits.MAX_NAME_CHARACTERS:
+        raise UnreadableError(
+            f"the name is longer than {size_limits.MAX_NAME_CHARACTERS} characters. Shorten it."
+        )
+    if SPREADSHEET_ERROR.fullmatch(name):
+        raise UnreadableError(f'"{name}" is a spreadsheet error. Type the name.')
+    return None if not name or name in _DITTO or DASHES.fullmatch(name) else name
+
+
+def quoted(text: str) -> str:
+    text = " ".join(text.split())
+    return f'"{text}"' if len(text) <= 40 else f'"{text[:40]}…"'
+
+
+def given(values: Objects) -> Bools:
+    """For names and other objects that are never falsy."""
+    return values.astype(bool)
+
+
+def only(rows: Bools, values: Objects | Floats) -> Objects:
+    return np.where(rows, values, np.array(None))
+
+
+def or_else(values: Objects, default: Objects | str | None) -> Objects:
+    if default is None:
+        return values.copy()
+    return np.where(given(values), values, np.asarray(default, dtype=object))
+
+
+def _letters(number: int) -> str:
+    return "" if number == 0 else _letters((number - 1) // 26) + chr(ord("A") + (number - 1) % 26)

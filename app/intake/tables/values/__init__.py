@@ -1,0 +1,1 @@
+"""Parse cells as numbers, dates and test conditions."""

@@ -1,0 +1,1 @@
+"""Read thermobalance exports and digitised plots as TG runs."""

@@ -1,0 +1,1 @@
+"""Search the recipes of several materials for the best one."""

@@ -1,0 +1,214 @@
+"""The best recipe on a lattice, under limits, for a function that is cheapest in large batches.
+
+A scatter over all recipes finds the promising regions. From several of them at once, sequential
+linear programming slides along the limits. The last steps are taken on the lattice itself.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.arrays import Bools, Floats, Ints
+from app.learning.simplex_search.lattice import WHOLE, Lattice, grid
+
+_SCATTERED = 1500
+_DIVISIONS = {2: 1000, 3: 50}
+_STARTS = 10
+_STARTS_APART = 0.15
+_ROUNDS = 16
+_FIRST_REACH = 0.12
+_STRIDES = np.array([1.0, 0.5, 0.2, 0.05])
+_PROBE = 5e-4
+_SAME_PLACE = 30
+# The most and the least that a unit of broken limit costs, in units of the loss.
+_PENALTY, _LEAST_WEIGHT = 1000.0, 0.5
+_ENDS_POLISHED, _POLISHES, _NEIGHBOURS, _TRIED = 3, 5, 1500, 25
+# The shortfall of a limit that has no number: worse than any that has one.
+_NO_NUMBER = 1e7
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """n recipes, in units that vary by about 1 over all recipes. NaN is no number."""
+
+    loss: Floats
+    """(n,), to be made small."""
+    slack: Floats
+    """(n, m): a limit holds at 0 or more."""
+
+    def shortfall(self, weights: Floats | float = 1.0) -> Floats:
+        each = np.nan_to_num(weights * np.maximum(-self.slack, 0), nan=_NO_NUMBER)
+        return each.sum(axis=1) + _NO_NUMBER * np.isnan(self.loss)
+
+    def merit(self, weights: Floats | float) -> Floats:
+        """The loss, with a weight on what each limit is broken by."""
+        return np.nan_to_num(self.loss) + self.shortfall(weights)
+
+    def ranking(self) -> Ints:
+        """Within the limits first, then by loss; of equals, the farthest from any limit."""
+        room = self.slack.min(axis=1, initial=np.inf)
+        return np.lexsort((-room, self.loss.round(12), self.shortfall()))
+
+
+Goal = Callable[[Floats], Verdict]
+"""From the (n, c) figures of n recipes."""
+
+
+class Search:
+    """Remembers every recipe tried, so that a second goal starts from what the first learned."""
+
+    def __init__(
+        self, lattice: Lattice, figures: Callable[[Floats], Floats], near: Ints | None = None
+    ) -> None:
+        """`figures` takes (n, k) fractions to (n, c) numbers. `near` replaces the scatter."""
+        self._lattice, self._figures = lattice.tightened(), figures
+        self._rng = np.random.default_rng(0)
+        self.points = np.unique(self._survey(), axis=0) if near is None else near[None]
+        self.figures = figures(self.points / WHOLE)
+
+    def _survey(self) -> Ints:
+        lattice, k = self._lattice, len(self._lattice.low)
+        if k not in _DIVISIONS:
+            return lattice.scattered(_SCATTERED, self._rng)
+        spare = WHOLE - lattice.low.sum()
+        even = lattice.nearest(lattice.low + spare * grid(k, _DIVISIONS[k]) / _DIVISIONS[k])
+        return np.vstack([even, lattice.scattered(_SCATTERED // 5, self._rng)])
+
+    def best(self, goal: Goal) -> Ints:
+        """(n, k): all recipes tried, the best first."""
+        self._polish(goal, self._descend(goal, self._starts(goal))[:_ENDS_POLISHED])
+        polished = None
+        for _ in range(_POLISHES):
+            if (leader := goal(self.figures).ranking()[0]) == polished:
+                break
+            self._polish(goal, self.points[[polished := leader]])
+        return self.points[goal(self.figures).ranking()]
+
+    def _try(self, points: Ints) -> Floats:
+        figures = self._figures(points / WHOLE)
+        self.points = np.vstack([self.points, points])
+        self.figures = np.vstack([self.figures, figures])
+        return figures
+
+    def _starts(self, goal: Goal) -> Ints:
+        """Rows far apart: the best so far, and near misses that promise more."""
+        verdict = goal(self.figures)
+        hopeful = np.argsort(verdict.merit(2.0))
+        orders = (verdict.ranking(), hopeful)
+        scaled = self.points / np.maximum(self._lattice.high - self._lattice.low, 1)
+        free = np.ones(len(scaled), bool)
+        rows: list[int] = []
+        while len(rows) < _STARTS and free.any():
+            order = orders[len(rows) % 2]
+            rows.append(order[free[order].argmax()])
+            free &= np.abs(scaled - scaled[rows[-1]]).max(axis=1) > _STARTS_APART
+        return np.array(rows)
+
+    def _descend(self, goal: Goal, rows: Ints) -> Ints:
+        """Where the starts end, the most promising first. They may break a limit by a hair."""
+        points, merit = self.points[rows], np.zeros(len(rows))
+        reach, going = np.full(len(rows), _FIRST_REACH * WHOLE), np.arange(len(rows))
+        for _ in range(_ROUNDS):
+            found = self._step(goal, points[going], reach[going])
+            points[going], reach[going], merit[going] = found
+            order = np.argsort(merit)
+            apart = np.abs(points[order, None] - points[order]).max(axis=2)
+            # A start that has run into a better one has nothing more to find.
+            reach[order[np.tril(apart < _SAME_PLACE, -1).any(axis=1)]] = 0
+            if not len(going := np.flatnonzero(reach >= 1)):
+                break
+        return points[np.argsort(merit)]
+
+    def _step(self, goal: Goal, points: Ints, reach: Floats) -> tuple[Ints, Floats, Floats]:
+        """The next points, how far the step after may go, and their merit."""
+        count, k = points.shape
+        values, slopes = self._slopes(goal, points)
+        steps, prices = _linear_steps(self._lattice, points, reach, values, slopes)
+        of = np.arange(count).repeat(len(_STRIDES))
+        trials = self._lattice.nearest(points[of] + np.tile(_STRIDES, count)[:, None] * steps[of])
+        first = goal(self._try(trials))
+        mended = _back_to_limits(self._lattice, trials, first.slack, slopes[of], prices[of] > 0)
+        second = goal(self._try(mended))
+        weights = 2 * prices + _LEAST_WEIGHT
+        merits = np.hstack(
+            [
+                Verdict(values[:, 0], values[:, 1:]).merit(weights)[:, None],
+                *(each.merit(weights[of]).reshape(count, -1) for each in (first, second)),
+            ]
+        )
+        choices = np.hstack([each.reshape(count, -1, k) for each in (points, trials, mended)])
+        chosen = merits.argmin(axis=1)
+        growth = np.r_[_STRIDES[-1] / 2, 2 * _STRIDES, 2 * _STRIDES][chosen]
+        return choices[np.arange(count), chosen], np.abs(steps).max(axis=1) * growth, merits.min(1)
+
+    def _slopes(self, goal: Goal, points: Ints) -> tuple[Floats, Floats]:
+        """The loss and slacks, (s, 1 + m), and their change for a step more of each material."""
+        count, k = points.shape
+        here = points[:, None] / WHOLE
+        towards = (np.eye(k) - here) * (self._lattice.high > 0)[:, None]
+        probes = np.concatenate([here, here + _PROBE * towards], axis=1)
+        verdict = goal(self._figures(probes.reshape(-1, k)))
+        found = np.column_stack([verdict.loss, verdict.slack]).reshape(count, k + 1, -1)
+        return found[:, 0], (found[:, 1:] - found[:, :1]) / (_PROBE * WHOLE)
+
+    def _polish(self, goal: Goal, points: Ints) -> None:
+        """Try those neighbours of each recipe that its slopes favour."""
+        trials = []
+        for point, values, slopes in zip(points, *self._slopes(goal, points), strict=True):
+            size = 0.5 * 2 ** self._rng.uniform(0, 6, (_NEIGHBOURS, 1))
+            moves = size * self._rng.standard_normal((_NEIGHBOURS, len(point)))
+            # Most neighbours stay on the bounds at which the recipe stands.
+            bound = (point == self._lattice.low) | (point == self._lattice.high)
+            moving = ~bound | (self._rng.random(moves.shape) < 0.15)
+            moves -= (moves * moving).sum(1, keepdims=True) / moving.sum(1, keepdims=True).clip(1)
+            near = np.unique(self._lattice.nearest(point + moves * moving), axis=0)
+            expected = values + (near - point) @ np.nan_to_num(slopes)
+            favoured = Verdict(expected[:, 0], expected[:, 1:]).ranking()[:_TRIED]
+            # Slopes say nothing of a jump, so some neighbours are tried whatever they say.
+            trials.append(near[np.union1d(favoured, self._rng.integers(len(near), size=_TRIED))])
+        self._try(np.vstack(trials))
+
+
+def _back_to_limits(
+    lattice: Lattice, points: Ints, slack: Floats, slopes: Floats, binding: Bools
+) -> Ints:
+    """A straight step leaves a curved limit. The shortest move back that keeps to the bounds."""
+    free = (lattice.low < points) & (points < lattice.high)
+    wanted = (binding | (slack < 0)) & ~np.isnan(slack)
+    rates = np.nan_to_num(slopes[:, :, 1:]) * free[..., None] * wanted[:, None]
+    rates -= free[..., None] * rates.sum(axis=1, keepdims=True) / free.sum(1).clip(1)[:, None, None]
+    moves = np.einsum("nmk,nm->nk", np.linalg.pinv(rates, 1e-4), np.where(wanted, -slack, 0))
+    return lattice.nearest(points + moves.clip(-WHOLE, WHOLE))
+
+
+def _linear_steps(
+    lattice: Lattice, points: Ints, reach: Floats, values: Floats, slopes: Floats
+) -> tuple[Floats, Floats]:
+    """Each point's best (s, k) step if all were linear, and its limits' (s, m) shadow prices."""
+    from scipy.linalg import block_diag  # Slow to import, and only a plan needs them.
+    from scipy.optimize import linprog
+
+    (count, k), m = points.shape, values.shape[1] - 1
+    # More of a material that takes a number away is no step to take.
+    barred = (np.isnan(slopes) & ~np.isnan(values[:, None])).any(axis=2)
+    values, slopes = np.nan_to_num(values), np.nan_to_num(slopes) * WHOLE
+    least = np.maximum(lattice.low - points, -reach[:, None]) / WHOLE
+    most = np.minimum(lattice.high - points, reach[:, None] * ~barred) / WHOLE
+    # One program for all points. Each one's unknowns are its k steps, then its m shortfalls.
+    result = linprog(
+        np.hstack([slopes[:, :, 0], np.full((count, m), _PENALTY)]).ravel(),
+        A_ub=block_diag(*(-np.hstack([own[:, 1:].T, np.eye(m)]) for own in slopes)),
+        b_ub=values[:, 1:].ravel(),
+        A_eq=np.kron(np.eye(count), np.r_[np.ones(k), np.zeros(m)]),
+        b_eq=np.zeros(count),
+        bounds=np.column_stack(
+            [
+                np.hstack([least, np.zeros((count, m))]).ravel(),
+                np.hstack([most, np.full((count, m), np.inf)]).ravel(),
+            ]
+        ),
+    )
+    if not result.success:
+        return np.zeros((count, k)), np.full((count, m), _PENALTY)
+    return WHOLE * result.x.reshape(count, -1)[:, :k], -result.ineqlin.marginals.reshape(count, m)

@@ -1,0 +1,1 @@
+"""The grey models and networks of Pai et al. (2011)."""

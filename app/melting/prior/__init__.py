@@ -1,0 +1,1 @@
+"""The shipped melting prior, and how it is built."""

@@ -1,0 +1,1 @@
+"""The limits that a plant sets, and the verdicts on them."""

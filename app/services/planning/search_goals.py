@@ -1,0 +1,117 @@
+"""The questions that a plan puts to the search: the best recipe, the nearest, the best familiar."""
+
+from functools import partial
+
+import numpy as np
+
+from app.arrays import Bools, Floats, Ints
+from app.learning.simplex_search.lattice import WHOLE, Lattice
+from app.learning.simplex_search.search import Goal, Search, Verdict
+from app.services.planning.evaluate import Judge
+
+_FINALISTS = 8
+_SHARPNESS = 20.0
+_TRACE = 10
+# Of the aim's spread: about one step of a share.
+_NEGLIGIBLE = 7e-4
+
+
+class Goals:
+    def __init__(self, judge: Judge) -> None:
+        self._judge, self._lattice = judge, judge.request.lattice
+        self._search = Search(self._lattice, partial(self._figures, exact=False))
+        self._scales = np.array([_spread(column) for column in self._search.figures.T[:-1]])
+
+    def _figures(self, shares: Floats, *, exact: bool = True) -> Floats:
+        """The loss, each limit's slack, and whether the recipe lies outside the data."""
+        standing = self._judge(shares, exact=exact)
+        return np.column_stack([standing.loss, standing.slack, standing.outside])
+
+    def _scaled(self, figures: Floats) -> tuple[Floats, Floats]:
+        scaled = figures[:, :-1] / self._scales
+        return scaled[:, 0], scaled[:, 1:]
+
+    def _aim(self, figures: Floats) -> Verdict:
+        loss, slack = self._scaled(figures)
+        if self._judge.request.objective is None:
+            # The least slack, with its corners rounded off so that the search can follow it.
+            with np.errstate(invalid="ignore"):
+                loss = np.logaddexp.reduce(-_SHARPNESS * slack, axis=1) / _SHARPNESS
+        return Verdict(loss, slack)
+
+    def best(self) -> Ints:
+        """Within the limits if any recipe is, else the one that breaks them least in all."""
+        return self._settled(self._aim)
+
+    def best_within_data(self) -> Ints | None:
+        def goal(figures: Floats) -> Verdict:
+            verdict = self._aim(figures)
+            return Verdict(np.where(figures[:, -1] > 0, np.nan, verdict.loss), verdict.slack)
+
+        search = self._search
+        # Where no mix at all is familiar, a pure material is all that there is to choose from.
+        if (search.points[search.figures[:, -1] == 0].max(axis=1) == WHOLE).all():
+            point = search.points[goal(search.figures).ranking()[0]]
+        else:
+            point = self._settled(goal)
+        return point if self._holds(goal, point) else None
+
+    def can_hold_alone(self, limit: int) -> bool:
+        def goal(figures: Floats) -> Verdict:
+            return Verdict(np.zeros(len(figures)), self._scaled(figures)[1][:, [limit]])
+
+        if not (self._search.figures[:, 1 + limit] >= 0).any():
+            self._search.best(goal)
+        return bool((self._search.figures[:, 1 + limit] >= 0).any())
+
+    def nearest(self, hopeless: Bools) -> Ints:
+        """Within the other limits, and as close as can be to those that no recipe meets."""
+
+        def goal(figures: Floats) -> Verdict:
+            slack = self._scaled(figures)[1]
+            missed = Verdict(np.zeros(len(figures)), slack[:, hopeless]).shortfall()
+            return Verdict(missed, slack[:, ~hopeless])
+
+        return self._settled(goal)
+
+    def _settled(self, goal: Goal) -> Ints:
+        """The search's best, by the versions that will serve it, and with no needless trace."""
+        points = self._search.best(goal)
+        if self._judge.mixer.stands_in(points[:1] / WHOLE)[0]:
+            point = self._without(goal, points[0], points[0] == 0)
+        else:
+            point = self._first_holding(goal, points)
+        if (traces := is_trace(point, self._lattice)).any():
+            simpler = self._without(goal, point, traces | (point == 0))
+            verdict = goal(self._figures(np.array([point, simpler]) / WHOLE))
+            no_worse = np.diff(verdict.loss)[0] <= _NEGLIGIBLE and np.diff(verdict.shortfall()) <= 0
+            return simpler if no_worse else point
+        return point
+
+    def _without(self, goal: Goal, point: Ints, absent: Bools) -> Ints:
+        """The best recipe near this one that leaves these materials out, if the bounds allow."""
+        face = Lattice(self._lattice.low, np.where(absent, 0, self._lattice.high))
+        if face.high.sum() < WHOLE:
+            return point
+        search = Search(face, self._figures, near=face.nearest(point[None])[0])
+        return self._first_holding(goal, search.best(goal))
+
+    def _first_holding(self, goal: Goal, points: Ints) -> Ints:
+        """A recipe must also hold when it is predicted alone, as it will be when it is served."""
+        return next((point for point in points[:_FINALISTS] if self._holds(goal, point)), points[0])
+
+    def _holds(self, goal: Goal, point: Ints) -> bool:
+        return bool(goal(self._figures(point[None] / WHOLE)).shortfall()[0] == 0)
+
+
+def is_trace(point: Ints, lattice: Lattice) -> Bools:
+    """The shares that are too small to dose, and that nobody asked for."""
+    return (point > 0) & (point < _TRACE) & (lattice.low == 0)
+
+
+def _spread(values: Floats) -> float:
+    """How much a figure varies over the recipes, whatever a few extreme ones do."""
+    known = values[np.isfinite(values)]
+    if not len(known):
+        return 1.0
+    return float(np.ptp(np.quantile(known, (0.1, 0.9))) / 2 or np.ptp(known) or 1.0)

@@ -1,0 +1,199 @@
+"""The blends whose measurement would most narrow the intervals near the plant's recipes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.arrays import Floats
+from app.ash.composition import Ashes
+from app.errors import RefusedError
+from app.learning.experiment_design import most_telling
+from app.learning.simplex_search.lattice import STEPS_PER_PCT, WHOLE, Lattice
+from app.melting.coverage import places
+from app.melting.gaussian_process import likeness
+from app.services.lab.snapshot import Lab, Recipe
+from app.services.lab.tg_lots import Conditions
+from app.services.models import dtg
+from app.services.models.ash_based import training_rows
+from app.services.planning.evaluate import of_place
+from app.services.planning.request import Subject
+from app.services.planning.trial_blends import Mixer, Reading, check_materials
+from app.services.planning.what_if import plain
+from app.services.predicting.predictor import Oracle
+from app.store.record_kinds import MELTING, VISCOSITY
+from app.thermal.gaussian_process import between_pure_fuels
+
+# Each model's test, and the quantity by whose interval it is judged.
+_TESTS = {
+    "melting": ("ash fusion test", Subject("ft_c")),
+    "viscosity": ("viscosity curve", Subject("viscosity_pa_s", 1400.0)),
+    "dtg": ("TG run", Subject("burnout_c")),
+}
+_MOST_RECIPES, _MOST_CANDIDATES, _MOST_MEASURED = 20, 800, 400
+_NEIGHBOURS = 150
+# Ashes this far apart, in `places`, have errors that are about half alike.
+_ASH_LENGTH = 2.0
+_FUEL_KNEE, _FUEL_SMOOTHNESS = 0.05, 2.5
+# A reading's variance, as a part of what the model may be wrong by.
+_NOISE = 0.15
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    model: str
+    test: str
+    """What the lab is to do, and under which conditions."""
+    shares_pct: dict[str, float]
+    basis: str
+    near: str
+    """The plant's blend in whose neighbourhood it lies."""
+    narrowing_pct: float
+    """A rough figure for how much it would narrow the intervals, after those listed before it."""
+    quantity: str
+    value: float | None
+    low: float | None
+    high: float | None
+    """The present prediction for the suggested blend."""
+    outside_data: bool
+
+
+@dataclass(frozen=True)
+class Neighbourhood:
+    """Recipes near one of the plant's, for which the model has a number."""
+
+    recipe: Recipe
+    mixer: Mixer
+    shares: Floats
+    reading: Reading
+
+
+def what_to_measure(
+    oracle: Oracle,
+    blends: Sequence[str] = (),
+    models: Sequence[str] = (),
+    count: int = 3,
+    reach_pct: float = 10.0,
+) -> list[Suggestion]:
+    """Up to `count` for each model, the most telling first.
+
+    "Near" is within `reach_pct` points of each share of these blends, or of the newest ones.
+    """
+    if unknown := set(models) - _TESTS.keys():
+        raise RefusedError(f"No blend informs {min(unknown)}. Choose from {', '.join(_TESTS)}.")
+    if not 1 <= reach_pct <= 100:
+        raise RefusedError("Give a reach of 1 to 100 percentage points.")
+    recipes = _plant_recipes(oracle.lab, blends)
+    most = min(_NEIGHBOURS, _MOST_CANDIDATES // max(len(recipes), 1))
+    nearby = [(recipe, neighbours(recipe, reach_pct, most)) for recipe in recipes]
+    return [
+        suggestion
+        for model in dict.fromkeys(models or _TESTS)
+        for suggestion in (
+            _for_fuels(oracle, nearby, count)
+            if model == "dtg"
+            else _for_ashes(oracle, model, nearby, count)
+        )
+    ]
+
+
+def _plant_recipes(lab: Lab, blends: Sequence[str]) -> list[Recipe]:
+    check_materials(lab, blends)
+    if plain_ones := [name for name in blends if name not in lab.blends]:
+        raise RefusedError(f'"{plain_ones[0]}" has no recipe. Name a blend.')
+    newest = list(dict.fromkeys(recipe.blend for recipe in reversed(lab.recipes)))
+    recipes = (lab.recipe(name) for name in dict.fromkeys(blends) or newest[:_MOST_RECIPES])
+    return [recipe for recipe in recipes if recipe]
+
+
+def neighbours(recipe: Recipe, reach_pct: float, most: int) -> Floats:
+    """(n, k) fractions in whole per cent, which a lab can weigh out."""
+    share_pct = 100 * recipe.shares
+    ends_pct = np.clip([np.floor(share_pct - reach_pct), np.ceil(share_pct + reach_pct)], 0, 100)
+    lattice = Lattice(*(ends_pct * STEPS_PER_PCT).astype(np.intp))
+    moves = np.random.default_rng(0).uniform(-reach_pct, reach_pct, (most, len(share_pct)))
+    moves[0] = 0
+    points = lattice.nearest((share_pct + moves) * STEPS_PER_PCT, STEPS_PER_PCT)
+    return np.unique(points, axis=0) / WHOLE
+
+
+def _neighbourhood(
+    oracle: Oracle, model: str, recipe: Recipe, shares: Floats, conditions: Conditions | None = None
+) -> Neighbourhood:
+    mixer, subject = Mixer(oracle, recipe.components, recipe.basis, conditions), _TESTS[model][1]
+    reading = mixer.read(shares, [subject], exact=False)[subject]
+    known = ~np.isnan(reading.value)
+    reading = Reading(*(values[known] for values in vars(reading).values()))
+    return Neighbourhood(recipe, mixer, shares[known], reading)
+
+
+def _for_ashes(
+    oracle: Oracle, model: str, nearby: list[tuple[Recipe, Floats]], count: int
+) -> list[Suggestion]:
+    found = [_neighbourhood(oracle, model, *each) for each in nearby]
+    if not (found := [each for each in found if len(each.shares)]):
+        return []
+    asked = places(Ashes.stack([each.mixer.streams(each.shares).ashes for each in found]))
+    _, tested = training_rows(oracle.scene, MELTING if model == "melting" else VISCOSITY)
+    rows = np.flatnonzero(np.isin(tested["atmosphere"], (oracle.atmosphere, "unknown")))
+    measured = places(tested["ashes"][rows[np.unique(tested["sample"][rows], True)[1]]])
+    closeness = likeness(measured, asked, _ASH_LENGTH).max(axis=1)
+    points = np.vstack([measured[np.argsort(-closeness)[:_MOST_MEASURED]], asked])
+    test = f"{_TESTS[model][0]}, {oracle.atmosphere}"
+    return list(_chosen(model, test, found, likeness(points, points, _ASH_LENGTH), count))
+
+
+def _for_fuels(oracle: Oracle, nearby: list[tuple[Recipe, Floats]], count: int) -> list[Suggestion]:
+    """A run informs only its own fuels and conditions, so each such set chooses for itself."""
+    scene = oracle.scene
+    sets: dict[tuple[dtg.Fuels, Conditions], list[Neighbourhood]] = {}
+    for recipe, shares in nearby:
+        fuels = scene.runs.fuels([recipe.blend])
+        for conditions in dtg.comparable(scene, fuels) if len(fuels) > 1 else ():
+            found = _neighbourhood(oracle, "dtg", recipe, shares, conditions)
+            if len(found.shares):
+                sets.setdefault((fuels, conditions), []).append(found)
+    suggestions: list[Suggestion] = []
+    blends = dtg.measured_blends(scene) if sets else {}
+    for (fuels, conditions), group in sets.items():
+        measured = [b.shares for b in dtg.dataset(scene, fuels, conditions, blends).blends]
+        asked = [
+            scene.runs.specimen_shares(n.recipe.components, n.shares, n.recipe.basis, conditions)
+            for n in group
+        ]
+        waves = between_pure_fuels(np.vstack([*measured, *asked]), _FUEL_KNEE, _FUEL_SMOOTHNESS)
+        suggestions += _chosen("dtg", f"TG run in {conditions}", group, waves @ waves.T, count)
+    return sorted(suggestions, key=lambda suggestion: -suggestion.narrowing_pct)[:count]
+
+
+def _chosen(
+    model: str, test: str, found: list[Neighbourhood], kernel: Floats, count: int
+) -> Iterator[Suggestion]:
+    """`kernel` is among the measured blends, then those of the neighbourhoods."""
+    subject = _TESTS[model][1]
+    candidates = [(each, row) for each in found for row in range(len(each.shares))]
+    ends = np.hstack([(each.reading.low, each.reading.high) for each in found])
+    low, high = np.log(ends) if model == "viscosity" else ends
+    weight = np.array([1 / len(each.shares) for each, _ in candidates])
+    picks, gains = most_telling(
+        kernel, len(kernel) - len(weight), high - low, weight, count, _NOISE
+    )
+    widths = np.sqrt(1 - np.r_[0, np.cumsum(gains)])
+    for pick, narrowing in zip(picks, -np.diff(widths), strict=True):
+        near, row = candidates[pick]
+        shares = zip(near.recipe.components, (100 * near.shares[row]).round().tolist(), strict=True)
+        reading = near.reading
+        value, least, most = plain(np.array([reading.value, reading.low, reading.high])[:, row])
+        yield Suggestion(
+            model,
+            test,
+            {name: share for name, share in shares if share},
+            near.recipe.basis,
+            near.recipe.blend,
+            round(100 * float(narrowing), 1),
+            str(subject),
+            value,
+            least,
+            most,
+            outside_data=bool(of_place(reading.warning[row])),
+        )

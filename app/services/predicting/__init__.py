@@ -1,0 +1,1 @@
+"""Answer questions about materials, recipes and tables with the live versions."""

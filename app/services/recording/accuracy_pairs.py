@@ -1,0 +1,133 @@
+"""Pair each new measurement with what the plant had been told before it arrived."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sqlalchemy import Connection, func, select
+
+from app.services.lab.snapshot import read_ramps
+from app.store import log
+from app.store.bulk import add_frame
+from app.store.record_kinds import MELTING, TG, VISCOSITY, Kind
+from app.store.schema.measurements import OVER_RANGE, sample_labels
+from app.store.schema.predictions import batches, prediction_checks, prediction_sets, predictions
+from app.store.sql import Record, among
+
+Measured = dict[str, tuple[float, bool]]
+"""By quantity, the value and whether it is only a lower bound."""
+
+
+def pair_with_predictions(connection: Connection, change_id: int, kinds: Collection[Kind]) -> None:
+    checks = [
+        check
+        for kind in (MELTING, VISCOSITY, TG)
+        if kind in kinds
+        for model in kind.models
+        for check in _checks(connection, change_id, kind, model)
+    ]
+    add_frame(connection, prediction_checks, pd.DataFrame(checks))
+
+
+def _checks(
+    connection: Connection, change_id: int, kind: Kind, model: str
+) -> Iterator[dict[str, Any]]:
+    if not connection.scalar(select(batches.c.id).where(batches.c.model == model).limit(1)):
+        return
+    pairs = [
+        pair
+        for pair in _served_before(connection, change_id, kind, model)
+        if _same_conditions(kind, pair)
+    ]
+    told = defaultdict(list)
+    set_ids = {pair.set_id for pair in pairs}
+    for row in among(connection, predictions.select(), predictions.c.set_id, set_ids):
+        told[row.set_id].append(row)
+    for pair in pairs:
+        measured = _measured(connection, kind, pair)
+        temperature_c = pair.temperature_c if kind is VISCOSITY else None
+        for row in told[pair.set_id]:
+            reading = measured.get(row.quantity.removeprefix("next_"))
+            if reading and None not in (interval := _interval(row, temperature_c)):
+                yield {
+                    "set_id": pair.set_id,
+                    f"{kind.table.name.removesuffix('s')}_id": pair.id,
+                    "quantity": row.quantity,
+                    "unit": row.unit,
+                    "temperature_c": temperature_c,
+                    **dict(zip(("value", "low", "high"), interval, strict=True)),
+                    **dict(zip(("measured", "over_range"), reading, strict=True)),
+                }
+
+
+def _served_before(connection: Connection, change_id: int, kind: Kind, model: str) -> list[Record]:
+    """The change's readings, each with the sets served before that thing was first measured.
+
+    So a correction or a late replicate is never paired with a model that had seen the sample.
+    """
+    table, earlier = kind.table, kind.table.alias()
+    sets, served = prediction_sets, prediction_sets.alias()
+    same_thing = [
+        earlier.c[name] == table.c[name] for name in ("temperature_c",) if kind is VISCOSITY
+    ]
+    if kind is TG:
+        same_thing = [earlier.c[name] == table.c[name] for name in TG.conditions]
+    first_arrival = (
+        select(func.min(earlier.c.change_id))
+        .where(earlier.c.sample_id == table.c.sample_id, *same_thing)
+        .correlate(table)
+        .scalar_subquery()
+    )
+    last_batch = (
+        select(served.c.batch_id)
+        .join(batches, batches.c.id == served.c.batch_id)
+        .where(served.c.material_id == sample_labels.c.material_id, served.c.model == model)
+        .where(served.c.live == True, batches.c.log_position < first_arrival)  # noqa: E712
+        .order_by(served.c.batch_id.desc())
+        .limit(1)
+        .correlate(table, sample_labels)
+        .scalar_subquery()
+    )
+    query = (
+        select(table.c.id, *(table.c[name] for name in kind.columns), sets.c.id.label("set_id"))
+        .add_columns(*(sets.c[name].label(f"served_{name}") for name in TG.conditions))
+        .join(sample_labels, sample_labels.c.sample_id == table.c.sample_id)
+        .join(sets, sets.c.material_id == sample_labels.c.material_id)
+        .where(table.c.change_id == change_id, log.in_force(sample_labels))
+        .where(sets.c.model == model, sets.c.live == True, sets.c.batch_id == last_batch)  # noqa: E712
+        .where(sets.c.version_id.is_not(None))
+        .order_by(table.c.id)
+    )
+    return list(connection.execute(query))
+
+
+def _same_conditions(kind: Kind, pair: Record) -> bool:
+    if kind is TG:
+        return all(getattr(pair, name) == getattr(pair, f"served_{name}") for name in TG.conditions)
+    return pair.atmosphere in (pair.served_atmosphere, "unknown")
+
+
+def _measured(connection: Connection, kind: Kind, pair: Record) -> Measured:
+    if kind is MELTING:
+        points = {p: (getattr(pair, p), getattr(pair, over)) for p, over in OVER_RANGE.items()}
+        return {point: reading for point, reading in points.items() if reading[0] is not None}
+    if kind is VISCOSITY:
+        return {"viscosity_pa_s": (pair.viscosity_pa_s, False)}
+    from app.thermal.single_run import run_burning
+
+    values = run_burning(read_ramps(connection, [pair.id])[pair.id]).values()
+    return {name: (float(v[0]), False) for name, v in values.items() if np.isfinite(v[0])}
+
+
+def _interval(row: Record, temperature_c: float | None) -> tuple[float | None, ...]:
+    """Between the points of a viscosity curve, its logarithm is interpolated."""
+    if row.curve is None:
+        return row.value, row.low, row.high
+    grid_c, *band = np.array([point[:4] for point in json.loads(row.curve)], dtype=float).T
+    if temperature_c is None or not grid_c[0] <= temperature_c <= grid_c[-1]:
+        return (None,)
+    values = [float(np.exp(np.interp(temperature_c, grid_c, np.log(curve)))) for curve in band]
+    return tuple(values) if np.isfinite(values).all() else (None,)

@@ -1,0 +1,1 @@
+"""What people read: the dashboard, status, history, accuracy and exports."""

@@ -1,0 +1,76 @@
+"""Rerun a paper's comparison on the database's data, and rebuild a shipped prior."""
+
+import io
+from contextlib import closing
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from app.errors import RefusedError
+from app.intake.tables.options import TableOptions
+from app.intake.tables.read import read_liquidus
+from app.learning.method import Progress
+from app.learning.report import Report
+from app.services.models.binding import WHOLE
+from app.services.models.forecasts import SIMULATED
+from app.services.models.registry import binding_of
+from app.services.recording.files import FileOptions, import_file
+from app.services.recording.intent import Intent
+from app.services.recording.tables import Upload
+from app.services.training.scopes import read_scene
+from app.settings import Settings
+from app.store.database import Database
+from app.store.log import Author
+
+_PAPERS = {"melting": "app.melting.paper", "viscosity": "app.viscosity.paper", "dtg": "app.thermal"}
+
+
+def reproduce(
+    database: Database, paper: str, settings: Settings, progress: Progress
+) -> list[Report]:
+    """For dtg, once for each set of fuels that has a measured blend."""
+    datasets, simulated = _datasets(database, paper, settings)
+    if paper == "dtg":
+        datasets = {scope: data for scope, data in datasets.items() if data.blends}
+        if not datasets:
+            raise RefusedError(
+                "No blend has been measured. Import TG runs of a blend and of its components,"
+                " in one gas and at one heating rate, and the blend's recipe."
+            )
+    compare = import_module(f"{_PAPERS[paper]}.reproduce").reproduce
+    return [
+        replace(
+            report,
+            title=f"{report.title} ({scope})" if scope else report.title,
+            note=f"{SIMULATED} {report.note}".strip() if simulated else report.note,
+        )
+        for scope, data in datasets.items()
+        for report in compare(data, settings.seed, progress)
+    ]
+
+
+def rebuild_prior(
+    model: str, table: Upload, liquidus: bytes | None, settings: Settings, progress: Progress
+) -> bytes:
+    """The content of the model's prior.npz, fitted to a table such as the lab imports."""
+    if (liquidus is None) == (model == "melting"):
+        raise RefusedError("The melting prior, and only it, needs --liquidus FILE.")
+    with TemporaryDirectory() as folder, closing(Database(str(Path(folder, "a.db")))) as database:
+        import_file(database, table, FileOptions(TableOptions()), Intent(Author("prior")))
+        data = _datasets(database, model, settings)[0][WHOLE]
+    more = read_liquidus(liquidus) if liquidus else ()
+    build = import_module(f"app.{model}.prior.build").build_prior
+    packed = io.BytesIO()
+    np.savez_compressed(packed, **build(data, *more, settings.seed, progress))
+    return packed.getvalue()
+
+
+def _datasets(database: Database, model: str, settings: Settings) -> tuple[dict[str, Any], bool]:
+    binding = binding_of(model)
+    with database.reading() as connection:
+        scene = read_scene(database, connection, binding, settings.atmosphere)
+    return dict(binding.datasets(scene)), scene.lab.simulated

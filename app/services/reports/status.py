@@ -1,0 +1,164 @@
+"""How the service stands: its models, its jobs, the plant's limits, and what waits for people."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlalchemy import Connection, func, select
+
+from app.readable import counted, readable
+from app.store import log
+from app.store.database import now
+from app.store.record_kinds import READINGS
+from app.store.schema import measurements as m
+from app.store.schema.jobs import job_runs, job_states
+from app.store.schema.predictions import current_sets, messages, predictions
+from app.store.schema.versions import live_log, model_versions
+from app.store.view_sql import STALE_AFTER_MIN
+from app.store.views import drift_history, latest_predictions
+from app.vocabulary import MODELS
+
+SILENT_FOR_DEAD = timedelta(seconds=45)
+"""A running job whose heartbeat is older has lost its process."""
+
+EXIT_CODES = {"ok": 0, "note": 0, "warning": 3, "problem": 4}
+_DRIFT_SHOWN_FOR = timedelta(days=14)
+_MOST_REASONS = 8
+_FROM_ASH = "an ash analysis with SiO2, Al2O3, CaO and iron"
+_NEEDS = {
+    "melting": _FROM_ASH,
+    "trend": "the melting points of four samples of one material",
+    "viscosity": _FROM_ASH,
+    "dtg": "a TG run of a fuel and, for a blend, a run of each component and a recipe",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: str
+    """ok, note, warning or problem."""
+    subject: str
+    message: str
+
+
+def status(connection: Connection) -> list[Finding]:
+    """The worst first."""
+    findings = [
+        *job_findings(connection),
+        *_limits(connection),
+        *(finding for model in MODELS for finding in _model(connection, model)),
+        *_drift(connection),
+        *_waiting_for_people(connection),
+    ]
+    return sorted(findings, key=lambda finding: -list(EXIT_CODES).index(finding.level))
+
+
+def job_findings(connection: Connection) -> Iterator[Finding]:
+    """Jobs that fail or are stuck, and measurements that no job has taken up."""
+    moment = now(connection)
+    states = {state.job: state for state in connection.execute(job_states.select())}
+    for state in states.values():
+        if state.failures:
+            failed = f"Failed {counted(state.failures, 'time')}: {state.error}"
+            yield Finding("problem", state.job, f"{failed} Next try {readable(state.retry_at)}.")
+    for run in connection.execute(job_runs.select().filter_by(status="running")):
+        if moment - run.heartbeat_at > 2 * SILENT_FOR_DEAD:
+            silent = f"Its process on {run.host} has been silent since {readable(run.heartbeat_at)}"
+            yield Finding("problem", run.job, f"{silent}. Start ashcast serve, or ashcast run.")
+    effects = m.change_effects.c
+    for model in MODELS:
+        done = states.get(f"update {model}")
+        waiting = select(m.changes.c.made_at).join(m.change_effects).where(effects.model == model)
+        waiting = waiting.where(effects.change_id > (done.log_position if done else 0))
+        if since := connection.scalar(waiting.order_by(effects.change_id).limit(1)):
+            stale = moment - since > timedelta(minutes=STALE_AFTER_MIN)
+            yield Finding(
+                "problem" if stale else "note",
+                model,
+                f"{'Stale: new' if stale else 'New'} data has waited since {readable(since)}."
+                " ashcast run or ashcast serve takes it up.",
+            )
+
+
+def _limits(connection: Connection) -> Iterator[Finding]:
+    view, limits = latest_predictions.c, m.material_limits
+    limited = select(m.materials.c.name, limits.c.quantity).join_from(limits, m.materials)
+    wanted: dict[str, set[str]] = {}
+    for material, quantity in connection.execute(limited.where(log.in_force(limits))):
+        wanted.setdefault(material, set()).add(quantity)
+    for material, quantities in sorted(wanted.items()):
+        marked = select(latest_predictions).where(
+            view.material == material, view.limit_status.is_not(None)
+        )
+        for row in connection.execute(marked):
+            quantities -= {row.quantity, *(q for q in quantities if getattr(row, q, None))}
+            if row.limit_status != "within":
+                level = "problem" if row.limit_status == "breaks" else "warning"
+                band = f"{readable(row.low)} to {readable(row.high)}"
+                told = f"{row.quantity} is {readable(row.value)} {row.unit} ({band}). "
+                yield Finding(level, material, ("" if row.value is None else told) + row.warning)
+        for quantity in sorted(quantities):
+            yield Finding("warning", material, f"No prediction shows that its {quantity} holds.")
+
+
+def _model(connection: Connection, model: str) -> Iterator[Finding]:
+    newest = select(func.max(live_log.c.id)).filter_by(model=model).group_by(live_log.c.scope)
+    live = connection.execute(
+        select(live_log, *model_versions.c["method", "n_samples", "metric", "score"])
+        .join(model_versions)
+        .where(live_log.c.id.in_(newest))
+    ).all()
+    served = (current_sets.c.model == model) & current_sets.c.live
+    first_rows = select(func.count(current_sets.c.material_id.distinct())).join(
+        predictions, predictions.c.set_id == current_sets.c.set_id
+    )
+    has_number = predictions.c.value.is_not(None) | predictions.c.curve.is_not(None)
+    if n_predicted := connection.scalar(first_rows.where(served, has_number)):
+        by = f"{len(live):,} versions are live"
+        if len(live) == 1:
+            (one,) = live
+            score = "not scored" if one.score is None else f"{one.metric} {readable(one.score)}"
+            trained = counted(one.n_samples, "sample")
+            by = f"Version {one.version_id} is live ({one.method}, {trained}, {score})"
+        yield Finding("ok", model, f"{by}, and predicts for {counted(n_predicted, 'material')}.")
+    else:
+        yield Finding("note", model, f"No prediction yet. It needs {_NEEDS[model]}.")
+    for pointer in live:
+        if pointer.held:
+            what = pointer.method if pointer.held == "method" else f"Version {pointer.version_id}"
+            learns = "" if pointer.held == "method" else ", and learns from no new data"
+            subject = f"{model} {pointer.scope}".strip()
+            yield Finding("note", subject, f"{what} is held{learns}. See ashcast release.")
+    reasons = connection.execute(
+        first_rows.add_columns(func.min(m.materials.c.name), messages.c.text)
+        .join(messages, messages.c.id == predictions.c.warning_id)
+        .join(m.materials, m.materials.c.id == current_sets.c.material_id)
+        .where(served, ~has_number, predictions.c.position == 0)
+        .group_by(messages.c.text)
+        .order_by(first_rows.selected_columns[0].desc(), messages.c.text)
+        .limit(_MOST_REASONS)
+    )
+    for number, example, reason in reasons:
+        others = f" and {number - 1:,} more" if number > 1 else ""
+        yield Finding("note", model, f'No number for "{example}"{others}: {reason}')
+
+
+def _drift(connection: Connection) -> Iterator[Finding]:
+    recent = drift_history.c.raised_at > now(connection) - _DRIFT_SHOWN_FOR
+    for alarm in connection.execute(select(drift_history).where(recent)):
+        found = f"Drift in {alarm.model}, found {readable(alarm.raised_at)}."
+        yield Finding("note", alarm.material, f"{found} {alarm.finding}")
+
+
+def _waiting_for_people(connection: Connection) -> Iterator[Finding]:
+    count = select(func.count())
+    if suspects := sum(
+        connection.scalar(count.where(log.in_force(kind.table), ~log.trusted(kind.table))) or 0
+        for kind in READINGS
+    ):
+        held = counted(suspects, "suspect reading")
+        yield Finding("note", "lab", f"{held} held out of training. See ashcast suspects.")
+    unused = count.where(log.in_force(m.plot_images), m.plot_images.c.confirmed_in.is_(None))
+    if pictures := connection.scalar(unused):
+        waiting = counted(pictures, "picture")
+        yield Finding("note", "lab", f"{waiting} not yet in use. See ashcast pictures list.")

@@ -1,0 +1,1 @@
+"""Refit models, hold contests, and choose the live versions."""

@@ -1,0 +1,92 @@
+"""What the plant is told now, and what it was told before."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, TableClause, select
+
+from app.errors import RefusedError
+from app.readable import suggestion
+from app.store.sql import Query
+from app.store.views import PREDICTION_COLUMNS, latest_predictions, prediction_history
+from app.vocabulary import MODELS, OCCASIONAL, UNITS
+
+Row = dict[str, Any]
+QUANTITIES = [*(quantity for units in UNITS.values() for quantity in units), *OCCASIONAL]
+_PLACE = {quantity: place for place, quantity in enumerate(QUANTITIES)}
+
+
+@dataclass(frozen=True)
+class Filter:
+    """An empty list lets everything through."""
+
+    materials: Sequence[str] = ()
+    models: Sequence[str] = ()
+    quantities: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        for noun, given, known in (
+            ("model", self.models, list(MODELS)),
+            ("quantity", self.quantities, QUANTITIES),
+        ):
+            for name in set(given) - set(known):
+                raise RefusedError(
+                    f'There is no {noun} "{name}".{suggestion(name, known)}'
+                    f" Choose from {', '.join(known)}."
+                )
+
+    def check_materials(self, connection: Connection) -> None:
+        """A misspelt material must not look like one with no news."""
+        if self.materials:
+            from app.store.lookup import material_id
+
+            for name in self.materials:
+                material_id(connection, name)
+
+    def query(self, connection: Connection, view: TableClause) -> Query:
+        """The view's rows that pass."""
+        self.check_materials(connection)
+        wanted = {"material": self.materials, "model": self.models, "quantity": self.quantities}
+        return select(view).where(
+            *(view.c[name].in_(given) for name, given in wanted.items() if given and name in view.c)
+        )
+
+
+def fetch(connection: Connection, query: Query) -> list[Row]:
+    result = connection.execute(query)
+    columns = [str(name) for name in result.keys()]  # noqa: SIM118
+    return [dict(zip(columns, row, strict=True)) for row in result.all()]
+
+
+def in_order(rows: list[Row]) -> list[Row]:
+    return sorted(
+        rows,
+        key=lambda row: (
+            row["material"],
+            MODELS.index(row["model"]),
+            row["atmosphere"] or "",
+            row["gas"] or "",
+            row["heating_rate_c_min"] or 0,
+            _PLACE[row["quantity"]],
+            row["temperature_c"] or 0,
+        ),
+    )
+
+
+def latest(connection: Connection, only: Filter) -> list[Row]:
+    return in_order(fetch(connection, only.query(connection, latest_predictions)))
+
+
+def served_at(connection: Connection, moment: datetime, only: Filter) -> list[Row]:
+    """For each material and model, the last live batch by that moment."""
+    from app.store.as_of import live_batches_at
+
+    view = prediction_history.c
+    query = only.query(connection, prediction_history).where(view.live == True)  # noqa: E712
+    rows = []
+    for model, batch, names in live_batches_at(connection, moment, only.materials):
+        chosen = query.where(view.model == model, view.batch == batch, view.material.in_(names))
+        rows += fetch(connection, chosen)
+    return in_order([{name: row.get(name, False) for name in PREDICTION_COLUMNS} for row in rows])

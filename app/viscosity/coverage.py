@@ -1,0 +1,72 @@
+"""The compositions and temperatures that a fit has seen, and warnings for what lies outside."""
+
+import numpy as np
+
+from app.arrays import Floats
+from app.ash.composition import Ashes
+from app.learning import warnings as wording
+from app.learning.method import PRIOR_PREFIX, Parameters
+from app.melting.features import spread_out, squared_distances
+from app.viscosity.data import ViscosityData
+from app.viscosity.melt import melt_pct
+from app.vocabulary import OXIDES
+
+_GRID_PCT = 3.0
+_MOST_CELLS = 400
+_FAR_PCT = 12.0
+_MARGIN_PCT = 1.0
+_MARGIN_C = 25.0
+
+
+def summarise(data: ViscosityData) -> Parameters:
+    """Ranges, and the cells of a coarse grid that hold a slag."""
+    if not len(data):
+        return {}
+    pct = melt_pct(data.ashes[np.unique(data.sample, return_index=True)[1]])
+    cells = np.unique(np.round(pct / _GRID_PCT), axis=0)
+    return {
+        "seen.pct": np.array([pct.min(axis=0), pct.max(axis=0), pct.mean(axis=0), pct.std(axis=0)]),
+        "seen.temperature_c": np.array([data.temperature_c.min(), data.temperature_c.max()]),
+        "seen.cells": cells[spread_out(cells, _MOST_CELLS, 1.0)].astype(np.int8),
+    }
+
+
+def summaries(parameters: Parameters, name: str) -> list[Floats]:
+    """The lab's, then the prior's, as far as the fit has them."""
+    keys = (f"seen.{name}", f"{PRIOR_PREFIX}seen.{name}")
+    return [parameters[key] for key in keys if key in parameters]
+
+
+def gap_pct(cells: Floats, pct: Floats) -> Floats:
+    """(n,): the distance to the nearest cell, in wt%."""
+    centres = _GRID_PCT * cells.astype(np.float32)
+    return np.sqrt(squared_distances(pct.astype(np.float32), centres).min(axis=1), dtype=float)
+
+
+def composition_warnings(parameters: Parameters, ashes: Ashes) -> wording.Sentences:
+    warnings = np.full(len(ashes), "", dtype=object)
+    if not (ranges := summaries(parameters, "pct")):
+        return warnings
+    pct = melt_pct(ashes)
+    lows, highs = np.min(ranges, axis=0)[0], np.max(ranges, axis=0)[1]
+    outside = (pct < lows - _MARGIN_PCT) | (pct > highs + _MARGIN_PCT)
+    for column in np.flatnonzero(outside.any(axis=0)):
+        sentence = (
+            f"{OXIDES[column]} is outside the {lows[column]:.0f} to {highs[column]:.0f} wt% "
+            "of the slags that the model has seen."
+        )
+        rows = outside[:, column]
+        warnings[rows] = wording.joined(warnings[rows], sentence)
+    far = gap_pct(np.concatenate(summaries(parameters, "cells")), pct) > _FAR_PCT
+    warnings[far & ~outside.any(axis=1)] = "The model has seen no slag like this mix of oxides."
+    return warnings
+
+
+def temperature_warnings(parameters: Parameters, temperature_c: Floats) -> wording.Sentences:
+    if not (ranges := summaries(parameters, "temperature_c")):
+        return np.full(temperature_c.shape, "", dtype=object)
+    low, high = np.min(ranges), np.max(ranges)
+    return wording.where(
+        (temperature_c < low - _MARGIN_C) | (temperature_c > high + _MARGIN_C),
+        f"This temperature is outside the {low:.0f} to {high:.0f} °C that the model has seen.",
+    )

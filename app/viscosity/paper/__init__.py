@@ -1,0 +1,1 @@
+"""The direct and indirect methods of the viscosity paper."""

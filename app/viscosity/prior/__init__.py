@@ -1,0 +1,1 @@
+"""The shipped viscosity prior, and how it is built."""

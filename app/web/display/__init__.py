@@ -1,0 +1,1 @@
+"""Turn results into what the templates show."""

@@ -1,0 +1,188 @@
+"""The lab's words for quantities, and the services' messages put for people with no terminal."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from app.readable import readable
+from app.services.limits.limit import Limit
+from app.vocabulary import MELTING_POINTS, RATIOS, UNITS
+
+_POINTS = {point: point[:2].upper() for point in MELTING_POINTS}
+LABELS = {
+    **_POINTS,
+    **{f"next_{point}": f"Next {label}" for point, label in _POINTS.items()},
+    "viscosity_pa_s": "Viscosity",
+    "t25_c": "T25",
+    "t2_5_c": "T2.5",
+    "critical_c": "Critical temperature",
+    "tg_pct": "Mass",
+    "dtg_pct_min": "Rate of mass loss",
+    "synergy_pct_min": "Synergy",
+    "ignition_c": "Ignition",
+    "peak_c": "Peak",
+    "burnout_c": "Burnout",
+    "peak_rate_pct_min": "Peak rate",
+    "combustion_index": "Combustion index",
+    "base_acid_ratio": "Base/acid ratio",
+    "silica_ratio": "Silica ratio",
+    "silica_alumina_ratio": "Silica/alumina ratio",
+    "basicity": "Basicity",
+    "slagging_index": "Slagging index",
+    "fouling_index": "Fouling index",
+    "moisture_pct": "Moisture",
+    "ash_pct": "Ash",
+    "volatile_pct": "Volatile matter",
+    "fixed_carbon_pct": "Fixed carbon",
+    "carbon_pct": "Carbon",
+    "hydrogen_pct": "Hydrogen",
+    "nitrogen_pct": "Nitrogen",
+    "sulfur_pct": "Sulfur",
+    "oxygen_pct": "Oxygen",
+    "hhv_mj_kg": "Gross heating value",
+    "lhv_mj_kg": "Net heating value",
+    "price_per_t": "Price",
+    "temperature_c": "Temperature",
+    "cooling_rate_c_min": "Cooling rate",
+    "heating_rate_c_min": "Heating rate",
+    "share_pct": "Share",
+    "sampled_at": "Sampled on",
+}
+MEANINGS = {
+    "it_c": "initial deformation",
+    "st_c": "softening",
+    "ht_c": "hemisphere",
+    "ft_c": "fluid",
+    "t25_c": "cold end, 25 Pa·s",
+    "t2_5_c": "hot end, 2.5 Pa·s",
+}
+MODEL_TITLES = {"melting": "Melting", "trend": "Trend", "viscosity": "Viscosity", "dtg": "Burning"}
+GROUP_TITLES = {
+    "melting": "Melting points",
+    "viscosity": "Tapping window",
+    "dtg": "Burning",
+    "trend": "Next sample",
+}
+BASES = {"fuel": "mass as fed", "dry": "dry mass", "ash": "mass of ash"}
+METRICS = {"mae_c": "mean error, °C", "mae_log10_pa_s": "mean error, log₁₀ Pa·s"}
+
+_MODEL_UNITS = {quantity: unit for units in UNITS.values() for quantity, unit in units.items()}
+_UNIT_OF_ENDING = {
+    "_c": "°C", "_pct": "%", "_mj_kg": "MJ/kg", "_c_min": "°C/min", "_pct_min": "%/min",
+    "_per_t": "per t", "cost": "per t",
+}  # fmt: skip
+_NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?"
+_IN_SYMBOLS = re.compile(
+    rf"\b({'|'.join([*_MODEL_UNITS, *RATIOS, 'cost'])})\b(?:@({_NUMBER}))?(?:([<>]=)({_NUMBER}))?"
+)
+_FORMULA = re.compile(r"(?:[A-Z][a-z]?\d?){1,3}")
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def label(name: str) -> str:
+    if _FORMULA.fullmatch(name):
+        return name.translate(_SUBSCRIPTS)
+    return LABELS.get(name) or name.replace("_", " ").capitalize()
+
+
+def unit_of(name: str) -> str:
+    by_ending = (unit for ending, unit in _UNIT_OF_ENDING.items() if name.endswith(ending))
+    return "wt%" if _FORMULA.fullmatch(name) else _MODEL_UNITS.get(name) or next(by_ending, "")
+
+
+def figure(value: float | None, unit: str = "") -> str:
+    """No more digits than a prediction can bear: whole degrees, else three."""
+    if value is None:
+        return "–"
+    if abs(value) >= 1e6 or (0 < abs(value) < 1e-3 and unit != "°C"):
+        mantissa, exponent = f"{value:.2e}".split("e")
+        text = f"{mantissa}×10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
+    else:
+        text = str(round(value)) if unit == "°C" or abs(value) >= 100 else f"{value:.3g}"
+    return text.replace("-", "−")
+
+
+def subject_of(quantity: str, temperature_c: float | None) -> str:
+    return label(quantity) + ("" if temperature_c is None else f" at {temperature_c:g} °C")
+
+
+def limit_in_words(limit: Limit) -> str:
+    side = "at most" if limit.sign > 0 else "at least"
+    bound = f"{limit.bound:.10g}\N{NO-BREAK SPACE}{unit_of(limit.quantity)}".strip()
+    return f"{subject_of(limit.quantity, limit.temperature_c)} {side} {bound}"
+
+
+def in_words(message: str) -> str:
+    """With "ft_c<=1300" and the like spelt out."""
+
+    def spelt(match: re.Match[str]) -> str:
+        temperature_c = float(match[2]) if match[2] else None
+        if match[3]:
+            return limit_in_words(Limit(match[1], temperature_c, match[3], float(match[4])))
+        return match[1] if match[1] == "cost" else subject_of(match[1], temperature_c)
+
+    return _IN_SYMBOLS.sub(spelt, for_pages(message))
+
+
+def exact(value: object) -> str:
+    """For a field that is filled in with a stored value."""
+    return f"{value:.10g}" if isinstance(value, float) else readable(value)
+
+
+def _rewriter(rules: Sequence[tuple[str, str]]) -> Callable[[object], str]:
+    compiled = [(re.compile(pattern), words) for pattern, words in rules]
+
+    def rewrite(message: object) -> str:
+        text = readable(message)
+        if "--" in text or "ashcast " in text:
+            for pattern, words in compiled:
+                text = pattern.sub(words, text)
+        return text
+
+    return rewrite
+
+
+_POINTERS = (r" See ashcast [a-z ]+\.| \(ashcast [a-z ]+\)", "")
+for_pages = _rewriter(
+    [
+        _POINTERS,
+        (r": see ashcast status", ": see Jobs, under Models"),
+        (r" ashcast run or ashcast serve takes it up\.", ""),
+        (r"The next run reads picture \d+\.", "Once stored, it is read in seconds: see Pictures."),
+        (r"Say so with ashcast pictures accept.*", "Name each curve's sample below."),
+        (r"import the picture again with --heating-rate", "enter it when you review the picture"),
+        (r"Use --correct --reason", "Save it as a correction"),
+        (r"use --correct --reason", "save it as a correction"),
+        (r"with --correct", "as a correction"),
+        (r"or --replicate", "or as a replicate"),
+        (r", with --reason", ""),
+        (r'(?:pass )?--map "([^"]*)=([^"=]*)"', r'read "\1" as "\2"'),
+        (r": ashcast latest shows them", ""),
+        (r"with --gas and --heating-rate", 'a gas and a heating rate under "TG runs"'),
+        (r'with read "HEADER" as "COLUMN"', 'under "Read as"'),
+        (r'with --decimal "\." or --decimal ","', 'under "Decimal mark"'),
+        (r"Pass --date-order dmy or --date-order mdy", 'Choose the "Order of dates"'),
+        (r"or pass --sample", 'or fill in "Sample"'),
+        (r"--map\b", '"Read as"'),
+        (r"--sampled-at\b", '"Sampled on"'),
+        (r"with --heating-rate", 'under "Heating rate"'),
+        (r"--heating-rate\b", '"Heating rate"'),
+        (r"--start-temperature\b", '"Start temperature"'),
+        (r"--(atmosphere|encoding|sample|material|source|colour|region|kind)\b", r"the \1 field"),
+        (r"--([xy]2?)-(axis|unit|kind)\b", r"the \1 \2 field"),
+    ]
+)
+for_api = _rewriter(
+    [
+        _POINTERS,
+        (r"--correct --reason", '"on_conflict": "correct" and a "reason"'),
+        (r"--replicate", '"replicate"'),
+        (r'with --decimal "\." or --decimal ","', "or send it as a JSON number"),
+        (r"Pass --date-order dmy or --date-order mdy", "Write it like 2027-03-14"),
+        (r", or pass --sample", ""),
+        (r'(?:pass )?--map "([^"]*)=ignore"', r'leave "\1" out'),
+        (r'(?:pass )?--map "([^"]*)=([^"=]*)"', r'write "\2" for "\1"'),
+        (r"--gas and --heating-rate", '"gas" and "heating_rate_c_min"'),
+        (r"--reason", '"reason"'),
+    ]
+)

@@ -1,0 +1,67 @@
+"""The sections and their pages, as far as a user's roles reach."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from app.web.page_request import Visit
+
+# Title, address, the roles that may open it, and the addresses of the pages that lead from it.
+_Entry = tuple[str, str, str, tuple[str, ...]]
+_ALL = "lab plant analyst"
+_SECTIONS: dict[str, list[_Entry]] = {
+    "Plant": [("Plant", "/", _ALL, ("/material",))],
+    "What if": [
+        ("Try a recipe", "/what-if", _ALL, ()),
+        ("Plan a recipe", "/what-if/plan", _ALL, ()),
+        ("What to measure", "/what-if/measure", _ALL, ()),
+    ],
+    "Lab": [
+        ("Overview", "/lab", "lab analyst", ("/lab/add/",)),
+        ("Upload or paste", "/lab/upload", "lab", ()),
+        ("Samples", "/lab/samples", "lab analyst", ("/lab/sample", "/lab/correct")),
+        ("Suspects", "/lab/suspects", "lab analyst", ()),
+        ("Pictures", "/lab/pictures", "lab analyst", ("/lab/pictures/",)),
+        ("Changes", "/lab/changes", "lab analyst", ()),
+    ],
+    "Models": [
+        ("Versions", "/models", "analyst", ("/models/model", "/models/version", "/models/scopes")),
+        ("Contests", "/models/contests", "analyst", ()),
+        ("Accuracy", "/models/accuracy", "analyst", ()),
+        ("Oxides and curves", "/models/insights", "analyst", ()),
+        ("Look back", "/models/past", "analyst", ()),
+        ("Jobs", "/models/jobs", "analyst", ()),
+        ("Downloads", "/models/downloads", "analyst", ()),
+    ],
+}
+
+
+@dataclass(frozen=True)
+class Link:
+    title: str
+    address: str
+    current: bool
+    count: int = 0
+    pages: list["Link"] = field(default_factory=list)
+
+
+def navigation(visit: "Visit") -> list[Link]:
+    path, sections = visit.request.url.path, []
+    waiting = visit.site.waiting() if path.startswith("/lab") else {}
+    for section, entries in _SECTIONS.items():
+        pages = [
+            Link(
+                title,
+                address,
+                path == address or path.startswith(below),
+                waiting.get(title.lower(), 0),
+            )
+            for title, address, roles, below in entries
+            if visit.may(*roles.split())
+        ]
+        if pages:
+            current = any(page.current for page in pages)
+            sections.append(
+                Link(section, pages[0].address, current, pages=pages if pages[1:] else [])
+            )
+    return sections

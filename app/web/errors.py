@@ -1,0 +1,76 @@
+"""Refusals and failures, as a page for people and as JSON for scripts."""
+
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, JSONResponse
+from sqlalchemy.exc import DBAPIError
+from starlette.exceptions import HTTPException
+
+from app.errors import RefusedError
+from app.services.recording.intent import FaultyRowsError
+from app.store.errors import explain
+from app.web.display.labels import for_api
+from app.web.rendering import render
+
+_TITLES = {
+    403: "Not allowed",
+    404: "Not found",
+    413: "Too large",
+    500: "Something went wrong",
+    503: "The database does not answer",
+}
+_SAID = {404: "There is no such page.", 405: "This address does not take that kind of request."}
+
+
+def refusal(request: Request, status: int, *faults: str | dict[str, Any]) -> Response:
+    """Needs no database, which may be what failed."""
+    errors = [{"message": fault} if isinstance(fault, str) else fault for fault in faults]
+    if request.scope["path"].startswith(("/api/", "/health")):
+        worded = [error | {"message": for_api(error["message"])} for error in errors]
+        return JSONResponse({"errors": worded}, status)
+    title = _TITLES.get(status, "That cannot be done")
+    visit = getattr(request.state, "visit", None) if status < 500 else None
+    return HTMLResponse(render("failure", visit=visit, title=title, errors=errors), status)
+
+
+def handle_failures(app: FastAPI) -> None:
+    @app.exception_handler(RefusedError)
+    def refused(request: Request, error: RefusedError) -> Response:
+        if isinstance(error, FaultyRowsError):
+            faults = (
+                {"row": f.row, "field": f.header, "message": f.problem} for f in error.row_faults
+            )
+            return refusal(request, 422, *faults)
+        missing = request.method == "GET" and str(error).startswith("There is no ")
+        return refusal(request, 404 if missing else 422, *error.faults)
+
+    @app.exception_handler(RequestValidationError)
+    def malformed(request: Request, error: RequestValidationError) -> Response:
+        faults = (
+            {"field": ".".join(map(str, fault["loc"][1:])), "message": f"{fault['msg']}."}
+            for fault in error.errors()
+        )
+        return refusal(request, 422, *faults)
+
+    @app.exception_handler(HTTPException)
+    def declined(request: Request, error: HTTPException) -> Response:
+        status = error.status_code
+        is_bare = error.detail == HTTPStatus(status).phrase
+        response = refusal(request, status, (is_bare and _SAID.get(status)) or error.detail)
+        response.headers.update(error.headers or {})
+        return response
+
+    @app.exception_handler(DBAPIError)
+    def database_failed(request: Request, error: DBAPIError) -> Response:
+        """Only someone who has logged in learns the reason, which can name the server."""
+        known = hasattr(request.state, "user") and explain(error)
+        return refusal(request, 503, known or "The database does not answer. Try again shortly.")
+
+    @app.exception_handler(Exception)
+    def crashed(request: Request, error: Exception) -> Response:
+        return refusal(
+            request, 500, "This is a fault in ashcast. The server's log has the details."
+        )

@@ -1,0 +1,206 @@
+"""One request for a page: who asks, what they typed, and the ways to answer."""
+
+import math
+import secrets
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Annotated, Any
+
+from fastapi import Depends, HTTPException, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from starlette.datastructures import FormData, ImmutableMultiDict
+
+from app.errors import RefusedError
+from app.intake.names import clean_name
+from app.services.admin.accounts import User
+from app.store.database import Database
+from app.store.log import Author
+from app.web.auth import admit, identify, local_user, site_of
+from app.web.display.labels import exact
+from app.web.middleware import SAFE_METHODS
+from app.web.rendering import render
+from app.web.state import Notice, Site
+
+_FORM_COOKIE, _NOTICE_COOKIE = "ashcast_form", "ashcast_notice"
+_MOST_FIELDS = 5000
+
+
+class FieldError(RefusedError):
+    """A fault that is shown beside one field."""
+
+    def __init__(self, name: str, fault: str) -> None:
+        super().__init__(fault)
+        self.name = name
+
+
+class LoginNeededError(Exception):
+    pass
+
+
+@dataclass
+class Visit:
+    request: Request
+    site: Site
+    user: User | None
+    form: ImmutableMultiDict[str, Any]
+    """What was posted or, for a page that is only read, the query."""
+    form_token: str
+    stamp: str
+    """Taken before the page reads anything, so that no later change can be missed."""
+    faults: list[str] = field(default_factory=list)
+    field_faults: dict[str, str] = field(default_factory=dict)
+    notices: list[Notice] = field(default_factory=list)
+
+    @property
+    def database(self) -> Database:
+        return self.site.database
+
+    @property
+    def has_account(self) -> bool:
+        return self.user is not None and self.user is not local_user()
+
+    @property
+    def is_posted(self) -> bool:
+        return self.request.method not in SAFE_METHODS
+
+    @property
+    def address(self) -> str:
+        query = self.request.url.query
+        return self.request.url.path + (f"?{query}" if query else "")
+
+    @cached_property
+    def is_simulated(self) -> bool:
+        return self.user is not None and self.site.is_simulated()
+
+    def may(self, *roles: str) -> bool:
+        return self.user is not None and not self.user.roles.isdisjoint(roles)
+
+    def typed(self, name: str, default: str = "") -> str:
+        value = self.form.get(name)
+        return _clean(value) if isinstance(value, str) else default
+
+    def name(self, name: str) -> str | None:
+        """Spelt as it would be stored. None for a blank."""
+        return clean_name(self.typed(name)) or None
+
+    def fill(self, fields: Mapping[str, object]) -> None:
+        """As if these had been typed."""
+        self.form = ImmutableMultiDict({name: exact(value) for name, value in fields.items()})
+
+    def forget(self, prefix: str) -> None:
+        """These fields show empty again."""
+        kept = [item for item in self.form.multi_items() if not item[0].startswith(prefix)]
+        self.form = ImmutableMultiDict(kept)
+
+    def tell(self, text: str) -> None:
+        self.notices.append(Notice(text))
+
+    def chosen(self, name: str) -> list[str]:
+        return [_clean(value) for value in self.form.getlist(name) if isinstance(value, str)]
+
+    def number(self, name: str) -> float | None:
+        """None for a blank."""
+        if not (text := self.typed(name)):
+            return None
+        with suppress(ValueError):
+            if math.isfinite(number := float(text.replace("−", "-"))):
+                return number
+        raise FieldError(name, "Write a number, with a point for decimals.")
+
+    def moment(self, name: str) -> datetime | None:
+        """In the plant's time zone. None for a blank."""
+        if not (text := self.typed(name)):
+            return None
+        with suppress(ValueError):
+            if 1900 < (moment := datetime.fromisoformat(text)).year < 3000:
+                return moment.replace(tzinfo=moment.tzinfo or self.site.settings.time_zone)
+        raise FieldError(name, "Write a date like 2027-03-14.")
+
+    def author(self, *, needs_reason: bool = False) -> Author:
+        assert self.user
+        if needs_reason and not self.typed("reason"):
+            raise FieldError("reason", "Say why. The reason is kept with the change.")
+        return Author(self.user.name, self.typed("reason") or None)
+
+    @contextmanager
+    def refusals(self) -> Iterator[None]:
+        """A refusal ends the block, and shows on the page with all that was typed."""
+        try:
+            yield
+        except FieldError as error:
+            self.field_faults[error.name] = str(error)
+        except RefusedError as error:
+            self.faults += error.faults
+
+    def page(self, template: str, *, status: int = 200, **context: Any) -> Response:
+        ticket = self.request.cookies.get(_NOTICE_COOKIE)
+        if ticket and "x-refresh" not in self.request.headers:
+            self.notices += self.site.notices.take(self.form_token, ticket) or []
+        if status == 200 and (self.faults or self.field_faults):
+            status = 422
+        response = HTMLResponse(render(template, visit=self, **context), status)
+        if self.request.cookies.get(_FORM_COOKIE) != self.form_token:
+            self.set_cookie(response, _FORM_COOKIE, self.form_token)
+        return response
+
+    def done(self, address: str, *notices: Notice | str) -> Response:
+        """On to a page that can be reloaded without doing the thing again."""
+        response = RedirectResponse(address, 303)
+        if told := [Notice(each) if isinstance(each, str) else each for each in notices]:
+            self.set_cookie(response, _NOTICE_COOKIE, self.site.notices.put(self.form_token, told))
+        return response
+
+    def set_cookie(self, response: Response, name: str, value: str) -> None:
+        secure = self.request.url.scheme == "https"
+        response.set_cookie(name, value, httponly=True, samesite="lax", secure=secure)
+
+
+def _clean(text: str) -> str:
+    """PostgreSQL stores no null character."""
+    return text.replace("\0", "").strip()
+
+
+async def _form(request: Request) -> AsyncIterator[ImmutableMultiDict[str, Any]]:
+    if request.method in SAFE_METHODS:
+        yield request.query_params
+        return
+    limit = site_of(request).upload_limit_bytes
+    async with request.form(max_fields=_MOST_FIELDS, max_part_size=limit) as form:
+        yield form
+
+
+def _visit(request: Request, form: Annotated[FormData, Depends(_form)]) -> Visit:
+    site, token = site_of(request), request.cookies.get(_FORM_COOKIE)
+    visit = Visit(
+        request, site, identify(request), form, token or secrets.token_urlsafe(), site.stamp()
+    )
+    request.state.visit = visit
+    sent = visit.typed("form_token").encode()
+    if visit.is_posted and not secrets.compare_digest(sent, visit.form_token.encode()):
+        raise HTTPException(
+            403, "This form did not come from these pages, or cookies are off. Open it again."
+        )
+    return visit
+
+
+Stranger = Annotated[Visit, Depends(_visit)]
+
+
+def _with_role(*roles: str) -> Callable[[Visit], Any]:
+    async def check(visit: Stranger) -> Visit:
+        if visit.user is None:
+            raise LoginNeededError
+        admit(visit.request, visit.user, roles)
+        return visit
+
+    return check
+
+
+Anyone = Annotated[Visit, Depends(_with_role())]
+LabTech = Annotated[Visit, Depends(_with_role("lab"))]
+Operator = Annotated[Visit, Depends(_with_role("plant"))]
+Analyst = Annotated[Visit, Depends(_with_role("analyst"))]
+Auditor = Annotated[Visit, Depends(_with_role("lab", "analyst"))]

@@ -1,0 +1,103 @@
+"""What all requests share: the database, and the slow readings of it that are kept."""
+
+import hashlib
+import time
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from sqlalchemy import Connection
+
+from app.services.lab.snapshot import read_lab
+from app.services.predicting.predictor import Oracle, consult
+from app.services.recording.tables import Upload
+from app.services.reports import lists
+from app.services.reports.accuracy import Period, track_record
+from app.services.reports.dashboard import Board, read_board
+from app.services.reports.status import Finding, status
+from app.settings import Settings
+from app.store.database import Database
+from app.store.prediction_queries import Filter, Row
+from app.store.watermarks import marks
+from app.web.cache import Memo, Shelf
+from app.web.login_throttle import LoginAttempts
+
+T = TypeVar("T")
+_HOUR_S = 3600
+_UPLOADS_HELD = 4
+
+
+@dataclass(frozen=True)
+class Notice:
+    """What came of a form, shown once on the page that follows it."""
+
+    text: str
+    remarks: tuple[str, ...] = ()
+    link: tuple[str, str] | None = None
+    """Its words and its address."""
+
+
+@dataclass
+class Site:
+    database: Database
+    settings: Settings
+    exposed: bool
+    """Other machines can reach it, so it never serves without a login."""
+    memo: Memo = field(default_factory=Memo)
+    logins: LoginAttempts = field(default_factory=LoginAttempts)
+    notices: Shelf[list[Notice]] = field(default_factory=lambda: Shelf(1000, 60))
+    uploads: Shelf[list[Upload]] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.uploads = Shelf(_UPLOADS_HELD * self.upload_limit_bytes, _HOUR_S)
+
+    @property
+    def upload_limit_bytes(self) -> int:
+        return int(self.settings.upload_limit_mb * 1e6)
+
+    def board(self, connection: Connection) -> Board:
+        """Kept for an hour at most, since materials fall out of use as time passes."""
+        now, hour = marks(connection), time.time() // _HOUR_S
+
+        def read() -> Board:
+            lab = self.memo.get("lab", now.log, lambda: read_lab(self.database, connection, ()))
+            return read_board(connection, lab, self.settings.in_use_days)
+
+        return self.memo.get("board", (now.log, now.predictions, hour), read)
+
+    def stamp(self) -> str:
+        """Changes when anything is new, and each minute so that ages and staleness keep up."""
+        with self.database.reading() as connection:
+            state = (marks(connection), time.time() // 60)
+        return hashlib.sha256(repr(state).encode()).hexdigest()[:16]
+
+    def status(self) -> list[Finding]:
+        stamp = self.stamp()
+        with self.database.reading() as connection:
+            return self.memo.get("status", stamp, lambda: status(connection))
+
+    def oracle(self) -> Oracle:
+        return self.until_next_model("oracle", lambda: consult(self.database, self.settings))
+
+    def until_next_model(self, subject: Hashable, work_out: Callable[[], T]) -> T:
+        """For what follows from the measurements and the live versions."""
+        with self.database.reading() as connection:
+            now = marks(connection)
+        return self.memo.get(subject, (now.log, now.predictions, now.live), work_out)
+
+    def is_simulated(self) -> bool:
+        return self.until_next_change("simulated", lists.has_simulated_data)
+
+    def waiting(self) -> dict[str, int]:
+        return self.until_next_change("waiting", lists.waiting_for_people)
+
+    def track_record(self, only: Filter, period: Period) -> list[Row]:
+        zone = self.settings.time_zone
+        return self.until_next_change(
+            (only, period), lambda connection: track_record(connection, only, period, zone)
+        )
+
+    def until_next_change(self, subject: Hashable, read: Callable[[Connection], T]) -> T:
+        """For what follows from the measurement log alone."""
+        with self.database.reading() as connection:
+            return self.memo.get(subject, marks(connection).log, lambda: read(connection))
