@@ -111,7 +111,7 @@ def _serve(pipe: Any, address: str, settings: Settings, polite: bool) -> None:
     if polite and hasattr(os, "nice"):
         os.nice(10)
     database = Database(address, prepare=False)
-    import jobs.work  # noqa: F401  Loaded now, so that the first job starts at once.
+    import jobs.tasks  # noqa: F401  Loaded now, so that the first job starts at once.
 
     with suppress(EOFError, ConnectionError):
         while True:
