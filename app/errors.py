@@ -1,15 +1,34 @@
-"""The one exception that users see as a message."""
+"""The exceptions that users see as messages."""
+
+from app.notices import Message, Notice
 
 
 class RefusedError(Exception):
-    """Input or a request that cannot be honoured. Each fault says where, what and what to do."""
+    """Input or a request that cannot be honoured. Each fault says where, what and what to do.
 
-    def __init__(self, *faults: str) -> None:
+    A fault given as a bare sentence takes the class's code, and reads alike on every front end.
+    """
+
+    code = "refused"
+
+    def __init__(self, *faults: str | Notice) -> None:
         super().__init__(*faults)
-        self.faults = faults
+        bare = Message(self.code, "{sentence}")
+        self.notices = tuple(f if isinstance(f, Notice) else bare(sentence=f) for f in faults)
+
+    @property
+    def faults(self) -> tuple[str, ...]:
+        """The sentences for the command line."""
+        return tuple(map(str, self.notices))
 
     def __str__(self) -> str:
         return "\n".join(self.faults)
+
+
+class NotFoundError(RefusedError):
+    """A name or number that nothing stored has."""
+
+    code = "not_found"
 
 
 class OvertakenError(Exception):

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, Table, select
 
-from app.errors import RefusedError
+from app.errors import NotFoundError
 from app.readable import suggestion
 from app.store.log import known_ids
 from app.store.schema.measurements import materials, samples
@@ -28,4 +28,4 @@ def _id(connection: Connection, table: Table, noun: str, name: str) -> int:
     # PostgreSQL cannot even compare text that holds a NUL.
     if found := "\0" not in name and known_ids(connection, table, [name]):
         return found[name]
-    raise RefusedError(unknown_name(connection, table, noun, name))
+    raise NotFoundError(unknown_name(connection, table, noun, name))

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, TableClause, select
 
-from app.errors import RefusedError
+from app.errors import NotFoundError
 from app.readable import suggestion
 from app.store.sql import Query
 from app.store.views import PREDICTION_COLUMNS, latest_predictions, prediction_history
@@ -32,7 +32,7 @@ class Filter:
             ("quantity", self.quantities, QUANTITIES),
         ):
             for name in set(given) - set(known):
-                raise RefusedError(
+                raise NotFoundError(
                     f'There is no {noun} "{name}".{suggestion(name, known)}'
                     f" Choose from {', '.join(known)}."
                 )

@@ -9,7 +9,8 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from sqlalchemy.exc import DBAPIError
 from starlette.exceptions import HTTPException
 
-from app.errors import RefusedError
+from app.errors import NotFoundError, RefusedError
+from app.notices import FrontEnd, Notice
 from app.services.recording.intent import FaultyRowsError
 from app.store.errors import explain
 from app.web.display.labels import for_api
@@ -25,10 +26,21 @@ _TITLES = {
 _SAID = {404: "There is no such page.", 405: "This address does not take that kind of request."}
 
 
-def refusal(request: Request, status: int, *faults: str | dict[str, Any]) -> Response:
-    """Needs no database, which may be what failed."""
-    errors = [{"message": fault} if isinstance(fault, str) else fault for fault in faults]
-    if request.scope["path"].startswith(("/api/", "/health")):
+Fault = str | Notice | dict[str, Any]
+
+
+def _entry(fault: Fault, front_end: FrontEnd) -> dict[str, Any]:
+    entry = fault if isinstance(fault, dict) else {"message": fault}
+    if isinstance(notice := entry["message"], Notice):
+        return entry | {"message": notice.worded(front_end), "code": notice.code}
+    return entry
+
+
+def refusal(request: Request, status: int, *faults: Fault) -> Response:
+    """Answer with the faults, using no database, which may be what failed."""
+    is_api = request.scope["path"].startswith(("/api/", "/health"))
+    errors = [_entry(fault, "api" if is_api else "page") for fault in faults]
+    if is_api:
         worded = [error | {"message": for_api(error["message"])} for error in errors]
         return JSONResponse({"errors": worded}, status)
     title = _TITLES.get(status, "That cannot be done")
@@ -44,8 +56,8 @@ def handle_failures(app: FastAPI) -> None:
                 {"row": f.row, "field": f.header, "message": f.problem} for f in error.row_faults
             )
             return refusal(request, 422, *faults)
-        missing = request.method == "GET" and str(error).startswith("There is no ")
-        return refusal(request, 404 if missing else 422, *error.faults)
+        missing = request.method == "GET" and isinstance(error, NotFoundError)
+        return refusal(request, 404 if missing else 422, *error.notices)
 
     @app.exception_handler(RequestValidationError)
     def malformed(request: Request, error: RequestValidationError) -> Response:

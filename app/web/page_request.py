@@ -133,7 +133,7 @@ class Visit:
         except FieldError as error:
             self.field_faults[error.name] = str(error)
         except RefusedError as error:
-            self.faults += error.faults
+            self.faults += [notice.worded("page") for notice in error.notices]
 
     def page(self, template: str, *, status: int = 200, **context: Any) -> Response:
         ticket = self.request.cookies.get(_NOTICE_COOKIE)

@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from app.errors import RefusedError
+from app.errors import NotFoundError, RefusedError
 from app.intake.formats.grid import number_text, unambiguous_text
 from app.intake.formats.spreadsheet_text import as_spreadsheet_text, from_spreadsheet_text
 from app.intake.formats.xlsx import XLSX_ROWS
@@ -63,7 +63,7 @@ def measurements_xlsx(groups: Mapping[str, pd.DataFrame]) -> bytes:
 
 def template_csv(group: str) -> bytes:
     if group not in TEMPLATES:
-        raise RefusedError(f'There is no template "{group}". Choose from {", ".join(TEMPLATES)}.')
+        raise NotFoundError(f'There is no template "{group}". Choose from {", ".join(TEMPLATES)}.')
     return write_csv(pd.DataFrame(columns=list(TEMPLATES[group])))
 
 

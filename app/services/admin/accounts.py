@@ -13,7 +13,7 @@ from argon2 import PasswordHasher
 from argon2.exceptions import InvalidHashError, VerificationError
 from sqlalchemy import ColumnElement, Connection, or_, select
 
-from app.errors import RefusedError
+from app.errors import NotFoundError, RefusedError
 from app.intake.names import clean_name
 from app.store.database import Database, now
 from app.store.prediction_queries import fetch
@@ -136,7 +136,7 @@ def revoke_token(database: Database, number: int, name: str | None = None) -> No
     """With a name, only that user's. The row stays, so that its number is never used again."""
     with database.writing() as connection:
         if number not in {row["token"] for row in tokens(connection, name)}:
-            raise RefusedError(f"There is no token {number} in force.")
+            raise NotFoundError(f"There is no token {number} in force.")
         connection.execute(access_tokens.update().filter_by(id=number).values(purpose="revoked"))
 
 
@@ -183,7 +183,7 @@ def _end_sessions(connection: Connection, which: ColumnElement[bool]) -> None:
 def _user_id(connection: Connection, name: str) -> int:
     if user_id := connection.scalar(select(users.c.id).filter_by(name=name)):
         return user_id
-    raise RefusedError(f'There is no user "{name}". See ashcast users list.')
+    raise NotFoundError(f'There is no user "{name}". See ashcast users list.')
 
 
 def _change(connection: Connection, name: str, **values: object) -> int:

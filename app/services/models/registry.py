@@ -2,13 +2,13 @@
 
 from importlib import import_module
 
-from app.errors import RefusedError
+from app.errors import NotFoundError
 from app.services.models.binding import Binding
 from app.vocabulary import MODELS
 
 
 def binding_of(model: str) -> Binding:
     if model not in MODELS:
-        raise RefusedError(f'There is no model "{model}". The models are {", ".join(MODELS)}.')
+        raise NotFoundError(f'There is no model "{model}". The models are {", ".join(MODELS)}.')
     binding: Binding = import_module(f"app.services.models.{model}").BINDING
     return binding

@@ -10,7 +10,7 @@ import numpy as np
 from app.arrays import Bools, Floats, Ints
 from app.ash.blending import Streams, blend
 from app.ash.ratios import measured_ratios
-from app.errors import RefusedError
+from app.errors import NotFoundError
 from app.learning.method import Predicted
 from app.learning.warnings import Sentences
 from app.readable import suggestion
@@ -64,7 +64,7 @@ def check_materials(lab: Lab, materials: Sequence[str]) -> None:
         if name not in lab.materials
     ]
     if faults:
-        raise RefusedError(*faults)
+        raise NotFoundError(*faults)
 
 
 class Mixer:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from sqlalchemy import select
 
-from app.errors import RefusedError
+from app.errors import NotFoundError
 from app.services.lab.snapshot import Lab, read_lab
 from app.services.models.binding import WHOLE, Scene, Versions
 from app.services.models.registry import binding_of
@@ -82,7 +82,7 @@ def consult(database: Database, settings: Settings, version_id: int | None = Non
             query = select(model_versions.c.model, model_versions.c.scope)
             row = connection.execute(query.where(model_versions.c.id == version_id)).first()
         if row is None or row.model == "trend":
-            raise RefusedError(
+            raise NotFoundError(
                 f"There is no version {version_id} that predicts from a table. See ashcast history."
             )
         oracle.live_ids[row.model, row.scope] = version_id

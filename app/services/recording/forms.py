@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from app.errors import RefusedError
+from app.errors import NotFoundError, RefusedError
 from app.intake.records import Fault, Table
 from app.intake.tables.options import TableOptions
 from app.intake.tables.read import read_rows
@@ -58,7 +58,7 @@ def standing_record(connection: Connection, sample: str, record: str) -> Row:
     for row in sample_trail(connection, sample):
         if row["record"] == record and row["ended_at"] is None:
             return row
-    raise RefusedError(
+    raise NotFoundError(
         f'There is no record {record} in force for "{sample}". Someone may have just changed it.'
     )
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Connection, func, select
 
 from app.digitizer.result import Digitized, Hints
-from app.errors import RefusedError
+from app.errors import NotFoundError, RefusedError
 from app.intake.records import TgRun
 from app.learning.method import Progress, no_progress
 from app.readable import counted
@@ -63,7 +63,7 @@ def pictures(connection: Connection, number: int | None = None) -> list[Picture]
 def picture(connection: Connection, number: int) -> Picture:
     if found := 0 < number < 2**31 and pictures(connection, number):
         return found[0]
-    raise RefusedError(f"There is no picture {number}. See ashcast pictures list.")
+    raise NotFoundError(f"There is no picture {number}. See ashcast pictures list.")
 
 
 def image_of(connection: Connection, shown: Picture) -> bytes:

@@ -6,7 +6,7 @@ from importlib import import_module
 import numpy as np
 from sqlalchemy import Connection, select
 
-from app.errors import RefusedError
+from app.errors import NotFoundError, RefusedError
 from app.learning.method import PRIOR_PREFIX
 from app.services.lab.timeline import as_date
 from app.services.models.forecasts import forecasts_for
@@ -36,7 +36,7 @@ def version_row(connection: Connection, number: int) -> Row:
     query = select(model_history).where(model_history.c.model_version == number)
     if rows := 0 < number < 2**31 and fetch(connection, query):
         return rows[0]
-    raise RefusedError(f"There is no version {number}. See ashcast history.")
+    raise NotFoundError(f"There is no version {number}. See ashcast history.")
 
 
 def describe(connection: Connection, number: int) -> Description:

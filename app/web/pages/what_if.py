@@ -4,7 +4,7 @@ from itertools import combinations
 
 from fastapi import APIRouter, Response
 
-from app.errors import RefusedError
+from app.errors import NotFoundError, RefusedError
 from app.services.limits.limit import MODEL_OF, Limit
 from app.services.models.forecasts import SIMULATED
 from app.services.planning.planner import plan, worded
@@ -116,7 +116,7 @@ def _start_from(visit: Visit, blend: str) -> None:
     if not blend:
         return
     if (recipe := board.lab.recipe(blend)) is None:
-        raise RefusedError(f'There is no blend "{blend}".')
+        raise NotFoundError(f'There is no blend "{blend}".')
     limits: list[Limit] = [
         verdict.limit
         for verdict in board.verdicts.get(blend, ())

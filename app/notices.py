@@ -1,0 +1,143 @@
+"""Warnings and errors as data: a code and arguments, which each front end puts into words.
+
+A module declares each `Message` that it can give as a constant, and calls it with the arguments:
+
+    NO_ANALYSIS = Message("no_analysis", '"{material}" has no ash analysis.')
+    NO_ANALYSIS(material="coal")
+
+Code asks for a notice's message or severity, and never reads its sentence.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, Literal
+
+FrontEnd = Literal["command", "page", "api"]
+
+
+class Severity(IntEnum):
+    """What a warning on a prediction means for a decision."""
+
+    CAUTION = 0
+    """The interval allows for it."""
+    EXTRAPOLATION = 1
+    """The model has seen nothing like it. A plan also offers its best recipe without this."""
+    UNRELIABLE = 2
+    """The number may not describe what is being fed, so no limit on it is `within`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Message:
+    """One kind of warning or error. Its texts are templates for `str.format`."""
+
+    code: str
+    """Public: SQL and JSON give it beside the text."""
+    text: str
+    """For the command line and SQL, and for the front ends that have no text of their own."""
+    severity: Severity = Severity.CAUTION
+    page: str | None = None
+    api: str | None = None
+
+    def __call__(self, **arguments: Any) -> "Notice":
+        """Return the notice with these arguments: texts, numbers, times or other notices."""
+        return Notice(self, tuple(arguments.items()))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Message) and (self.code, self.text) == (other.code, other.text)
+
+    def __hash__(self) -> int:
+        return hash(self.code)
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A message with its arguments."""
+
+    message: Message
+    arguments: tuple[tuple[str, Any], ...] = ()
+
+    @property
+    def code(self) -> str:
+        return self.message.code
+
+    def argument(self, name: str) -> Any:
+        """Return one of the arguments."""
+        return dict(self.arguments)[name]
+
+    def worded(self, front_end: FrontEnd = "command") -> str:
+        """Return the sentence for a front end."""
+        own = {"command": None, "page": self.message.page, "api": self.message.api}[front_end]
+        arguments = {
+            name: value.worded(front_end) if isinstance(value, Notice | Notices) else value
+            for name, value in self.arguments
+        }
+        return (self.message.text if own is None else own).format(**arguments)
+
+    def at(self, place: str) -> "Notice":
+        """Return the same notice, beginning with the file, row or field that it concerns."""
+        return Message(self.code, "{place}: {problem}")(place=place, problem=self)
+
+    def __str__(self) -> str:
+        return self.worded()
+
+
+class Notices:
+    """The distinct notices on one number, in order. NumPy holds one as a single object."""
+
+    __slots__ = ("_hash", "_items")
+
+    def __init__(self, *notices: Notice) -> None:
+        self._items = tuple(dict.fromkeys(notices))
+        self._hash = hash(self._items)
+
+    @classmethod
+    def of(cls, parts: Iterable["Notice | Notices"]) -> "Notices":
+        """Return all the parts together."""
+        return sum(parts, cls())
+
+    def __add__(self, other: "Notice | Notices") -> "Notices":
+        if isinstance(other, Notice):
+            return Notices(*self._items, other)
+        if self._items and other._items:
+            return Notices(*self._items, *other._items)
+        return self if self._items else other
+
+    def __iter__(self) -> Iterator[Notice]:
+        return iter(self._items)
+
+    def __contains__(self, message: Message) -> bool:
+        return any(notice.message == message for notice in self._items)
+
+    def __bool__(self) -> bool:
+        return bool(self._items)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Notices) and self._items == other._items
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Notices, self._items
+
+    def __repr__(self) -> str:
+        return f"Notices({self.worded()!r})"
+
+    def __str__(self) -> str:
+        return self.worded()
+
+    @property
+    def codes(self) -> list[str]:
+        return list(dict.fromkeys(notice.code for notice in self._items))
+
+    def at_least(self, severity: Severity) -> "Notices":
+        """Return those that are this severe or more."""
+        return Notices(*(each for each in self._items if each.message.severity >= severity))
+
+    def worded(self, front_end: FrontEnd = "command") -> str:
+        """Return the sentences for a front end, as one text."""
+        return " ".join(filter(None, (notice.worded(front_end) for notice in self._items)))
+
+
+NONE = Notices()
