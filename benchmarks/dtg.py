@@ -24,7 +24,7 @@ from app.thermal.scores import r_squared
 from app.thermal.single_run import nominal_rate_c_min
 from benchmarks.dtg_blends import INTERACTIONS, PAIRS, simulated
 from benchmarks.dtg_exports import EXPORTS, workbook
-from tests.needs import SHARED_DATA
+from tests.support.needs import SHARED_DATA
 
 SEEDS = (0, 1)
 METHODS = [method.name for method in MODEL.methods]

@@ -13,7 +13,7 @@ import numpy as np
 from app.arrays import Floats
 from app.intake.tg.read import read_tg_run
 from app.thermal.data import BlendData, MeasuredBlend, Ramp
-from tests.needs import SHARED_DATA
+from tests.support.needs import SHARED_DATA
 
 SHARES = (0.05, 0.07, 0.10, 0.15, 0.20, 0.30, 0.50)
 PAIRS = (("cellulose", "dig"), ("wood_umet", "dig"), ("dig", "wood_uq"), ("wood_uq", "cellulose"))

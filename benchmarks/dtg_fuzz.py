@@ -17,7 +17,7 @@ import numpy as np
 from app.errors import RefusedError
 from app.intake.tg.read import inspect_export, is_tg_export, read_tg_run
 from benchmarks.dtg_exports import EXPORTS, workbook
-from tests.needs import SHARED_DATA
+from tests.support.needs import SHARED_DATA
 
 _MOST_BYTES, _MOST_SECONDS_A_FILE = 2_500_000_000, 10
 _INSERTS = [

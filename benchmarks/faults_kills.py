@@ -17,7 +17,7 @@ from app.store.upgrade import upgrade
 from benchmarks.faults_witness import Witnesses, check_records, delivery, has_caught_up
 from benchmarks.plant import record
 from jobs.supervisor import run_due
-from tests.releases import add_migration
+from tests.support.releases import add_migration
 
 PHASES = ("import", "refit", "publish", "migration")
 SETTINGS = Settings(workers=1)

@@ -26,7 +26,7 @@ from app.melting.physics import LABELS
 from app.melting.prior.build import prior_on_liquidus
 from app.melting.prior.surface import Surface, shipped_prior
 from benchmarks.melting_data import read_fusion
-from tests.needs import SHARED_DATA
+from tests.support.needs import SHARED_DATA
 
 DRAWS = {10: 10, 40: 30}
 """For each number of local samples, how many times they are drawn from each source."""

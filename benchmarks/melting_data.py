@@ -10,7 +10,7 @@ from app.arrays import Floats
 from app.ash.composition import Ashes, by_oxide
 from app.melting.data import MeltingData
 from app.vocabulary import MELTING_POINTS, OXIDES
-from tests.needs import SHARED_DATA
+from tests.support.needs import SHARED_DATA
 
 # Table 3 of Pai et al. 2011 (doi:10.1177/0734242X10367862).
 _TABLE_3_OXIDES = ["SiO2", "Al2O3", "Fe2O3", "CaO", "MgO", "SO3", "K2O", "Na2O", "P2O5"]

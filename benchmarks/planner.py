@@ -20,7 +20,7 @@ from app.services.planning.request import PlanRequest
 from app.services.predicting.predictor import Oracle, consult
 from app.store.database import Database
 from benchmarks.planner_plant import SETTINGS, build_plant, random_problem
-from tests.needs import SHARED_DATA
+from tests.support.needs import SHARED_DATA
 
 MELTING_METHODS = ("prior_plus_local", "network_8")
 DIVISIONS = {2: 10_000, 3: 400}

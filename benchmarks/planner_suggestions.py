@@ -28,7 +28,7 @@ from app.store.record_kinds import READINGS
 from app.store.versions import Version
 from benchmarks.planner_plant import SETTINGS, public_ashes, store
 from jobs.demo.simulation import COAL_STEPS, SLUDGE_STEPS, SimulatedLab, mix, table
-from tests.needs import SHARED_DATA
+from tests.support.needs import SHARED_DATA
 
 Shares = dict[str, float]
 

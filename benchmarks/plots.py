@@ -19,7 +19,7 @@ from app.digitizer.digitize import digitize
 from app.errors import RefusedError
 from benchmarks.plots_simulated import write_plots
 from benchmarks.processes import cost_of
-from tests.needs import SHARED_DATA
+from tests.support.needs import SHARED_DATA
 
 Json = dict[str, Any]
 _MISSING = 100.0

@@ -27,7 +27,7 @@ from app.viscosity.physics import coldness
 from app.viscosity.prior.build import build_prior
 from app.viscosity.prior.ensemble import melt_features
 from benchmarks.viscosity_data import melts, paper_inputs, paper_protocol
-from tests.needs import SHARED_DATA
+from tests.support.needs import SHARED_DATA
 
 ViscosityModel = Model[ViscosityData, ViscosityQuery]
 

@@ -11,7 +11,7 @@ from app.viscosity.data import ViscosityData
 from app.viscosity.paper.inputs import composition_inputs
 from app.viscosity.physics import coldness
 from app.vocabulary import OXIDES
-from tests.needs import SHARED_DATA
+from tests.support.needs import SHARED_DATA
 
 
 def melts(folder: Path = SHARED_DATA, name: str = "viscosity.csv") -> ViscosityData:

@@ -18,7 +18,7 @@ from app.viscosity.data import ViscosityData
 from app.viscosity.model import MODEL, TEMPERATURES_C
 from app.viscosity.runs import Runs
 from benchmarks.viscosity_data import melts, paper_protocol
-from tests.needs import SHARED_DATA
+from tests.support.needs import SHARED_DATA
 
 MANY = 10_000
 

@@ -25,7 +25,7 @@ from app.learning.folds import grouped_folds
 from app.learning.network import Layers, Scaling, train
 from app.viscosity.data import ViscosityData
 from benchmarks.viscosity_data import melts, paper_inputs, paper_protocol
-from tests.needs import SHARED_DATA
+from tests.support.needs import SHARED_DATA
 
 Trainer = Callable[[Floats, Floats, int, int], Any]
 """From inputs, targets, a number of iterations and a seed to something that can predict."""

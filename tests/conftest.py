@@ -15,8 +15,8 @@ from filelock import FileLock
 
 from app.settings import Settings
 from app.store.database import Database, parse_url
-from tests.needs import SHARED_DATA, new_postgresql_database, require
-from tests.plant import Plant
+from tests.support.needs import SHARED_DATA, new_postgresql_database, require
+from tests.support.plant import Plant
 
 # A developer's own database and inbox must stay out of reach.
 for variable in [name for name in os.environ if name.startswith("ASHCAST_")]:

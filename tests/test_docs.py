@@ -9,7 +9,7 @@ import pytest
 from app.services.models.registry import binding_of
 from app.settings import Settings
 from app.vocabulary import MODELS
-from tests.needs import ROOT
+from tests.support.needs import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 GUIDES = ["lab.md", "plant.md", "analyst.md", "operations.md", "planning.md"]

@@ -7,7 +7,7 @@ from app.ash.blending import Streams, blend
 from app.ash.composition import Ashes, by_oxide
 from app.ash.ratios import measured_ratios
 from jobs.demo.materials import ASHES
-from tests.plant import COAL
+from tests.support.plant import COAL
 
 
 def stream(name, oxides, moisture_pct, ash_pct):

@@ -13,7 +13,7 @@ from app.store.database import now
 from app.store.schema.jobs import job_runs, job_states
 from jobs import claims
 from jobs.due import due_tasks, last_contest_night, request_nightly_contests
-from tests.plant import series
+from tests.support.plant import series
 
 JOB = "update trend"
 

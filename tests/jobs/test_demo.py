@@ -1,7 +1,7 @@
 from contextlib import closing
 
 from jobs.demo.story import new_demo_database
-from tests.plant import series
+from tests.support.plant import series
 
 
 def test_the_demo_renews_all_four_models_and_says_that_it_is_simulated(demo, demo_run):

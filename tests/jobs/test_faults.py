@@ -6,7 +6,7 @@ import pytest
 from benchmarks.faults import under_load
 from benchmarks.faults_kills import PHASES, kill_at_random, start_plant
 from benchmarks.faults_witness import delivery, wait_until
-from tests.needs import require
+from tests.support.needs import require
 
 
 @pytest.fixture(autouse=True)

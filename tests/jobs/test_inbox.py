@@ -2,7 +2,7 @@ import psutil
 import pytest
 
 from jobs import inbox as module
-from tests.plant import series
+from tests.support.plant import series
 
 
 @pytest.fixture

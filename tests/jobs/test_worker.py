@@ -2,7 +2,7 @@ import psutil
 
 from jobs.supervisor import run_due
 from jobs.worker import Worker
-from tests.plant import series
+from tests.support.plant import series
 
 
 def run_disturbed(plant, disturb):

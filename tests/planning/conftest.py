@@ -15,7 +15,7 @@ from app.store.database import Database
 from app.store.log import Author
 from jobs.demo.simulation import COAL_STEPS, SLUDGE_STEPS, SimulatedLab
 from jobs.supervisor import run_due
-from tests.plant import COAL, WASTE, as_csv, melted_ashes
+from tests.support.plant import COAL, WASTE, as_csv, melted_ashes
 
 SETTINGS = Settings.model_construct(workers=1)
 

@@ -8,7 +8,7 @@ from app.services.planning.saving import save_plan
 from app.services.planning.what_if import what_if
 from app.store.log import Author
 from jobs.demo.simulation import COAL_STEPS, SLUDGE_STEPS, SimulatedLab
-from tests.plant import as_csv
+from tests.support.plant import as_csv
 
 PAIR = ("plan", "--use", "coal", "--use", "waste", "--maximize", "waste")
 _NUMBERS = ("value", "low", "high", "unit", "warning")

@@ -8,7 +8,7 @@ from app.store.database import Database
 from app.store.schema import metadata
 from jobs import claims
 from jobs.demo.simulation import COAL_STEPS, SimulatedLab
-from tests.plant import melted_ashes, series
+from tests.support.plant import melted_ashes, series
 
 
 def fill(plant):

@@ -1,7 +1,7 @@
 """A prediction must not vouch for what the lab has measured to be otherwise."""
 
-from tests.plant import COAL, as_csv
-from tests.plant import WASTE as MAIN_OXIDES
+from tests.support.plant import COAL, as_csv
+from tests.support.plant import WASTE as MAIN_OXIDES
 
 # A whole analysis, so that no other warning stands beside the one under test.
 WASTE = MAIN_OXIDES | {"SO3": 1, "P2O5": 0.9, "MnO": 0.1}

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.plant import COAL, WASTE, as_csv, series
+from tests.support.plant import COAL, WASTE, as_csv, series
 
 WHY = ("--reason", "typing slip", "--by", "lab")
 

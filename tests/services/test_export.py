@@ -7,7 +7,7 @@ import pytest
 
 from app.store.database import Database
 from jobs.demo.simulation import COAL_STEPS, SimulatedLab
-from tests.plant import COAL, WASTE, as_csv
+from tests.support.plant import COAL, WASTE, as_csv
 
 FORMULA = "=SUM(A1)"
 

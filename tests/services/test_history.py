@@ -4,7 +4,7 @@ import pytest
 
 from app.store.contest_requests import request_contest
 from jobs.demo.simulation import COAL_STEPS, SLUDGE_STEPS, SimulatedLab
-from tests.plant import COAL, as_csv, melted_ashes, series
+from tests.support.plant import COAL, as_csv, melted_ashes, series
 
 WHY = ("--reason", "trial", "--by", "analyst")
 

@@ -1,5 +1,5 @@
 from jobs.demo.simulation import COAL_STEPS, SimulatedLab
-from tests.plant import COAL, WASTE, as_csv, series
+from tests.support.plant import COAL, WASTE, as_csv, series
 
 RECIPE = "blend,component,share_pct,basis\nmix,coal,70,ash\nmix,waste,30,ash\n"
 ASHES = as_csv({"sample": "coal"} | COAL, {"sample": "waste"} | WASTE)

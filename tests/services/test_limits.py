@@ -6,7 +6,7 @@ from app.errors import RefusedError
 from app.services.limits.limit import Limit
 from app.store import log
 from app.store.database import now
-from tests.plant import COAL, as_csv, series
+from tests.support.plant import COAL, as_csv, series
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from app.store.database import now
 from app.vocabulary import MELTING_POINTS
 from jobs.demo.simulation import COAL_STEPS, SLUDGE_STEPS, SimulatedLab
 from jobs.supervisor import run_due
-from tests.plant import COAL, WASTE, as_csv, melted_ashes, series
+from tests.support.plant import COAL, WASTE, as_csv, melted_ashes, series
 
 PUBLIC_COLUMNS = [
     "material",

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from jobs.demo.simulation import COAL_STEPS, SimulatedLab
-from tests.plant import COAL, WASTE, as_csv
+from tests.support.plant import COAL, WASTE, as_csv
 
 WHY = ("--correct", "--reason", "typing slip")
 ASHES = as_csv({"sample": "coal"} | COAL, {"sample": "waste"} | WASTE)

@@ -16,8 +16,8 @@ from app.store.database import REVISION
 from app.store.schema import metadata
 from app.store.schema.measurements import changes
 from app.store.view_sql import view_queries
-from tests.needs import ROOT
-from tests.plant import series
+from tests.support.needs import ROOT
+from tests.support.plant import series
 
 
 def test_the_migrations_equal_the_models(database):

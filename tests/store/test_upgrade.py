@@ -9,8 +9,8 @@ from sqlalchemy.exc import DBAPIError
 from app.errors import RefusedError
 from app.store.database import REVISION, Database, stored_revision
 from app.store.upgrade import upgrade
-from tests.plant import series
-from tests.releases import add_migration
+from tests.support.plant import series
+from tests.support.releases import add_migration
 
 
 def later_release(plant, then="pass"):

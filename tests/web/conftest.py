@@ -14,7 +14,7 @@ from app.store.database import Database
 from app.store.log import Author
 from jobs.demo.simulation import COAL_STEPS, SLUDGE_STEPS, SimulatedLab
 from jobs.supervisor import run_due
-from tests.plant import COAL, WASTE, as_csv, series
+from tests.support.plant import COAL, WASTE, as_csv, series
 from tests.web.visitors import PASSWORD, Visitor, serving
 
 SAND = COAL | {"SiO2": 62, "Al2O3": 15, "CaO": 8}

@@ -16,7 +16,7 @@ from app.store.schema.access import access_tokens
 from app.store.triggers import create_guards, drop_guards
 from app.web.application import create_app
 from app.web.server import Server
-from tests.needs import ROOT
+from tests.support.needs import ROOT
 from tests.web.visitors import PASSWORD, Page
 
 MELTING = {"sample": "s", "ft_c": "1250"}

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from jobs.demo.simulation import SimulatedLab
-from tests.plant import COAL, as_csv, series
+from tests.support.plant import COAL, as_csv, series
 
 TREND = "/models/model?model=trend&scope=slag"
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.plant import series
+from tests.support.plant import series
 
 ROW = {"sample": "007", "material": "slag", "ft_c": 1260.5, "ht_c": ">1250", "st_c": None}
 

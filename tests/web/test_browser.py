@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.web_browser import launch_chromium
-from tests.needs import require
-from tests.plant import series
+from tests.support.needs import require
+from tests.support.plant import series
 from tests.web.test_plant_pages import AWKWARD
 from tests.web.visitors import PASSWORD, serving
 

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from jobs.demo.simulation import COAL_STEPS, SimulatedLab
-from tests.plant import COAL, as_csv
+from tests.support.plant import COAL, as_csv
 
 MELTING = {"sample": "007", "it_c": "1150", "st_c": "1180", "ht_c": "1240", "ft_c": "1260"}
 IN_FORCE = "SELECT it_c, ft_c FROM melting_tests WHERE retracted_in IS NULL ORDER BY id"

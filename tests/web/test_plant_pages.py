@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from app.store.schema.jobs import job_states
-from tests.plant import COAL, as_csv, series
+from tests.support.plant import COAL, as_csv, series
 from tests.web.conftest import stock
 
 AWKWARD = "<img src=x>/../\"a\" & %{y} 'b'?#"

@@ -24,7 +24,7 @@ def add_migration(folder, database, then="pass"):
     Returns the folder of the scripts.
     """
     scripts = folder / "later"
-    shutil.copytree(Path(__file__).parent.parent / "migrations", scripts, dirs_exist_ok=True)
+    shutil.copytree(Path(__file__).parents[2] / "migrations", scripts, dirs_exist_ok=True)
     with database.reading() as connection:
         before = stored_revision(connection)
     revision, recreate = max(int(before) + 1, 9000), "always" if database.path else "auto"

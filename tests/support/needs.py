@@ -8,7 +8,7 @@ from sqlalchemy import create_engine
 
 from app.store.database import parse_url
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 SHARED_DATA = ROOT.parent / "shared" / "data"
 
 

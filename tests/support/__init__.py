@@ -1,0 +1,1 @@
+"""Builders and fixtures that tests and benchmarks share."""
