@@ -16,6 +16,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="ASHCAST_", env_ignore_empty=True, frozen=True)
 
     atmosphere: Literal["reducing", "oxidizing", "inert", "unknown"] = "reducing"
+    reference_lab: str | None = None
     in_use_days: float = Field(90, gt=0, le=36_500)
     time_zone: ZoneInfo = Field(default_factory=lambda: ZoneInfo(get_localzone_name() or "UTC"))
     contest_at: time = time(2, 30)
