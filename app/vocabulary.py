@@ -4,10 +4,11 @@
 OXIDES = (
     "SiO2", "Al2O3", "Fe2O3", "FeO", "CaO", "MgO", "TiO2", "Na2O", "K2O", "SO3", "P2O5", "MnO",
 )  # fmt: skip
+FLUXES = ("B2O3", "F", "Li2O")
 MELTING_POINTS = ("it_c", "st_c", "ht_c", "ft_c")
 FUEL_VALUES = (
     "moisture_pct", "ash_pct", "volatile_pct", "fixed_carbon_pct",
-    "carbon_pct", "hydrogen_pct", "nitrogen_pct", "sulfur_pct", "oxygen_pct",
+    "carbon_pct", "hydrogen_pct", "nitrogen_pct", "sulfur_pct", "oxygen_pct", "chlorine_pct",
     "hhv_mj_kg", "lhv_mj_kg", "price_per_t",
 )  # fmt: skip
 ATMOSPHERES = ("reducing", "oxidizing", "inert", "unknown")

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.arrays import Bools, Floats, Ints, Scalar
-from app.vocabulary import OXIDES
+from app.vocabulary import FLUXES, OXIDES
 
-FLUXES = ("B2O3", "F", "Li2O")
 OTHER_OXIDES = (
     "Ag2O", "As2O3", "As2O5", "BaO", "BeO", "Bi2O3", "CdO", "CeO2", "Co2O3", "Co3O4", "CoO",
     "Cr2O3", "Cs2O", "CuO", "Ga2O3", "GeO2", "HfO2", "HgO", "La2O3", "MoO3", "Nb2O5", "Nd2O3",

@@ -42,6 +42,9 @@ def import_(
     sample: table.SampleOption = None,
     material: table.MaterialOption = None,
     source: table.SourceOption = None,
+    simulated: Annotated[
+        bool, typer.Option("--simulated", help="Mark the samples as simulated, not measured.")
+    ] = False,
     atmosphere: table.AtmosphereOption = None,
     heating_rate: table.HeatingRateOption = None,
     sampled_at: table.SampledAtOption = None,
@@ -80,6 +83,7 @@ def import_(
             material=material,
             source=source,
             sample=sample,
+            simulated=simulated,
             time_zone=zone.key,
         ),
         heating_rate,

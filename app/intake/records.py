@@ -11,30 +11,41 @@ import pandas as pd
 from app.arrays import Bools
 from app.intake.formats.grid import Objects
 from app.thermal.data import Ramp
-from app.vocabulary import FUEL_VALUES, MELTING_POINTS, OXIDES
+from app.vocabulary import FLUXES, FUEL_VALUES, MELTING_POINTS, OXIDES
 
 # The columns of each group. Each frame also has `sheet` (str, "" in a text file) and `row`
 # (int, as the user's editor numbers it), and each but `samples` and `recipes` has `suspicion`
 # (why the value suggests a wrong unit; missing if it does not). Missing is NaN, NaT or None.
+# A reading's `source` is missing where it is that of its sample.
 COLUMNS: dict[str, tuple[str, ...]] = {
     # One row for each sample that the file names. `sampled_at` is datetime64 in UTC.
-    "samples": ("sample", "material", "sampled_at", "source"),
+    "samples": ("sample", "material", "sampled_at", "source", "simulated"),
     # wt%. `other_oxides` is JSON text such as {"BaO": 0.2}. `marks` is JSON text such as
     # {"Na2O": "<", "P2O5": "n.d."}: with "<" the column holds the limit, with "n.d." it holds 0.
-    "ash": ("sample", *OXIDES, "Cl", "LOI", "other_oxides", "marks"),
+    "ash": ("sample", *OXIDES, *FLUXES, "Cl", "LOI", "other_oxides", "marks", "source"),
     # A row for each moisture basis that a sample's values come on.
-    "fuel": ("sample", "moisture_basis", *FUEL_VALUES, "marks"),
+    "fuel": ("sample", "moisture_basis", *FUEL_VALUES, "marks", "source"),
     # `it_over` and the like are bool: the true point is above the one given.
     "melting": (
         "sample",
         "atmosphere",
         *MELTING_POINTS,
         *(point.replace("_c", "_over") for point in MELTING_POINTS),
+        "source",
     ),
-    "viscosity": ("sample", "atmosphere", "cooling_rate_c_min", "temperature_c", "viscosity_pa_s"),
+    "viscosity": (
+        "sample",
+        "atmosphere",
+        "cooling_rate_c_min",
+        "temperature_c",
+        "viscosity_pa_s",
+        "source",
+    ),
+    "critical": ("sample", "atmosphere", "tcv_c", "source"),
     # A row for each component. `valid_from` is datetime64 in UTC.
     "recipes": ("blend", "valid_from", "basis", "component", "share_pct"),
 }
+READING_GROUPS = ("ash", "fuel", "melting", "viscosity", "critical")
 
 
 @dataclass(frozen=True)
@@ -122,7 +133,7 @@ def frame_of(group: str, rows: Bools, **columns: Any) -> pd.DataFrame:
 def _dtype(name: str) -> object:
     if name in ("sampled_at", "valid_from"):
         return TIME
-    return object if name in _TEXTS else bool if name.endswith("_over") else float
+    return object if name in _TEXTS else bool if name.endswith(("_over", "simulated")) else float
 
 
 def _times(moments: Objects, index: pd.Index) -> pd.Series:

@@ -19,7 +19,7 @@ def select_readings(kind: Kind) -> Query:
     query = select(table.c.id, table.c.change_id, table.c.sample_id)
     if kind is LABEL:
         return query.add_columns(
-            m.materials.c.name.label("material"), table.c.sampled_at, table.c.source
+            m.materials.c.name.label("material"), *table.c[LABEL.values[1:]]
         ).join_from(table, m.materials)
     return query.add_columns(*(table.c[m.ASH_COLUMNS.get(c, c)].label(c) for c in kind.columns))
 

@@ -27,32 +27,36 @@ class Kind:
 _FROM_ASH = ("melting", "viscosity")
 LABEL = Kind(
     "label", "sample", "samples", m.sample_labels, MODELS,
-    values=("material", "sampled_at", "source"),
+    values=("material", "sampled_at", "source", "simulated"),
 )  # fmt: skip
 ASH = Kind(
     "ash", "ash analysis", "ash analyses", m.ash_analyses, _FROM_ASH,
-    values=(*m.ASH_COLUMNS, "other_oxides", "marks"),
+    values=(*m.ASH_COLUMNS, "other_oxides", "marks", "source"),
 )  # fmt: skip
 FUEL = Kind(
     "fuel", "fuel analysis", "fuel analyses", m.fuel_analyses, (*_FROM_ASH, "dtg"),
-    ("moisture_basis",), (*FUEL_VALUES, "marks"),
+    ("moisture_basis",), (*FUEL_VALUES, "marks", "source"),
 )  # fmt: skip
 MELTING = Kind(
     "melting", "melting test", "melting tests", m.melting_tests, ("melting", "trend"),
-    ("atmosphere",), (*MELTING_POINTS, *m.OVER_RANGE.values()),
+    ("atmosphere",), (*MELTING_POINTS, *m.OVER_RANGE.values(), "source"),
 )  # fmt: skip
 VISCOSITY = Kind(
     "viscosity", "viscosity point", "viscosity points", m.viscosity_points, ("viscosity",),
-    ("atmosphere", "cooling_rate_c_min", "temperature_c"), ("viscosity_pa_s",),
+    ("atmosphere", "cooling_rate_c_min", "temperature_c"), ("viscosity_pa_s", "source"),
+)  # fmt: skip
+CRITICAL = Kind(
+    "critical", "critical temperature", "critical temperatures", m.critical_temperatures,
+    ("viscosity",), ("atmosphere",), ("tcv_c", "source"),
 )  # fmt: skip
 TG = Kind(
     "tg", "TG run", "TG runs", m.tg_runs, ("dtg",),
-    ("atmosphere", "gas", "heating_rate_c_min"), ("curve_sha256",),
+    ("atmosphere", "gas", "heating_rate_c_min"), ("curve_sha256", "source"),
 )  # fmt: skip
 RECIPE = Kind("recipe", "recipe", "recipes", m.recipes, (*_FROM_ASH, "dtg"))
 PICTURE = Kind("picture", "picture", "pictures", m.plot_images, ())
 LIMIT = Kind("limit", "limit", "limits", m.material_limits, MODELS)
 
-TABLE_READINGS = (ASH, FUEL, MELTING, VISCOSITY)
+TABLE_READINGS = (ASH, FUEL, MELTING, VISCOSITY, CRITICAL)
 READINGS = (*TABLE_READINGS, TG)
 KINDS = {kind.name: kind for kind in (LABEL, *READINGS, RECIPE, PICTURE, LIMIT)}

@@ -16,6 +16,7 @@ from app.services.reports.accuracy import Period, track_record
 from app.services.reports.dashboard import Board, read_board
 from app.services.reports.status import Finding, status
 from app.settings import Settings
+from app.store import in_force
 from app.store.database import Database
 from app.store.prediction_queries import Filter, Row
 from app.store.watermarks import marks
@@ -86,7 +87,7 @@ class Site:
         return self.memo.get(subject, (now.log, now.predictions, now.live), work_out)
 
     def is_simulated(self) -> bool:
-        return self.until_next_change("simulated", lists.has_simulated_data)
+        return self.until_next_change("simulated", in_force.has_simulated_data)
 
     def waiting(self) -> dict[str, int]:
         return self.until_next_change("waiting", lists.waiting_for_people)

@@ -30,7 +30,7 @@ _FUEL_ASHES = {
     SLUDGE: ASHES["NH ash"],
 }
 _PRICES = {COAL: 95, SLUDGE: -40, "fly ash": -180, "BL ash": -30, "SC ash": 10}
-_PLAIN = FileOptions(TableOptions())
+_PLAIN = FileOptions(TableOptions(simulated=True))
 
 
 def first_campaign(lab: SimulatedLab, today: date) -> Delivery:
@@ -94,5 +94,5 @@ def _line_sample(lab: SimulatedLab, day: date, sludge_ash_pct: float) -> Row:
 
 def _run(lab: SimulatedLab, name: str, sludge_pct: float, day: date) -> tuple[Upload, FileOptions]:
     parts = [(COAL_STEPS, 1 - sludge_pct / 100), (SLUDGE_STEPS, sludge_pct / 100)]
-    options = TableOptions(atmosphere="air", material=name, source=SOURCE)
+    options = TableOptions(atmosphere="air", material=name, source=SOURCE, simulated=True)
     return lab.tg_run(identity(name, day)["sample"], parts), FileOptions(options)

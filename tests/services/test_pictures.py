@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from app.services.lab.snapshot import read_ramps
+from app.store.in_force import read_ramps
 from jobs.demo.simulation import COAL_STEPS, SLUDGE_STEPS, SimulatedLab
 
 FUELS = {"Coal": COAL_STEPS, "Sludge": SLUDGE_STEPS}

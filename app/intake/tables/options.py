@@ -20,6 +20,8 @@ class TableOptions:
     material: str | None = None
     source: str | None = None
     sample: str | None = None
+    simulated: bool = False
+    """Marks every sample of the file."""
     time_zone: str = "UTC"
     """For dates that state none."""
     for_prediction: bool = False

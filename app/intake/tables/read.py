@@ -13,7 +13,7 @@ from app.intake import size_limits
 from app.intake.formats.encoding import decode
 from app.intake.formats.grid import Cells, Grid
 from app.intake.formats.xlsx import is_workbook, read_workbook
-from app.intake.records import COLUMNS, Table
+from app.intake.records import COLUMNS, READING_GROUPS, Table
 from app.intake.tables.columns.column import Columns
 from app.intake.tables.columns.did_you_mean import UnclearHeadersError
 from app.intake.tables.columns.qualifiers import join_side_columns
@@ -36,7 +36,7 @@ from app.intake.tables.rejected_rows import bad_rows_csv
 from app.intake.tables.rows.ash import read_ash
 from app.intake.tables.rows.fuel import read_fuel
 from app.intake.tables.rows.identity import Identity, read_identity
-from app.intake.tables.rows.melting import read_melting
+from app.intake.tables.rows.melting import read_critical, read_melting
 from app.intake.tables.rows.recipes import read_recipes, recipe_rows
 from app.intake.tables.rows.samples import read_samples
 from app.intake.tables.rows.viscosity import read_viscosity
@@ -203,6 +203,13 @@ def _read_sheets(sheets: list[Sheet]) -> list[_Reading]:
     samples = read_samples(sheets, [reading.identity for reading in readings])
     for reading, frame in zip(readings, samples, strict=True):
         reading.groups["samples"] = frame
+        own = reading.identity.source.copy()
+        own[frame.index[own[frame.index] == frame["source"]]] = None
+        for group in READING_GROUPS if own.any() else ():
+            rows = reading.groups[group].index
+            reading.groups[group] = reading.groups[group].assign(
+                source=pd.Series(own[rows], rows, object)
+            )
         reading.sheet.spread_recipe_faults()
     return readings
 
@@ -220,12 +227,14 @@ def _read_sheet(sheet: Sheet) -> _Reading:
         "fuel": read_fuel(sheet, numbers, identity),
         "melting": read_melting(sheet, numbers, identity, blends),
         "viscosity": read_viscosity(sheet, numbers, identity, blends),
+        "critical": read_critical(sheet, numbers, identity),
         "recipes": recipes,
     }
     # A viscosity table repeats a slag's melting points on the row of each of its points.
-    melting, points = groups["melting"], groups["viscosity"]
-    if len(melting) and len(points):
-        groups["melting"] = melting[~(melting.duplicated() & melting.index.isin(points.index))]
+    points = groups["viscosity"]
+    for group in ("melting", "critical") if len(points) else ():
+        tests = groups[group]
+        groups[group] = tests[~(tests.duplicated() & tests.index.isin(points.index))]
     return _Reading(sheet, identity, groups)
 
 

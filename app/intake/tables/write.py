@@ -18,6 +18,7 @@ from app.intake.formats.xlsx import XLSX_ROWS
 from app.intake.records import COLUMNS
 from app.vocabulary import (
     ATMOSPHERES,
+    FLUXES,
     FUEL_VALUES,
     MELTING_POINTS,
     MOISTURE_BASES,
@@ -25,11 +26,12 @@ from app.vocabulary import (
     RECIPE_BASES,
 )
 
+_LABEL = ("sample", "material", "sampled_at", "source")
 TEMPLATES = {
-    "ash": (*COLUMNS["samples"], *OXIDES, "Cl", "LOI"),
-    "fuel": (*COLUMNS["samples"], "moisture_basis", *FUEL_VALUES),
-    "melting": (*COLUMNS["samples"], "atmosphere", *MELTING_POINTS),
-    "viscosity": (*COLUMNS["samples"], *COLUMNS["viscosity"][1:]),
+    "ash": (*_LABEL, *OXIDES, *FLUXES, "Cl", "LOI"),
+    "fuel": (*_LABEL, "moisture_basis", *FUEL_VALUES),
+    "melting": (*_LABEL, "atmosphere", *MELTING_POINTS),
+    "viscosity": (*_LABEL, *COLUMNS["viscosity"][1:-1], "tcv_c"),
     "recipes": COLUMNS["recipes"],
 }
 _CHOICES = {"atmosphere": ATMOSPHERES, "moisture_basis": MOISTURE_BASES, "basis": RECIPE_BASES}
@@ -98,6 +100,8 @@ def _as_typed(groups: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
         if frame.empty and group != "samples":
             continue
         frame = frame.reindex(columns=list(names)).reset_index(drop=True)
+        if group == "samples":
+            frame["simulated"] = frame["simulated"].map({True: "yes"})
         if group == "ash":
             others = pd.DataFrame(list(map(_from_json, frame.pop("other_oxides"))), frame.index)
             frame = frame.join(others)

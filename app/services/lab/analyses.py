@@ -16,7 +16,8 @@ from app.ash.fuel import first_known, on_dry_basis
 from app.services.lab.snapshot import Lab
 from app.services.lab.timeline import LATEST, UNDATED, Timeline, Times
 from app.store.record_kinds import ASH, FUEL
-from app.vocabulary import MOISTURE_BASES, OXIDES
+from app.store.schema.measurements import ASH_COLUMNS
+from app.vocabulary import FLUXES, MOISTURE_BASES, OXIDES
 
 _FUEL_FIGURES = ("moisture_pct", "ash_pct", "dry_ash_pct", "dry_sulfur_pct", "price_per_t")
 
@@ -137,25 +138,24 @@ def _ash_by_sample(lab: Lab) -> tuple[pd.DataFrame, Ashes]:
     """Replicates are averaged, and a value below detection counts as half the limit."""
     frame = lab.readings[ASH.name]
     frame = frame[frame["sample_id"].isin(lab.samples.index)]
-    names = [*OXIDES, "Cl", "LOI"]
-    values = np.column_stack([frame[names].to_numpy(float), np.zeros(len(frame))])
-    for column in ("marks", "other_oxides"):
-        for text, rows in frame.groupby(column).indices.items():
-            listed = json.loads(str(text))
-            if column == "other_oxides":
-                values[rows, -1] = sum(listed.values())
-            else:
-                values[
-                    np.ix_(np.asarray(rows), [listed.get(n) == "<" for n in names] + [False])
-                ] /= 2
+    values = {name: frame[name].to_numpy(float, copy=True) for name in ASH_COLUMNS}
+    for text, rows in frame.groupby("other_oxides").indices.items():
+        for name, wt_pct in json.loads(str(text)).items():
+            if name not in values:
+                values[name] = np.full(len(frame), np.nan)
+            values[name][rows] = wt_pct
+    for text, rows in frame.groupby("marks").indices.items():
+        for name, mark in json.loads(str(text)).items():
+            if mark == "<":
+                values[name][rows] /= 2
     # Iron given as FeO alone in one replicate and as Fe2O3 alone in another is the same iron.
-    iron = [names.index("Fe2O3"), names.index("FeO")]
-    has_iron = np.isfinite(values[:, iron]).any(axis=1, keepdims=True)
-    values[:, iron] = np.where(has_iron, np.nan_to_num(values[:, iron]), np.nan)
+    has_iron = np.isfinite(values["Fe2O3"]) | np.isfinite(values["FeO"])
+    for name in ("Fe2O3", "FeO"):
+        values[name] = np.where(has_iron, np.nan_to_num(values[name]), np.nan)
     means = pd.DataFrame(values).groupby(frame["sample_id"].to_numpy()).mean()
-    chlorine, loi, others = np.nan_to_num(means.to_numpy()[:, len(OXIDES) :]).T
-    ashes = Ashes.from_reported(means.to_numpy()[:, : len(OXIDES)], chlorine + others, loi)
-    return lab.samples.loc[means.index], ashes
+    # Chlorine or a loss on ignition completes an analysis, but is none by itself.
+    means = means[means[[*OXIDES, *FLUXES]].notna().any(axis=1)]
+    return lab.samples.loc[means.index], Ashes.from_columns(means)
 
 
 def _usable(samples: pd.DataFrame, ashes: Ashes) -> Ints:

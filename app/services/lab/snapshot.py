@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from app.arrays import Floats
 from app.services.lab.timeline import (
@@ -18,13 +18,9 @@ from app.services.lab.timeline import (
     is_ahead,
     sequence,
 )
-from app.store import log
-from app.store.bulk import read_frame
+from app.store import in_force, log
 from app.store.database import Database, now
-from app.store.readings import select_readings, select_recipes
-from app.store.record_kinds import LABEL, Kind
-from app.store.schema import measurements as m
-from app.store.sql import among
+from app.store.record_kinds import Kind
 from app.thermal.data import Ramp
 
 MISDATED = (
@@ -50,9 +46,11 @@ class Lab:
     position: int
     now: int
     samples: pd.DataFrame
-    """By sample id: sample, material, source, sampled_at, known_at (else when recorded), rank."""
+    """By sample id: sample, material, source, simulated, sampled_at, rank, and known_at (its date,
+    else when it was recorded)."""
     readings: dict[str, pd.DataFrame]
-    """By kind, without those that wait for confirmation."""
+    """By kind, without those that wait for confirmation. `source` is the reading's own, else its
+    sample's, else ""."""
     waiting: dict[str, str]
     """For a material with a record that someone must confirm or correct, the warning."""
     recipes: list[Recipe]
@@ -63,7 +61,8 @@ class Lab:
 
     def labelled(self, kind: Kind) -> pd.DataFrame:
         """A kind's readings with their samples' columns, in each material's time order."""
-        frame = self.readings[kind.name].join(self.samples, on="sample_id", how="inner")
+        samples = self.samples.drop(columns="source")
+        frame = self.readings[kind.name].join(samples, on="sample_id", how="inner")
         return frame.sort_values(["rank", "id"], ignore_index=True)
 
     @cached_property
@@ -76,7 +75,12 @@ class Lab:
 
     @cached_property
     def simulated(self) -> bool:
-        return any("simulated" in source.casefold() for source in set(self.samples["source"]))
+        return bool(self.simulated_materials)
+
+    @cached_property
+    def simulated_materials(self) -> set[str]:
+        """Return the materials that have a simulated sample."""
+        return set(self.samples["material"][self.samples["simulated"]])
 
     def recipe_rows(self, blends: np.ndarray, times: Times | None) -> np.ndarray:
         """The index in `recipes` in force at each time, or now; -1 for a plain material."""
@@ -119,17 +123,8 @@ class Lab:
         """Curves are bulky and never change, so each is read when it is first needed."""
         if missing := {int(run_id) for run_id in run_ids} - self.ramp_cache.keys():
             with self.database.reading() as connection:
-                self.ramp_cache |= read_ramps(connection, missing)
+                self.ramp_cache |= in_force.read_ramps(connection, missing)
         return [self.ramp_cache[run_id] for run_id in run_ids]
-
-
-def read_ramps(connection: Connection, run_ids: Collection[int]) -> dict[int, Ramp]:
-    runs = m.tg_runs.c
-    query = select(runs.id, runs.temperature_c, runs.mass_pct, runs.measured_rate_c_min)
-    return {
-        run_id: Ramp(np.array(temperature_c, float), np.array(mass_pct, float), rate)
-        for run_id, temperature_c, mass_pct, rate in among(connection, query, runs.id, run_ids)
-    }
 
 
 def read_lab(
@@ -137,30 +132,18 @@ def read_lab(
 ) -> Lab:
     """As it stood at a position in the log, or stands now."""
     position = log.position(connection) if at is None else at
-    changes = read_frame(connection, select(m.changes.c.id, m.changes.c.made_at).order_by("id"))
+    changes = in_force.change_times(connection)
     # The log's order holds even if the clock was set back.
     recorded_at = pd.Series(np.maximum.accumulate(as_times(changes["made_at"])), changes["id"])
-    labels = read_frame(
-        connection,
-        select_readings(LABEL)
-        .add_columns(m.samples.c.name.label("sample"), m.samples.c.change_id.label("first_change"))
-        .join(m.samples, m.samples.c.id == m.sample_labels.c.sample_id)
-        .where(log.in_force(m.sample_labels, position)),
-    ).sort_values("sample_id")
-    recipes = read_frame(connection, select_recipes().where(log.in_force(m.recipes, position)))
-    readings = {
-        kind.name: read_frame(
-            connection,
-            select_readings(kind).where(
-                log.in_force(kind.table, position), log.trusted(kind.table, position)
-            ),
-        ).sort_values("id", ignore_index=True)
-        for kind in kinds
-    }
+    labels, recipes = in_force.labels(connection, position), in_force.recipes(connection, position)
     # The present is the log's own, so that a past position always reads alike.
     present = int(recorded_at[recorded_at.index <= position].to_numpy().max(initial=0))
     first_recorded = np.asarray(recorded_at[labels["first_change"]], np.int64)
     samples = sample_frame(labels, first_recorded, present)
+    readings = {
+        kind.name: _with_sources(in_force.trusted_readings(connection, kind, position), samples)
+        for kind in kinds
+    }
     return Lab(
         database,
         position,
@@ -170,6 +153,12 @@ def read_lab(
         _misdated(samples, present) | _waiting(connection, kinds, position, samples),
         recipe_list(recipes, "id", np.asarray(recorded_at[recipes["change_id"]], np.int64)),
     )
+
+
+def _with_sources(readings: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
+    inherited = samples["source"].reindex(readings["sample_id"], fill_value="").to_numpy(object)
+    sources = np.where(readings["source"].isna(), inherited, readings["source"])
+    return readings.assign(source=pd.Series(sources, readings.index, dtype=object))
 
 
 def sample_frame(labels: pd.DataFrame, recorded_at: Times, present: int) -> pd.DataFrame:
@@ -185,6 +174,7 @@ def sample_frame(labels: pd.DataFrame, recorded_at: Times, present: int) -> pd.D
     }
     index = labels["sample_id"].to_numpy()
     return pd.DataFrame(columns, index, dtype=object).assign(
+        simulated=labels["simulated"].to_numpy(bool),
         sampled_at=dates,
         known_at=np.where(dates == UNDATED, recorded_at, taken),
         rank=sequence(labels["material"], taken),
@@ -220,10 +210,8 @@ def _waiting(
 ) -> dict[str, str]:
     warnings = {}
     for kind in kinds:
-        query = select(kind.table.c.sample_id).where(
-            log.in_force(kind.table, position), ~log.trusted(kind.table, position)
-        )
-        held = samples.loc[samples.index.intersection(list(set(connection.scalars(query))))]
+        suspect = in_force.suspect_samples(connection, kind, position)
+        held = samples.loc[samples.index.intersection(list(suspect))]
         for material, sample in zip(held["material"], held["sample"], strict=True):
             warnings[material] = (
                 f'A suspect {kind.noun} of sample "{sample}" is not used until someone confirms it.'

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from sqlalchemy import Connection, func, select
 
-from app.services.lab.snapshot import read_ramps
 from app.store import log
 from app.store.bulk import add_frame
+from app.store.in_force import read_ramps
 from app.store.record_kinds import MELTING, TG, VISCOSITY, Kind
 from app.store.schema.measurements import OVER_RANGE, sample_labels
 from app.store.schema.predictions import batches, prediction_checks, prediction_sets, predictions

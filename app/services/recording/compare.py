@@ -22,6 +22,7 @@ Facts = dict[str, tuple[Any, str]]
 """Each value that a reading gives, with its mark: "", "<", ">" or "n.d."."""
 
 _IRON = ("Fe2O3", "FeO")
+_UNSAID = (("atmosphere", "unknown"), ("simulated", False))
 _PACKED = ("marks", "other_oxides", *OVER_RANGE.values())
 
 
@@ -32,7 +33,7 @@ def facts_of(kind: Kind, reading: Reading) -> Facts:
     return {
         name: (value, marks.get(name, ""))
         for name, value in values.items()
-        if not pd.isna(value) and (name, value) != ("atmosphere", "unknown")
+        if not pd.isna(value) and (name, value) not in _UNSAID
     }
 
 
@@ -52,6 +53,8 @@ def merged(kind: Kind, old: Facts, new: Facts) -> dict[str, Any]:
     columns = {name: facts.get(name, (None,))[0] for name in kind.columns}
     if "atmosphere" in columns:
         columns["atmosphere"] = columns["atmosphere"] or "unknown"
+    if kind is LABEL:
+        columns["simulated"] = bool(columns["simulated"])
     if kind is MELTING:
         columns |= {over: facts.get(p, (0, ""))[1] == ">" for p, over in OVER_RANGE.items()}
     if "marks" in columns:

@@ -171,5 +171,5 @@ def _store(connection: Connection, file: ReadFile, options: FileOptions, intent:
         )
         return record_picture(connection, file.upload, about, options.hints, intent)
     sample = given.sample or file.sample or PurePath(file.upload.name).stem
-    label = Label(sample, given.material, given.source, options.sampled_at)
+    label = Label(sample, given.material, given.source, options.sampled_at, given.simulated)
     return record_runs(connection, [(label, file.content)], file.upload, intent)

@@ -50,7 +50,10 @@ def record_table(
     """With `force` there is a change even if the table adds nothing, for the caller to add to."""
     receipt = Receipt(upload.name, columns=table.columns, notices=list(table.notices))
     receipt.skipped = list(table.faults)
-    groups = table.groups
+    named = table.groups["samples"]
+    # Release 0.1.0 marked simulated samples by their source alone, and its exports still do.
+    by_source = named["source"].isin(["simulated", "Simulated"])
+    groups = table.groups | {"samples": named.assign(simulated=named["simulated"] | by_source)}
     while (draft := _draft(connection, groups, upload, intent)).faults:
         receipt.skipped += [_under_its_header(fault, table) for fault in draft.faults]
         if not intent.skip_bad:

@@ -30,6 +30,7 @@ class Label:
     material: str | None = None
     source: str | None = None
     sampled_at: datetime | None = None
+    simulated: bool = False
 
 
 def record_runs(
@@ -103,6 +104,7 @@ def _row(run: TgRun) -> dict[str, object]:
     }
     return {
         **curve,
+        "source": None,
         "curve_sha256": hashlib.sha256(json.dumps(curve, allow_nan=False).encode()).hexdigest(),
         "atmosphere": run.atmosphere,
         "gas": run.gas,

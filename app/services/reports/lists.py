@@ -108,12 +108,6 @@ def waiting_for_people(connection: Connection) -> dict[str, int]:
     }
 
 
-def has_simulated_data(connection: Connection) -> bool:
-    labels = m.sample_labels
-    sources = connection.scalars(select(labels.c.source).where(log.in_force(labels)).distinct())
-    return any("simulated" in source.casefold() for source in sources if source)
-
-
 def live_versions(connection: Connection, model: str) -> list[Row]:
     """One for each scope, with who made it live and whether they hold it. Held ones first."""
     newest = select(func.max(live_log.c.id)).filter_by(model=model).group_by(live_log.c.scope)

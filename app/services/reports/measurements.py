@@ -6,9 +6,10 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from app.arrays import Floats
-from app.services.lab.snapshot import Lab, read_ramps
+from app.services.lab.snapshot import Lab
 from app.services.lab.tg_lots import Conditions
 from app.store import log
+from app.store.in_force import read_ramps
 from app.store.prediction_queries import Row, fetch
 from app.store.readings import select_readings
 from app.store.record_kinds import MELTING, TG, VISCOSITY, Kind
@@ -77,8 +78,10 @@ def _readings(connection: Connection, kind: Kind, samples: pd.DataFrame, most: i
     having = {row["sample_id"] for row in found}
     kept = samples.loc[[id_ for id_ in newest_first if id_ in having][:most]].to_dict("index")
     rows = [
-        row | {str(name): value for name, value in kept[row["sample_id"]].items()}
+        row
+        | {str(name): value for name, value in sample.items()}
+        | {"source": row["source"] or sample["source"]}
         for row in found
-        if row["sample_id"] in kept
+        if (sample := kept.get(row["sample_id"]))
     ]
     return sorted(rows, key=lambda row: (row["rank"], row["id"]))

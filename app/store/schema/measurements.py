@@ -12,6 +12,7 @@ from sqlalchemy import (
     Integer,
     LargeBinary,
     Text,
+    false,
     text,
 )
 from sqlalchemy.schema import SchemaItem
@@ -20,6 +21,7 @@ from app.store.schema.base import identity, number, one_of, refers, required, ta
 from app.store.utc import UtcTime
 from app.vocabulary import (
     ATMOSPHERES,
+    FLUXES,
     FUEL_VALUES,
     MELTING_POINTS,
     MODELS,
@@ -28,7 +30,7 @@ from app.vocabulary import (
     RECIPE_BASES,
 )
 
-ASH_COLUMNS = {name: f"{name.lower()}_pct" for name in (*OXIDES, "Cl", "LOI")}
+ASH_COLUMNS = {name: f"{name.lower()}_pct" for name in (*OXIDES, *FLUXES, "Cl", "LOI")}
 OVER_RANGE = {point: point.replace("_c", "_over") for point in MELTING_POINTS}
 
 
@@ -42,12 +44,16 @@ def _logged() -> list[SchemaItem]:
 
 
 def _reading() -> list[SchemaItem]:
-    """A reading with a suspicion trains nothing until a change confirms it."""
+    """A reading with a suspicion trains nothing until a change confirms it.
+
+    One with no source of its own has its sample's.
+    """
     return [
         *_logged(),
         refers("sample_id", "samples", index=True),
         Column("suspicion", Text),
         refers("confirmed_in", "changes", nullable=True),
+        Column("source", Text),
     ]
 
 
@@ -92,6 +98,7 @@ sample_labels = table(
     refers("material_id", "materials", index=True),
     Column("sampled_at", UtcTime),
     Column("source", Text),
+    required("simulated", Boolean, server_default=false()),
     Index(
         "uq_sample_labels_in_force",
         "sample_id",
@@ -141,6 +148,13 @@ viscosity_points = table(
     number("cooling_rate_c_min", 0, 1e6),
     number("temperature_c", 0, 5000, nullable=False),
     number("viscosity_pa_s", 1e-12, 1e30, nullable=False),
+)
+
+critical_temperatures = table(
+    "critical_temperatures",
+    _reading(),
+    one_of("atmosphere", ATMOSPHERES),
+    number("tcv_c", 0, 5000, nullable=False),
 )
 
 plot_images = table(

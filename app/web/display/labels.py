@@ -38,6 +38,8 @@ LABELS = {
     "nitrogen_pct": "Nitrogen",
     "sulfur_pct": "Sulfur",
     "oxygen_pct": "Oxygen",
+    "chlorine_pct": "Chlorine",
+    "tcv_c": "Critical temperature",
     "hhv_mj_kg": "Gross heating value",
     "lhv_mj_kg": "Net heating value",
     "price_per_t": "Price",

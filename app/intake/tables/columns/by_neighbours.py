@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from app.intake.records import READING_GROUPS
 from app.intake.tables.columns.column import Column, Columns
 from app.intake.tables.headers import spellings, units
 from app.intake.tables.headers.parse import Meaning, key_of
@@ -57,9 +58,7 @@ def _drop_out_of_place(columns: Columns, options: TableOptions) -> None:
         for column in columns.named("moisture_basis"):
             column.drop("the table has no fuel values")
     for column in columns.named("record"):
-        if not {"sample", "ash", "fuel", "melting", "viscosity", "recipe"} & set(
-            column.cells.texts
-        ):
+        if not {"sample", "recipe", *READING_GROUPS} & set(column.cells.texts):
             column.drop("")
     for column in columns.named("time"):
         if not any(":" in text for text in column.cells.texts[:50]):

@@ -4,6 +4,7 @@ import difflib
 import re
 from dataclasses import replace
 
+from app.ash.composition import OTHER_OXIDES
 from app.errors import RefusedError
 from app.intake.formats.grid import is_value
 from app.intake.tables.columns.column import Column, Columns
@@ -85,6 +86,7 @@ def _misspelled(words: tuple[str, ...]) -> str | None:
 
 IN_MOLES = "oxides are read by mass, and these are in mol%. Convert them to wt%."
 _ELEMENTS = re.compile(r"(si|al|fe|ca|mg|ti|na|k|p|mn)(pct|wtpct|ppm|mgkg)?")
+_RARE = ("simulated", "tcv_c", *spellings.FLUXES, *OTHER_OXIDES)
 
 
 class UnclearHeadersError(RefusedError):
@@ -112,7 +114,7 @@ def unclear_headers(columns: Columns) -> list[tuple[Column, str, str]]:
             found += _in_place_of_oxide(column, element, columns)
             continue
         meant = resembled(column.header)
-        if meant is None or meant.name in ("sample", "time", "record", *spellings.OTHER_OXIDES):
+        if meant is None or meant.name in ("sample", "time", "record", *_RARE):
             continue
         if meant.quantity.dimension and column.holds() != "numbers":
             continue

@@ -2,16 +2,10 @@
 
 from dataclasses import dataclass
 
-from app.ash.composition import FE2O3_PER_FEO
+from app.ash.composition import FE2O3_PER_FEO, OTHER_OXIDES
 from app.intake.tables.headers import units
-from app.vocabulary import FUEL_VALUES, MELTING_POINTS, OXIDES
+from app.vocabulary import FLUXES, FUEL_VALUES, MELTING_POINTS, OXIDES
 
-OTHER_OXIDES = (
-    "Ag2O", "As2O3", "As2O5", "B2O3", "BaO", "BeO", "Bi2O3", "CdO", "CeO2", "Co2O3", "Co3O4",
-    "CoO", "Cr2O3", "Cs2O", "CuO", "Ga2O3", "GeO2", "HfO2", "HgO", "La2O3", "Li2O", "MoO3",
-    "Nb2O5", "Nd2O3", "NiO", "PbO", "Rb2O", "Sb2O3", "Sc2O3", "SeO2", "SnO2", "SrO", "Ta2O5",
-    "ThO2", "U3O8", "V2O5", "WO3", "Y2O3", "ZnO", "ZrO2",
-)  # fmt: skip
 TOTAL_IRON = "Fe2O3T"
 # Other ways to report an element: the oxide that it is stored as, and the ratio of their masses.
 RESTATED = {
@@ -22,7 +16,7 @@ RESTATED = {
     "Mn2O3": ("MnO", 2 * 70.937 / 157.874),
     "MnO2": ("MnO", 70.937 / 86.937),
 }
-ASH_NAMES = (*OXIDES, "Cl", "LOI", TOTAL_IRON, *RESTATED, *OTHER_OXIDES)
+ASH_NAMES = (*OXIDES, *FLUXES, "Cl", "LOI", TOTAL_IRON, *RESTATED, *OTHER_OXIDES)
 
 
 @dataclass(frozen=True)
@@ -35,14 +29,14 @@ class Quantity:
 QUANTITIES = {
     **dict.fromkeys(
         ("sample", "material", "sampled_at", "time", "source", "atmosphere", "moisture_basis",
-         "basis", "valid_from", "record"),
+         "basis", "valid_from", "record", "simulated"),
         Quantity("identity"),
     ),
     **dict.fromkeys(ASH_NAMES, Quantity("ash", units.PERCENT)),
     **dict.fromkeys(FUEL_VALUES, Quantity("fuel", units.PERCENT)),
     **dict.fromkeys(("hhv_mj_kg", "lhv_mj_kg"), Quantity("fuel", units.HEATING_VALUE)),
     "price_per_t": Quantity("fuel", units.PRICE),
-    **dict.fromkeys(MELTING_POINTS, Quantity("melting", units.TEMPERATURE)),
+    **dict.fromkeys((*MELTING_POINTS, "tcv_c"), Quantity("melting", units.TEMPERATURE)),
     "temperature_c": Quantity("viscosity", units.TEMPERATURE),
     "viscosity_pa_s": Quantity("viscosity", units.VISCOSITY),
     "cooling_rate_c_min": Quantity("viscosity", units.COOLING_RATE),

@@ -7,18 +7,18 @@ import numpy as np
 import pandas as pd
 
 from app.arrays import Bools, Floats
-from app.ash.composition import FE2O3_PER_FEO
+from app.ash.composition import FE2O3_PER_FEO, OTHER_OXIDES, OXYGEN_PER_F
 from app.intake.formats.grid import Objects
 from app.intake.records import frame_of, joined, json_objects, suspicions
 from app.intake.tables.columns.column import Column
 from app.intake.tables.data_rows import exported_rows
 from app.intake.tables.headers import units
-from app.intake.tables.headers.spellings import OTHER_OXIDES, RESTATED, TOTAL_IRON
+from app.intake.tables.headers.spellings import RESTATED, TOTAL_IRON
 from app.intake.tables.rows.identity import Identity
 from app.intake.tables.sheet import Sheet
 from app.intake.tables.values.cells import BELOW, PLAIN
 from app.intake.tables.values.numbers import Numbers, any_given, mark_texts, no_numbers, total_of
-from app.vocabulary import OXIDES
+from app.vocabulary import FLUXES, OXIDES
 
 _HIGHEST_TOTAL_PCT = 110.0
 _HIGHEST_USUAL_TOTAL_PCT = 105.0
@@ -41,7 +41,7 @@ def read_ash(sheet: Sheet, numbers: Mapping[Column, Numbers], identity: Identity
         sheet.notice("the oxides total 1 or less, so they were read as fractions")
     _split_total_iron(sheet, found)
 
-    rows = any_given(count, [found[name] for name in OXIDES if name in found])
+    rows = any_given(count, [found[name] for name in (*OXIDES, *FLUXES) if name in found])
     sheet.notice(
         "LOI, Cl or trace oxides with no main oxide make no ash analysis, and were left out",
         any_given(count, found.values()) & ~rows,
@@ -72,7 +72,8 @@ def read_ash(sheet: Sheet, numbers: Mapping[Column, Numbers], identity: Identity
 
 def _total(count: int, found: Mapping[str, Numbers]) -> Floats:
     """Without LOI, since the oxides may be those of the ignited ash."""
-    return total_of(count, [values for name, values in found.items() if name != "LOI"])
+    total = total_of(count, [values for name, values in found.items() if name != "LOI"])
+    return total - OXYGEN_PER_F * total_of(count, [found.get("F", no_numbers(count))])
 
 
 def _suspicion(found: Mapping[str, Numbers], total: Floats) -> Objects:

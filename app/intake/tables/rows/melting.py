@@ -11,7 +11,7 @@ from app.intake.records import frame_of, joined, suspicions
 from app.intake.tables.columns.column import Column
 from app.intake.tables.rows.identity import Identity
 from app.intake.tables.sheet import Sheet, given, or_else
-from app.intake.tables.values.cells import ABOVE, MARKS
+from app.intake.tables.values.cells import ABOVE, MARKS, PLAIN
 from app.intake.tables.values.numbers import Numbers, any_given
 from app.vocabulary import MELTING_POINTS
 
@@ -23,13 +23,31 @@ def read_melting(
     sheet: Sheet, numbers: Mapping[Column, Numbers], identity: Identity, blends: Objects
 ) -> pd.DataFrame:
     by_atmosphere: dict[str | None, dict[str, Numbers]] = {}
-    for column in sheet.columns.of_group("melting"):
+    for column in sheet.columns.named(*MELTING_POINTS):
         points, name = by_atmosphere.setdefault(column.used.atmosphere, {}), column.used.name
         points[name] = points[name].or_else(numbers[column]) if name in points else numbers[column]
     frames = [_tests(sheet, identity, *test) for test in by_atmosphere.items()]
     if sheet.options.for_prediction:
         frames.append(_requests(sheet, identity, blends, frames))
     return joined("melting", frames)
+
+
+def read_critical(
+    sheet: Sheet, numbers: Mapping[Column, Numbers], identity: Identity
+) -> pd.DataFrame:
+    """Return the measured critical temperatures."""
+    frames = []
+    for column in sheet.columns.named("tcv_c"):
+        found = numbers[column]
+        sheet.refuse(found.marks != PLAIN, column, "a critical temperature is a plain number.")
+        atmosphere = column.used.atmosphere or identity.atmosphere
+        frames.append(
+            frame_of(
+                "critical", found.given, sample=identity.sample, atmosphere=atmosphere,
+                tcv_c=found.values,
+            )
+        )  # fmt: skip
+    return joined("critical", frames)
 
 
 def _requests(

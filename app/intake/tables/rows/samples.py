@@ -11,9 +11,12 @@ from app.intake.formats.grid import Objects, first_of_each
 from app.intake.records import frame_of
 from app.intake.tables.rows.identity import Identity
 from app.intake.tables.rows.sample_names import default_name
-from app.intake.tables.sheet import Sheet, given, only, or_else, quoted
+from app.intake.tables.sheet import Sheet, UnreadableError, given, only, or_else, quoted
 
 _FACTS = {"material": "material", "sampled_at": "date", "source": "source"}
+YES_OR_NO = dict.fromkeys(("yes", "y", "true", "1", "x"), True) | dict.fromkeys(
+    ("no", "n", "false", "0"), False
+)
 
 
 def read_samples(sheets: Sequence[Sheet], identities: Sequence[Identity]) -> list[pd.DataFrame]:
@@ -28,6 +31,10 @@ def read_samples(sheets: Sequence[Sheet], identities: Sequence[Identity]) -> lis
         first = first_of_each(codes, is_named & given(own))
         facts[name] = or_else(own, own[first])
         differs = is_named & (facts[name] != own[first])
+        if name == "source":
+            # A sample has the first lab that the file names, and each reading its own.
+            facts[name] = own[first]
+            continue
         if name == "sampled_at" and differs.any():
             is_later, earliest = differs, own[first]
             differs, first = _measured_on_two_days(sheets, codes, own, first)
@@ -43,15 +50,30 @@ def read_samples(sheets: Sequence[Sheet], identities: Sequence[Identity]) -> lis
             ]
             _refuse_second(sheet, name, differs[span], names[span], origins)
 
+    marks = np.concatenate([_simulated(sheet) for sheet in sheets])
+    is_simulated = np.bincount(codes, marks)[codes] > 0
     frames = []
-    for sheet, span in zip(sheets, spans, strict=True):
+    for sheet, identity, span in zip(sheets, identities, spans, strict=True):
         columns = {name: values[span] for name, values in facts.items()}
         for name in ("material", "source"):
             columns[name] = or_else(columns[name], default_name(sheet, name))
         for name, values in {"sample": names[span], **columns}.items():
             sheet.settled[name] = or_else(only(is_named[span], values), sheet.settled.get(name))
-        frames.append(frame_of("samples", is_named[span], sample=names[span], **columns))
+        sheet.settled["source"] = or_else(identity.source, sheet.settled["source"])
+        columns["sample"] = names[span]
+        frames.append(frame_of("samples", is_named[span], simulated=is_simulated[span], **columns))
     return frames
+
+
+def _simulated(sheet: Sheet) -> Bools:
+    marked = sheet.parse(sheet.columns.first("simulated"), _yes_or_no).astype(bool)
+    return marked | sheet.options.simulated
+
+
+def _yes_or_no(text: str) -> bool:
+    if (word := text.strip().casefold()) not in YES_OR_NO:
+        raise UnreadableError(f"{quoted(text)} is neither yes nor no.")
+    return YES_OR_NO[word]
 
 
 def _measured_on_two_days(
