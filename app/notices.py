@@ -11,6 +11,7 @@ Code asks for a notice's message or severity, and never reads its sentence.
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import reduce
 from typing import Any, Literal
 
 FrontEnd = Literal["command", "page", "api"]
@@ -94,7 +95,7 @@ class Notices:
     @classmethod
     def of(cls, parts: Iterable["Notice | Notices"]) -> "Notices":
         """Return all the parts together."""
-        return sum(parts, cls())
+        return reduce(cls.__add__, parts, cls())
 
     def __add__(self, other: "Notice | Notices") -> "Notices":
         if isinstance(other, Notice):

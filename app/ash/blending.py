@@ -9,9 +9,16 @@ from numpy.typing import NDArray
 
 from app.arrays import Bools, Floats, Ints
 from app.ash.composition import Ashes
+from app.notice_arrays import Warnings, flagged, where
+from app.notices import Message, Notice
 
 # A blend's oxide counts as measured when the components that lack it could hide no more than this.
 _MOST_HIDDEN_PCT = 2.0
+
+NO_ASH = Message("no_ash", "Its components leave no ash.")
+NO_CONVERSION = Message(
+    "basis_unconverted", 'A recipe on a {basis} basis needs the {figure} of "{material}".'
+)
 
 
 @dataclass(frozen=True)
@@ -20,8 +27,8 @@ class Streams:
 
     name: NDArray[np.object_]
     ashes: Ashes
-    lacks: NDArray[np.object_]
-    """Why there is no ash composition; "" where there is one."""
+    lacks: Warnings
+    """Why there is no ash composition, where there is none."""
     moisture_pct: Floats
     ash_pct: Floats
     dry_ash_pct: Floats
@@ -111,19 +118,17 @@ def _mix_ashes(components: Sequence[Streams], weights: Floats) -> Ashes:
     )
 
 
-def _lacks(components: Sequence[Streams], ash: Floats, basis: str) -> NDArray[np.object_]:
-    reasons = np.where(ash.sum(axis=1) == 0, "Its components leave no ash.", "").astype(object)
+def _lacks(components: Sequence[Streams], ash: Floats, basis: str) -> Warnings:
+    reasons = where(ash.sum(axis=1) == 0, NO_ASH())
     for component, supplied in zip(components, ash.T, strict=True):
         own = np.broadcast_to(component.lacks, supplied.shape)
-        for row in np.flatnonzero(np.isnan(supplied) | ((supplied > 0) & (own != ""))):
-            unconverted = np.isnan(supplied[row]) and _unconverted(component, int(row), basis)
-            sentences = (reasons[row], own[row], "" if own[row] else unconverted)
-            reasons[row] = " ".join(filter(None, sentences))
+        for row in np.flatnonzero(np.isnan(supplied) | ((supplied > 0) & flagged(own))):
+            reasons[row] += own[row] or _unconverted(component, int(row), basis)
     return reasons
 
 
-def _unconverted(component: Streams, row: int, basis: str) -> str:
+def _unconverted(component: Streams, row: int, basis: str) -> Notice:
     one = component[[row % len(component)]]
     has_ash = np.isfinite([one.ash_pct[0], one.dry_ash_pct[0]]).any()
     figure = "moisture as fed (moisture_pct)" if has_ash else "ash content (ash_pct)"
-    return f'A recipe on a {basis} basis needs the {figure} of "{one.name[0]}".'
+    return NO_CONVERSION(basis=basis, figure=figure, material=one.name[0])

@@ -3,11 +3,14 @@
 import numpy as np
 
 from app.arrays import Floats
+from app.notices import Message
 
 Z90 = 1.6448536269514722
 """The half-width of a normal 90% interval, in standard deviations."""
 
-UNSCORED = "Too little data to test this model: the interval is a wide default."
+UNSCORED = Message(
+    "unscored", "Too little data to test this model: the interval is a wide default."
+)
 
 # A method's own spread counts for this many held-out values.
 _WEIGHT_OF_OWN_SPREAD = 8

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from app.arrays import Floats
 from app.errors import RefusedError
+from app.notice_arrays import Warnings
 
 Data = TypeVar("Data")
 Query = TypeVar("Query")
@@ -79,7 +80,9 @@ class Errors:
 class Predicted:
     """One quantity for the n subjects of a query: (n,), or (n, k) along `temperature_c`.
 
-    NaN stands where no honest number exists, and then the warning gives the reason.
+    NaN stands where no honest number exists, and then the warning gives the reason. Such a gap
+    has `low` at +inf if the truth is above every limit, as for a slag that does not flow, or
+    `high` at -inf if it is below them all.
     """
 
     quantity: str
@@ -87,8 +90,8 @@ class Predicted:
     value: Floats
     low: Floats
     high: Floats
-    warning: NDArray[np.object_]
-    """Sentences, or "": (n,), or (n, k) where they differ along a curve."""
+    warning: Warnings
+    """(n,), or (n, k) where they differ along a curve."""
     temperature_c: Floats | None = None
     note: NDArray[np.object_] | None = None
     """(n,): information that is no cause for caution, such as a definition."""

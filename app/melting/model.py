@@ -9,13 +9,14 @@ from app.ash.composition import Ashes, spread_from_doubt
 from app.learning.folds import grouped_folds
 from app.learning.intervals import UNSCORED, Z90
 from app.learning.method import Errors, Estimate, Fitted, Fold, Method, Model, Parameters, Predicted
-from app.learning.warnings import Sentences, joined, where
 from app.melting import coverage
 from app.melting.adapted_prior import PRIOR_ALONE, PRIOR_PLUS_LOCAL, prior_methods
 from app.melting.data import ESSENTIAL_OXIDES, MeltingData, MeltingQuery, essentials_measured
 from app.melting.features import MAJOR_OXIDES
 from app.melting.paper.methods import PAPER_METHODS
 from app.melting.physics import for_each_point, held_out_errors, published
+from app.notice_arrays import Warnings, filled, flagged, joined, where
+from app.notices import NONE, Message, Notices, Severity
 from app.vocabulary import ATMOSPHERES, OXIDES
 
 MeltingMethod = Method[MeltingData, MeltingQuery]
@@ -24,17 +25,30 @@ MeltingMethod = Method[MeltingData, MeltingQuery]
 _UNSCORED_SPREAD_C = 150.0
 _FLY_ASH_SPREAD_C = 110.0
 
-_UNLIKE = (
-    "This ash is unlike any that the model has learned from. Measure it before relying on this."
+_UNLIKE = Message(
+    "unfamiliar_ash",
+    "This ash is unlike any that the model has learned from. Measure it before relying on this.",
+    Severity.EXTRAPOLATION,
 )
-_FLY_ASH = (
+_FLY_ASH = Message(
+    "like_fly_ash",
     "This ash is rich in lime and salts, like incinerator fly ash, and the model has learned from "
-    "no such mix. Measure one before relying on this."
+    "no such mix. Measure one before relying on this.",
+    Severity.EXTRAPOLATION,
 )
-_OTHER_ATMOSPHERE = (
+_OTHER_ATMOSPHERE = Message(
+    "unfamiliar_atmosphere",
     "The model has learned from no readings of the lab's in this atmosphere, which can move a "
-    "melting point by 100 °C."
+    "melting point by 100 °C.",
+    Severity.EXTRAPOLATION,
 )
+_POINT_UNREAD = Message(
+    "point_unread",
+    "The lab has no {point} readings: this follows its other points.",
+    Severity.EXTRAPOLATION,
+)
+_LACKS_OXIDES = Message("lacks_oxides", "No melting points without {oxides} in the analysis.")
+_ALL_ZERO = Message("all_oxides_zero", "No melting points: every oxide is zero.")
 
 
 def _fit(method: MeltingMethod, data: MeltingData, seed: int) -> Parameters:
@@ -56,7 +70,7 @@ def _folds(data: MeltingData) -> list[Fold[MeltingData]]:
 
 def _estimate(
     method: MeltingMethod, parameters: Parameters, query: MeltingQuery
-) -> tuple[Estimate, Floats, Sentences]:
+) -> tuple[Estimate, Floats, Warnings]:
     """The method's estimate, the spread that the ash itself adds, and (n,) warnings of that."""
 
     def altered(ashes: Ashes, rows: Ints) -> Floats:
@@ -69,7 +83,9 @@ def _estimate(
     fly_ash = coverage.fly_ash_likeness(query.ashes) * unmeasured
     unfamiliar = np.maximum(strangeness * _UNSCORED_SPREAD_C, fly_ash * _FLY_ASH_SPREAD_C)
     added = np.hypot(unfamiliar[:, None], spread_from_doubt(query.ashes, estimate.value, altered))
-    warning = np.where(fly_ash >= 0.5, _FLY_ASH, where(from_all > coverage.NEAR, _UNLIKE))
+    warning = np.where(
+        fly_ash >= 0.5, filled((), _FLY_ASH()), where(from_all > coverage.NEAR, _UNLIKE())
+    )
     return estimate, added, warning
 
 
@@ -80,7 +96,7 @@ def _errors(method: MeltingMethod, parameters: Parameters, test: MeltingData) ->
     return held_out_errors(widened, test.points_c, test.over_range)
 
 
-def _gaps_in_readings(parameters: Parameters, query: MeltingQuery) -> Sentences:
+def _gaps_in_readings(parameters: Parameters, query: MeltingQuery) -> Warnings:
     """(n, 4) warnings of a point or an atmosphere that the version has no readings for."""
     readings = parameters["seen.readings"]
     asked = query.atmosphere[:, None] == np.array(ATMOSPHERES)
@@ -90,21 +106,18 @@ def _gaps_in_readings(parameters: Parameters, query: MeltingQuery) -> Sentences:
     known[usual] = known[usual].any() or coverage.has_prior(parameters)
     unread = (readings.sum(axis=0) == 0) & (not coverage.has_prior(parameters))
     return joined(
-        where(asked @ ~known, _OTHER_ATMOSPHERE)[:, None],
-        for_each_point(unread, "The lab has no {point} readings: this follows its other points."),
+        where(asked @ ~known, _OTHER_ATMOSPHERE())[:, None],
+        for_each_point(unread, _POINT_UNREAD),
     )
 
 
-def _lacking(ashes: Ashes) -> Sentences:
-    """(n,): why an ash gets no prediction, or ""."""
+def _lacking(ashes: Ashes) -> Warnings:
+    """Return (n,) reasons why an ash gets no prediction."""
     missing = ~essentials_measured(ashes)
     names = np.array(["iron" if oxide == "Fe2O3" else oxide for oxide in ESSENTIAL_OXIDES])
-    reasons = np.full(len(ashes), "", dtype=object)
+    reasons = where(~ashes.wt_pct.any(axis=1), _ALL_ZERO())
     for row in np.flatnonzero(missing.any(axis=1)):
-        reasons[row] = (
-            f"No melting points without {', '.join(names[missing[row]])} in the analysis."
-        )
-    reasons[(reasons == "") & ~ashes.wt_pct.any(axis=1)] = "No melting points: every oxide is zero."
+        reasons[row] = Notices(_LACKS_OXIDES(oxides=", ".join(names[missing[row]])))
     return reasons
 
 
@@ -117,10 +130,10 @@ def _predict(fitted: Fitted, query: MeltingQuery) -> list[Predicted]:
     # Small errors on the lab's own ashes are no reason to narrow the allowance for other ones.
     half_width = np.hypot(scale * spread, max(scale, Z90) * added)
     warning = joined(
-        unfamiliar[:, None], _gaps_in_readings(parameters, query), UNSCORED if unscored else ""
+        unfamiliar[:, None], _gaps_in_readings(parameters, query), UNSCORED() if unscored else NONE
     )
     lacking = _lacking(query.ashes)[:, None]
-    refused = lacking != ""
+    refused = flagged(lacking)
     value = np.where(refused, np.nan, estimate.value)
     return published(value, half_width, np.where(refused, lacking, warning))
 

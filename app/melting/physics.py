@@ -1,11 +1,11 @@
 """The physics step, the intervals and the errors that the melting and trend models share."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from app.arrays import Bools, Floats
 from app.learning.method import Errors, Estimate, Predicted
-from app.learning.warnings import joined, where
+from app.notice_arrays import Warnings, filled, joined, where
+from app.notices import Message, Notices, Severity
 from app.vocabulary import MELTING_POINTS
 
 LABELS = ("IT", "ST", "HT", "FT")
@@ -15,10 +15,17 @@ FURNACE_LIMIT_C = 1600.0
 # No ash deforms below the first, and pure MgO is liquid at the second.
 POSSIBLE_C = (400.0, 2850.0)
 
-_BEYOND_FURNACE = (
-    f"Above {FURNACE_LIMIT_C:.0f} °C, where ash fusion furnaces stop: read it as very hard to melt."
+_BEYOND_FURNACE = Message(
+    "beyond_furnace",
+    f"Above {FURNACE_LIMIT_C:.0f} °C, where ash fusion furnaces stop:"
+    " read it as very hard to melt.",
+    Severity.EXTRAPOLATION,
 )
-_IMPOSSIBLE = "The method ran to the limit of what any ash can do: do not rely on this value."
+_IMPOSSIBLE = Message(
+    "impossible_value",
+    "The method ran to the limit of what any ash can do: do not rely on this value.",
+    Severity.UNRELIABLE,
+)
 
 
 def in_order(points_c: Floats) -> Floats:
@@ -45,7 +52,7 @@ def held_out_errors(estimate: Estimate, points_c: Floats, over_range: Bools) -> 
 
 
 def published(
-    value_c: Floats, half_width_c: Floats, warning: NDArray[np.object_], prefix: str = ""
+    value_c: Floats, half_width_c: Floats, warning: Warnings, prefix: str = ""
 ) -> list[Predicted]:
     """The four quantities, in order, from (n, 4) arrays. `warning` may be (n, 1)."""
     runaway = ((value_c < POSSIBLE_C[0]) | (value_c > POSSIBLE_C[1])).any(axis=1, keepdims=True)
@@ -53,8 +60,8 @@ def published(
     value, low, high = in_order(np.stack([value_c, value_c - half_width_c, value_c + half_width_c]))
     warning = joined(
         warning,
-        where(value > FURNACE_LIMIT_C, _BEYOND_FURNACE),
-        where(runaway & ~np.isnan(value), _IMPOSSIBLE),
+        where(value > FURNACE_LIMIT_C, _BEYOND_FURNACE()),
+        where(runaway & ~np.isnan(value), _IMPOSSIBLE()),
     )
     return [
         Predicted(prefix + name, "°C", value[:, i], low[:, i], high[:, i], warning[:, i])
@@ -62,7 +69,8 @@ def published(
     ]
 
 
-def for_each_point(applies: Bools, sentence: str) -> NDArray[np.object_]:
-    """The sentence where it applies along a last axis of four, with {point} filled in."""
-    sentences = [sentence.format(point=label) for label in LABELS]
-    return np.where(applies, np.array(sentences, dtype=object), "")
+def for_each_point(applies: Bools, message: Message) -> Warnings:
+    """Return the message where it applies along a last axis of four, naming each point."""
+    return np.where(
+        applies, np.array([Notices(message(point=label)) for label in LABELS]), filled(())
+    )

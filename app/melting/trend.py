@@ -12,10 +12,11 @@ from app.arrays import Bools, Floats
 from app.learning.folds import FOLDS
 from app.learning.intervals import UNSCORED, Z90
 from app.learning.method import Errors, Estimate, Fitted, Fold, Method, Model, Parameters, Predicted
-from app.learning.warnings import joined
 from app.melting.data import Series, exact
 from app.melting.paper.grey import WINDOW, growing_gm11, rolling_gm11
 from app.melting.physics import LABELS, for_each_point, held_out_errors, published
+from app.notice_arrays import joined
+from app.notices import Message, Severity
 
 Forecaster = Callable[[Floats, Parameters], Floats]
 """From n readings, the forecasts that follow the first 4, 5, ... n of them."""
@@ -30,6 +31,23 @@ _LATEST_SCORED = 500
 _SMOOTHING_WEIGHTS = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 _USUAL_SMOOTHING_WEIGHT = 0.3
 _EXTRAPOLATION_C = 30.0
+
+_TOO_FEW = Message("too_few_readings", f"A trend needs {WINDOW} readings of {{point}}.")
+_OVER_RANGE = Message(
+    "recent_over_range",
+    "A recent {point} was over the furnace's range, so the next may be well above this.",
+    Severity.EXTRAPOLATION,
+)
+_BEYOND_READINGS = Message(
+    "beyond_readings",
+    "This is beyond every {point} read for this material.",
+    Severity.EXTRAPOLATION,
+)
+_NOT_READ_LATELY = Message(
+    "not_read_lately",
+    f"{{point}} was not read in the last {WINDOW} samples, so this rests on older ones.",
+    Severity.UNRELIABLE,
+)
 
 
 def _readings(series: Series, point: int) -> tuple[Floats, Bools]:
@@ -148,17 +166,11 @@ def _predict(fitted: Fitted, series: Series) -> list[Predicted]:
     bounded = np.array([_readings(series, i)[1][-WINDOW:].any() for i in range(len(LABELS))])
     outside = (value < lowest - _EXTRAPOLATION_C) | (value > highest + _EXTRAPOLATION_C)
     warning = joined(
-        for_each_point(~known, f"A trend needs {WINDOW} readings of {{point}}."),
+        for_each_point(~known, _TOO_FEW),
         for_each_point(known & unscored, UNSCORED),
-        for_each_point(
-            known & bounded,
-            "A recent {point} was over the furnace's range, so the next may be well above this.",
-        ),
-        for_each_point(outside & ~bounded, "This is beyond every {point} read for this material."),
-        for_each_point(
-            known & ~read[-WINDOW:].any(axis=0),
-            f"{{point}} was not read in the last {WINDOW} samples, so this rests on older ones.",
-        ),
+        for_each_point(known & bounded, _OVER_RANGE),
+        for_each_point(outside & ~bounded, _BEYOND_READINGS),
+        for_each_point(known & ~read[-WINDOW:].any(axis=0), _NOT_READ_LATELY),
     )
     return published(value, (fitted.interval_scale or Z90) * spread, warning, prefix="next_")
 

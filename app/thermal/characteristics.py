@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.arrays import Bools, Floats, Ints
+from app.notices import Message
 from app.thermal.curves import SMOOTHING_WINDOW_C, STEP_C, dtg, nearby_maximum
 
 DRYING_ENDS_C = (105.0, 200.0)
@@ -36,9 +37,10 @@ DEFINITIONS = {
         "%/s and the mean taken from the start of the ramp to burnout.",
     }.items()
 }
-NO_BURNING = (
+NO_BURNING = Message(
+    "no_burning",
     f"Less than {LEAST_LOSS_PCT:g}% of the mass is lost after drying, so there is no ignition, "
-    "peak or burnout."
+    "peak or burnout.",
 )
 
 

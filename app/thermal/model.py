@@ -6,11 +6,12 @@ from functools import partial
 from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.arrays import Bools, Floats
 from app.learning.intervals import Z90
 from app.learning.method import Errors, Estimate, Fitted, Fold, Model, Parameters, Predicted
-from app.learning.warnings import Sentences, joined
+from app.notice_arrays import joined
 from app.thermal import warnings
 from app.thermal.averaged_runs import Series, recipe_folds, series_of, usable_blends
 from app.thermal.characteristics import DEFINITIONS, UNITS, Burning
@@ -144,7 +145,7 @@ def _values(fitted: Fitted, shares: Floats, burning: Burning, doubts: Floats) ->
     ]
 
 
-def _for_each(shares: Floats, note: str) -> Sentences:
+def _for_each(shares: Floats, note: str) -> NDArray[np.object_]:
     return np.full(len(shares), note, dtype=object)
 
 

@@ -3,11 +3,13 @@
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.arrays import Bools, Floats
 from app.learning.intervals import UNSCORED
 from app.learning.method import Fitted, Parameters
-from app.learning.warnings import Sentences, joined, where
+from app.notice_arrays import Warnings, joined, where
+from app.notices import NONE, Message, Notices, Severity
 from app.readable import counted
 from app.thermal.averaged_runs import usable_blends
 from app.thermal.characteristics import BURNT_OUT, NO_BURNING, Burning
@@ -17,6 +19,33 @@ from app.thermal.data import BlendData
 _SHARE_TOLERANCE = 0.005
 # Synergy is named where it is this part of the peak rate, and moves this much of the mass.
 _NOTABLE_RATE, _NOTABLE_MASS_PCT = 0.05, 0.75
+
+_BLENDS_UNUSED = Message("blends_unused", "Not used, as too old or not run to burnout: {blends}.")
+_LINEAR_MIX = Message(
+    "no_blend_measured",
+    "No blend of these fuels has been {how}: this is the linear mix.",
+    Severity.EXTRAPOLATION,
+)
+_PAIR_UNMEASURED = Message(
+    "pair_unmeasured",
+    "No blend of {first} with {second} has been measured: that pair is taken to mix linearly.",
+    Severity.EXTRAPOLATION,
+)
+_SHARE_OUTSIDE = Message(
+    "share_outside_data",
+    "The share of {second} in its mix with {first} is outside those measured ({span}).",
+    Severity.EXTRAPOLATION,
+)
+UNFINISHED = Message(
+    "run_unfinished",
+    "Mass is still being lost at {last_c:.0f} °C, where the curve ends: burnout may be later.",
+    Severity.EXTRAPOLATION,
+)
+_NO_OXYGEN = Message(
+    "no_oxygen",
+    "The gas is {atmosphere}, so nothing burns: ignition and burnout mark the start and end "
+    "of decomposition.",
+)
 
 
 def context_of(data: BlendData, grid_c: Floats) -> Parameters:
@@ -36,23 +65,20 @@ def context_of(data: BlendData, grid_c: Floats) -> Parameters:
     }
 
 
-def share_warnings(fitted: Fitted, shares: Floats) -> Sentences:
+def share_warnings(fitted: Fitted, shares: Floats) -> Warnings:
     """(n,): what applies to every quantity of a blend."""
     parameters = fitted.parameters
     names, measured = parameters["components"], parameters["shares"]
     mixed = shares.max(axis=1) < 1
     single = shares @ (parameters["pure_runs"] == 1) == 1
     unscored = (mixed & (fitted.interval_scale is None)) | (~mixed & single)
-    warnings = where(unscored, UNSCORED)
+    warnings = where(unscored, UNSCORED())
     if unused := int(parameters["unused_blends"]):
-        sentence = (
-            f"Not used, as too old or not run to burnout: {counted(unused, 'measured blend')}."
-        )
-        warnings = joined(warnings, where(mixed, sentence))
+        notice = _BLENDS_UNUSED(blends=counted(unused, "measured blend"))
+        warnings = joined(warnings, where(mixed, notice))
     if not len(measured):
         how = "measured in full" if unused else "measured"
-        sentence = f"No blend of these fuels has been {how}: this is the linear mix."
-        return joined(where(mixed, sentence), warnings)
+        return joined(where(mixed, _LINEAR_MIX(how=how)), warnings)
     for i, j in combinations(range(len(names)), 2):
         warnings = joined(
             _pair_warning(names[[i, j]], measured[:, [i, j]], shares[:, [i, j]]), warnings
@@ -60,55 +86,39 @@ def share_warnings(fitted: Fitted, shares: Floats) -> Sentences:
     return warnings
 
 
-def _pair_warning(names: np.ndarray, measured: Floats, asked: Floats) -> Sentences:
+def _pair_warning(names: np.ndarray, measured: Floats, asked: Floats) -> Warnings:
     present = asked.min(axis=1) > 0
     measured = measured[measured.min(axis=1) > 0]
     if not len(measured):
-        return where(
-            present,
-            f"No blend of {names[0]} with {names[1]} has been measured: "
-            "that pair is taken to mix linearly.",
-        )
+        return where(present, _PAIR_UNMEASURED(first=names[0], second=names[1]))
     seen = measured[:, 1] / measured.sum(axis=1)
     share = asked[:, 1] / np.maximum(asked.sum(axis=1), 1e-12)
     outside = (share < seen.min() - _SHARE_TOLERANCE) | (share > seen.max() + _SHARE_TOLERANCE)
     span = " to ".join(dict.fromkeys(f"{100 * end:.3g}%" for end in (seen.min(), seen.max())))
-    return where(
-        present & outside,
-        f"The share of {names[1]} in its mix with {names[0]} is outside those measured ({span}).",
-    )
+    return where(present & outside, _SHARE_OUTSIDE(first=names[0], second=names[1], span=span))
 
 
 def value_warnings(
     parameters: Parameters, shares: Floats, burning: Burning, quantity: str
-) -> Sentences:
+) -> Warnings:
     """(n,): what applies to one characteristic value."""
-    warnings = where(~burning.burns, NO_BURNING)
+    warnings = where(~burning.burns, NO_BURNING())
     if quantity in ("burnout_c", "combustion_index"):
         left_over_pct = (1 - BURNT_OUT) * (burning.dry_pct - burning.residue_pct)
         cut_short = burning.unfinished | (shares @ parameters["later_loss_pct"] > left_over_pct)
-        warnings = joined(warnings, where(cut_short, unfinished(burning.grid_c[-1])))
+        warnings = joined(warnings, where(cut_short, UNFINISHED(last_c=burning.grid_c[-1])))
     if quantity in ("ignition_c", "burnout_c", "combustion_index"):
         warnings = joined(warnings, no_oxygen(str(parameters["atmosphere"])))
     return warnings
 
 
-def unfinished(last_c: float) -> str:
-    return (
-        f"Mass is still being lost at {last_c:.0f} °C, where the curve ends: burnout may be later."
-    )
+def no_oxygen(atmosphere: str) -> Notices:
+    """Return the warning for a gas in which nothing burns."""
+    burns = atmosphere not in ("inert", "reducing")
+    return NONE if burns else Notices(_NO_OXYGEN(atmosphere=atmosphere))
 
 
-def no_oxygen(atmosphere: str) -> str:
-    if atmosphere not in ("inert", "reducing"):
-        return ""
-    return (
-        f"The gas is {atmosphere}, so nothing burns: ignition and burnout mark the start and end "
-        "of decomposition."
-    )
-
-
-def synergy_notes(burning: Burning, synergy_pct_min: Floats) -> Sentences:
+def synergy_notes(burning: Burning, synergy_pct_min: Floats) -> NDArray[np.object_]:
     """(n,): the ranges in which each blend loses mass faster or slower than the linear mix."""
     smooth = blurred(synergy_pct_min, 2 * STEP_C)
     smooth[np.arange(len(burning.grid_c)) < burning.dried[:, None]] = 0
@@ -116,11 +126,11 @@ def synergy_notes(burning: Burning, synergy_pct_min: Floats) -> Sentences:
     moved_pct = np.abs(smooth) * STEP_C / burning.heating_rate_c_min
     helps = _ranges(burning.grid_c, smooth > notable, moved_pct, "Helps burning (faster")
     hinders = _ranges(burning.grid_c, smooth < -notable, moved_pct, "Hinders burning (slower")
-    notes = joined(helps, hinders)
-    return joined(notes, where(notes == "", "No notable difference from the linear mix."))
+    notes = (f"{a} {b}".strip() for a, b in zip(helps, hinders, strict=True))
+    return np.array([n or "No notable difference from the linear mix." for n in notes], object)
 
 
-def _ranges(grid_c: Floats, applies: Bools, moved_pct: Floats, effect: str) -> Sentences:
+def _ranges(grid_c: Floats, applies: Bools, moved_pct: Floats, effect: str) -> NDArray[np.object_]:
     edges = np.diff(applies.astype(np.int8), axis=1, prepend=0, append=0)
     (rows, starts), (_, ends) = np.nonzero(edges == 1), np.nonzero(edges == -1)
     so_far = np.cumsum(np.pad(moved_pct, [(0, 0), (1, 0)]), axis=1)

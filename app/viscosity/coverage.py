@@ -4,9 +4,10 @@ import numpy as np
 
 from app.arrays import Floats
 from app.ash.composition import Ashes
-from app.learning import warnings as wording
 from app.learning.method import PRIOR_PREFIX, Parameters
 from app.melting.features import spread_out, squared_distances
+from app.notice_arrays import Warnings, filled, joined, where
+from app.notices import Message, Notices, Severity
 from app.viscosity.data import ViscosityData
 from app.viscosity.melt import melt_pct
 from app.vocabulary import OXIDES
@@ -16,6 +17,20 @@ _MOST_CELLS = 400
 _FAR_PCT = 12.0
 _MARGIN_PCT = 1.0
 _MARGIN_C = 25.0
+
+_OXIDE_OUTSIDE = Message(
+    "oxide_outside_data",
+    "{oxide} is outside the {low:.0f} to {high:.0f} wt% of the slags that the model has seen.",
+    Severity.EXTRAPOLATION,
+)
+_UNLIKE = Message(
+    "unfamiliar_slag", "The model has seen no slag like this mix of oxides.", Severity.EXTRAPOLATION
+)
+_TEMPERATURE_OUTSIDE = Message(
+    "temperature_outside_data",
+    "This temperature is outside the {low:.0f} to {high:.0f} °C that the model has seen.",
+    Severity.EXTRAPOLATION,
+)
 
 
 def summarise(data: ViscosityData) -> Parameters:
@@ -43,30 +58,26 @@ def gap_pct(cells: Floats, pct: Floats) -> Floats:
     return np.sqrt(squared_distances(pct.astype(np.float32), centres).min(axis=1), dtype=float)
 
 
-def composition_warnings(parameters: Parameters, ashes: Ashes) -> wording.Sentences:
-    warnings = np.full(len(ashes), "", dtype=object)
+def composition_warnings(parameters: Parameters, ashes: Ashes) -> Warnings:
+    warnings = filled(len(ashes))
     if not (ranges := summaries(parameters, "pct")):
         return warnings
     pct = melt_pct(ashes)
     lows, highs = np.min(ranges, axis=0)[0], np.max(ranges, axis=0)[1]
     outside = (pct < lows - _MARGIN_PCT) | (pct > highs + _MARGIN_PCT)
     for column in np.flatnonzero(outside.any(axis=0)):
-        sentence = (
-            f"{OXIDES[column]} is outside the {lows[column]:.0f} to {highs[column]:.0f} wt% "
-            "of the slags that the model has seen."
-        )
-        rows = outside[:, column]
-        warnings[rows] = wording.joined(warnings[rows], sentence)
+        notice = _OXIDE_OUTSIDE(oxide=OXIDES[column], low=lows[column], high=highs[column])
+        warnings = joined(warnings, where(outside[:, column], notice))
     far = gap_pct(np.concatenate(summaries(parameters, "cells")), pct) > _FAR_PCT
-    warnings[far & ~outside.any(axis=1)] = "The model has seen no slag like this mix of oxides."
+    warnings[far & ~outside.any(axis=1)] = Notices(_UNLIKE())
     return warnings
 
 
-def temperature_warnings(parameters: Parameters, temperature_c: Floats) -> wording.Sentences:
+def temperature_warnings(parameters: Parameters, temperature_c: Floats) -> Warnings:
     if not (ranges := summaries(parameters, "temperature_c")):
-        return np.full(temperature_c.shape, "", dtype=object)
+        return filled(temperature_c.shape)
     low, high = np.min(ranges), np.max(ranges)
-    return wording.where(
+    return where(
         (temperature_c < low - _MARGIN_C) | (temperature_c > high + _MARGIN_C),
-        f"This temperature is outside the {low:.0f} to {high:.0f} °C that the model has seen.",
+        _TEMPERATURE_OUTSIDE(low=low, high=high),
     )

@@ -8,6 +8,7 @@ from app.ash.composition import FEO, Ashes
 from app.learning.folds import grouped_folds
 from app.learning.intervals import UNSCORED, Z90
 from app.learning.method import PRIOR_PREFIX, Errors, Fitted, Fold, Model, Parameters, Predicted
+from app.notices import NONE, Notices
 from app.viscosity import coverage
 from app.viscosity import curves as estimates
 from app.viscosity.adapted_prior import PRIOR_METHODS
@@ -53,11 +54,11 @@ def _errors(method: ViscosityMethod, parameters: Parameters, test: ViscosityData
 
 
 def _predict(fitted: Fitted, query: ViscosityQuery) -> list[Predicted]:
-    parameters, scale, remark = fitted.parameters, fitted.interval_scale, ""
+    parameters, scale, remark = fitted.parameters, fitted.interval_scale, NONE
     if scale is None and (shipped := parameters.get(f"{PRIOR_PREFIX}interval_scale")) is not None:
         scale = float(shipped)
     if scale is None:
-        scale, remark = _UNSCORED_SCALE, UNSCORED
+        scale, remark = _UNSCORED_SCALE, Notices(UNSCORED())
     curves = estimates.curves(MODEL.method(fitted.method), parameters, query, scale / Z90)
     return publish(parameters, query, curves, remark)
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from app.arrays import Bools, Floats
-from app.learning import warnings
 from app.learning.intervals import Z90
 from app.learning.method import Estimate, Parameters, Predicted
+from app.notice_arrays import Warnings, filled, flagged, joined, where
+from app.notices import Message, Notices, Severity
 from app.viscosity import coverage, physics
 from app.viscosity.data import ViscosityQuery
 from app.viscosity.measured_runs import look_up
@@ -19,15 +20,29 @@ _NOTES = {
     "t25_c": "The cold end of the tapping window: 25 Pa·s (250 poise).",
     "t2_5_c": "The hot end of the tapping window: 2.5 Pa·s.",
 }
-_NOT_LIQUID = (
+_NOT_LIQUID = Message(
+    "below_fluid_temperature",
     "Below the predicted fluid temperature the slag is probably not all liquid, "
-    "and may be much stiffer."
+    "and may be much stiffer.",
+    Severity.EXTRAPOLATION,
 )
-_CRYSTALLISED = (
+_CRYSTALLISED = Message(
+    "below_critical_temperature",
     "This is below the critical temperature at which the slag was seen to crystallise, "
-    "so it will be much stiffer."
+    "so it will be much stiffer.",
+    Severity.EXTRAPOLATION,
 )
-_UNMODELLED = "Chlorine and other parts that the model ignores make up much of this ash."
+_UNMODELLED = Message(
+    "much_unmodelled",
+    "Chlorine and other parts that the model ignores make up much of this ash.",
+    Severity.EXTRAPOLATION,
+)
+_NO_CROSSING = Message("no_crossing", "The liquid slag is {state} even at {temperature_c:.0f} °C.")
+_LACKS_OXIDES = Message(
+    "lacks_oxides",
+    "Viscosity needs {oxides}: the analysis lacks it, and leaves room for much of it. "
+    "Measure it, or enter 0 if there is none.",
+)
 _MOST_UNMODELLED_PCT = 5.0
 _CRYSTAL_DECADES_PER_C, _MOST_CRYSTAL_DECADES = 0.1, 4.0
 # Far beyond any slag, and still a finite number in Pa·s.
@@ -35,29 +50,29 @@ _LOG_LIMIT = 100.0
 
 
 def publish(
-    parameters: Parameters, query: ViscosityQuery, curves: Estimate, remark: str
+    parameters: Parameters, query: ViscosityQuery, curves: Estimate, remark: Notices
 ) -> list[Predicted]:
     """From (n, knots) curves with calibrated spreads, and a sentence that applies to all."""
     edges = (curves.value, *physics.band(curves.value, Z90 * curves.spread))
     critical_c = np.full((len(query), 3), np.nan)
     rows, entries = look_up(parameters, query)
     critical_c[rows] = parameters["runs.critical_c"][entries].astype(float).round(1)
-    general = warnings.joined(
+    general = joined(
         coverage.composition_warnings(parameters, query.ashes),
-        warnings.where(query.ashes.unmodelled_pct > _MOST_UNMODELLED_PCT, _UNMODELLED),
+        where(query.ashes.unmodelled_pct > _MOST_UNMODELLED_PCT, _UNMODELLED()),
         direct.fallback_warnings(parameters, query.ashes),
         remark,
     )
     refusals = _refusals(query)
 
     def predicted(quantity: str, unit: str, numbers: Floats, at_c: Floats) -> Predicted:
-        warning = warnings.joined(
-            warnings.where(at_c < critical_c[:, :1], _CRYSTALLISED),
-            warnings.where(at_c < query.fluid_c[:, None], _NOT_LIQUID),
+        warning = joined(
+            where(at_c < critical_c[:, :1], _CRYSTALLISED()),
+            where(at_c < query.fluid_c[:, None], _NOT_LIQUID()),
             coverage.temperature_warnings(parameters, at_c),
             general[:, None],
         )
-        refused = refusals != ""
+        refused = flagged(refusals)
         numbers[:, refused], warning[refused] = np.nan, refusals[refused, None]
         if numbers.ndim == 2:
             return Predicted(quantity, unit, numbers[0], numbers[1], numbers[2], warning[:, 0])
@@ -81,23 +96,20 @@ def publish(
     value, low, high = critical_c.T
     return [
         *results,
-        Predicted("critical_c", "°C", value, low, high, np.full(len(query), "", object)),
+        Predicted("critical_c", "°C", value, low, high, filled(len(query))),
     ]
 
 
 def _blank(result: Predicted, never: Bools, state: str, knot: int) -> None:
     rows = never & ~np.isnan(result.value)
     result.value[rows] = result.low[rows] = result.high[rows] = np.nan
-    result.warning[rows] = f"The liquid slag is {state} even at {physics.KNOTS_C[knot]:.0f} °C."
+    result.warning[rows] = Notices(_NO_CROSSING(state=state, temperature_c=physics.KNOTS_C[knot]))
 
 
-def _refusals(query: ViscosityQuery) -> warnings.Sentences:
+def _refusals(query: ViscosityQuery) -> Warnings:
     missing = too_doubtful(query.ashes)
-    refusals = np.full(len(query), "", dtype=object)
+    refusals = filled(len(query))
     for row in np.flatnonzero(missing.any(axis=1)):
         oxides = " and ".join(np.array(MAIN_OXIDES)[missing[row]])
-        refusals[row] = (
-            f"Viscosity needs {oxides}: the analysis lacks it, and leaves room for much of it. "
-            "Measure it, or enter 0 if there is none."
-        )
+        refusals[row] = Notices(_LACKS_OXIDES(oxides=oxides))
     return refusals

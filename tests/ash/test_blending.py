@@ -6,13 +6,14 @@ from hypothesis import strategies as st
 from app.ash.blending import Streams, blend
 from app.ash.composition import Ashes, by_oxide
 from app.ash.ratios import measured_ratios
+from app.notice_arrays import filled
 from jobs.demo.materials import ASHES
 from tests.support.plant import COAL
 
 
 def stream(name, oxides, moisture_pct, ash_pct):
     figures = [moisture_pct, ash_pct, ash_pct / (1 - moisture_pct / 100), np.nan, np.nan]
-    names, lacks = np.array([name], object), np.array([""], object)
+    names, lacks = np.array([name], object), filled(1)
     return Streams(names, Ashes.of(oxides), lacks, *np.array(figures)[:, None])
 
 

@@ -16,6 +16,7 @@ from app.learning.contest import run_contest
 from app.learning.method import Fitted
 from app.melting.data import MeltingQuery
 from app.melting.model import MODEL, oxide_importances
+from app.notice_arrays import mapped
 from app.store.parameters import pack
 from benchmarks.melting_data import SLUDGE_ASHES_PCT, lab_of, paper_mixes, simulated_lab
 
@@ -40,7 +41,8 @@ def fitted_to_lab(method):
 def ask(fitted, ashes, field="value", atmosphere="reducing", source=""):
     """(n, 4)."""
     query = MeltingQuery(ashes, np.full(len(ashes), atmosphere), np.full(len(ashes), source))
-    return np.column_stack([getattr(point, field) for point in MODEL.predict(fitted, query)])
+    found = np.column_stack([getattr(point, field) for point in MODEL.predict(fitted, query)])
+    return mapped(found, str) if field == "warning" else found
 
 
 def width(fitted, ashes):

@@ -10,6 +10,7 @@ from app.learning.intervals import UNSCORED
 from app.learning.method import Fitted
 from app.melting.data import Series
 from app.melting.trend import MODEL
+from app.notice_arrays import mapped
 
 METHODS = [method.name for method in MODEL.methods]
 STEPS_C = np.array([0, 40, 70, 100])
@@ -22,14 +23,15 @@ def series_of(it_c):
 
 def forecast(series, method="rolling_gm", field="value", scale=None):
     fitted = Fitted(method, MODEL.fit(MODEL.method(method), series, 0), scale)
-    return np.array([getattr(point, field)[0] for point in MODEL.predict(fitted, series)])
+    found = np.array([getattr(point, field)[0] for point in MODEL.predict(fitted, series)])
+    return mapped(found, str) if field == "warning" else found
 
 
 def test_four_readings_forecast_with_a_wide_interval_and_a_warning():
     series = series_of([1190, 1200, 1250, 1200])
     assert_allclose(forecast(series), 3650 / 3 + STEPS_C)
     assert (forecast(series, field="high") - forecast(series) > 90).all()
-    assert set(forecast(series, field="warning")) == {UNSCORED}
+    assert set(forecast(series, field="warning")) == {UNSCORED.text}
     assert MODEL.folds(series) == []
 
 

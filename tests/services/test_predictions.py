@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 
+from app.notice_arrays import filled
 from app.services.models import melting
 from app.services.training import refit
 from app.store.database import now
@@ -257,7 +258,8 @@ def _raises(predicted):
 
 def _not_a_number(predicted):
     return [
-        replace(one, value=one.value * float("nan"), warning=one.warning * 0) for one in predicted
+        replace(one, value=one.value * float("nan"), warning=filled(one.warning.shape))
+        for one in predicted
     ]
 
 

@@ -88,7 +88,7 @@ def test_with_no_measured_blend_the_prediction_is_the_linear_mix_and_says_so(met
     found = predict(fit(blends([]), method), binary(0.3))
     mix = 0.7 * mass_pct(STEPS["coal"]) + 0.3 * mass_pct(STEPS["sludge"])
     assert distance_pct(found["tg_pct"], mix) < 0.05
-    assert all("this is the linear mix" in each.warning[0] for each in found.values())
+    assert all("this is the linear mix" in str(each.warning[0]) for each in found.values())
     assert found["synergy_pct_min"].note[0] == "No notable difference from the linear mix."
 
 
@@ -160,7 +160,7 @@ def test_three_components_work_through_their_pairs():
     tg = predict(version, [shares])["tg_pct"]
     assert distance_pct(tg, blend_mass(THREE, shares, 80)) < 1
     assert distance_pct(tg, blend_mass(THREE, shares, 0)) > 8
-    assert "No blend of coal with straw has been measured" in tg.warning[0]
+    assert "No blend of coal with straw has been measured" in str(tg.warning[0])
 
 
 @every_method
@@ -173,8 +173,8 @@ def test_every_method_takes_three_components(method):
 
 def test_a_share_beyond_those_measured_gets_a_warning_and_a_wider_interval():
     peak = predict(fitted("moving_peaks"), binary(0.2, 0.75))["peak_rate_pct_min"]
-    assert "outside" not in peak.warning[0]
-    assert "outside those measured (5% to 50%)" in peak.warning[1]
+    assert "outside" not in str(peak.warning[0])
+    assert "outside those measured (5% to 50%)" in str(peak.warning[1])
     assert peak.high[1] / peak.low[1] > peak.high[0] / peak.low[0]
 
 
@@ -203,7 +203,7 @@ def test_a_blend_run_that_was_cut_short_is_not_learned_from():
     aborted = replace(middle, runs=(Ramp(AXIS_C[:440], middle.runs[0].mass_pct[:440], RATE_C_MIN),))
     peak = predict(fit(replace(data, blends=(first, aborted, last))), binary(0.3))["peak_c"]
     assert peak.value[0] == pytest.approx(470 + 80 * 0.3, abs=2)
-    assert "not run to burnout: 1 measured blend" in peak.warning[0]
+    assert "not run to burnout: 1 measured blend" in str(peak.warning[0])
 
 
 def test_the_network_says_how_many_blends_it_needs():

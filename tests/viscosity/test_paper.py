@@ -99,7 +99,7 @@ def test_slags_up_to_two_percent_soda_take_the_low_alkali_network():
 
 def test_a_category_with_too_few_slags_falls_back_and_says_so():
     version = fitted(measured(Ashes.stack([around(COAL, 12), around(SODA, 2)])), MODEL.paper_method)
-    low, high = curve(version, ashes(COAL, SODA), [1400]).warning[:, 0]
+    low, high = map(str, curve(version, ashes(COAL, SODA), [1400]).warning[:, 0])
     assert "broader network" in high
     assert "broader network" not in low
 
@@ -109,7 +109,7 @@ def test_enough_slags_get_six_categories_with_the_layers_of_table_3():
     version = fitted(data, MODEL.paper_method)
     hidden = [version.parameters[f"network.{n}.hidden"].tolist() for n in range(6)]
     assert hidden == [[9, 6], [18, 8], [14, 14], [12, 12], [16, 15], [17, 12]]
-    assert "broader network" not in curve(version, ashes(SODA), [1400]).warning[0, 0]
+    assert "broader network" not in str(curve(version, ashes(SODA), [1400]).warning[0, 0])
 
 
 def test_reproduce_compares_every_method_under_both_protocols():

@@ -48,20 +48,20 @@ def test_t25_of_a_measured_arrhenius_slag_matches_a_hand_calculation():
 def test_a_slag_that_never_gets_thin_enough_has_no_number_but_the_reason():
     end = predict(fitted(method="urbain"), ashes({"SiO2": 100}))["t2_5_c"]
     assert np.isnan(end.value[0])
-    assert "stiffer than 2.5 Pa·s" in end.warning[0]
+    assert "stiffer than 2.5 Pa·s" in str(end.warning[0])
 
 
 def test_below_the_fluid_temperature_the_number_stays_with_a_warning():
     result = predict(fitted(), SLAG, [1400, 1500], fluid_c=1450.0)
-    below, above = result["viscosity_pa_s"].warning[0]
+    below, above = map(str, result["viscosity_pa_s"].warning[0])
     assert "probably not all liquid" in below
     assert above == ""
     np.testing.assert_array_equal(
         result["viscosity_pa_s"].value, curve(fitted(), SLAG, [1400, 1500]).value
     )
     assert result["t25_c"].value[0] < 1450 < result["t2_5_c"].value[0]
-    assert "not all liquid" in result["t25_c"].warning[0]
-    assert "not all liquid" not in result["t2_5_c"].warning[0]
+    assert "not all liquid" in str(result["t25_c"].warning[0])
+    assert "not all liquid" not in str(result["t2_5_c"].warning[0])
 
 
 @pytest.mark.parametrize("method", ["adapted_prior", "urbain"])
@@ -71,7 +71,7 @@ def test_a_sharp_upturn_is_reported_as_the_critical_temperature(method, critical
     result = predict(version, SLAG, [critical_c - 20, critical_c + 20], sample="s0")
     critical = result["critical_c"]
     assert critical.low[0] < critical.value[0] == critical_c < critical.high[0]
-    below, above = result["viscosity_pa_s"].warning[0]
+    below, above = map(str, result["viscosity_pa_s"].warning[0])
     assert "crystallise" in below
     assert "crystallise" not in above
 
@@ -98,8 +98,8 @@ def test_few_published_liquids_are_taken_for_crystals(shared_data):
 def test_a_slag_unlike_any_seen_gets_a_warning_and_a_wider_interval():
     result = curve(fitted(), ashes(COAL, {"SiO2": 20, "CaO": 40, "P2O5": 25, "K2O": 15}), [1400])
     usual, strange = np.log10(result.high / result.low)[:, 0]
-    assert result.warning[0, 0] == ""
-    assert "P2O5 is outside" in result.warning[1, 0]
+    assert not result.warning[0, 0]
+    assert "P2O5 is outside" in str(result.warning[1, 0])
     assert strange > 1.5 * usual
 
 
@@ -108,7 +108,7 @@ def test_a_missing_main_oxide_gives_no_number_and_does_not_train():
     for quantity in ("viscosity_pa_s", "t25_c"):
         result = predict(fitted(), lacking)[quantity]
         assert np.isnan(result.value).all()
-        assert "needs CaO" in result.warning.flat[0]
+        assert "needs CaO" in str(result.warning.flat[0])
     np.testing.assert_array_equal(logs(fitted(measured(lacking)), SLAG), logs(fitted(), SLAG))
 
 

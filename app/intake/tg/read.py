@@ -20,7 +20,7 @@ from app.thermal.characteristics import DEFINITIONS, LOWEST_END_C, NO_BURNING, U
 from app.thermal.curves import SMOOTHING_WINDOW_C
 from app.thermal.data import Ramp
 from app.thermal.single_run import moisture_pct, rates_agree, run_burning, stages
-from app.thermal.warnings import no_oxygen, unfinished
+from app.thermal.warnings import UNFINISHED, no_oxygen
 
 _RATES_C_MIN = (0.05, 2000.0)
 # These mark an instrument's export even when it holds no TG table.
@@ -93,13 +93,13 @@ def _characteristics(
 ) -> tuple[dict[str, float | None], str | None, list[str]]:
     """The values, the reason if there are none, and cautions about them."""
     burning = run_burning(run.ramp)
-    if reason := unusable or (None if burning.burns[0] else NO_BURNING):
+    if reason := unusable or (None if burning.burns[0] else str(NO_BURNING())):
         return dict.fromkeys([*UNITS, "mean_rate_pct_min"]), reason, []
     values = burning.values()
     values["mean_rate_pct_min"] = burning.mean_rate_pct_min(values["burnout_c"])
     cautions = [
-        unfinished(burning.grid_c[-1]) if burning.unfinished[0] else "",
-        no_oxygen(run.atmosphere),
+        str(UNFINISHED(last_c=burning.grid_c[-1])) if burning.unfinished[0] else "",
+        str(no_oxygen(run.atmosphere)),
     ]
     return {key: float(v[0]) for key, v in values.items()}, None, list(filter(None, cautions))
 

@@ -13,12 +13,15 @@ from app.arrays import Floats, Ints
 from app.ash.blending import Streams, blend
 from app.ash.composition import Ashes, by_oxide
 from app.ash.fuel import first_known, on_dry_basis
+from app.notice_arrays import filled, flagged
+from app.notices import Message, Notices
 from app.services.lab.snapshot import Lab
 from app.services.lab.timeline import LATEST, UNDATED, Timeline, Times
 from app.store.record_kinds import ASH, FUEL
 from app.store.schema.measurements import ASH_COLUMNS
 from app.vocabulary import FLUXES, MOISTURE_BASES, OXIDES
 
+NO_ANALYSIS = Message("no_ash_analysis", '"{material}" has no ash analysis.')
 _FUEL_FIGURES = ("moisture_pct", "ash_pct", "dry_ash_pct", "dry_sulfur_pct", "price_per_t")
 
 
@@ -81,7 +84,7 @@ class Analyses:
         mixes = self.of_materials(
             samples["material"].to_numpy()[mixed], samples["known_at"].to_numpy()[mixed]
         )
-        rows[mixed] = np.where(mixes.lacks == "", len(self._ashes) + np.arange(len(mixed)), -1)
+        rows[mixed] = np.where(~flagged(mixes.lacks), len(self._ashes) + np.arange(len(mixed)), -1)
         found = rows[back] >= 0
         return Ashes.stack([self._ashes, mixes.ashes])[rows[back][found]], found
 
@@ -104,8 +107,8 @@ class Analyses:
     def _plain(self, names: NDArray[np.object_], times: Times | None) -> Streams:
         times = np.full(len(names), LATEST) if times is None else times
         rows = self._ash_rows(names, times)
-        lacks = np.full(len(names), "", dtype=object)
-        lacks[rows < 0] = [f'"{name}" has no ash analysis.' for name in names[rows < 0]]
+        lacks = filled(len(names))
+        lacks[rows < 0] = [Notices(NO_ANALYSIS(material=name)) for name in names[rows < 0]]
         fuel_rows = self._fuel_timeline.at(names, times)
         figures = {name: values[fuel_rows] for name, values in self._fuel.items()}
         return Streams(names, self._ashes[rows], lacks, **figures)

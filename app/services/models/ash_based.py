@@ -10,7 +10,8 @@ from app.ash.blending import Streams
 from app.ash.composition import Ashes
 from app.ash.ratios import measured_ratios
 from app.learning.method import Predicted
-from app.learning.warnings import Sentences, joined, where
+from app.notice_arrays import Warnings, flagged, joined, where
+from app.notices import NONE, Message, Notices
 from app.services.lab.analyses import Origin
 from app.services.models.binding import (
     Scene,
@@ -27,6 +28,15 @@ from app.vocabulary import OXIDES
 
 _MUCH_UNMODELLED = 0.05
 _LOW_TOTAL_PCT = 85.0
+
+_UNMEASURED = Message("oxides_unmeasured", "Not measured, so the interval is wider: {oxides}.")
+_UNMODELLED = Message(
+    "much_unmodelled",
+    f"Over {_MUCH_UNMODELLED:.0%} of this ash is chlorine or oxides that no model uses.",
+)
+_LOW_TOTAL = Message(
+    "low_total", f"The analysis totals under {_LOW_TOTAL_PCT:g}%; the rest is taken to boil off."
+)
 
 Predict = Callable[[Scene, Version, Streams, list[Origin]], list[Predicted]]
 Heed = Callable[[Scene, pd.DataFrame, Streams, list[Origin], list[Predicted]], None]
@@ -56,12 +66,12 @@ def ash_forecasts(
     tested = set(readings["material"]) | lab.blends
     everything = scene.analyses.of_materials(materials)
     streams = everything[
-        (everything.lacks == "") | np.array([m in tested for m in materials], bool)
+        (~flagged(everything.lacks)) | np.array([m in tested for m in materials], bool)
     ]
     origins = scene.analyses.origins(list(streams.name))
-    rows = np.flatnonzero(streams.lacks == "") if version else np.array([], dtype=np.intp)
+    rows = np.flatnonzero(~flagged(streams.lacks)) if version else np.array([], dtype=np.intp)
     forecasts = [
-        forecast(name, origin, no_numbers(units, lacks), None, atmosphere=scene.atmosphere)
+        forecast(name, origin, no_numbers(units, str(lacks)), None, atmosphere=scene.atmosphere)
         for name, origin, lacks in zip(streams.name, origins, streams.lacks, strict=True)
         if lacks
     ]
@@ -81,24 +91,24 @@ def ash_forecasts(
         )
         made.ratios = {name: ratio[row] for name, ratio in ratios.items()}
         if any(quantity.points[0].value is not None for quantity in made.quantities):
-            made.warn(caution)
+            made.warn(str(caution))
         forecasts.append(made)
     return forecasts
 
 
-def analysis_warnings(ashes: Ashes) -> Sentences:
+def analysis_warnings(ashes: Ashes) -> Warnings:
     patterns, which = np.unique(ashes.doubtful(), axis=0, return_inverse=True)
     listed = (", ".join(np.array(OXIDES)[pattern]) for pattern in patterns)
-    unmeasured = [f"Not measured, so the interval is wider: {o}." if o else "" for o in listed]
+    unmeasured = [Notices(_UNMEASURED(oxides=o)) if o else NONE for o in listed]
     unmodelled = ashes.unmodelled_pct / (ashes.wt_pct.sum(axis=1) + ashes.unmodelled_pct + 1e-9)
     return joined(
         np.array(unmeasured, dtype=object)[which.ravel()],
         where(
             unmodelled > _MUCH_UNMODELLED,
-            f"Over {_MUCH_UNMODELLED:.0%} of this ash is chlorine or oxides that no model uses.",
+            _UNMODELLED(),
         ),
         where(
             100 - ashes.unreported_pct < _LOW_TOTAL_PCT,
-            f"The analysis totals under {_LOW_TOTAL_PCT:g}%; the rest is taken to boil off.",
+            _LOW_TOTAL(),
         ),
     )

@@ -9,7 +9,7 @@ import numpy as np
 
 from app.arrays import Bools, Floats
 from app.learning.method import Model, Predicted
-from app.learning.warnings import Sentences
+from app.notice_arrays import Warnings, flagged, mapped
 from app.services.lab.analyses import Analyses, Origin
 from app.services.lab.snapshot import Lab, Recipe
 from app.services.lab.tg_lots import Runs
@@ -101,18 +101,20 @@ def quantities_by_subject(predicted: Sequence[Predicted]) -> list[list[Quantity]
 def _quantities(predicted: Predicted) -> list[Quantity | None]:
     n = len(predicted.value)
     value, low, high = (a.reshape(n, -1) for a in (predicted.value, predicted.low, predicted.high))
-    warning: Sentences = np.broadcast_to(predicted.warning.reshape(n, -1), value.shape)
+    warning: Warnings = np.broadcast_to(predicted.warning.reshape(n, -1), value.shape)
     gap = np.isnan(value)
     sound = np.isfinite(low) & np.isfinite(high) & (low <= value) & (value <= high)
-    absent = gap & (warning == "") & (predicted.quantity == "critical_c")
-    if not np.where(gap, (warning != "") | absent, sound).all():
+    absent = gap & (~flagged(warning)) & (predicted.quantity == "critical_c")
+    if not np.where(gap, flagged(warning) | absent, sound).all():
         raise ArithmeticError(f"The model gave {predicted.quantity} that is not a sound number.")
     numbers = [or_none(rounded(a, predicted.unit), gap) for a in (value, low, high)]
     along = np.array([None]) if predicted.temperature_c is None else predicted.temperature_c
     temperatures = np.broadcast_to(along, value.shape).tolist()
     notes = [""] * n if predicted.note is None else predicted.note.tolist()
     quantities: list[Quantity | None] = []
-    for row, columns in enumerate(zip(temperatures, *numbers, warning.tolist(), strict=True)):
+    for row, columns in enumerate(
+        zip(temperatures, *numbers, mapped(warning, str).tolist(), strict=True)
+    ):
         points = [Point(*cells) for cells in zip(*columns, strict=True)]
         quantity = Quantity(predicted.quantity, predicted.unit, points, notes[row])
         quantities.append(None if absent[row, 0] else quantity)

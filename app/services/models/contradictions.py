@@ -12,7 +12,8 @@ import pandas as pd
 from app.arrays import Floats
 from app.ash.blending import Streams
 from app.learning.method import Predicted
-from app.learning.warnings import joined
+from app.notice_arrays import filled, joined
+from app.notices import Message
 from app.services.lab.analyses import Origin
 from app.services.models.binding import Scene
 from app.store.record_kinds import ASH
@@ -20,9 +21,10 @@ from app.store.schema.measurements import OVER_RANGE
 
 # In distances from the value to its interval's end. One honest reading in a hundred lies further.
 _FAR = 1.6
-_WARNING = (
-    'The newest measurement, of sample "{}", is far from this prediction, and the interval is'
-    " widened to hold it. Check that reading, and analyse the ash again."
+_WARNING = Message(
+    "contradicted",
+    'The newest measurement, of sample "{sample}", is far from this prediction, and the interval is'
+    " widened to hold it. Check that reading, and analyse the ash again.",
 )
 
 
@@ -103,5 +105,5 @@ def _widen(predicted: Predicted, row: int, to_hold: Floats | float) -> None:
 
 
 def _warn(predicted: Predicted, row: int, readings: pd.DataFrame) -> None:
-    sentence = _WARNING.format(readings["sample"].iloc[0])
-    predicted.warning[[row]] = joined(np.array([sentence], dtype=object), predicted.warning[[row]])
+    sentence = _WARNING(sample=readings["sample"].iloc[0])
+    predicted.warning[[row]] = joined(filled((), sentence), predicted.warning[[row]])

@@ -7,7 +7,7 @@ import numpy as np
 
 from app.arrays import Bools, Floats
 from app.learning.intervals import UNSCORED, Z90
-from app.learning.warnings import Sentences
+from app.notice_arrays import Warnings
 from app.services.limits.limit import Limit
 from app.services.planning.request import PlanRequest, Subject, subject_of
 from app.services.planning.tg_conditions import one_conditions
@@ -22,7 +22,7 @@ _PROPORTIONAL = ("viscosity_pa_s", "peak_rate_pct_min", "combustion_index")
 # A cost of exactly 50 must not break cost<=50 by a rounding error.
 _ROUNDING = 1e-12
 # These warnings say nothing of where a recipe lies.
-_OF_NO_PLACE = (UNSCORED, no_oxygen("inert"), no_oxygen("reducing"))
+_OF_NO_PLACE = (str(UNSCORED()), str(no_oxygen("inert")), str(no_oxygen("reducing")))
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Standing:
     """(n, m): the same for the predicted values themselves."""
     loss: Floats
     """(n,): the aim, as a figure to make small."""
-    doubts: dict[Subject, Sentences]
+    doubts: dict[Subject, Warnings]
     """For each number that the plan rests on, (n,) warnings that the model has seen no such."""
 
     @property
@@ -96,7 +96,7 @@ def _witness(limit: Limit) -> Subject:
     return subject_of(limit)
 
 
-def _doubts(reading: Reading) -> Sentences:
+def _doubts(reading: Reading) -> Warnings:
     said = {warning: of_place(warning) for warning in set(reading.warning)}
     doubts = np.array([said[warning] for warning in reading.warning], dtype=object)
     return np.where(np.isnan(reading.value), "", doubts)

@@ -12,7 +12,7 @@ from app.ash.blending import Streams, blend
 from app.ash.ratios import measured_ratios
 from app.errors import NotFoundError
 from app.learning.method import Predicted
-from app.learning.warnings import Sentences
+from app.notice_arrays import Warnings, flagged, mapped
 from app.readable import suggestion
 from app.services.lab.analyses import Origin, joined_origin
 from app.services.lab.snapshot import Lab, Recipe
@@ -39,10 +39,10 @@ class Reading:
     value: Floats
     low: Floats
     high: Floats
-    warning: Sentences
+    warning: Warnings
 
     @classmethod
-    def none(cls, count: int, reason: str | Sentences) -> Self:
+    def none(cls, count: int, reason: str | Warnings) -> Self:
         value, low, high = np.full((3, count), np.nan)
         return cls(value, low, high, np.full(count, reason, dtype=object))
 
@@ -96,9 +96,11 @@ class Mixer:
         of all the fuels may stand in for it, which saves a fit for every subset of many fuels.
         """
         streams = self.streams(shares)
-        readings = {subject: Reading.none(len(shares), streams.lacks) for subject in subjects}
+        readings = {
+            subject: Reading.none(len(shares), mapped(streams.lacks, str)) for subject in subjects
+        }
         if of_ash := [s for s in subjects if s.model in ("melting", "viscosity")]:
-            rows = np.flatnonzero(streams.lacks == "")
+            rows = np.flatnonzero(~flagged(streams.lacks))
             found = self._of_ash(shares[rows], streams[rows], of_ash) if len(rows) else []
             for subject, reading in _picked(found, of_ash):
                 readings[subject].put(rows, reading)
@@ -106,9 +108,9 @@ class Mixer:
             readings |= self._of_fuel(shares, of_fuel, exact)
         if ratios := [s for s in subjects if s.quantity in RATIOS]:
             values = measured_ratios(streams.ashes, streams.dry_sulfur_pct)
-            reason = np.where(streams.lacks == "", _NO_RATIO, streams.lacks)
+            reason = np.where(~flagged(streams.lacks), _NO_RATIO, mapped(streams.lacks, str))
             for subject in ratios:
-                known = np.where(streams.lacks == "", values[subject.quantity], np.nan)
+                known = np.where(~flagged(streams.lacks), values[subject.quantity], np.nan)
                 readings[subject] = _certain(known, reason)
         if Subject(COST) in readings:
             readings[Subject(COST)] = _certain(streams.price_per_t, _NO_COST)
@@ -206,7 +208,7 @@ def _by_use(used: Bools) -> Iterator[tuple[Ints, Ints]]:
         yield np.flatnonzero(used[rows[0]]), rows
 
 
-def _certain(values: Floats, reason: str | Sentences) -> Reading:
+def _certain(values: Floats, reason: str | Warnings) -> Reading:
     known = np.where(np.isfinite(values), values, np.nan)
     return Reading(known, known, known, np.where(np.isnan(known), reason, "").astype(object))
 
@@ -220,7 +222,7 @@ def _picked(found: list[Predicted], subjects: list[Subject]) -> Iterator[tuple[S
 
 def _at(predicted: Predicted, temperature_c: float | None) -> Reading:
     """Between two points of a curve, on the straight line that joins them."""
-    whole = Reading(predicted.value, predicted.low, predicted.high, predicted.warning)
+    whole = Reading(predicted.value, predicted.low, predicted.high, mapped(predicted.warning, str))
     if temperature_c is None or predicted.temperature_c is None:
         return whole
     count, along_c = len(whole.value), np.atleast_2d(predicted.temperature_c)[0]

@@ -6,7 +6,7 @@ import numpy as np
 
 from app.arrays import Floats
 from app.errors import RefusedError
-from app.learning.warnings import joined
+from app.notice_arrays import mapped
 from app.services.lab.snapshot import Recipe
 from app.services.lab.tg_lots import Conditions
 from app.services.lab.timeline import as_date
@@ -29,6 +29,7 @@ SWEEP_COLUMNS = (
 )  # fmt: skip
 _TOTAL_TOLERANCE_PCT = 0.5
 _FINEST_STEP_PCT = 0.1
+_joined = np.frompyfunc(lambda a, b: f"{a} {b}".strip(), 2, 1)
 
 
 def checked_shares(shares_pct: Mapping[str, float], basis: str) -> dict[str, float]:
@@ -113,7 +114,7 @@ def _sweep_rows(mixer: Mixer, share_pct: Floats, subjects: list[Subject]) -> lis
         for names in (mixer.materials, mixer.materials[:1], mixer.materials[1:])
     ]
     general = np.array(of_lab, dtype=object)[(share_pct == 0) + 2 * (share_pct == 100)]
-    of_ash = analysis_warnings(mixer.streams(shares).ashes)
+    of_ash = mapped(analysis_warnings(mixer.streams(shares).ashes), str)
     rows = []
     for subject, reading in mixer.read(shares, subjects).items():
         shared = dict.fromkeys(SWEEP_COLUMNS) | subject._asdict()
@@ -121,7 +122,7 @@ def _sweep_rows(mixer: Mixer, share_pct: Floats, subjects: list[Subject]) -> lis
         warning = reading.warning
         if subject.model in ("melting", "viscosity"):
             shared["atmosphere"] = mixer.scene.atmosphere
-            warning = joined(np.where(np.isnan(reading.value), "", of_ash), warning)
+            warning = _joined(np.where(np.isnan(reading.value), "", of_ash), warning)
         elif subject.model and mixer.conditions:
             shared |= mixer.conditions._asdict()
         numbers = (plain(a, subject.unit) for a in (reading.value, reading.low, reading.high))
@@ -129,7 +130,7 @@ def _sweep_rows(mixer: Mixer, share_pct: Floats, subjects: list[Subject]) -> lis
             shared
             | {"share_pct": at, "value": value, "low": low, "high": high, "warning": text or None}
             for at, value, low, high, text in zip(
-                share_pct.tolist(), *numbers, joined(general, warning), strict=True
+                share_pct.tolist(), *numbers, _joined(general, warning), strict=True
             )
         ]
     return rows

@@ -6,10 +6,11 @@ import numpy as np
 
 from app.arrays import Bools, Floats, Names
 from app.ash.composition import Ashes
-from app.learning import warnings
 from app.learning.kohonen import category, fit_centres
 from app.learning.method import Estimate, Method, Parameters
 from app.learning.network import Layers, Network, Scaling, train
+from app.notice_arrays import Warnings, where
+from app.notices import NONE, Message, Notices, Severity
 from app.viscosity.data import ViscosityData, ViscosityQuery
 from app.viscosity.paper.inputs import PAPER_OXIDES, composition_inputs, composition_scale
 from app.viscosity.physics import coldness
@@ -38,7 +39,11 @@ _MOST_POINTS = 8000
 _DECAY = 0.01
 _BATCHES, _EPOCHS = 60, 10
 _BLOCK = 512
-_FALLBACK = "Too few slags of this category were measured, so a broader network was used."
+_FALLBACK = Message(
+    "broader_network",
+    "Too few slags of this category were measured, so a broader network was used.",
+    Severity.EXTRAPOLATION,
+)
 
 
 def _wishes(route: str, ashes: Ashes, centres: Floats) -> list[Names]:
@@ -122,8 +127,8 @@ def _routed(parameters: Parameters, ashes: Ashes) -> tuple[Names, Bools]:
     return chosen, chosen != wishes[0]
 
 
-def fallback_warnings(parameters: Parameters, ashes: Ashes) -> warnings.Sentences | str:
-    return warnings.where(_routed(parameters, ashes)[1], _FALLBACK) if "route" in parameters else ""
+def fallback_warnings(parameters: Parameters, ashes: Ashes) -> Warnings | Notices:
+    return where(_routed(parameters, ashes)[1], _FALLBACK()) if "route" in parameters else NONE
 
 
 def _predict(parameters: Parameters, query: ViscosityQuery) -> Estimate:
