@@ -14,10 +14,10 @@ from scipy.optimize import differential_evolution
 
 from app.arrays import Floats, Ints
 from app.learning.simplex_search.lattice import WHOLE, grid
-from app.services.planning.evaluate import Judge
+from app.services.planning.evaluate import Evaluator
 from app.services.planning.planner import plan
 from app.services.planning.request import PlanRequest
-from app.services.predicting.predictor import Oracle, consult
+from app.services.predicting.predictor import Predictor, read_predictor
 from app.store.database import Database
 from benchmarks.planner_plant import SETTINGS, build_plant, random_problem
 from tests.support.needs import SHARED_DATA
@@ -28,28 +28,30 @@ POPULATIONS = (15, 40)
 _BLOCK = 4000
 
 
-def losses(judge: Judge, points: Ints) -> Floats:
+def losses(evaluator: Evaluator, points: Ints) -> Floats:
     """Infinite outside the limits."""
-    blocks = (judge(points[i : i + _BLOCK] / WHOLE) for i in range(0, len(points), _BLOCK))
+    blocks = (evaluator(points[i : i + _BLOCK] / WHOLE) for i in range(0, len(points), _BLOCK))
     return np.concatenate([np.where(each.feasible, each.loss, np.inf) for each in blocks])
 
 
-def exhaustive(judge: Judge) -> float:
-    k = len(judge.request.uses)
+def exhaustive(evaluator: Evaluator) -> float:
+    k = len(evaluator.request.uses)
     points = grid(k, DIVISIONS[k]) * (WHOLE // DIVISIONS[k])
-    return float(losses(judge, points[judge.request.lattice.holds(points)]).min())
+    return float(losses(evaluator, points[evaluator.request.lattice.holds(points)]).min())
 
 
-def evolved(judge: Judge, unit: float, cpu_s: float, population: int) -> float:
+def evolved(evaluator: Evaluator, unit: float, cpu_s: float, population: int) -> float:
     """Whole generations in one call, on the planner's own recipes and evaluations."""
-    lattice = judge.request.lattice
-    scales = np.nanstd(judge(survey(judge.request) / WHOLE, exact=False).slack, axis=0) + 1e-9
+    lattice = evaluator.request.lattice
+    scales = (
+        np.nanstd(evaluator(survey(evaluator.request) / WHOLE, exact=False).slack, axis=0) + 1e-9
+    )
     deadline = time.process_time() + cpu_s
 
     def energy(columns: Floats) -> Floats:
-        standing = judge(lattice.nearest(columns.T) / WHOLE, exact=False)
-        broken = np.nan_to_num(np.maximum(-standing.slack, 0) / scales, nan=100).sum(axis=1)
-        return np.where(standing.feasible, standing.loss / unit, 1e6 + broken)
+        evaluation = evaluator(lattice.nearest(columns.T) / WHOLE, exact=False)
+        broken = np.nan_to_num(np.maximum(-evaluation.slack, 0) / scales, nan=100).sum(axis=1)
+        return np.where(evaluation.feasible, evaluation.loss / unit, 1e6 + broken)
 
     result = differential_evolution(
         energy,
@@ -63,33 +65,33 @@ def evolved(judge: Judge, unit: float, cpu_s: float, population: int) -> float:
         updating="deferred",
         callback=lambda *_: time.process_time() > deadline,
     )
-    return float(losses(judge, lattice.nearest(result.x[None]))[0])
+    return float(losses(evaluator, lattice.nearest(result.x[None]))[0])
 
 
 def survey(request: PlanRequest) -> Ints:
     return request.lattice.scattered(300, np.random.default_rng(0))
 
 
-def one_point(judge: Judge) -> float:
+def one_point(evaluator: Evaluator) -> float:
     """The loss of a percentage point of share, or else of 1% of the aim's range."""
-    if judge.request.objective and judge.request.objective.material:
+    if evaluator.request.objective and evaluator.request.objective.material:
         return 0.01
-    loss = judge(survey(judge.request) / WHOLE, exact=False).loss
+    loss = evaluator(survey(evaluator.request) / WHOLE, exact=False).loss
     return float(np.nanmax(loss) - np.nanmin(loss)) / 100
 
 
-def compare(oracle: Oracle, request: PlanRequest) -> tuple[float, float, float]:
+def compare(predictor: Predictor, request: PlanRequest) -> tuple[float, float, float]:
     """The points by which the plan is behind its rival, and its CPU and wall seconds."""
     started, cpu_started = time.perf_counter(), time.process_time()
-    found = plan(consult(oracle.database, SETTINGS), request)
+    found = plan(read_predictor(predictor.database, SETTINGS), request)
     wall_s, cpu_s = time.perf_counter() - started, time.process_time() - cpu_started
-    judge = Judge(oracle, request)
+    evaluator = Evaluator(predictor, request)
     point = np.rint(np.array([list(found.shares_pct.values())]) * WHOLE / 100).astype(np.intp)
-    ours, unit = float(losses(judge, point)[0]), one_point(judge)
+    ours, unit = float(losses(evaluator, point)[0]), one_point(evaluator)
     if len(request.uses) in DIVISIONS:
-        theirs = exhaustive(judge)
+        theirs = exhaustive(evaluator)
     else:
-        theirs = min(evolved(judge, unit, 2 * cpu_s, size) for size in POPULATIONS)
+        theirs = min(evolved(evaluator, unit, 2 * cpu_s, size) for size in POPULATIONS)
     return 0.0 if ours == theirs else (ours - theirs) / unit, cpu_s, wall_s
 
 
@@ -103,11 +105,11 @@ def main() -> None:
     results: dict[int, list[tuple[float, float, float]]] = {k: [] for k in options.materials}
     for seed, method in enumerate(MELTING_METHODS, options.seed):
         with tempfile.TemporaryDirectory() as home, closing(Database(f"{home}/a.db")) as database:
-            oracle = build_plant(database, options.folder, seed, method)
+            predictor = build_plant(database, options.folder, seed, method)
             for k, rows in results.items():
                 for number in range(options.problems):
-                    request = random_problem(oracle, k, np.random.default_rng([seed, k, number]))
-                    rows.append(compare(oracle, request))
+                    request = random_problem(predictor, k, np.random.default_rng([seed, k, number]))
+                    rows.append(compare(predictor, request))
                     print(
                         f"{method}, {k} materials, problem {number}: {rows[-1][0]:+.3f} points"
                         f" behind in {rows[-1][1]:.2f} s; {request.objective};",

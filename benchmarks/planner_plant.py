@@ -12,9 +12,9 @@ import pandas as pd
 
 from app.intake.tables.options import TableOptions
 from app.learning.simplex_search.lattice import WHOLE
-from app.services.planning.evaluate import Judge
+from app.services.planning.evaluate import Evaluator
 from app.services.planning.request import PlanRequest
-from app.services.predicting.predictor import Oracle, consult
+from app.services.predicting.predictor import Predictor, read_predictor
 from app.services.recording.files import FileOptions, import_file
 from app.services.recording.intent import Intent
 from app.services.recording.tables import Upload
@@ -50,7 +50,7 @@ def public_ashes(folder: Path) -> pd.DataFrame:
     return ashes[ashes.sum(axis=1).between(95, 102)]
 
 
-def build_plant(database: Database, folder: Path, seed: int, melting_method: str) -> Oracle:
+def build_plant(database: Database, folder: Path, seed: int, melting_method: str) -> Predictor:
     rng, lab = np.random.default_rng(seed), SimulatedLab(seed)
     ashes = public_ashes(folder).sample(len(FUELS), random_state=seed).to_dict("records")
     ash_pct = rng.uniform(4, 50, len(FUELS)).round(1)
@@ -74,10 +74,10 @@ def build_plant(database: Database, folder: Path, seed: int, melting_method: str
         ]
         store(database, [lab.tg_run(name, [(steps, 1.0)])], "air")
     refit_now(database, "melting", SETTINGS, {"": Choice(AUTHOR, method=melting_method)})
-    return consult(database, SETTINGS)
+    return read_predictor(database, SETTINGS)
 
 
-def random_problem(oracle: Oracle, materials: int, rng: np.random.Generator) -> PlanRequest:
+def random_problem(predictor: Predictor, materials: int, rng: np.random.Generator) -> PlanRequest:
     """Two to four limits that one random recipe just meets, so that a plan exists."""
     burns = rng.random() < 0.25
     names = rng.choice(FUELS, materials, replace=False).tolist()
@@ -92,7 +92,9 @@ def random_problem(oracle: Oracle, materials: int, rng: np.random.Generator) -> 
     aims = [(names[0], None), (names[0], None), (None, "cost"), (None, "ht_c")]
     basis, aim = str(rng.choice(["fuel", "ash"])), aims[rng.integers(len(aims))]
     draft = PlanRequest.parse(use, [f"{kind}1" for kind in kinds], basis, *aim)
-    tested = Judge(oracle, draft)(draft.lattice.nearest(witness[None] * WHOLE) / WHOLE).tested[0]
+    tested = Evaluator(predictor, draft)(
+        draft.lattice.nearest(witness[None] * WHOLE) / WHOLE
+    ).tested[0]
     easing = [1 + 0.01 * limit.sign for limit in draft.limits]
     limits = [
         f"{kind}{bound:.4g}"

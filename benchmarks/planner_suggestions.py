@@ -21,7 +21,7 @@ from app.services.planning.request import ANY_RUNS, Subject
 from app.services.planning.tg_conditions import one_conditions
 from app.services.planning.trial_blends import Mixer
 from app.services.planning.what_to_measure import what_to_measure
-from app.services.predicting.predictor import Oracle
+from app.services.predicting.predictor import Predictor
 from app.services.training.scopes import scopes_of
 from app.store.database import Database
 from app.store.record_kinds import READINGS
@@ -42,7 +42,7 @@ STEPS = {"coal": COAL_STEPS, "sludge": SLUDGE_STEPS}
 MEASURED_BEFORE, MEASURED_NEXT, DRAWS, REACH_PCT = 3, 3, 3, 10.0
 
 
-class Refitted(Oracle):
+class Refitted(Predictor):
     """Answers with each model's default method, fitted to the lab as it stands."""
 
     @classmethod
@@ -105,10 +105,10 @@ class Plant:
 
     def width(self, database: Database, places: list[Floats]) -> float:
         """The mean width of the 90% intervals near the recipes."""
-        oracle, subject, widths = Refitted.of(database), JUDGED[self.model], []
+        predictor, subject, widths = Refitted.of(database), JUDGED[self.model], []
         for recipe, shares in zip(self.recipes, places, strict=True):
-            runs = one_conditions(oracle.scene, list(recipe), ANY_RUNS)
-            found = Mixer(oracle, list(recipe), "fuel", runs).read(shares, [subject])[subject]
+            runs = one_conditions(predictor.scene, list(recipe), ANY_RUNS)
+            found = Mixer(predictor, list(recipe), "fuel", runs).read(shares, [subject])[subject]
             in_logs = self.model == "viscosity"
             widths.append(np.log(found.high / found.low) if in_logs else found.high - found.low)
         return float(np.mean(widths))

@@ -67,13 +67,13 @@ def plan(
     """
     from app.services.planning import planner
     from app.services.planning.request import PlanRequest, RunChoice
-    from app.services.predicting.predictor import consult
+    from app.services.predicting.predictor import read_predictor
     from app.settings import load_settings
 
     runs = RunChoice(gas, heating_rate)
     request = PlanRequest.parse(use, limit or (), basis, maximize, minimize, confidence, runs)
     with opened(db, create=False) as database:
-        found = planner.plan(consult(database, load_settings()), request, save or "plan")
+        found = planner.plan(read_predictor(database, load_settings()), request, save or "plan")
         remarks = [*(blame.reason for blame in found.blame), *found.warnings]
         if save is not None and found.feasible:
             from app.services.planning.saving import save_plan
@@ -134,13 +134,13 @@ def sweep(
     from app.intake.names import clean_name
     from app.services.planning import what_if
     from app.services.planning.request import RunChoice, Subject, Use
-    from app.services.predicting.predictor import consult
+    from app.services.predicting.predictor import read_predictor
     from app.settings import load_settings
 
     swept, subjects = Use.parse(second), [Subject.parse(text) for text in quantity or ()]
     with opened(db, create=False) as database:
         rows = what_if.sweep(
-            consult(database, load_settings()),
+            read_predictor(database, load_settings()),
             clean_name(first),
             swept.material,
             basis,
@@ -193,14 +193,14 @@ def suggest(
     """List the blends whose measurement would most narrow the intervals near the plant's."""
     from app.services.planning.planner import worded
     from app.services.planning.what_to_measure import Suggestion, what_to_measure
-    from app.services.predicting.predictor import consult
+    from app.services.predicting.predictor import read_predictor
     from app.settings import load_settings
 
     models = [name.value for name in model or ()]
     with opened(db, create=False) as database:
-        oracle = consult(database, load_settings())
+        predictor = read_predictor(database, load_settings())
         rows = [
-            asdict(each) for each in what_to_measure(oracle, blends or (), models, count, reach)
+            asdict(each) for each in what_to_measure(predictor, blends or (), models, count, reach)
         ]
     if not rows:
         say("There is nothing to suggest until a blend has predictions. See ashcast latest.")

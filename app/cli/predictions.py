@@ -63,7 +63,7 @@ def predict(
     from app.intake.tables.options import TableOptions
     from app.intake.tables.read import read_table
     from app.services.predicting.from_table import predict_table
-    from app.services.predicting.predictor import consult
+    from app.services.predicting.predictor import read_predictor
     from app.services.recording.intent import unused_headers
     from app.services.recording.mappings import parse_mappings, with_remembered
     from app.settings import load_settings
@@ -82,9 +82,11 @@ def predict(
         with database.reading() as connection:
             options = with_remembered(connection, options)
         read = read_table(file.name, content, options)
-        oracle = consult(database, settings, version)
-        oracle.models = tuple(name for name in oracle.models if name in (only.models or [name]))
-        rows = predict_table(oracle, read, file.name)
+        predictor = read_predictor(database, settings, version)
+        predictor.models = tuple(
+            name for name in predictor.models if name in (only.models or [name])
+        )
+        rows = predict_table(predictor, read, file.name)
     unused = unused_headers(read.columns)
     for remark in [*([f"Not used: {unused}."] if unused else []), *read.notices]:
         say(remark)

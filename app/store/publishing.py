@@ -28,7 +28,7 @@ _CONDITIONS = ("sample", "sampled_at", "atmosphere", "gas", "heating_rate_c_min"
 
 
 @dataclass(frozen=True)
-class Edition:
+class Publication:
     """All that one model says of one material, to the plant or for the record only."""
 
     material: str
@@ -42,13 +42,17 @@ class Edition:
         return _sha256(f"{versions}{self.content}")[:32]
 
 
-def editions(forecasts: Iterable[Forecast], names: Iterable[str], live: bool) -> list[Edition]:
+def publications(
+    forecasts: Iterable[Forecast], names: Iterable[str], live: bool
+) -> list[Publication]:
     """One for each of the materials named, empty if the model has nothing to say of it."""
     by_material = defaultdict(list)
     for forecast in forecasts:
         by_material[forecast.material].append(forecast)
     return [
-        Edition(name, live, by_material[name], _sha256(repr(list(map(_said, by_material[name])))))
+        Publication(
+            name, live, by_material[name], _sha256(repr(list(map(_said, by_material[name]))))
+        )
         for name in names
     ]
 
@@ -58,28 +62,30 @@ def _said(forecast: Forecast) -> tuple[object, ...]:
     return (*(getattr(forecast, name) for name in _CONDITIONS), forecast.ratios, quantities)
 
 
-def publish(connection: Connection, model: str, offered: Sequence[Edition]) -> int:
+def publish(connection: Connection, model: str, offered: Sequence[Publication]) -> int:
     """Returns the number of materials whose live predictions changed."""
-    material_ids = known_ids(connection, materials, {edition.material for edition in offered})
+    material_ids = known_ids(
+        connection, materials, {publication.material for publication in offered}
+    )
     current = defaultdict(list)
     for row in connection.execute(current_sets.select().where(current_sets.c.model == model)):
         current[row.material_id, row.live].append(row)
     changed, replaced = [], []
-    for edition in offered:
-        old = current[material_ids[edition.material], edition.live]
-        if (old[0].digest != edition.digest) if old else edition.forecasts:
-            changed.append(edition)
+    for publication in offered:
+        old = current[material_ids[publication.material], publication.live]
+        if (old[0].digest != publication.digest) if old else publication.forecasts:
+            changed.append(publication)
             replaced += [row.set_id for row in old]
     if not changed:
         return 0
     for chunk in chunks(replaced):
         connection.execute(current_sets.delete().where(current_sets.c.set_id.in_(chunk)))
     _write(connection, model, changed, material_ids)
-    return sum(edition.live for edition in changed)
+    return sum(publication.live for publication in changed)
 
 
 def _write(
-    connection: Connection, model: str, changed: list[Edition], material_ids: dict[str, int]
+    connection: Connection, model: str, changed: list[Publication], material_ids: dict[str, int]
 ) -> None:
     batch_id = add(
         connection,
@@ -95,15 +101,18 @@ def _write(
     sets: list[dict[str, Any]] = []
     rows = []
     first_id = last_id(connection, prediction_sets) + 1
-    for edition in changed:
-        shared = {"material_id": material_ids[edition.material], "live": edition.live}
-        for forecast in edition.forecasts or [Forecast(edition.material, [])]:
+    for publication in changed:
+        shared = {"material_id": material_ids[publication.material], "live": publication.live}
+        for forecast in publication.forecasts or [Forecast(publication.material, [])]:
             set_id = first_id + len(sets)
             sets.append(
                 {name: getattr(forecast, name) for name in _CONDITIONS}
                 | forecast.ratios
                 | shared
-                | {"set_id": set_id, "digest": edition.digest if edition.forecasts else None}
+                | {
+                    "set_id": set_id,
+                    "digest": publication.digest if publication.forecasts else None,
+                }
                 | {"version_id": forecast.version and forecast.version.id}
             )
             rows += [

@@ -9,11 +9,11 @@ from typing import TypeVar
 from sqlalchemy import Connection
 
 from app.services.lab.snapshot import read_lab
-from app.services.predicting.predictor import Oracle, consult
+from app.services.predicting.predictor import Predictor, read_predictor
 from app.services.recording.tables import Upload
 from app.services.reports import lists
 from app.services.reports.accuracy import Period, track_record
-from app.services.reports.dashboard import Board, read_board
+from app.services.reports.dashboard import Dashboard, read_dashboard
 from app.services.reports.status import Finding, status
 from app.settings import Settings
 from app.store import in_force
@@ -56,13 +56,13 @@ class Site:
     def upload_limit_bytes(self) -> int:
         return int(self.settings.upload_limit_mb * 1e6)
 
-    def board(self, connection: Connection) -> Board:
+    def board(self, connection: Connection) -> Dashboard:
         """Kept for an hour at most, since materials fall out of use as time passes."""
         now, hour = marks(connection), time.time() // _HOUR_S
 
-        def read() -> Board:
+        def read() -> Dashboard:
             lab = self.memo.get("lab", now.log, lambda: read_lab(self.database, connection, ()))
-            return read_board(connection, lab, self.settings.in_use_days)
+            return read_dashboard(connection, lab, self.settings.in_use_days)
 
         return self.memo.get("board", (now.log, now.predictions, hour), read)
 
@@ -77,8 +77,10 @@ class Site:
         with self.database.reading() as connection:
             return self.memo.get("status", stamp, lambda: status(connection))
 
-    def oracle(self) -> Oracle:
-        return self.until_next_model("oracle", lambda: consult(self.database, self.settings))
+    def predictor(self) -> Predictor:
+        return self.until_next_model(
+            "predictor", lambda: read_predictor(self.database, self.settings)
+        )
 
     def until_next_model(self, subject: Hashable, work_out: Callable[[], T]) -> T:
         """For what follows from the measurements and the live versions."""

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from app.intake.tables.options import TableOptions
-from app.services.predicting.predictor import consult
+from app.services.predicting.predictor import read_predictor
 from app.services.recording.files import FileOptions, import_file
 from app.services.recording.intent import Intent
 from app.services.recording.tables import Upload
@@ -61,10 +61,10 @@ def works_file(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def oracle(works_file, tmp_path_factory):
-    path = shutil.copy(works_file, tmp_path_factory.mktemp("oracle"))
+def predictor(works_file, tmp_path_factory):
+    path = shutil.copy(works_file, tmp_path_factory.mktemp("predictor"))
     with closing(Database(str(path))) as database:
-        yield consult(database, SETTINGS)
+        yield read_predictor(database, SETTINGS)
 
 
 @pytest.fixture

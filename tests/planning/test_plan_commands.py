@@ -121,14 +121,14 @@ def test_a_blend_can_return_to_an_earlier_recipe(plant):
         ("mix", {"coal": 100, "waste": float("nan")}, "from 0 to 100"),
     ],
 )
-def test_a_recipe_that_would_do_harm_is_not_saved(oracle, name, shares_pct, message):
+def test_a_recipe_that_would_do_harm_is_not_saved(predictor, name, shares_pct, message):
     with pytest.raises(RefusedError, match=message):
-        save_plan(oracle.database, name, shares_pct, "fuel", Author("planner"))
+        save_plan(predictor.database, name, shares_pct, "fuel", Author("planner"))
 
 
-def test_a_blend_as_a_component_counts_as_its_parts(oracle):
-    nested = what_if(oracle, {"feed": 50, "waste": 50})
-    assert by_quantity(nested) == alike(what_if(oracle, {"coal": 40, "waste": 60}))
+def test_a_blend_as_a_component_counts_as_its_parts(predictor):
+    nested = what_if(predictor, {"feed": 50, "waste": 50})
+    assert by_quantity(nested) == alike(what_if(predictor, {"coal": 40, "waste": 60}))
 
 
 def test_suggestions_lie_near_the_recipe_and_narrow_its_interval_once_measured(works):

@@ -5,14 +5,14 @@ from hypothesis import strategies as st
 
 from app.learning.experiment_design import most_telling
 from app.learning.simplex_search.lattice import WHOLE, Lattice, grid
-from app.learning.simplex_search.search import Search, Verdict
+from app.learning.simplex_search.search import Fitness, Search
 
 
 def best(k, *columns):
     """The first column is the loss, and the others are slacks."""
     lattice = Lattice(np.zeros(k, int), np.full(k, WHOLE))
     search = Search(lattice, lambda x: np.column_stack([column(x) for column in columns]))
-    return search.best(lambda figures: Verdict(figures[:, 0], figures[:, 1:]))[0] / WHOLE
+    return search.best(lambda figures: Fitness(figures[:, 0], figures[:, 1:]))[0] / WHOLE
 
 
 @given(st.integers(2, 8), st.integers(0, 10_000))

@@ -29,7 +29,7 @@ _NO_NUMBER = 1e7
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Fitness:
     """n recipes, in units that vary by about 1 over all recipes. NaN is no number."""
 
     loss: Floats
@@ -51,7 +51,7 @@ class Verdict:
         return np.lexsort((-room, self.loss.round(12), self.shortfall()))
 
 
-Goal = Callable[[Floats], Verdict]
+Goal = Callable[[Floats], Fitness]
 """From the (n, c) figures of n recipes."""
 
 
@@ -93,9 +93,9 @@ class Search:
 
     def _starts(self, goal: Goal) -> Ints:
         """Rows far apart: the best so far, and near misses that promise more."""
-        verdict = goal(self.figures)
-        hopeful = np.argsort(verdict.merit(2.0))
-        orders = (verdict.ranking(), hopeful)
+        fitness = goal(self.figures)
+        hopeful = np.argsort(fitness.merit(2.0))
+        orders = (fitness.ranking(), hopeful)
         scaled = self.points / np.maximum(self._lattice.high - self._lattice.low, 1)
         free = np.ones(len(scaled), bool)
         rows: list[int] = []
@@ -133,7 +133,7 @@ class Search:
         weights = 2 * prices + _LEAST_WEIGHT
         merits = np.hstack(
             [
-                Verdict(values[:, 0], values[:, 1:]).merit(weights)[:, None],
+                Fitness(values[:, 0], values[:, 1:]).merit(weights)[:, None],
                 *(each.merit(weights[of]).reshape(count, -1) for each in (first, second)),
             ]
         )
@@ -148,8 +148,8 @@ class Search:
         here = points[:, None] / WHOLE
         towards = (np.eye(k) - here) * (self._lattice.high > 0)[:, None]
         probes = np.concatenate([here, here + _PROBE * towards], axis=1)
-        verdict = goal(self._figures(probes.reshape(-1, k)))
-        found = np.column_stack([verdict.loss, verdict.slack]).reshape(count, k + 1, -1)
+        fitness = goal(self._figures(probes.reshape(-1, k)))
+        found = np.column_stack([fitness.loss, fitness.slack]).reshape(count, k + 1, -1)
         return found[:, 0], (found[:, 1:] - found[:, :1]) / (_PROBE * WHOLE)
 
     def _polish(self, goal: Goal, points: Ints) -> None:
@@ -164,7 +164,7 @@ class Search:
             moves -= (moves * moving).sum(1, keepdims=True) / moving.sum(1, keepdims=True).clip(1)
             near = np.unique(self._lattice.nearest(point + moves * moving), axis=0)
             expected = values + (near - point) @ np.nan_to_num(slopes)
-            favoured = Verdict(expected[:, 0], expected[:, 1:]).ranking()[:_TRIED]
+            favoured = Fitness(expected[:, 0], expected[:, 1:]).ranking()[:_TRIED]
             # Slopes say nothing of a jump, so some neighbours are tried whatever they say.
             trials.append(near[np.union1d(favoured, self._rng.integers(len(near), size=_TRIED))])
         self._try(np.vstack(trials))

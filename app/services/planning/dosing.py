@@ -6,7 +6,7 @@ import numpy as np
 
 from app.arrays import Bools, Floats, Ints
 from app.learning.simplex_search.lattice import STEPS_PER_PCT, WHOLE
-from app.services.planning.evaluate import Judge
+from app.services.planning.evaluate import Evaluator
 
 # Each pass looks between the last error that held and the first that did not.
 _FIRST_PASS = np.r_[0, np.geomspace(1e-4, 0.05, 8, endpoint=False), np.linspace(0.05, 1, 20)]
@@ -30,29 +30,29 @@ class Tolerance:
     """Up to here, the predicted values themselves are within the limits."""
 
 
-def tolerances(judge: Judge, point: Ints) -> list[Tolerance]:
+def tolerances(evaluator: Evaluator, point: Ints) -> list[Tolerance]:
     """For a recipe within its limits."""
     materials, directions, room, heading = _ways(point)
     both = np.tile(room, 2), np.tile(heading, (2, 1))
-    held, broken = _last_held(judge, point, *both, np.repeat([False, True], len(room)))
+    held, broken = _last_held(evaluator, point, *both, np.repeat([False, True], len(room)))
     confident, as_predicted = (held / STEPS_PER_PCT).reshape(2, -1).tolist()
     return [
         Tolerance(
-            judge.request.materials[materials[way]],
+            evaluator.request.materials[materials[way]],
             directions[way],
             confident[way],
-            str(judge.request.limits[broken[way]]) if broken[way] >= 0 else None,
+            str(evaluator.request.limits[broken[way]]) if broken[way] >= 0 else None,
             as_predicted[way],
         )
         for way in range(len(room))
     ]
 
 
-def binding(judge: Judge, point: Ints) -> list[bool]:
+def binding(evaluator: Evaluator, point: Ints) -> list[bool]:
     """For each limit, whether the slightest error in dosing takes its margin away."""
     _, _, room, heading = _ways(point)
     errors = np.r_[0, np.minimum(room, _BINDS_WITHIN_PCT * STEPS_PER_PCT)]
-    slack = judge(_off(point, errors, np.vstack([heading[:1], heading]))).slack
+    slack = evaluator(_off(point, errors, np.vstack([heading[:1], heading]))).slack
     return [bool(binds) for binds in (slack[0] >= 0) & (slack[1:] < 0).any(axis=0)]
 
 
@@ -73,7 +73,7 @@ def _off(point: Ints, errors: Floats | Ints, heading: Floats) -> Floats:
 
 
 def _last_held(
-    judge: Judge, point: Ints, room: Ints, heading: Floats, as_predicted: Bools
+    evaluator: Evaluator, point: Ints, room: Ints, heading: Floats, as_predicted: Bools
 ) -> tuple[Ints, Ints]:
     """For each way, the steps up to which all limits hold, and the one that then breaks or -1."""
     held, beyond, broken = np.zeros_like(room), room.copy(), np.full(len(room), -1)
@@ -81,9 +81,9 @@ def _last_held(
     for parts in (_FIRST_PASS, *[_LATER_PASS] * _LATER_PASSES):
         errors = held[ways, None] + np.ceil((beyond - held)[ways, None] * parts[1:]).astype(np.intp)
         shares = _off(point, errors.ravel(), heading[ways].repeat(errors.shape[1], axis=0))
-        standing = judge(shares)
+        evaluation = evaluator(shares)
         plain = as_predicted[ways].repeat(errors.shape[1])[:, None]
-        fails = ~(np.where(plain, standing.slack_as_predicted, standing.slack) >= 0)
+        fails = ~(np.where(plain, evaluation.slack_as_predicted, evaluation.slack) >= 0)
         for way, own, failing in zip(ways, errors, np.split(fails, len(ways)), strict=True):
             first = int(np.append(failing.any(axis=1), True).argmax())
             held[way] = own[first - 1] if first else held[way]

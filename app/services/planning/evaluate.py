@@ -12,7 +12,7 @@ from app.services.limits.limit import Limit
 from app.services.planning.request import PlanRequest, Subject, subject_of
 from app.services.planning.tg_conditions import one_conditions
 from app.services.planning.trial_blends import Mixer, Reading, check_materials
-from app.services.predicting.predictor import Oracle
+from app.services.predicting.predictor import Predictor
 from app.thermal.warnings import no_oxygen
 from app.viscosity.quantities import LEVELS_PA_S
 from app.vocabulary import RATIOS
@@ -26,7 +26,7 @@ _OF_NO_PLACE = (str(UNSCORED()), str(no_oxygen("inert")), str(no_oxygen("reducin
 
 
 @dataclass(frozen=True)
-class Standing:
+class Evaluation:
     """n recipes against m limits. NaN is no number."""
 
     readings: dict[Subject, Reading]
@@ -55,17 +55,17 @@ class Standing:
         return self.holds.all(axis=1) & ~np.isnan(self.loss)
 
 
-class Judge:
-    def __init__(self, oracle: Oracle, request: PlanRequest) -> None:
-        check_materials(oracle.lab, request.materials)
+class Evaluator:
+    def __init__(self, predictor: Predictor, request: PlanRequest) -> None:
+        check_materials(predictor.lab, request.materials)
         burns = any(subject.model == "dtg" for subject in request.subjects)
-        runs = one_conditions(oracle.scene, request.materials, request.runs) if burns else None
+        runs = one_conditions(predictor.scene, request.materials, request.runs) if burns else None
         self.request = request
-        self.mixer = Mixer(oracle, request.materials, request.basis, runs)
+        self.mixer = Mixer(predictor, request.materials, request.basis, runs)
         self._witnesses = [*map(_witness, request.limits), *request.aimed_at]
         self._subjects = list(dict.fromkeys([*request.subjects, *self._witnesses]))
 
-    def __call__(self, shares: Floats, *, exact: bool = True) -> Standing:
+    def __call__(self, shares: Floats, *, exact: bool = True) -> Evaluation:
         """For (n, k) fractions. `exact` is that of `Mixer.read`."""
         request = self.request
         readings = self.mixer.read(shares, self._subjects, exact=exact)
@@ -76,7 +76,9 @@ class Judge:
             slack[:, column] = _slack(limit, tested[:, column])
             as_predicted[:, column] = _slack(limit, reading.value)
         doubts = {subject: _doubts(readings[subject]) for subject in self._witnesses}
-        return Standing(readings, tested, slack, as_predicted, self._loss(shares, readings), doubts)
+        return Evaluation(
+            readings, tested, slack, as_predicted, self._loss(shares, readings), doubts
+        )
 
     def _loss(self, shares: Floats, readings: dict[Subject, Reading]) -> Floats:
         aim = self.request.objective

@@ -7,9 +7,9 @@ import numpy as np
 
 from app.errors import RefusedError
 from app.learning.simplex_search.lattice import WHOLE, grid
-from app.services.planning.evaluate import Judge
+from app.services.planning.evaluate import Evaluator
 from app.services.planning.request import PlanRequest
-from app.services.predicting.predictor import Oracle
+from app.services.predicting.predictor import Predictor
 
 
 @dataclass(frozen=True)
@@ -34,19 +34,19 @@ class Region:
         return asdict(self)
 
 
-def feasible_region(oracle: Oracle, request: PlanRequest, divisions: int = 40) -> Region:
+def feasible_region(predictor: Predictor, request: PlanRequest, divisions: int = 40) -> Region:
     """A grid over the whole triangle, with this many divisions to a side."""
     if len(request.uses) != 3:
         raise RefusedError(f"A region is of three materials, and this has {len(request.uses)}.")
     points = grid(3, divisions) * WHOLE / divisions
-    standing = Judge(oracle, request)(points / WHOLE)
+    evaluation = Evaluator(predictor, request)(points / WHOLE)
     limits = np.array([str(limit) for limit in request.limits], dtype=object)
     inside = request.lattice.holds(points)
-    columns = (100 * points / WHOLE, inside & standing.feasible, inside, standing.outside)
+    columns = (100 * points / WHOLE, inside & evaluation.feasible, inside, evaluation.outside)
     cells = [
         Cell(tuple(shares), feasible, within, tuple(limits[~holds]), outside)
         for shares, feasible, within, outside, holds in zip(
-            *(column.tolist() for column in columns), standing.holds, strict=True
+            *(column.tolist() for column in columns), evaluation.holds, strict=True
         )
     ]
     return Region(request.materials, 100 / divisions, cells)

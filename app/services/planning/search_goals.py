@@ -6,8 +6,8 @@ import numpy as np
 
 from app.arrays import Bools, Floats, Ints
 from app.learning.simplex_search.lattice import WHOLE, Lattice
-from app.learning.simplex_search.search import Goal, Search, Verdict
-from app.services.planning.evaluate import Judge
+from app.learning.simplex_search.search import Fitness, Goal, Search
+from app.services.planning.evaluate import Evaluator
 
 _FINALISTS = 8
 _SHARPNESS = 20.0
@@ -17,36 +17,36 @@ _NEGLIGIBLE = 7e-4
 
 
 class Goals:
-    def __init__(self, judge: Judge) -> None:
-        self._judge, self._lattice = judge, judge.request.lattice
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._evaluator, self._lattice = evaluator, evaluator.request.lattice
         self._search = Search(self._lattice, partial(self._figures, exact=False))
         self._scales = np.array([_spread(column) for column in self._search.figures.T[:-1]])
 
     def _figures(self, shares: Floats, *, exact: bool = True) -> Floats:
         """The loss, each limit's slack, and whether the recipe lies outside the data."""
-        standing = self._judge(shares, exact=exact)
-        return np.column_stack([standing.loss, standing.slack, standing.outside])
+        evaluation = self._evaluator(shares, exact=exact)
+        return np.column_stack([evaluation.loss, evaluation.slack, evaluation.outside])
 
     def _scaled(self, figures: Floats) -> tuple[Floats, Floats]:
         scaled = figures[:, :-1] / self._scales
         return scaled[:, 0], scaled[:, 1:]
 
-    def _aim(self, figures: Floats) -> Verdict:
+    def _aim(self, figures: Floats) -> Fitness:
         loss, slack = self._scaled(figures)
-        if self._judge.request.objective is None:
+        if self._evaluator.request.objective is None:
             # The least slack, with its corners rounded off so that the search can follow it.
             with np.errstate(invalid="ignore"):
                 loss = np.logaddexp.reduce(-_SHARPNESS * slack, axis=1) / _SHARPNESS
-        return Verdict(loss, slack)
+        return Fitness(loss, slack)
 
     def best(self) -> Ints:
         """Within the limits if any recipe is, else the one that breaks them least in all."""
         return self._settled(self._aim)
 
     def best_within_data(self) -> Ints | None:
-        def goal(figures: Floats) -> Verdict:
-            verdict = self._aim(figures)
-            return Verdict(np.where(figures[:, -1] > 0, np.nan, verdict.loss), verdict.slack)
+        def goal(figures: Floats) -> Fitness:
+            fitness = self._aim(figures)
+            return Fitness(np.where(figures[:, -1] > 0, np.nan, fitness.loss), fitness.slack)
 
         search = self._search
         # Where no mix at all is familiar, a pure material is all that there is to choose from.
@@ -57,8 +57,8 @@ class Goals:
         return point if self._holds(goal, point) else None
 
     def can_hold_alone(self, limit: int) -> bool:
-        def goal(figures: Floats) -> Verdict:
-            return Verdict(np.zeros(len(figures)), self._scaled(figures)[1][:, [limit]])
+        def goal(figures: Floats) -> Fitness:
+            return Fitness(np.zeros(len(figures)), self._scaled(figures)[1][:, [limit]])
 
         if not (self._search.figures[:, 1 + limit] >= 0).any():
             self._search.best(goal)
@@ -67,24 +67,24 @@ class Goals:
     def nearest(self, hopeless: Bools) -> Ints:
         """Within the other limits, and as close as can be to those that no recipe meets."""
 
-        def goal(figures: Floats) -> Verdict:
+        def goal(figures: Floats) -> Fitness:
             slack = self._scaled(figures)[1]
-            missed = Verdict(np.zeros(len(figures)), slack[:, hopeless]).shortfall()
-            return Verdict(missed, slack[:, ~hopeless])
+            missed = Fitness(np.zeros(len(figures)), slack[:, hopeless]).shortfall()
+            return Fitness(missed, slack[:, ~hopeless])
 
         return self._settled(goal)
 
     def _settled(self, goal: Goal) -> Ints:
         """The search's best, by the versions that will serve it, and with no needless trace."""
         points = self._search.best(goal)
-        if self._judge.mixer.stands_in(points[:1] / WHOLE)[0]:
+        if self._evaluator.mixer.stands_in(points[:1] / WHOLE)[0]:
             point = self._without(goal, points[0], points[0] == 0)
         else:
             point = self._first_holding(goal, points)
         if (traces := is_trace(point, self._lattice)).any():
             simpler = self._without(goal, point, traces | (point == 0))
-            verdict = goal(self._figures(np.array([point, simpler]) / WHOLE))
-            no_worse = np.diff(verdict.loss)[0] <= _NEGLIGIBLE and np.diff(verdict.shortfall()) <= 0
+            fitness = goal(self._figures(np.array([point, simpler]) / WHOLE))
+            no_worse = np.diff(fitness.loss)[0] <= _NEGLIGIBLE and np.diff(fitness.shortfall()) <= 0
             return simpler if no_worse else point
         return point
 

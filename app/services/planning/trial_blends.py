@@ -20,7 +20,7 @@ from app.services.lab.tg_lots import Conditions
 from app.services.models import dtg, melting, viscosity
 from app.services.models.binding import Scene
 from app.services.planning.request import COST, Subject, check_mix
-from app.services.predicting.predictor import Oracle
+from app.services.predicting.predictor import Predictor
 from app.store.versions import Version
 from app.thermal.data import BlendQuery
 from app.vocabulary import RATIOS
@@ -70,15 +70,15 @@ def check_materials(lab: Lab, materials: Sequence[str]) -> None:
 class Mixer:
     def __init__(
         self,
-        oracle: Oracle,
+        predictor: Predictor,
         materials: Sequence[str],
         basis: str,
         conditions: Conditions | None = None,
     ) -> None:
         """`conditions` are those of the TG runs that the dtg model is to go by."""
         check_mix(materials, basis)
-        check_materials(oracle.lab, materials)
-        self.oracle, self.scene, self.conditions = oracle, oracle.scene, conditions
+        check_materials(predictor.lab, materials)
+        self.predictor, self.scene, self.conditions = predictor, predictor.scene, conditions
         self.materials, self.basis = tuple(materials), basis
         streams = self.scene.analyses.of_materials(materials)
         self.components = [streams[[row]] for row in range(len(materials))]
@@ -120,8 +120,8 @@ class Mixer:
         origins = np.empty(len(shares), dtype=object)
         for used, rows in _by_use(shares > 0):
             origins[rows] = joined_origin([o for i in used for o in self._origins[i]])
-        melts, flows = self.oracle.melting, self.oracle.live("viscosity")
-        assert melts and flows, "An oracle has both."
+        melts, flows = self.predictor.melting, self.predictor.live("viscosity")
+        assert melts and flows, "An predictor has both."
         found = melting.predict(self.scene, melts, streams, list(origins))
         if any(subject.model == "viscosity" for subject in subjects):
             asked = sorted({s.temperature_c for s in subjects if s.temperature_c}) or [1400.0]
@@ -159,7 +159,7 @@ class Mixer:
             return stands_in
         for used, rows in _by_use(shares > 0):
             fuels = tuple(sorted({fuel for i in used for fuel in self._fuels[i]}))
-            is_live = ("dtg", dtg.scope_name(fuels, self.conditions)) in self.oracle.live_ids
+            is_live = ("dtg", dtg.scope_name(fuels, self.conditions)) in self.predictor.live_ids
             stands_in[rows] = not is_live and len(used) < self._has_runs.sum()
         return stands_in
 
@@ -193,7 +193,7 @@ class Mixer:
         if not converted.any():
             return dtg.NO_CONVERSION
         if fuels not in self._dtg_versions:
-            versions = self.oracle.versions("dtg", scene.trying(self._even_recipe(materials)))
+            versions = self.predictor.versions("dtg", scene.trying(self._even_recipe(materials)))
             self._dtg_versions[fuels] = versions(dtg.scope_name(fuels, conditions))
         if (version := self._dtg_versions[fuels]) is None:
             return dtg.NO_COMMON_RANGE

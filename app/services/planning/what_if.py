@@ -18,7 +18,7 @@ from app.services.planning.request import ANY_RUNS, COST, RunChoice, Subject, ch
 from app.services.planning.tg_conditions import fullest_conditions
 from app.services.planning.trial_blends import TRIAL, Mixer, check_materials
 from app.services.predicting.from_table import forecast_rows
-from app.services.predicting.predictor import Oracle
+from app.services.predicting.predictor import Predictor
 from app.store.prediction_queries import Row
 from app.viscosity.model import TEMPERATURES_C
 from app.vocabulary import CURVES, RATIOS, UNITS
@@ -44,7 +44,7 @@ def checked_shares(shares_pct: Mapping[str, float], basis: str) -> dict[str, flo
 
 
 def what_if(
-    oracle: Oracle,
+    predictor: Predictor,
     shares_pct: Mapping[str, float],
     basis: str = "fuel",
     *,
@@ -52,23 +52,23 @@ def what_if(
     temperatures_c: Sequence[float] = (),
 ) -> list[Row]:
     """Rows as in `latest_predictions`, with viscosity also at any further `temperatures_c`."""
-    check_materials(oracle.lab, list(shares_pct))
+    check_materials(predictor.lab, list(shares_pct))
     used = checked_shares(shares_pct, basis)
     shares = np.array(list(used.values()))
-    scene = oracle.scene.trying(Recipe(TRIAL, basis, tuple(used), shares / shares.sum()))
+    scene = predictor.scene.trying(Recipe(TRIAL, basis, tuple(used), shares / shares.sum()))
     along_c = np.union1d(TEMPERATURES_C, temperatures_c)
     scene = scene.asking(scene.atmosphere, {TRIAL: (along_c, np.nan)})
     rows = []
-    for model in oracle.models:
-        versions = oracle.versions(model, scene)
+    for model in predictor.models:
+        versions = predictor.versions(model, scene)
         for forecast in forecasts_for(binding_of(model), scene, [TRIAL], versions, {}):
             forecast.material = name
-            rows += forecast_rows(forecast, as_date(oracle.lab.now))
+            rows += forecast_rows(forecast, as_date(predictor.lab.now))
     return rows
 
 
 def sweep(
-    oracle: Oracle,
+    predictor: Predictor,
     first: str,
     second: str,
     basis: str = "fuel",
@@ -87,22 +87,22 @@ def sweep(
         raise RefusedError(f"Give a step of {_FINEST_STEP_PCT:g} to 100 percentage points.")
     low_pct, high_pct = span_pct
     share_pct = np.unique(np.append(np.arange(low_pct, high_pct, step_pct), high_pct).round(6))
-    mixer = Mixer(oracle, (first, second), basis)
+    mixer = Mixer(predictor, (first, second), basis)
     wanted = list(dict.fromkeys(subjects)) or _single_values()
     rows = _sweep_rows(mixer, share_pct, [s for s in wanted if s.model != "dtg"])
     if burning := [subject for subject in wanted if subject.model == "dtg"]:
-        found = fullest_conditions(oracle.scene, mixer.materials, runs)
+        found = fullest_conditions(predictor.scene, mixer.materials, runs)
         unknown: list[Conditions | None] = [None] if subjects else []
         for conditions in found or unknown:
             rows += _sweep_rows(
-                Mixer(oracle, mixer.materials, basis, conditions), share_pct, burning
+                Mixer(predictor, mixer.materials, basis, conditions), share_pct, burning
             )
     known = {row["quantity"] for row in rows if row["value"] is not None}
     return [row for row in rows if subjects or row["model"] or row["quantity"] in known]
 
 
 def _single_values() -> list[Subject]:
-    predicted = [q for model in Oracle.models for q in UNITS[model] if q not in CURVES]
+    predicted = [q for model in Predictor.models for q in UNITS[model] if q not in CURVES]
     return [Subject(quantity) for quantity in (*predicted, *RATIOS, COST)]
 
 

@@ -20,7 +20,7 @@ from app.services.planning.evaluate import of_place
 from app.services.planning.request import Subject
 from app.services.planning.trial_blends import Mixer, Reading, check_materials
 from app.services.planning.what_if import plain
-from app.services.predicting.predictor import Oracle
+from app.services.predicting.predictor import Predictor
 from app.store.record_kinds import MELTING, VISCOSITY
 from app.thermal.gaussian_process import between_pure_fuels
 
@@ -69,7 +69,7 @@ class Neighbourhood:
 
 
 def what_to_measure(
-    oracle: Oracle,
+    predictor: Predictor,
     blends: Sequence[str] = (),
     models: Sequence[str] = (),
     count: int = 3,
@@ -83,16 +83,16 @@ def what_to_measure(
         raise RefusedError(f"No blend informs {min(unknown)}. Choose from {', '.join(_TESTS)}.")
     if not 1 <= reach_pct <= 100:
         raise RefusedError("Give a reach of 1 to 100 percentage points.")
-    recipes = _plant_recipes(oracle.lab, blends)
+    recipes = _plant_recipes(predictor.lab, blends)
     most = min(_NEIGHBOURS, _MOST_CANDIDATES // max(len(recipes), 1))
     nearby = [(recipe, neighbours(recipe, reach_pct, most)) for recipe in recipes]
     return [
         suggestion
         for model in dict.fromkeys(models or _TESTS)
         for suggestion in (
-            _for_fuels(oracle, nearby, count)
+            _for_fuels(predictor, nearby, count)
             if model == "dtg"
-            else _for_ashes(oracle, model, nearby, count)
+            else _for_ashes(predictor, model, nearby, count)
         )
     ]
 
@@ -118,9 +118,13 @@ def neighbours(recipe: Recipe, reach_pct: float, most: int) -> Floats:
 
 
 def _neighbourhood(
-    oracle: Oracle, model: str, recipe: Recipe, shares: Floats, conditions: Conditions | None = None
+    predictor: Predictor,
+    model: str,
+    recipe: Recipe,
+    shares: Floats,
+    conditions: Conditions | None = None,
 ) -> Neighbourhood:
-    mixer, subject = Mixer(oracle, recipe.components, recipe.basis, conditions), _TESTS[model][1]
+    mixer, subject = Mixer(predictor, recipe.components, recipe.basis, conditions), _TESTS[model][1]
     reading = mixer.read(shares, [subject], exact=False)[subject]
     known = ~np.isnan(reading.value)
     reading = Reading(*(values[known] for values in vars(reading).values()))
@@ -128,29 +132,31 @@ def _neighbourhood(
 
 
 def _for_ashes(
-    oracle: Oracle, model: str, nearby: list[tuple[Recipe, Floats]], count: int
+    predictor: Predictor, model: str, nearby: list[tuple[Recipe, Floats]], count: int
 ) -> list[Suggestion]:
-    found = [_neighbourhood(oracle, model, *each) for each in nearby]
+    found = [_neighbourhood(predictor, model, *each) for each in nearby]
     if not (found := [each for each in found if len(each.shares)]):
         return []
     asked = places(Ashes.stack([each.mixer.streams(each.shares).ashes for each in found]))
-    _, tested = training_rows(oracle.scene, MELTING if model == "melting" else VISCOSITY)
-    rows = np.flatnonzero(np.isin(tested["atmosphere"], (oracle.atmosphere, "unknown")))
+    _, tested = training_rows(predictor.scene, MELTING if model == "melting" else VISCOSITY)
+    rows = np.flatnonzero(np.isin(tested["atmosphere"], (predictor.atmosphere, "unknown")))
     measured = places(tested["ashes"][rows[np.unique(tested["sample"][rows], True)[1]]])
     closeness = likeness(measured, asked, _ASH_LENGTH).max(axis=1)
     points = np.vstack([measured[np.argsort(-closeness)[:_MOST_MEASURED]], asked])
-    test = f"{_TESTS[model][0]}, {oracle.atmosphere}"
+    test = f"{_TESTS[model][0]}, {predictor.atmosphere}"
     return list(_chosen(model, test, found, likeness(points, points, _ASH_LENGTH), count))
 
 
-def _for_fuels(oracle: Oracle, nearby: list[tuple[Recipe, Floats]], count: int) -> list[Suggestion]:
+def _for_fuels(
+    predictor: Predictor, nearby: list[tuple[Recipe, Floats]], count: int
+) -> list[Suggestion]:
     """A run informs only its own fuels and conditions, so each such set chooses for itself."""
-    scene = oracle.scene
+    scene = predictor.scene
     sets: dict[tuple[dtg.Fuels, Conditions], list[Neighbourhood]] = {}
     for recipe, shares in nearby:
         fuels = scene.runs.fuels([recipe.blend])
         for conditions in dtg.comparable(scene, fuels) if len(fuels) > 1 else ():
-            found = _neighbourhood(oracle, "dtg", recipe, shares, conditions)
+            found = _neighbourhood(predictor, "dtg", recipe, shares, conditions)
             if len(found.shares):
                 sets.setdefault((fuels, conditions), []).append(found)
     suggestions: list[Suggestion] = []

@@ -13,7 +13,7 @@ from app.services.lab.trial import Subject, overlay
 from app.services.models.binding import Scene
 from app.services.models.forecasts import forecasts_for
 from app.services.models.registry import binding_of
-from app.services.predicting.predictor import Oracle
+from app.services.predicting.predictor import Predictor
 from app.services.recording.intent import described
 from app.services.recording.recipes import structural_faults, written_recipes
 from app.store.forecast import Forecast
@@ -21,21 +21,21 @@ from app.store.prediction_queries import Row
 from app.store.views import PREDICTION_COLUMNS
 
 
-def predict_table(oracle: Oracle, table: Table, file_name: str) -> list[Row]:
+def predict_table(predictor: Predictor, table: Table, file_name: str) -> list[Row]:
     """Rows as in `latest_predictions`, in the table's order."""
-    if faults := table.faults or _recipe_faults(oracle, table):
+    if faults := table.faults or _recipe_faults(predictor, table):
         raise RefusedError(*described(faults, file_name))
-    lab, subjects = overlay(oracle.lab, table, oracle.atmosphere)
+    lab, subjects = overlay(predictor.lab, table, predictor.atmosphere)
     if not subjects:
         raise RefusedError(
             f"{file_name}: there is nothing to predict from. Give oxides such as SiO2, or a recipe"
             " in the columns blend, component and share_pct."
         )
     found: dict[Subject, list[Forecast]] = defaultdict(list)
-    whole = Scene(lab, oracle.atmosphere, oracle.melting)
-    for model in oracle.models:
+    whole = Scene(lab, predictor.atmosphere, predictor.melting)
+    for model in predictor.models:
         for scene, group in _alike(model, whole, subjects):
-            versions = oracle.versions(model, scene)
+            versions = predictor.versions(model, scene)
             for forecast in forecasts_for(binding_of(model), scene, list(group), versions, {}):
                 subject = group[forecast.material]
                 forecast.warn(subject.suspicion)
@@ -46,17 +46,17 @@ def predict_table(oracle: Oracle, table: Table, file_name: str) -> list[Row]:
     return [row for s in subjects for forecast in found[s] for row in forecast_rows(forecast, now)]
 
 
-def _recipe_faults(oracle: Oracle, table: Table) -> list[Fault]:
+def _recipe_faults(predictor: Predictor, table: Table) -> list[Fault]:
     recipes = written_recipes(table.groups["recipes"], ["blend", "valid_from"])
     if not recipes:
         return []
     stored = [
         replace(recipes[0], blend=r.blend, share_pct=dict.fromkeys(r.components, 0.0))
-        for r in oracle.lab.recipes
+        for r in predictor.lab.recipes
         if r.blend not in {recipe.blend for recipe in recipes}
     ]
     named = table.groups["samples"]
-    with oracle.database.reading() as connection:
+    with predictor.database.reading() as connection:
         return structural_faults(
             connection, recipes, stored, {*named["sample"], *named["material"].dropna()}
         )

@@ -20,7 +20,7 @@ _ALWAYS_LIVE = ("melting", "viscosity")
 
 
 @dataclass
-class Oracle:
+class Predictor:
     database: Database
     settings: Settings
     lab: Lab
@@ -68,15 +68,17 @@ class Oracle:
         return version
 
 
-def consult(database: Database, settings: Settings, version_id: int | None = None) -> Oracle:
+def read_predictor(
+    database: Database, settings: Settings, version_id: int | None = None
+) -> Predictor:
     """With a version, only its model is asked, and that version answers."""
-    oracle = _read(database, settings)
-    if unfitted := [model for model in _ALWAYS_LIVE if (model, WHOLE) not in oracle.live_ids]:
+    predictor = _read(database, settings)
+    if unfitted := [model for model in _ALWAYS_LIVE if (model, WHOLE) not in predictor.live_ids]:
         from app.services.training.refit import refit_now
 
         for model in unfitted:
             refit_now(database, model, settings)
-        oracle = _read(database, settings)
+        predictor = _read(database, settings)
     if version_id is not None:
         with database.reading() as connection:
             query = select(model_versions.c.model, model_versions.c.scope)
@@ -85,17 +87,17 @@ def consult(database: Database, settings: Settings, version_id: int | None = Non
             raise NotFoundError(
                 f"There is no version {version_id} that predicts from a table. See ashcast history."
             )
-        oracle.live_ids[row.model, row.scope] = version_id
-        oracle.models = (row.model,)
-    return oracle
+        predictor.live_ids[row.model, row.scope] = version_id
+        predictor.models = (row.model,)
+    return predictor
 
 
-def _read(database: Database, settings: Settings) -> Oracle:
+def _read(database: Database, settings: Settings) -> Predictor:
     with database.reading() as connection:
         live_ids = {
             (model, scope): pointer.version_id
-            for model in Oracle.models
+            for model in Predictor.models
             for scope, pointer in newest_by_scope(connection, live_log, model).items()
             if pointer.version_id
         }
-        return Oracle(database, settings, read_lab(database, connection, READINGS), live_ids)
+        return Predictor(database, settings, read_lab(database, connection, READINGS), live_ids)

@@ -46,7 +46,7 @@ class Card:
 
 
 @dataclass(frozen=True)
-class Board:
+class Dashboard:
     lab: Lab
     materials: list[str]
     """Those near or past a limit first, then those with limits, then the last sampled."""
@@ -73,7 +73,7 @@ class Board:
         ]
 
 
-def read_board(connection: Connection, lab: Lab, in_use_days: float) -> Board:
+def read_dashboard(connection: Connection, lab: Lab, in_use_days: float) -> Dashboard:
     """The lab may have been read earlier, before a recipe dated ahead came into force."""
     moment, limits = now(connection), limits_in_force(connection)
     lab = replace(lab, now=as_time(moment))
@@ -89,7 +89,7 @@ def read_board(connection: Connection, lab: Lab, in_use_days: float) -> Board:
         lab.materials | limits.keys(),
         key=lambda n: (urgency.get(n, len(_URGENCY)), -(newest.get(n, 0) // DAY), n.casefold(), n),
     )
-    return Board(lab, names, in_use & set(names), verdicts)
+    return Dashboard(lab, names, in_use & set(names), verdicts)
 
 
 def worst(verdicts: Sequence[Verdict]) -> str | None:

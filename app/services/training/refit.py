@@ -21,7 +21,7 @@ from app.store.contest_requests import request_contest
 from app.store.database import Database, now
 from app.store.in_use import materials_to_predict
 from app.store.log import Author
-from app.store.publishing import Edition, editions, publish
+from app.store.publishing import Publication, publications, publish
 from app.store.versions import Version, move_pointer
 
 log = logging.getLogger(__name__)
@@ -51,7 +51,7 @@ class Refit:
     generation: tuple[int, int]
     versions: list[Version] = field(default_factory=list)
     moves: list[Move] = field(default_factory=list)
-    editions: list[Edition] = field(default_factory=list)
+    publications: list[Publication] = field(default_factory=list)
     wants_contest: bool = False
     drifts: list[Drift] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
@@ -66,7 +66,7 @@ class Refit:
         for move in self.moves:
             version_id = move.version.id if move.version else None
             move_pointer(connection, self.model, move.scope, version_id, move.held, move.author)
-        changed = publish(connection, self.model, self.editions)
+        changed = publish(connection, self.model, self.publications)
         if self.wants_contest:
             request_contest(connection, self.model, "grown", "first use, or much new data")
         raise_alarms(connection, self.model, self.drifts)
@@ -113,18 +113,18 @@ def prepare_refit(
     for name in catalogue.live.keys() - scopes.keys():
         refit.moves.append(Move(name, None, None, Author(_SERVICE, "no data left")))
 
-    def offer(versions: Callable[[str], Version | None], is_live: bool) -> list[Edition]:
+    def offer(versions: Callable[[str], Version | None], is_live: bool) -> list[Publication]:
         forecasts = forecasts_for(binding, scene, sorted(in_use), versions, limits)
-        return editions([f for f in forecasts if is_live or f.version], sorted(in_use), is_live)
+        return publications([f for f in forecasts if is_live or f.version], sorted(in_use), is_live)
 
     progress(f"Refitting {model}", len(scopes), len(scopes) + 1)
-    refit.editions = offer(live.get, True)
+    refit.publications = offer(live.get, True)
     method = binding.model.paper_method
     try:
         for name, version in live.items():
             if version.fitted.method != method and not scopes[name].needs(method):
                 paper[name] = catalogue.up_to_date(scopes[name], method, settings.seed)
-        refit.editions += offer(paper.get, False)
+        refit.publications += offer(paper.get, False)
         refit.versions += paper.values()
     except Exception as error:  # The plant must not lose its predictions to a comparison.
         log.exception("The %s model's paper method failed.", model)

@@ -30,7 +30,7 @@ class Blend(Trial):
     reason: Text | None = None
 
 
-class Wish(Body):
+class PlanBody(Body):
     use: list[Text] = Field(
         description="NAME, or NAME:LOW..HIGH with its share's bounds in per cent.",
         examples=[["fly ash", "BL ash:10..60"]],
@@ -61,18 +61,18 @@ class Plan(BaseModel):
 @router.post("/what-if", response_model=Predictions)
 def try_recipe(call: AnyCall, body: Trial) -> Response:
     """Predict for a recipe of known materials. Stores nothing."""
-    rows = what_if(call.site.oracle(), body.shares_pct, body.basis)
+    rows = what_if(call.site.predictor(), body.shares_pct, body.basis)
     return plain_json({"predictions": rows, "next": None})
 
 
 @router.post("/plans", response_model=Plan)
-def find_plan(call: AnyCall, body: Wish) -> Response:
+def find_plan(call: AnyCall, body: PlanBody) -> Response:
     """Find the best recipe within limits. Stores nothing. Check `feasible` in the answer."""
     runs = RunChoice(body.gas, body.heating_rate_c_min)
     request = PlanRequest.parse(
         body.use, body.limits, body.basis, body.maximize, body.minimize, body.confidence, runs
     )
-    return plain_json(plan(call.site.oracle(), request).to_json())
+    return plain_json(plan(call.site.predictor(), request).to_json())
 
 
 @router.post("/blends")

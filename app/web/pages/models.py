@@ -129,7 +129,7 @@ def insights(visit: Analyst, point: str = "", page: int = 1) -> Response:
         "insights",
         rankings=_charts_of(visit, ranking),
         points={name: label(name) for name in MELTING_POINTS},
-        grey=grey_ranking(visit.site.oracle().scene, point) if point in MELTING_POINTS else None,
+        grey=grey_ranking(visit.site.predictor().scene, point) if point in MELTING_POINTS else None,
         corrections=_charts_of(visit, list(part.items)),
         part=part,
     )

@@ -44,7 +44,7 @@ def trial(visit: Anyone, blend: str = "") -> Response:
     card, charts, shares = None, [], {}
     with visit.refusals():
         if shares := _shares(visit):
-            rows = what_if(visit.site.oracle(), shares, _basis(visit))
+            rows = what_if(visit.site.predictor(), shares, _basis(visit))
             card = Card(worded(shares), rows, None, [], True)
             charts = [*_sweep(visit, shares), viscosity_chart(rows), *burning_charts(rows)]
     pairs = list(combinations(shares, 2))[:_MOST_PAIRS] if len(shares) > 2 else []
@@ -65,11 +65,11 @@ def planner(visit: Anyone, blend: str = "") -> Response:
     found, card, region = None, None, None
     with visit.refusals():
         if visit.typed("find"):
-            request, oracle = _request(visit), visit.site.oracle()
-            found = plan(oracle, request)
+            request, predictor = _request(visit), visit.site.predictor()
+            found = plan(predictor, request)
             card = Card(worded(found.shares_pct), found.predictions, None, [], True)
             if len(request.uses) == 3 and request.limits:
-                region = region_chart(feasible_region(oracle, request), found)
+                region = region_chart(feasible_region(predictor, request), found)
     return visit.page(
         "plan",
         plan=found,
@@ -102,7 +102,7 @@ def measure(visit: Anyone, blend: str = "", find: str = "") -> Response:
     suggestions = None
     with visit.refusals():
         if find:
-            suggestions = what_to_measure(visit.site.oracle(), [blend] if blend else [])
+            suggestions = what_to_measure(visit.site.predictor(), [blend] if blend else [])
     return visit.page("measure", suggestions=suggestions, worded=worded)
 
 
@@ -172,7 +172,7 @@ def _sweep(visit: Visit, shares: dict[str, float]) -> list[Chart]:
     (first, second), basis = shares, _basis(visit)
     rows = visit.site.until_next_model(
         ("sweep", first, second, basis),
-        lambda: sweep(visit.site.oracle(), first, second, basis, subjects=_SWEPT),
+        lambda: sweep(visit.site.predictor(), first, second, basis, subjects=_SWEPT),
     )
     return list(sweep_charts(rows, shares[second]))
 
