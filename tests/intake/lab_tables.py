@@ -1,6 +1,7 @@
 """Small invented tables, and their records as plain values."""
 
 import io
+import zipfile
 
 import pandas as pd
 import pytest
@@ -72,6 +73,18 @@ def workbook(sheets, merged=(), formats=None):
         book.worksheets[0][cell].number_format = number_format
     data = io.BytesIO()
     book.save(data)
+    return data.getvalue()
+
+
+def repacked(book, *replacements):
+    """The workbook with each (old, new) replaced in all of its parts."""
+    plain, data = zipfile.ZipFile(io.BytesIO(book)), io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed:
+        for name in plain.namelist():
+            part = plain.read(name)
+            for old, new in replacements:
+                part = part.replace(old, new)
+            packed.writestr(name, part)
     return data.getvalue()
 
 

@@ -176,7 +176,7 @@ def test_a_fault_in_a_lims_report_names_the_row_of_its_result():
         ('sample,SiO2\n"A,48\nB,40', "never closed"),
         ("sample,SiO2\n", "no values"),
         (" \n", "empty"),
-        (b"\xd0\xcf\x11\xe0" + bytes(100), "old xls"),
+        (b"\xd0\xcf\x11\xe0" + bytes(100), "damaged"),
         (b"PK\x03\x04" + bytes(100), "damaged"),
     ],
 )

@@ -1,35 +1,40 @@
-import io
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
 import pytest
 
 from app.intake import size_limits
-from tests.intake.lab_tables import read, refusal, values, workbook
+from tests.intake.lab_tables import read, refusal, repacked, values, workbook
+
+
+def changed_workbook(old, new):
+    return repacked(workbook([["sample", "SiO2"], ["A", 40]]), (old, new))
 
 
 def padded_workbook(rows_xml):
-    plain = zipfile.ZipFile(io.BytesIO(workbook([["sample", "SiO2"], ["A", 40]])))
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as padded:
-        for name in plain.namelist():
-            part = plain.read(name).replace(b"</sheetData>", rows_xml + b"</sheetData>")
-            padded.writestr(name, part)
-    return data.getvalue()
+    return changed_workbook(b"</sheetData>", rows_xml + b"</sheetData>")
+
+
+SHEET = b'<sheet name="S" sheetId="1" r:id="rId1"/>'
+NAME = b'<definedName name="a">A1</definedName>'
+FAR_CELL = b'<row r="400000"><c r="ZZ400000"><v>1</v></c></row>'
 
 
 @pytest.mark.parametrize(
     ("make", "limit"),
     [
-        (lambda: bytes(50_000_001), "limit is 50 MB"),
+        (lambda: bytes(50_000_001), "more than 50 MB"),
         (lambda: "sample,SiO2\n" + "A,1\n" * 500_000, "500,000 rows"),
         (lambda: "sample,SiO2" + ",x" * 2_000 + "\nA,1", "2,000 columns"),
         (lambda: "sample,SiO2" + "," * 1_000 + "\nA,1" * 10_000, "10,000,000 cells"),
         (lambda: padded_workbook(b"<row><c><v>1</v></c></row>" * 500_000), "500,000 rows"),
         (lambda: padded_workbook(b"<row/>" * 2_000_000), "500,000 rows"),
         (lambda: padded_workbook(b"<row>" + b"<c/>" * 100_000 + b"</row>"), "2,000 columns"),
+        (lambda: padded_workbook(FAR_CELL), "10,000,000 cells"),
+        (lambda: changed_workbook(b"</worksheet>", b"<x/>" * 6_000_000), "20 MB of formats"),
+        (lambda: changed_workbook(b"</sheets>", b"</sheets>" + NAME * 600_000), "20 MB of formats"),
+        (lambda: changed_workbook(b"</sheets>", SHEET * 5_000 + b"</sheets>"), "1,000 sheets"),
     ],
 )
 def test_a_file_past_a_limit_is_refused_with_the_limit(make, limit):
@@ -38,7 +43,7 @@ def test_a_file_past_a_limit_is_refused_with_the_limit(make, limit):
 
 def test_a_small_workbook_that_unpacks_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(size_limits, "MAX_UNPACKED_BYTES", 2_000_000)
-    assert "unpacks to 3 MB, and the limit is 2 MB" in refusal(padded_workbook(b" " * 3_000_000))
+    assert "more than 2 MB once unpacked" in refusal(padded_workbook(b" " * 3_000_000))
 
 
 def test_rows_that_hold_only_formatting_count_for_nothing(monkeypatch):

@@ -1,26 +1,45 @@
 """Bytes to text."""
 
+import re
+
 import chardet
 
 from app.errors import RefusedError
+from app.notices import Message
 
-# A guesser that may choose any encoding reads "°C" as Big5.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
+_ENCODINGS = [
+    "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251", "gb18030", "big5", "cp932",
+    "cp949",
+]  # fmt: skip
+# "°C", "µV" and "Pa·s" in a Windows code page are each also one rare Chinese character.
+_SIGN_OF_A_UNIT = re.compile(rb"[\xb0\xba\xb5\xb7](?<![\x80-\xff].)(?=[CFVgms](?![A-Za-z]))")
+
+NOT_TEXT = Message(
+    "not_text",
+    "The file is not text. Save it as CSV or xlsx, or name its encoding with --encoding.",
+    page='The file is not text. Save it as CSV or xlsx, or fill in "Encoding".',
+)
+UNKNOWN_ENCODING = Message(
+    "unknown_encoding", '"{encoding}" is not an encoding. Give a name such as utf-8 or cp1252.'
+)
+WRONG_ENCODING = Message(
+    "wrong_encoding",
+    "The file cannot be read as {encoding} text. Name its encoding with --encoding.",
+    page='The file cannot be read as {encoding} text. Fill in "Encoding".',
+)
 
 
 def decode(data: bytes, encoding: str | None) -> str:
-    encoding = encoding or chardet.detect(data, include_encodings=_ENCODINGS)["encoding"]
+    """Return the text, in the given encoding or else the likeliest."""
+    if not encoding:
+        spaced = _SIGN_OF_A_UNIT.sub(rb"\g<0> ", data) if b"\0" not in data[:100] else data
+        guess = chardet.detect(spaced, include_encodings=_ENCODINGS, max_bytes=len(spaced) + 1)
+        encoding = guess["encoding"]
     if encoding is None:
-        raise RefusedError(
-            "The file is not text. Save it as CSV or xlsx, or name its encoding with --encoding."
-        )
+        raise RefusedError(NOT_TEXT())
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except LookupError:
-        raise RefusedError(
-            f'"{encoding}" is not an encoding. Give --encoding a name such as utf-8 or cp1252.'
-        ) from None
+        raise RefusedError(UNKNOWN_ENCODING(encoding=encoding)) from None
     except UnicodeError:
-        raise RefusedError(
-            f"The file cannot be read as {encoding} text. Name its encoding with --encoding."
-        ) from None
+        raise RefusedError(WRONG_ENCODING(encoding=encoding)) from None

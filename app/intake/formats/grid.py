@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import repeat
 from typing import Any, Self
@@ -79,6 +79,19 @@ def unambiguous_text(number: float) -> str:
     """1.234 could be read as 1234 where the decimal mark is a comma."""
     text = number_text(number)
     return f"{text}0" if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text) else text
+
+
+@dataclass
+class RawSheet:
+    """A workbook's sheet as its library gives it. Rows and columns count from 0."""
+
+    name: str
+    rows: list[list[Any]] = field(default_factory=list)
+    merged: list[tuple[int, int, int, int]] = field(default_factory=list)
+    """The first row, the row after the last, and the same of the columns."""
+    number_formats: dict[tuple[int, int], str] = field(default_factory=dict)
+    texts: dict[tuple[int, int], str] = field(default_factory=dict)
+    """What cells show in place of their values."""
 
 
 @dataclass(frozen=True)

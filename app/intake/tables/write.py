@@ -14,7 +14,7 @@ import pandas as pd
 from app.errors import NotFoundError, RefusedError
 from app.intake.formats.grid import number_text, unambiguous_text
 from app.intake.formats.spreadsheet_text import as_spreadsheet_text, from_spreadsheet_text
-from app.intake.formats.xlsx import XLSX_ROWS
+from app.intake.formats.xlsx_outline import XLSX_ROWS
 from app.intake.records import COLUMNS
 from app.vocabulary import (
     ATMOSPHERES,
