@@ -123,7 +123,13 @@ def test_a_file_of_another_kind_is_named_as_what_it_is(data, named):
 
 @pytest.mark.parametrize(
     ("encoding", "name"),
-    [("big5", "飛灰"), ("cp1250", "Węgiel"), ("cp1251", "Уголь"), ("cp932", "スラグ"), ("cp1252", "A")],
+    [
+        ("big5", "飛灰"),
+        ("cp1250", "Węgiel"),
+        ("cp1251", "Уголь"),
+        ("cp932", "スラグ"),
+        ("cp1252", "A"),
+    ],
 )
 def test_an_encoding_is_found_from_one_name(encoding, name):
     text = f"sample,material,IT (°C),FT (°C)\nS1,{name},1100,1200\nS2,{name},1100,1200\n"

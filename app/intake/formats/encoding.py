@@ -32,8 +32,8 @@ WRONG_ENCODING = Message(
 def decode(data: bytes, encoding: str | None) -> str:
     """Return the text, in the given encoding or else the likeliest."""
     if not encoding:
-        spaced = _SIGN_OF_A_UNIT.sub(rb"\g<0> ", data) if b"\0" not in data[:100] else data
-        guess = chardet.detect(spaced, include_encodings=_ENCODINGS, max_bytes=len(spaced) + 1)
+        sample = _telling_lines(data)
+        guess = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=len(sample) + 1)
         encoding = guess["encoding"]
     if encoding is None:
         raise RefusedError(NOT_TEXT())
@@ -43,3 +43,11 @@ def decode(data: bytes, encoding: str | None) -> str:
         raise RefusedError(UNKNOWN_ENCODING(encoding=encoding)) from None
     except UnicodeError:
         raise RefusedError(WRONG_ENCODING(encoding=encoding)) from None
+
+
+def _telling_lines(data: bytes) -> bytes:
+    """Rows of plain digits tell nothing of the encoding, and would outvote the few that do."""
+    if b"\0" in data[:1000] or data.isascii():
+        return data
+    lines = dict.fromkeys(line for line in data.splitlines() if not line.isascii())
+    return _SIGN_OF_A_UNIT.sub(rb"\g<0> ", b"\n".join(lines) + b"\n")

@@ -65,7 +65,7 @@ def _section(text: str) -> _Section:
     if not number:
         kept = before if _BOUND.match(before) or re.fullmatch(r"\d+ ?\+", before) else ""
     else:
-        before = before if _BOUND.fullmatch(before) or before == "+" == text.strip('"\\')[0] else ""
+        before = before if _BOUND.fullmatch(before) or text.startswith('"+"') else ""
         after = "%" if is_percent else after if _SUFFIX.fullmatch(after) else ""
         kept = before + number + after if before or after else ""
     condition = _CONDITION.search(text)

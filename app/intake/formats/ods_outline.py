@@ -55,7 +55,9 @@ def _note_cells(sheet: RawSheet, line: Any, rows: range) -> int:
             continue
         width = column
         size_limits.check_table_size(rows.stop, width)
-        down, across = (int(cell.get(f"{_TABLE}number-{s}-spanned", 1)) for s in ("rows", "columns"))
+        down, across = (
+            int(cell.get(f"{_TABLE}number-{s}-spanned", 1)) for s in ("rows", "columns")
+        )
         if down > 1 or across > 1:
             sheet.merged.append((rows[0], rows[0] + down, columns[0], columns[0] + across))
         if (kind != "string" and _MORE_THAN_A_NUMBER.fullmatch(shown)) or _ERROR.fullmatch(shown):

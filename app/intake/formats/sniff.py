@@ -39,7 +39,9 @@ _ARCHIVES = {
 def is_picture(name: str, data: bytes) -> bool:
     """Return whether the file is an image, by its name or its first bytes."""
     suffix = PurePath(name).suffix.lower()
-    return not is_pdf(data) and (suffix in _PICTURE_SUFFIXES or data.startswith(_PICTURE_SIGNATURES))
+    return not is_pdf(data) and (
+        suffix in _PICTURE_SUFFIXES or data.startswith(_PICTURE_SIGNATURES)
+    )
 
 
 def is_pdf(data: bytes) -> bool:
