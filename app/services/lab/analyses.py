@@ -55,8 +55,13 @@ class Analyses:
 
     def of_materials(self, names: Any, times: Times | None = None) -> Streams:
         """From the analyses and recipes in force at each time, or the newest."""
-        names = np.asarray(names, dtype=object)
-        recipe_rows = self._lab.recipe_rows(names, times)
+        return self._streams(np.asarray(names, dtype=object), times, {})
+
+    def _streams(
+        self, names: NDArray[np.object_], times: Times | None, mixed: dict[Any, Streams]
+    ) -> Streams:
+        """Mix each component once, however many nested blends hold it. `mixed` keeps them."""
+        recipe_rows = self._lab.recipe_history.rows(names, times)
         groups = pd.Series(recipe_rows).groupby(recipe_rows).indices
         if not groups.keys() - {-1}:
             return self._plain(names, times)
@@ -67,7 +72,17 @@ class Analyses:
                 parts.append(self._plain(names[rows], when))
                 continue
             recipe = self._lab.recipes[recipe_row]  # type: ignore[call-overload]
-            components = [self.of_materials([c] * len(rows), when) for c in recipe.components]
+            moments, back = (
+                (None, np.zeros_like(rows))
+                if when is None
+                else np.unique(when, return_inverse=True)
+            )
+            components = []
+            for name in recipe.components:
+                if (key := (name, None if moments is None else moments.tobytes())) not in mixed:
+                    repeated = np.full(back.max() + 1, name, dtype=object)
+                    mixed[key] = self._streams(repeated, moments, mixed)
+                components.append(mixed[key][back])
             shares = np.tile(recipe.shares, (len(rows), 1))
             parts.append(blend(recipe.blend, components, shares, recipe.basis))
         return Streams.stack(parts)[np.argsort(np.concatenate(list(groups.values())))]

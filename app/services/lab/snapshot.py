@@ -1,6 +1,6 @@
 """The records in force at one position in the log, read in one transaction."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 from sqlalchemy import Connection
 
-from app.arrays import Floats
+from app.services.lab.recipes import Recipe, RecipeHistory, recipe_list
 from app.services.lab.timeline import (
     UNDATED,
-    Timeline,
     Times,
     as_time,
     as_times,
@@ -27,17 +26,6 @@ MISDATED = (
     'Sample "{}" is dated in the future, and counts as taken when it was recorded.'
     " Correct its date."
 )
-
-
-@dataclass(frozen=True)
-class Recipe:
-    blend: str
-    basis: str
-    components: tuple[str, ...]
-    shares: Floats
-    """Fractions that total 1."""
-    valid_from: int = UNDATED
-    recorded_at: int = UNDATED
 
 
 @dataclass
@@ -82,42 +70,17 @@ class Lab:
         """Return the materials that have a simulated sample."""
         return set(self.samples["material"][self.samples["simulated"]])
 
-    def recipe_rows(self, blends: np.ndarray, times: Times | None) -> np.ndarray:
-        """The index in `recipes` in force at each time, or now; -1 for a plain material."""
-        if times is None:
-            return self._current_recipes.at(blends, np.full(len(blends), self.now))
-        return self._past_recipes.at(blends, times)
+    @cached_property
+    def recipe_history(self) -> RecipeHistory:
+        return RecipeHistory(self.recipes, self.now)
 
     def recipe(self, blend: str, time: int | None = None) -> Recipe | None:
-        times = None if time is None else np.array([time])
-        (row,) = self.recipe_rows(np.array([blend], dtype=object), times)
-        return self.recipes[row] if row >= 0 else None
+        """Return the recipe in force at a time, or now; None for a plain material."""
+        return self.recipe_history.in_force(blend, time)
 
     def parts(self, material: str, time: int | None = None) -> list[str]:
-        """The material, then all that go into it."""
-        recipe = self.recipe(material, time) if material in self.blends else None
-        inside = (
-            part for c in (recipe.components if recipe else ()) for part in self.parts(c, time)
-        )
-        return list(dict.fromkeys([material, *inside]))
-
-    @cached_property
-    def _current_recipes(self) -> Timeline:
-        return self._recipe_timeline([recipe.valid_from for recipe in self.recipes])
-
-    @cached_property
-    def _past_recipes(self) -> Timeline:
-        return self._recipe_timeline(
-            [r.recorded_at if r.valid_from == UNDATED else r.valid_from for r in self.recipes]
-        )
-
-    def _recipe_timeline(self, known_at: Sequence[int]) -> Timeline:
-        blends = pd.Series([recipe.blend for recipe in self.recipes], dtype=object)
-        dates = np.array([recipe.valid_from for recipe in self.recipes], dtype=np.int64)
-        recorded = np.array([recipe.recorded_at for recipe in self.recipes], dtype=np.int64)
-        # An undated change dates from when it was recorded; an undated first recipe, from always.
-        starts = np.where((dates == UNDATED) & blends.duplicated(), recorded, dates)
-        return Timeline(blends, np.array(known_at, np.int64), sequence(blends, starts))
+        """Return the material, then all that go into it."""
+        return self.recipe_history.parts(material, time)
 
     def ramps(self, run_ids: Collection[int]) -> list[Ramp]:
         """Curves are bulky and never change, so each is read when it is first needed."""
@@ -127,14 +90,18 @@ class Lab:
         return [self.ramp_cache[run_id] for run_id in run_ids]
 
 
+def recording_times(connection: Connection) -> pd.Series:
+    """Return each change's time by its number. They rise even if the clock was set back."""
+    changes = in_force.change_times(connection)
+    return pd.Series(np.maximum.accumulate(as_times(changes["made_at"])), changes["id"])
+
+
 def read_lab(
     database: Database, connection: Connection, kinds: Collection[Kind], at: int | None = None
 ) -> Lab:
     """As it stood at a position in the log, or stands now."""
     position = log.position(connection) if at is None else at
-    changes = in_force.change_times(connection)
-    # The log's order holds even if the clock was set back.
-    recorded_at = pd.Series(np.maximum.accumulate(as_times(changes["made_at"])), changes["id"])
+    recorded_at = recording_times(connection)
     labels, recipes = in_force.labels(connection, position), in_force.recipes(connection, position)
     # The present is the log's own, so that a past position always reads alike.
     present = int(recorded_at[recorded_at.index <= position].to_numpy().max(initial=0))
@@ -179,23 +146,6 @@ def sample_frame(labels: pd.DataFrame, recorded_at: Times, present: int) -> pd.D
         known_at=np.where(dates == UNDATED, recorded_at, taken),
         rank=sequence(labels["material"], taken),
     )
-
-
-def recipe_list(rows: pd.DataFrame, key: str | list[str], recorded_at: Times) -> list[Recipe]:
-    """From a row for each component."""
-    dates = as_times(rows["valid_from"])
-    blend, basis, component = (rows[c].to_numpy() for c in ("blend", "basis", "component"))
-    share_pct = rows["share_pct"].to_numpy()
-    numbers = rows.groupby(key, sort=False, dropna=False).ngroup().to_numpy()
-    recipes = []
-    for _, listed in sorted(pd.Series(numbers).groupby(numbers).indices.items()):
-        used = np.asarray(listed)[share_pct[listed] > 0]
-        first, shares = listed[0], share_pct[used] / share_pct[used].sum()
-        names = tuple(component[used])
-        recipes.append(
-            Recipe(blend[first], basis[first], names, shares, dates[first], recorded_at[first])
-        )
-    return recipes
 
 
 def _misdated(samples: pd.DataFrame, present: int) -> dict[str, str]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -114,6 +115,7 @@ class Runs:
             fed = masses(parts, of, on).fed
             return blend("", parts, of, on), fed / fed.sum(1, keepdims=True) @ np.vstack(makeups)
 
+        @cache
         def part(name: str) -> tuple[Streams, Floats]:
             if recipe := self._lab.recipe(name, time):
                 return mix(recipe.components, recipe.shares[None], recipe.basis)

@@ -7,7 +7,8 @@ import pandas as pd
 
 from app.errors import RefusedError
 from app.intake.records import Table
-from app.services.lab.snapshot import Lab, recipe_list, sample_frame
+from app.services.lab.recipes import recipe_list
+from app.services.lab.snapshot import Lab, sample_frame
 from app.services.lab.timeline import UNDATED
 from app.store.record_kinds import ASH, FUEL
 

@@ -11,7 +11,8 @@ from app.arrays import Bools, Floats
 from app.learning.method import Model, Predicted
 from app.notice_arrays import Warnings, flagged, mapped
 from app.services.lab.analyses import Analyses, Origin
-from app.services.lab.snapshot import Lab, Recipe
+from app.services.lab.recipes import Recipe
+from app.services.lab.snapshot import Lab
 from app.services.lab.tg_lots import Runs
 from app.services.lab.timeline import as_date
 from app.store.forecast import Forecast, Point, Quantity

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from app.services.lab.analyses import Origin, joined_origin
-from app.services.lab.snapshot import Recipe
+from app.services.lab.recipes import Recipe
 from app.services.lab.tg_lots import Conditions, Specimen
 from app.services.models.binding import (
     Binding,

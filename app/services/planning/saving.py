@@ -9,7 +9,8 @@ from app.errors import RefusedError
 from app.intake.names import clean_name
 from app.intake.records import COLUMNS, Table, frame_of, joined
 from app.intake.size_limits import MAX_NAME_CHARACTERS
-from app.services.lab.snapshot import Recipe, read_lab
+from app.services.lab.recipes import Recipe
+from app.services.lab.snapshot import read_lab
 from app.services.planning.what_if import checked_shares
 from app.services.recording.intent import FaultyRowsError, Intent, Receipt
 from app.services.recording.tables import Upload, record_table

@@ -15,7 +15,8 @@ from app.learning.method import Predicted
 from app.notice_arrays import Warnings, flagged, mapped
 from app.readable import suggestion
 from app.services.lab.analyses import Origin, joined_origin
-from app.services.lab.snapshot import Lab, Recipe
+from app.services.lab.recipes import Recipe
+from app.services.lab.snapshot import Lab
 from app.services.lab.tg_lots import Conditions
 from app.services.models import dtg, melting, viscosity
 from app.services.models.binding import Scene

@@ -7,7 +7,7 @@ import numpy as np
 from app.arrays import Floats
 from app.errors import RefusedError
 from app.notice_arrays import mapped
-from app.services.lab.snapshot import Recipe
+from app.services.lab.recipes import Recipe
 from app.services.lab.tg_lots import Conditions
 from app.services.lab.timeline import as_date
 from app.services.models.ash_based import analysis_warnings

@@ -12,7 +12,8 @@ from app.learning.experiment_design import most_telling
 from app.learning.simplex_search.lattice import STEPS_PER_PCT, WHOLE, Lattice
 from app.melting.coverage import places
 from app.melting.gaussian_process import likeness
-from app.services.lab.snapshot import Lab, Recipe
+from app.services.lab.recipes import Recipe
+from app.services.lab.snapshot import Lab
 from app.services.lab.tg_lots import Conditions
 from app.services.models import dtg
 from app.services.models.ash_based import training_rows

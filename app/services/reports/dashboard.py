@@ -7,7 +7,8 @@ from datetime import timedelta
 
 from sqlalchemy import ColumnElement, Connection, select
 
-from app.services.lab.snapshot import Lab, Recipe
+from app.services.lab.recipes import Recipe
+from app.services.lab.snapshot import Lab
 from app.services.lab.timeline import DAY, as_time
 from app.services.limits.limit import Limit
 from app.services.limits.standing import limits_in_force

@@ -16,6 +16,8 @@ from app.intake.tables.write import (
     write_xlsx,
 )
 from app.intake.tg.own_format import write_run_file
+from app.services.lab.recipes import RecipeHistory, recipe_list
+from app.services.lab.snapshot import recording_times
 from app.store import log
 from app.store import views as views
 from app.store.bulk import read_frame
@@ -77,11 +79,11 @@ def export_measurements(connection: Connection, only: Filter, file_type: FileTyp
 
 
 def _with_dates(connection: Connection, recipes: pd.DataFrame) -> pd.DataFrame:
-    """A blend's later undated recipes took effect when recorded, and a table must say so."""
-    later = recipes[recipes["id"] > recipes.groupby("blend")["id"].transform("min")]
-    changes = read_frame(connection, select(m.changes.c.id, m.changes.c.made_at)).set_index("id")
-    recorded = changes["made_at"].reindex(later["change_id"]).set_axis(later.index)
-    return recipes.assign(valid_from=recipes["valid_from"].fillna(recorded))
+    """Date each recipe by when it came into force, since a table has no order of recording."""
+    recorded_at = recording_times(connection)[recipes["change_id"]].to_numpy()
+    starts = RecipeHistory(recipe_list(recipes, "id", recorded_at), 0).starts
+    dates = starts[pd.factorize(recipes["id"])[0]].view("datetime64[us]")
+    return recipes.assign(valid_from=pd.Series(dates, recipes.index).dt.tz_localize("UTC"))
 
 
 def export_runs(connection: Connection, only: Filter) -> Iterator[tuple[str, bytes]]:
