@@ -4,9 +4,10 @@ import numpy as np
 
 from app.arrays import Floats
 from app.ash.composition import Ashes
+from app.learning.kernels import spread_out, squared_distances
 from app.learning.method import PRIOR_PREFIX, Parameters
 from app.melting.data import MeltingData
-from app.melting.features import from_roots, oxides_pct, roots, spread_out, squared_distances
+from app.melting.features import from_roots, oxides_pct, roots
 from app.vocabulary import ATMOSPHERES
 
 NEAR = 2.5

@@ -13,12 +13,12 @@ ESSENTIAL_OXIDES = ("SiO2", "Al2O3", "CaO", "Fe2O3")
 
 
 def essentials_measured(ashes: Ashes) -> Bools:
-    """(n, 4), in the order of `ESSENTIAL_OXIDES`. Iron may be given as either oxide."""
+    """Return (n, 4) marks, in the order of `ESSENTIAL_OXIDES`. Iron may be either oxide."""
     return ashes.measured[:, [OXIDES.index(oxide) for oxide in ESSENTIAL_OXIDES]]
 
 
 def exact(points_c: Floats, over_range: Bools) -> Bools:
-    """The readings that are values, not bounds."""
+    """Return marks on the readings that are values, not bounds."""
     return ~np.isnan(points_c) & ~over_range
 
 
@@ -27,7 +27,7 @@ class MeltingQuery:
     ashes: Ashes
     atmosphere: Names
     source: Names
-    """(n,): who analysed each ash; empty if not known."""
+    """(n,): the lab on whose scale to answer. An empty or unknown one stands for the consensus."""
 
     def __getitem__(self, rows: Ints | slice) -> Self:
         return type(self)(self.ashes[rows], self.atmosphere[rows], self.source[rows])
@@ -46,7 +46,7 @@ class MeltingData:
     sample: Names
     material: Names
     source: Names
-    """Empty where the lab named none."""
+    """The lab that made the melting test; empty where none was named."""
     withheld: Ashes | None = None
     """In a fold, the ashes to be scored. A method must not use a prior that has seen them."""
 
@@ -58,15 +58,32 @@ class MeltingData:
         return replace(self, **{name: getattr(self, name)[rows] for name in columns})
 
     def usable(self) -> Self:
-        """The tests that have a reading and the essential oxides."""
+        """Return the tests that have a reading and the essential oxides."""
         read = ~np.isnan(self.points_c).all(axis=1)
         analysed = essentials_measured(self.ashes).all(axis=1) & self.ashes.wt_pct.any(axis=1)
         return self[np.flatnonzero(read & analysed)]
 
+    def replicates_merged(self) -> Self:
+        """Return one test for each sample, atmosphere and lab: the median of each point.
+
+        That is a bound if a replicate was over range at or above it.
+        """
+        import pandas as pd  # Slow to import, and predicting needs none.
+
+        keys = pd.DataFrame({"s": self.sample, "a": self.atmosphere, "l": self.source})
+        test = keys.groupby(list(keys), sort=False).ngroup().to_numpy()
+        points_c = pd.DataFrame(self.points_c).groupby(test).median().to_numpy()
+        bounds_c = pd.DataFrame(np.where(self.over_range, self.points_c, -np.inf))
+        over_range = bounds_c.groupby(test).max().to_numpy() >= points_c
+        first = np.unique(test, return_index=True)[1]
+        return replace(self[first], points_c=points_c, over_range=over_range)
+
     def exact(self) -> Bools:
+        """Return (n, 4) marks on the readings that are values, not bounds."""
         return exact(self.points_c, self.over_range)
 
     def query(self) -> MeltingQuery:
+        """Return the question that each test answers."""
         return MeltingQuery(self.ashes, self.atmosphere, self.source)
 
 

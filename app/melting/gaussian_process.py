@@ -2,6 +2,7 @@
 
 It learns from tests with only some points, takes over-range readings as bounds, and gives less
 weight to tests that disagree with their neighbours. Its cost is cubic: callers cap the tests.
+SciPy is imported where it is used, as that is slow and predicting needs none.
 """
 
 from dataclasses import dataclass, fields
@@ -10,32 +11,36 @@ from typing import Self
 import numpy as np
 
 from app.arrays import Bools, Floats, Ints, Names
-from app.melting.features import squared_distances
+from app.learning.kernels import kernel
+from app.melting.sources import membership
 
-_POINT_LIKENESS = np.exp(-np.abs(np.arange(4)[:, None] - np.arange(4)) / 2.5)
-# How far results in each atmosphere may stray from what all atmospheres share.
-_ATMOSPHERE_C = {"reducing": 15.0, "unknown": 15.0, "inert": 45.0, "oxidizing": 55.0}
-_BOUND_SPREAD_C = 50.0
+_POINT_CORRELATION = np.exp(-np.abs(np.arange(4)[:, None] - np.arange(4)) / 2.5)
+# How far results in each atmosphere may stray from those in a reducing one. Tests that name no
+# atmosphere are nearly always the standard, reducing ones.
+_ATMOSPHERE_C = {"reducing": 0.0, "unknown": 7.0, "inert": 45.0, "oxidizing": 55.0}
+_BOUND_STD_C = 50.0
 _ROUNDS = 3
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Standard deviations in °C, and the distance in features over which ashes are alike."""
+    """Standard deviations in °C, and the kernel's length."""
 
     composition_c: float
     length: float
     noise_c: float
     offset_c: float
+    """Of all labs together from the mean."""
+    source_offset_c: float
     own: float
-    """The share of the offset's and the composition's variance that differs between sources."""
+    """The share of the composition's variance that differs between sources."""
     apart: float
     """The share of each effect's variance that differs between the four points."""
 
 
 def between_points(apart: float) -> Floats:
-    """(4, 4): how an effect is correlated between IT, ST, HT and FT."""
-    return 1 - apart + apart * _POINT_LIKENESS
+    """Return (4, 4) correlations of an effect between IT, ST, HT and FT."""
+    return 1 - apart + apart * _POINT_CORRELATION
 
 
 @dataclass(frozen=True)
@@ -48,45 +53,48 @@ class Sites:
     atmosphere: Names
     source: Names
 
+    def __len__(self) -> int:
+        return len(self.gain)
+
     def __getitem__(self, rows: Ints | Bools) -> Self:
         return type(self)(*(getattr(self, f.name)[rows] for f in fields(self)))
 
-    def same_source(self, source: str) -> Floats:
-        """(n,). A source that made none of the tests is like one that made nearly all of them.
+    def same_scale(self, asked: "Sites") -> Floats:
+        """Return (asked, n): the weight of each test's lab in the scale asked for."""
+        names, which = np.unique(asked.source, return_inverse=True)
+        weights = [membership(self.source, name) for name in names.tolist()]
+        return np.reshape(weights, (len(names), len(self)))[which]
 
-        Where many sources share the tests, it is like none: their quirks are their own.
-        """
-        if (same := self.source == source).any():
-            return same.astype(float)
-        _, which, counts = np.unique(self.source, return_inverse=True, return_counts=True)
-        return (counts[which] / len(self.source)) ** 2
-
-    def conditions(self) -> list[tuple[str, str, Bools]]:
-        """Each pair of atmosphere and source, with its rows."""
-        pairs = dict.fromkeys(zip(self.atmosphere.tolist(), self.source.tolist(), strict=True))
-        return [(a, s, (self.atmosphere == a) & (self.source == s)) for a, s in pairs]
+    def same_source(self) -> Floats:
+        """Return (n, n): 1 where one lab made both tests."""
+        which = np.unique(self.source, return_inverse=True)[1]
+        return (which[:, None] == which).astype(float)
 
 
-def likeness(a: Floats, b: Floats, length: float) -> Floats:
-    """The Matérn 3/2 kernel, which has a slope everywhere."""
-    scaled = np.sqrt(squared_distances(a, b))
-    scaled *= -np.sqrt(3) / length
-    decay = np.exp(scaled)
-    scaled -= 1
-    scaled *= decay
-    return np.negative(scaled, out=scaled)
+def _atmosphere_variance(atmosphere: Names) -> Floats:
+    return np.array([_ATMOSPHERE_C[name] for name in atmosphere.tolist()]) ** 2
 
 
-def _shared(
-    settings: Settings, tests: Sites, atmosphere: str, source: str
-) -> tuple[Floats, Floats]:
-    """(n,) variances that a condition shares with each test: of composition, and of the offset."""
-    of_atmosphere = _ATMOSPHERE_C[atmosphere] ** 2 * (tests.atmosphere == atmosphere)
-    share = 1 - settings.own + settings.own * tests.same_source(source)
-    return (
-        share * settings.composition_c**2 + of_atmosphere,
-        share * settings.offset_c**2 + of_atmosphere,
-    )
+def covariance(settings: Settings, a: Sites, b: Sites, same_source: Floats) -> Floats:
+    """Return the (a, b) covariance of one point's true values."""
+    composition = kernel(a.features, b.features, settings.length)
+    composition *= a.gain[:, None]
+    composition *= b.gain
+    variance = settings.composition_c**2
+    total = composition * (variance * (1 - settings.own)) + settings.offset_c**2
+    total += same_source * (composition * (variance * settings.own) + settings.source_offset_c**2)
+    for name in np.intersect1d(a.atmosphere, b.atmosphere).tolist():
+        if _ATMOSPHERE_C[name]:
+            both = np.ix_(a.atmosphere == name, b.atmosphere == name)
+            total[both] += _ATMOSPHERE_C[name] ** 2 * (1 + composition[both])
+    return total
+
+
+def prior_variance(settings: Settings, sites: Sites) -> Floats:
+    """Return (n,) variances of one point's true value on one lab's scale, before any test."""
+    offsets = settings.offset_c**2 + settings.source_offset_c**2
+    of_atmosphere = _atmosphere_variance(sites.atmosphere) * (1 + sites.gain**2)
+    return (settings.composition_c * sites.gain) ** 2 + offsets + of_atmosphere
 
 
 class Readings:
@@ -100,103 +108,104 @@ class Readings:
         self.pairs = np.nonzero(self.test[:, None] == self.test)
 
     def values(self, expected_c: Floats | float) -> Floats:
-        """The readings, with each bound replaced by the mean of what lies above it."""
-        from scipy.special import erfcx  # Slow to import, and predicting needs none.
+        """Return the readings, with each bound replaced by the mean of what lies above it."""
+        from scipy.special import erfcx
 
-        gap = (self.given_c - expected_c) / _BOUND_SPREAD_C
-        above = expected_c + _BOUND_SPREAD_C * np.sqrt(2 / np.pi) / erfcx(gap / np.sqrt(2))
+        gap = (self.given_c - expected_c) / _BOUND_STD_C
+        above = expected_c + _BOUND_STD_C * np.sqrt(2 / np.pi) / erfcx(gap / np.sqrt(2))
         return np.where(self.over, above, self.given_c)
 
     def signal(self, settings: Settings) -> Floats:
-        tests = self.tests
-        amplitude, offset = np.empty((2, len(tests.gain), len(tests.gain)))
-        for atmosphere, source, rows in tests.conditions():
-            amplitude[rows], offset[rows] = _shared(settings, tests, atmosphere, source)
-        alike = likeness(tests.features, tests.features, settings.length)
-        between = alike * np.outer(tests.gain, tests.gain) * amplitude + offset
+        """Return the covariance of the readings' true values."""
+        between = covariance(settings, self.tests, self.tests, self.tests.same_source())
         points = between_points(settings.apart)
         return between[self.test][:, self.test] * points[self.point][:, self.point]
 
-    def noise(self, settings: Settings, doubt: Floats | float = 1.0) -> Floats:
-        """The covariance of each of `pairs`: one test's readings err together."""
-        a, b = self.point[self.pairs[0]], self.point[self.pairs[1]]
-        variance = settings.noise_c**2 * (0.6 + 0.33 * _POINT_LIKENESS[a, b] + 0.07 * (a == b))
-        return variance * np.broadcast_to(doubt, self.test.shape)[self.pairs[0]]
-
-    def factor(self, signal: Floats, noise: Floats) -> Floats:
+    def factor(self, signal: Floats, noise_variance: Floats) -> Floats:
+        """Return the Cholesky factor with each test's noise added. Its readings err together."""
         from scipy.linalg import cholesky
 
-        covariance = signal.copy()
-        covariance[self.pairs] += noise
-        return cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
+        a, b = self.point[self.pairs[0]], self.point[self.pairs[1]]
+        correlation = 0.6 + 0.33 * _POINT_CORRELATION[a, b] + 0.07 * (a == b)
+        total = signal.copy()
+        total[self.pairs] += correlation * noise_variance[self.test[self.pairs[0]]]
+        return cholesky(total.T, lower=True, overwrite_a=True, check_finite=False)
 
-    def log_evidence(self, settings: Settings) -> float:
+    def negative_log_likelihood(self, settings: Settings, inflation: Floats) -> float:
+        """Return it up to a constant, with each test's noise variance times its `inflation`."""
         from scipy.linalg import solve_triangular
 
-        factor = self.factor(self.signal(settings), self.noise(settings))
+        factor = self.factor(self.signal(settings), settings.noise_c**2 * inflation)
         whitened = solve_triangular(factor, self.values(0.0), lower=True, check_finite=False)
-        return float(-whitened @ whitened / 2 - np.log(factor.diagonal()).sum())
+        return float(whitened @ whitened / 2 + np.log(factor.diagonal()).sum())
 
-    def mean_by_test(self, values: Floats) -> Floats:
-        return np.bincount(self.test, values) / np.bincount(self.test)
+    def by_test(self, values: Floats, missing: float) -> Floats:
+        """Return the readings' values as (n, 4)."""
+        table = np.full((len(self.tests), len(_POINT_CORRELATION)), missing)
+        table[self.test, self.point] = values
+        return table
 
 
 @dataclass(frozen=True)
-class Process:
+class Posterior:
+    """A fitted process."""
+
     settings: Settings
-    tests: Sites
-    weights: Floats
-    """(n, 4)."""
-    square_error: Floats
-    """(n,): of each test, predicted from the others."""
+    readings: Readings
+    factor: Floats
+    solution: Floats
+    inflation: Floats
+    """(n,): each test's noise variance over the usual. An outlier's is large."""
 
     @classmethod
     def fit(cls, readings: Readings, settings: Settings) -> Self:
-        """By expectation-maximisation, over the bounds and each test's noise (Student's t)."""
+        """Fit by expectation-maximisation, over the bounds and each test's noise (Student's t)."""
         from scipy.linalg import cho_solve
 
         signal = readings.signal(settings)
-        values, doubt = readings.values(0.0), np.ones(len(readings.test))
+        values, inflation = readings.values(0.0), np.ones(len(readings.tests))
         for _ in range(_ROUNDS):
-            factor = readings.factor(signal, readings.noise(settings, doubt))
+            factor = readings.factor(signal, settings.noise_c**2 * inflation)
             for _ in range(_ROUNDS):
                 solution = cho_solve((factor, True), values, check_finite=False)
                 expected = signal @ solution
                 misfit, values = values - expected, readings.values(expected)
-            doubt = (
-                0.5 + 0.7 * readings.mean_by_test(misfit**2)[readings.test] / settings.noise_c**2
-            )
-        weights = np.zeros((len(readings.tests.gain), len(_POINT_LIKENESS)))
-        weights[readings.test, readings.point] = solution
-        errors = readings.mean_by_test(_left_out_errors(readings, factor, solution) ** 2)
-        return cls(settings, readings.tests, weights @ between_points(settings.apart), errors)
+            square = np.nanmean(readings.by_test(misfit**2, np.nan), axis=1)
+            inflation = 0.5 + 0.7 * square / settings.noise_c**2
+        return cls(settings, readings, factor, solution, inflation)
 
-    def predict(self, asked: Sites) -> tuple[Floats, Floats, Floats]:
-        """The (n, 4) mean; how many tests speak for each site; and their summed square errors."""
-        tests, settings = self.tests, self.settings
-        mean = np.empty((len(asked.gain), self.weights.shape[1]))
-        evidence = np.empty((len(asked.gain), 2))
-        for atmosphere, source, rows in asked.conditions():
-            amplitude, offset = _shared(settings, tests, atmosphere, source)
-            alike = likeness(asked.features[rows], tests.features, settings.length)
-            amplitude *= tests.gain
-            mean[rows] = asked.gain[rows, None] * (alike @ (amplitude[:, None] * self.weights))
-            mean[rows] += offset @ self.weights
-            comparable = tests.same_source(source) * np.where(
-                tests.atmosphere == atmosphere,
-                1,
-                _ATMOSPHERE_C["unknown"] / _ATMOSPHERE_C[atmosphere] / 2,
-            )
-            alike *= alike
-            evidence[rows] = alike @ np.column_stack([comparable, comparable * self.square_error])
-        return mean, evidence[:, 0], evidence[:, 1]
+    def weights(self) -> Floats:
+        """Return (n, 4) weights, which `covariance` with the tests turns into the mean."""
+        return self.readings.by_test(self.solution, 0.0) @ between_points(self.settings.apart)
 
+    def left_out_errors(self) -> Floats:
+        """Return (n, 4) errors with each whole test left out (Rasmussen and Williams, Eq. 5.12)."""
+        from scipy.linalg.lapack import dtrtri
 
-def _left_out_errors(readings: Readings, factor: Floats, solution: Floats) -> Floats:
-    """Each reading's error when its whole test is left out (Rasmussen and Williams, Eq. 5.12)."""
-    from scipy.linalg.lapack import dtrtri
+        inverse = dtrtri(self.factor, lower=True)[0]
+        starts = np.flatnonzero(np.diff(self.readings.test)) + 1
+        blocks = zip(
+            np.split(inverse, starts, axis=1), np.split(self.solution, starts), strict=True
+        )
+        errors = [np.linalg.solve(block.T @ block, part) for block, part in blocks]
+        return self.readings.by_test(np.concatenate(errors), np.nan)
 
-    inverse = dtrtri(factor, lower=True)[0]
-    starts = np.flatnonzero(np.diff(readings.test)) + 1
-    blocks = zip(np.split(inverse, starts, axis=1), np.split(solution, starts), strict=True)
-    return np.concatenate([np.linalg.solve(block.T @ block, part) for block, part in blocks])
+    def source_levels(self) -> tuple[Floats, Floats]:
+        """Return (labs, 4) means of the labs' own effects, and their (4, labs, labs) covariance.
+
+        A lab's effect varies with composition, so it is averaged over the ashes of all the tests.
+        """
+        from scipy.linalg import solve_triangular
+
+        settings, readings, tests = self.settings, self.readings, self.readings.tests
+        own = kernel(tests.features, tests.features, settings.length) @ tests.gain / len(tests)
+        own = settings.own * settings.composition_c**2 * own * tests.gain
+        own += settings.source_offset_c**2
+        in_lab = np.unique(tests.source)[:, None] == tests.source
+        points = between_points(settings.apart)[:, None, readings.point]
+        with_readings = (in_lab * own)[:, readings.test] * points
+        whitened = solve_triangular(
+            self.factor, with_readings.reshape(-1, len(self.solution)).T, lower=True
+        ).T.reshape(with_readings.shape)
+        explained = whitened @ whitened.swapaxes(1, 2)
+        return (with_readings @ self.solution).T, own.mean() * np.eye(len(in_lab)) - explained

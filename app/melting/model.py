@@ -10,7 +10,7 @@ from app.learning.folds import grouped_folds
 from app.learning.intervals import UNSCORED, Z90
 from app.learning.method import Errors, Estimate, Fitted, Fold, Method, Model, Parameters, Predicted
 from app.melting import coverage
-from app.melting.adapted_prior import PRIOR_ALONE, PRIOR_PLUS_LOCAL, prior_methods
+from app.melting.adapted_prior import PRIOR_ALONE, PRIOR_PLUS_LOCAL, CheckedEstimate, prior_methods
 from app.melting.data import ESSENTIAL_OXIDES, MeltingData, MeltingQuery, essentials_measured
 from app.melting.features import MAJOR_OXIDES
 from app.melting.paper.methods import PAPER_METHODS
@@ -124,11 +124,12 @@ def _lacking(ashes: Ashes) -> Warnings:
 def _predict(fitted: Fitted, query: MeltingQuery) -> list[Predicted]:
     parameters = fitted.parameters
     estimate, added, unfamiliar = _estimate(MODEL.method(fitted.method), parameters, query)
-    scale = fitted.interval_scale or Z90
+    checked = estimate.checked if isinstance(estimate, CheckedEstimate) else 0.0
+    scale = checked * Z90 + (1 - checked) * (fitted.interval_scale or Z90)
     unscored = fitted.interval_scale is None and not coverage.has_prior(parameters)
     spread = np.maximum(estimate.spread, _UNSCORED_SPREAD_C) if unscored else estimate.spread
     # Small errors on the lab's own ashes are no reason to narrow the allowance for other ones.
-    half_width = np.hypot(scale * spread, max(scale, Z90) * added)
+    half_width = np.hypot(scale * spread, np.maximum(scale, Z90) * added)
     warning = joined(
         unfamiliar[:, None], _gaps_in_readings(parameters, query), UNSCORED() if unscored else NONE
     )

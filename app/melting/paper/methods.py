@@ -16,6 +16,7 @@ from app.melting.data import MeltingData, MeltingQuery
 from app.melting.features import oxides_pct
 from app.melting.paper.grey import GM1N, WINDOW, fit_gm1n, gm0n_weights
 from app.melting.physics import ABOVE_IT_C
+from app.melting.sources import level_of, record_levels
 from app.vocabulary import ATMOSPHERES
 
 PAPER_OXIDES = ("SiO2", "Al2O3", "Fe2O3", "CaO", "MgO", "SO3", "K2O", "P2O5")
@@ -29,6 +30,8 @@ _LATEST_READINGS = 2000
 _STEP_SPREAD_C = 60.0
 # Errors on the training data flatter a method, so its spread is never taken as less.
 _LEAST_SPREAD_C = 40.0
+# That a lab has no offset counts for this many of its tests.
+_WEIGHT_OF_NO_OFFSET = 0.2
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ NETWORK = Learner(
 
 
 def ranked(weights: Floats) -> Ints:
-    """Columns from the largest weight to the smallest, whatever its sign."""
+    """Return the columns from the largest weight to the smallest, whatever its sign."""
     return np.argsort(-np.abs(weights), kind="stable")
 
 
@@ -81,6 +84,8 @@ def _fit(learner: Learner, count: int, data: MeltingData, seed: int) -> Paramete
     oxides, exact = oxides_pct(data.ashes, PAPER_OXIDES), data.exact()
     points = np.flatnonzero(exact.sum(axis=0) >= WINDOW)
     parameters: Parameters = {"points": points}
+    labs, lab = np.unique(data.source, return_inverse=True)
+    levels, variances = [], []
     for point in points:
         rows = exact[:, point]
         readings = data.points_c[rows, point]
@@ -91,9 +96,21 @@ def _fit(learner: Learner, count: int, data: MeltingData, seed: int) -> Paramete
         # The paper has one atmosphere. Where a lab has several, each is moved by its mean error.
         offset = in_atmosphere @ (residual - residual.mean()) / in_atmosphere.sum(axis=1).clip(1)
         spread = np.hypot(np.sqrt(np.mean(residual**2)), _LEAST_SPREAD_C)
+        # So is each lab, as the paper has only one.
+        left = residual - residual.mean() - offset @ in_atmosphere
+        counts = np.bincount(lab[rows], minlength=len(labs)) + _WEIGHT_OF_NO_OFFSET
+        levels.append(np.bincount(lab[rows], left, len(labs)) / counts)
+        variances.append(spread**2 / counts)
         fitted |= {"columns": columns, "offset_c": offset, "spread_c": np.array(spread)}
         parameters |= {f"{point}.{name}": array for name, array in fitted.items()}
-    return parameters
+    nearest = _steps_to(points).argmin(axis=1)
+    covariance = np.array([np.diag(variances[which]) for which in nearest])
+    return parameters | record_levels(data.source, np.array(levels)[nearest].T, covariance)
+
+
+def _steps_to(points: Ints) -> Ints:
+    """Return (4, points): how many steps lie between each melting point and each of these."""
+    return np.abs(np.arange(len(ABOVE_IT_C))[:, None] - points)
 
 
 def _predict(learner: Learner, parameters: Parameters, query: MeltingQuery) -> Estimate:
@@ -106,9 +123,10 @@ def _predict(learner: Learner, parameters: Parameters, query: MeltingQuery) -> E
         values.append(value + in_atmosphere @ own["offset_c"])
         spreads.append(own["spread_c"])
     # A point with too few readings follows the nearest point that has enough.
-    steps = np.abs(np.arange(len(ABOVE_IT_C))[:, None] - points)
+    steps = _steps_to(points)
     nearest = steps.argmin(axis=1)
     value = np.column_stack(values)[:, nearest] + ABOVE_IT_C - ABOVE_IT_C[points[nearest]]
+    value += level_of(parameters, query.source)
     spread = np.sqrt(np.array(spreads)[nearest] ** 2 + steps.min(axis=1) * _STEP_SPREAD_C**2)
     return Estimate(value, np.broadcast_to(spread, value.shape))
 
@@ -124,6 +142,7 @@ def _needs(data: MeltingData) -> str | None:
 
 
 def paper_method(learner: Learner, count: int) -> Method[MeltingData, MeltingQuery]:
+    """Return the method that gives a learner the `count` highest-ranked oxides."""
     return Method(
         f"{learner.name}_{count}",
         f"{learner.summary} on the {count} oxides that GM(0,N) ranks highest",

@@ -11,12 +11,11 @@ from app.ash.composition import Ashes
 from app.errors import RefusedError
 from app.learning.folds import grouped_folds
 from app.learning.intervals import Z90, calibrate
+from app.learning.kernels import kernel, spread_out
 from app.learning.method import PRIOR_PREFIX, Parameters, Progress, no_progress
 from app.learning.network import Array, Network, Scaling
 from app.melting.coverage import places
 from app.melting.data import MeltingData
-from app.melting.features import spread_out
-from app.melting.gaussian_process import likeness
 from app.melting.physics import held_out_errors
 from app.melting.prior import surface
 from app.melting.prior.liquidus import fit_liquidus
@@ -107,8 +106,8 @@ def _copy_onto_surfaces(place: Floats, lessons: list[Floats]) -> tuple[Array, Ar
     rows = np.union1d(np.arange(_CENTRES // 2), spread_out(place, _CENTRES // 2, 0.0))
     centres = place[rows].astype(np.float32)
     exact = centres.astype(float)
-    basis = likeness(place, exact, surface.LENGTH)
-    system = basis.T @ basis + _SMOOTHING * likeness(exact, exact, surface.LENGTH)
+    basis = kernel(place, exact, surface.LENGTH)
+    system = basis.T @ basis + _SMOOTHING * kernel(exact, exact, surface.LENGTH)
     return centres, np.linalg.solve(system, basis.T @ np.array(lessons)).astype(np.float32)
 
 

@@ -13,10 +13,10 @@ import numpy as np
 
 from app.arrays import Floats, Ints, Names
 from app.ash.composition import Ashes
+from app.learning.kernels import kernel
 from app.learning.method import PRIOR_PREFIX, Estimate, Parameters
 from app.learning.network import Network
 from app.melting.features import cation_balances, mass_ratios, oxides_pct
-from app.melting.gaussian_process import likeness
 from app.melting.physics import ABOVE_IT_C
 from app.melting.prior.liquidus import USUAL_LIQUIDUS_C, predict_liquidus_c
 from app.vocabulary import OXIDES
@@ -100,7 +100,7 @@ class Surface:
         description = describe(ashes, self.liquidus())
         place = features(description, self._array("scaling"))
         weights = self._array("weights")[member]
-        surfaces = likeness(place, self._array("centres"), LENGTH) @ weights
+        surfaces = kernel(place, self._array("centres"), LENGTH) @ weights
         rise = oxidation_c(ashes, atmosphere)
         value = liquidus_line_c(description) + surfaces[:, :4] + rise
         spread = self._array("spread_scale")[member] * BASE_SPREAD_C * np.exp(surfaces[:, 4:])

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.arrays import Bools, Floats, Ints
+from app.learning.kernels import kernel
 from app.melting.data import MeltingData
 from app.melting.features import weights_by_source
-from app.melting.gaussian_process import between_points, likeness
+from app.melting.gaussian_process import between_points
 from app.melting.prior import surface
 from app.vocabulary import MELTING_POINTS
 
@@ -70,13 +71,13 @@ def _machine(examples: _Examples, target_c: Floats, asked: Floats, scaling: Floa
     from sklearn.svm import SVR  # Slow to import.
 
     place, points = surface.features(examples.description, scaling), between_points(_APART)
-    kernel = (likeness(place, place, _LENGTH) + 0.5) * points[examples.point][:, examples.point]
+    gram = (kernel(place, place, _LENGTH) + 0.5) * points[examples.point][:, examples.point]
     machine, raised_c = SVR(kernel="precomputed", C=_PENALTY, epsilon=_TOLERANCE_C), target_c
     for _ in range(_BOUND_ROUNDS):
-        fitted_c = machine.fit(kernel, raised_c, sample_weight=examples.weight).predict(kernel)
+        fitted_c = machine.fit(gram, raised_c, sample_weight=examples.weight).predict(gram)
         raised_c = np.where(examples.over, np.maximum(target_c, fitted_c), target_c)
     weights = machine.dual_coef_.T * points[examples.point[machine.support_]]
-    alike = likeness(surface.features(asked, scaling), place[machine.support_], _LENGTH)
+    alike = kernel(surface.features(asked, scaling), place[machine.support_], _LENGTH)
     return (alike + 0.5) @ weights + machine.intercept_
 
 
