@@ -9,9 +9,9 @@ from app.arrays import Floats
 from app.ash.composition import Ashes
 from app.errors import RefusedError
 from app.learning.experiment_design import most_telling
+from app.learning.kernels import kernel
 from app.learning.simplex_search.lattice import STEPS_PER_PCT, WHOLE, Lattice
 from app.melting.coverage import places
-from app.melting.gaussian_process import likeness
 from app.services.lab.recipes import Recipe
 from app.services.lab.snapshot import Lab
 from app.services.lab.tg_lots import Conditions
@@ -142,10 +142,10 @@ def _for_ashes(
     _, tested = training_rows(predictor.scene, MELTING if model == "melting" else VISCOSITY)
     rows = np.flatnonzero(np.isin(tested["atmosphere"], (predictor.atmosphere, "unknown")))
     measured = places(tested["ashes"][rows[np.unique(tested["sample"][rows], True)[1]]])
-    closeness = likeness(measured, asked, _ASH_LENGTH).max(axis=1)
+    closeness = kernel(measured, asked, _ASH_LENGTH).max(axis=1)
     points = np.vstack([measured[np.argsort(-closeness)[:_MOST_MEASURED]], asked])
     test = f"{_TESTS[model][0]}, {predictor.atmosphere}"
-    return list(_chosen(model, test, found, likeness(points, points, _ASH_LENGTH), count))
+    return list(_chosen(model, test, found, kernel(points, points, _ASH_LENGTH), count))
 
 
 def _for_fuels(
