@@ -10,8 +10,11 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from PIL.PngImagePlugin import PngInfo
 
 from app.digitizer.page.image import decode
-from benchmarks import plots_matplotlib, plots_pillow
+from benchmarks import plots_journal, plots_matplotlib, plots_pillow
 from benchmarks.plots_scenes import make_scene, pick
+
+FIRST_JOURNAL_SEED = 50_000
+"""From this seed on, the plots are drawn as journals print them."""
 
 
 def write_plots(folder: Path, seeds: range) -> None:
@@ -27,9 +30,13 @@ def write_plots(folder: Path, seeds: range) -> None:
 def simulate(seed: int) -> tuple[bytes, dict[str, Any]]:
     """A picture file, and its entry in truth.json."""
     rng = np.random.default_rng(seed)
-    scene = make_scene(rng)
-    odds = (7, 3) if len(scene.panels[0]) < 3 else (1, 0)
-    image, spans = pick(rng, (plots_matplotlib, plots_pillow), odds).draw(scene, rng)
+    if seed >= FIRST_JOURNAL_SEED:
+        scene = plots_journal.journal_scene(rng)
+        image, spans = plots_journal.draw(scene, rng)
+    else:
+        scene = make_scene(rng)
+        odds = (7, 3) if len(scene.panels[0]) < 3 else (1, 0)
+        image, spans = pick(rng, (plots_matplotlib, plots_pillow), odds).draw(scene, rng)
     wear = pick(rng, ("clean", "jpeg", "scan", "screenshot", "shrunk"), (52, 18, 10, 10, 10))
     data, suffix = saved(image, wear, rng)
     axes = [axis for panel in scene.panels for axis in panel]
