@@ -19,7 +19,7 @@ class PlotMethod(StrEnum):
 
 
 def _hint(name: str, metavar: str, text: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=text, rich_help_panel="To settle a doubt")
+    return typer.Option(name, metavar=metavar, help=text, rich_help_panel="To correct a reading")
 
 
 XAxisOption = Annotated[

@@ -16,11 +16,11 @@ from app.digitizer.curves.assign import (
     with_kind,
     without_products,
 )
-from app.digitizer.curves.select import sift
-from app.digitizer.legend.find import Lettering, find_lettering
+from app.digitizer.curves.select import select_curves
+from app.digitizer.legend.find import PlotText, find_plot_text
 from app.digitizer.page.image import decode
 from app.digitizer.page.prepare import Page, levelled, prepare
-from app.digitizer.page.words import Marks
+from app.digitizer.page.words import Components
 from app.digitizer.result import Curve, Digitized, Hints, Method
 from app.digitizer.review.checks import (
     check_ink,
@@ -45,24 +45,24 @@ def digitize(data: bytes, hints: Hints | None = None, method: Method = "auto") -
         curves = [_by_threshold(marks.page, panel, i) for i, panel in enumerate(panels)]
         reasons.append("The paper's method takes every dark pixel for one curve.")
     else:
-        lettering = find_lettering(marks, panels)
+        plot_text = find_plot_text(marks, panels)
         curves = []
         for number, panel in enumerate(panels):
-            found, doubts = _read_panel(marks.page, panel, lettering, hints)
+            found, warnings = _read_panel(marks.page, panel, plot_text, hints)
             curves += [replace(curve, panel=number) for curve in found]
-            reasons += [f"Panel {number + 1}: {d}" if len(panels) > 1 else d for d in doubts]
+            reasons += [f"Panel {number + 1}: {d}" if len(panels) > 1 else d for d in warnings]
     if not any(curve.kind != "other" for curve in curves):
         reasons.append("No TG or DTG curve was found. If there is one, give its kind or colour.")
     reasons += check_physics(curves)
     return Digitized(bool(reasons), tuple(dict.fromkeys(reasons)), tuple(curves))
 
 
-def _find_plot(page: Page, hints: Hints) -> tuple[Marks, list[Panel], list[str]]:
+def _find_plot(page: Page, hints: Hints) -> tuple[Components, list[Panel], list[str]]:
     for version in (v for toned in _tones(page) for v in _tilts(toned)):
-        marks = Marks(version)
-        panels, doubts = find_panels(marks, hints)
+        marks = Components(version)
+        panels, warnings = find_panels(marks, hints)
         if panels:
-            return marks, panels, doubts
+            return marks, panels, warnings
     raise RefusedError(
         "The picture shows no plot with numbered, linear x and y axes. If it does, give the "
         "plot's region and the values of its axes."
@@ -87,15 +87,17 @@ def _tones(page: Page) -> Iterator[Page]:
 
 
 def _read_panel(
-    page: Page, panel: Panel, lettering: Lettering, hints: Hints
+    page: Page, panel: Panel, plot_text: PlotText, hints: Hints
 ) -> tuple[list[Curve], list[str]]:
-    canvas = make_canvas(page, panel, lettering.hidden)
+    canvas = make_canvas(page, panel, plot_text.hidden)
     if canvas.lines_per_column > MAX_LINES_PER_COLUMN:
         return [], ["The plot is too crowded or speckled to trace."]
-    inside = [entry for entry in lettering.entries if panel.frame.holds(entry.box)]
-    listed = inside or lettering.entries
-    sifted = sift(trace_curves(canvas, [entry.colour for entry in listed]), listed, canvas)
-    traces = sifted.curves
+    inside = [entry for entry in plot_text.entries if panel.frame.holds(entry.box)]
+    listed = inside or plot_text.entries
+    selection = select_curves(
+        trace_curves(canvas, [entry.colour for entry in listed]), listed, canvas
+    )
+    traces = selection.curves
     if hints.colour:
         wanted = page.as_printed(np.array(list(bytes.fromhex(hints.colour[1:])), float))
         traces = [trace for trace in traces if colour_gap(trace, wanted, canvas) < 1.2]
@@ -106,29 +108,29 @@ def _read_panel(
         [replace(s, axis=axes.get(id(s.axis), s.axis)) for s in series], panel
     )
     series.sort(key=lambda s: (s.entry.box.top, s.entry.box.left) if s.entry else (np.inf, 0))
-    doubts: list[str] = []
+    warnings: list[str] = []
     thermal = [s for s in series if s.axis.kind != "other"]
     if any(axis.kind != "other" for axis in axes.values()):
-        doubts += panel.x.doubts
+        warnings += panel.x.warnings
         for one in thermal:
-            doubts += [*one.axis.doubts, *one.doubts, *check_trace(one, thermal, canvas)]
-        doubts += check_together(thermal, [] if hints.colour else [*axes.values()], canvas)
+            warnings += [*one.axis.warnings, *one.warnings, *check_trace(one, thermal, canvas)]
+        warnings += check_together(thermal, [] if hints.colour else [*axes.values()], canvas)
         if not hints.colour:
-            lines = [*sifted.strays, *(guide.chain for guide in sifted.guides)]
-            doubts += check_pixels(lines, traces, canvas)
-            doubts += [
-                *check_ink(sifted.strays, traces, canvas),
-                *check_legend(inside, entries, sifted.guides, canvas),
+            lines = [*selection.leftovers, *(guide.chain for guide in selection.guides)]
+            warnings += check_pixels(lines, traces, canvas)
+            warnings += [
+                *check_ink(selection.leftovers, traces, canvas),
+                *check_legend(inside, entries, selection.guides, canvas),
             ]
     curves = [
         replace(
             _curve(page, panel, s.axis, s.trace.columns, s.trace.rows),
             label=s.entry.label if s.entry else None,
-            colour=_hex(page.as_printed(canvas.paper - s.trace.stain)),
+            colour=_hex(page.as_printed(canvas.paper - s.trace.contrast)),
         )
         for s in series
     ]
-    return curves, doubts
+    return curves, warnings
 
 
 def _hex(colour: Floats) -> str:

@@ -23,7 +23,7 @@ Y_UNITS = (*MASS_UNITS, *RATE_UNITS, *TEMPERATURE_UNITS)
 
 @dataclass(frozen=True)
 class Hints:
-    """What a user supplies to settle a doubt. Each overrides what the picture seems to say."""
+    """What a user supplies to correct a reading. Each overrides what the picture seems to say."""
 
     x_axis: Span | None = None
     """Values at the leftmost and rightmost tick labels; with no labels, at the frame's ends."""

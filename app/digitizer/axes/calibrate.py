@@ -8,7 +8,7 @@ from app.arrays import Floats
 from app.digitizer.axes.scales import Scale
 from app.digitizer.axes.titles import kind_of, multiplier_of
 from app.digitizer.page.prepare import Box, Page, Pixels, stretches
-from app.digitizer.page.words import Marks, Word
+from app.digitizer.page.words import Components, Word
 
 _MAX_NOTES = 6
 
@@ -24,7 +24,7 @@ class Axis:
     unit: str | None = None
     colour: Floats | None = None
     """Of its labels or its title, whichever is more vivid."""
-    doubts: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
     def value(self, pixel: Floats) -> Floats:
         return self.per_px * pixel + self.origin
@@ -55,7 +55,7 @@ def tick_places(page: Page, scale: Scale, inward: int, frame: Box) -> Floats | N
         if strip.size:
             profile = strip.mean(axis=1) if strip.shape[1] < 4 else np.median(strip, axis=1)
             places = np.array([_peak_near(profile, at, scale.size) for at in scale.places])
-            places = _without_strays(places, scale.values)
+            places = _without_outliers(places, scale.values)
             offsets = (places - scale.places)[np.isfinite(places)]
             # The grid of a twin axis may pass near these labels, but drifts away from them.
             if len(offsets) >= max(2.5, 0.55 * len(places)) and (
@@ -80,7 +80,7 @@ def _peak_near(profile: Pixels, place: float, size: float) -> float:
     return float(nearest) if abs(nearest - place) <= 1 + 0.45 * size else np.nan
 
 
-def _without_strays(places: Floats, values: Floats) -> Floats:
+def _without_outliers(places: Floats, values: Floats) -> Floats:
     while (found := np.isfinite(places)).sum() >= 3:
         miss = np.abs(np.polyval(np.polyfit(values[found], places[found], 1), values) - places)
         if np.nanmax(miss) <= max(0.9, 0.0015 * np.ptp(places[found])):
@@ -89,7 +89,7 @@ def _without_strays(places: Floats, values: Floats) -> Floats:
     return places
 
 
-def notes_among(marks: Marks, scale: Scale, frame: Box) -> list[tuple[float, str]]:
+def notes_among(marks: Components, scale: Scale, frame: Box) -> list[tuple[float, str]]:
     """The place and text of each word that stands in line with the labels, but is not one."""
     labels, ends = scale.box, frame.grown(scale.size / 2)
     if scale.upright:
@@ -104,7 +104,7 @@ def notes_among(marks: Marks, scale: Scale, frame: Box) -> list[tuple[float, str
     ][:_MAX_NOTES]
 
 
-def title_of(marks: Marks, scale: Scale, inward: int, frame: Box) -> tuple[str, Box | None]:
+def title_of(marks: Components, scale: Scale, inward: int, frame: Box) -> tuple[str, Box | None]:
     """The text beyond the labels or, for a y axis, above them."""
     labels, reach = scale.box, round(7 * scale.size)
     if not scale.upright:
@@ -140,7 +140,7 @@ def _apart(one: Box, other: Box, upright: bool) -> int:
     return max(a.left - b.right, b.left - a.right)
 
 
-def _text_bands(marks: Marks, beyond: Box, frame: Box, scale: Scale) -> list[Box]:
+def _text_bands(marks: Components, beyond: Box, frame: Box, scale: Scale) -> list[Box]:
     """The lines of text that run along an axis, from left to right or downwards."""
     ids = marks.within(beyond)
     boxes = marks.boxes[ids[marks.areas[ids] > 1]]
@@ -163,7 +163,7 @@ def _text_bands(marks: Marks, beyond: Box, frame: Box, scale: Scale) -> list[Box
     return bands
 
 
-def _best_reading(marks: Marks, box: Box, upright: bool) -> str:
+def _best_reading(marks: Components, box: Box, upright: bool) -> str:
     if not upright:
         return marks.read(box).text
     readings = []
@@ -174,7 +174,7 @@ def _best_reading(marks: Marks, box: Box, upright: bool) -> str:
     return max(readings, key=lambda r: r.confidence + 0.3 * bool(kind_of(r.text))).text
 
 
-def _above(marks: Marks, scale: Scale, frame: Box, gap: float) -> list[Word]:
+def _above(marks: Components, scale: Scale, frame: Box, gap: float) -> list[Word]:
     """Text just over the top of a y axis, from the top down."""
     size, labels = round(scale.size), scale.box
     zone = Box(labels.left - 22 * size, frame.top - 5 * size, labels.right + 22 * size, frame.top)
@@ -192,7 +192,7 @@ def _above(marks: Marks, scale: Scale, frame: Box, gap: float) -> list[Word]:
     )
 
 
-def multiplier(marks: Marks, scale: Scale, frame: Box) -> tuple[float, float] | None:
+def multiplier(marks: Components, scale: Scale, frame: Box) -> tuple[float, float] | None:
     """The factor and offset noted at the top of a y axis; None for a note that is unreadable."""
     for word in _above(marks, scale, frame, 0.8)[::-1]:
         if frame.top - word.box.bottom < 1.5 * scale.size and word.box.width < 10 * scale.size:

@@ -16,7 +16,7 @@ from app.digitizer.axes.calibrate import (
 )
 from app.digitizer.axes.scales import Scale, candidates, find_scales, parse_number
 from app.digitizer.page.prepare import SMALLEST_SIDE_PX, Box, Page, Pixels, around, stretches
-from app.digitizer.page.words import MAX_MARKS, Marks
+from app.digitizer.page.words import MAX_MARKS, Components
 from app.digitizer.result import MASS_UNITS, RATE_UNITS, Hints, Span
 
 
@@ -33,14 +33,14 @@ class Panel:
 
 
 @dataclass(frozen=True)
-class _Column:
+class _YScale:
     scale: Scale
     inward: int
     """1 if the plot is to the right of the labels, -1 if it is to their left."""
 
 
-def find_panels(marks: Marks, hints: Hints) -> tuple[list[Panel], list[str]]:
-    """The panels in reading order, and doubts about the page as a whole."""
+def find_panels(marks: Components, hints: Hints) -> tuple[list[Panel], list[str]]:
+    """The panels in reading order, and warnings about the page as a whole."""
     if marks.count > MAX_MARKS:
         return [], []
     rows = find_scales(marks, upright=False) or _unread(marks, False, hints.x_axis)
@@ -63,20 +63,20 @@ def find_panels(marks: Marks, hints: Hints) -> tuple[list[Panel], list[str]]:
     if not panels and hints.x_axis and hints.y_axis:
         return _unlabelled(marks.page, hints), []
     panels = sorted(panels, key=lambda p: (round(p.frame.y / panels[0].frame.height * 2), p.frame))
-    doubts = []
+    warnings = []
     if any(panel.insets for panel in panels):
-        doubts.append("The plot has an inset, which may hide or mimic a curve.")
+        warnings.append("The plot has an inset, which may hide or mimic a curve.")
     if panels and any(
         not any(panel.frame.grown(reach * scale.size).holds(scale.box) for panel in panels)
         for reach, lines in ((8, rows), (12, scales))
         for scale in lines
         if 2 * scale.misread < len(scale.words)
     ):
-        doubts.append("A row of tick labels belongs to no panel that was read. Give a region.")
-    return _with_shared_titles(panels), doubts
+        warnings.append("A row of tick labels belongs to no panel that was read. Give a region.")
+    return _with_shared_titles(panels), warnings
 
 
-def _unread(marks: Marks, upright: bool, span: Span | None) -> list[Scale]:
+def _unread(marks: Components, upright: bool, span: Span | None) -> list[Scale]:
     """The likeliest line of labels, valued by a hint because they could not be read."""
     lines = candidates(marks, upright=upright) if span else []
     if not lines or not span:
@@ -108,10 +108,10 @@ def _facing(page: Page, scale: Scale, rows: list[Scale]) -> int:
     return 1 if any(row.box.x > scale.box.x for row in rows) else -1
 
 
-def _pair(page: Page, rows: list[Scale], scales: list[Scale]) -> list[tuple[Scale, list[_Column]]]:
+def _pair(page: Page, rows: list[Scale], scales: list[Scale]) -> list[tuple[Scale, list[_YScale]]]:
     """Each x scale with the y scales of one panel. Stacked panels may share an x scale."""
-    pairs: list[tuple[Scale, list[_Column]]] = []
-    columns = [_Column(scale, _facing(page, scale, rows)) for scale in scales]
+    pairs: list[tuple[Scale, list[_YScale]]] = []
+    columns = [_YScale(scale, _facing(page, scale, rows)) for scale in scales]
     for column in sorted(columns, key=lambda c: (-c.inward, -c.inward * c.scale.box.x)):
         box = column.scale.box
         beside = [row for row in rows if _is_beside(row, column)]
@@ -136,7 +136,7 @@ def _pair(page: Page, rows: list[Scale], scales: list[Scale]) -> list[tuple[Scal
     return pairs
 
 
-def _is_beside(row: Scale, column: _Column) -> bool:
+def _is_beside(row: Scale, column: _YScale) -> bool:
     box = column.scale.box
     apart = row.places[0] - box.right if column.inward > 0 else box.left - row.places[-1]
     return -row.size < apart < 2.2 * row.step + (4 if column.inward > 0 else 12) * row.size
@@ -149,7 +149,7 @@ def _overlap(one: Box, other: Box) -> bool:
 
 
 def _frame(
-    page: Page, row: Scale, columns: list[_Column], rows: list[Scale], scales: list[Scale]
+    page: Page, row: Scale, columns: list[_YScale], rows: list[Scale], scales: list[Scale]
 ) -> Box:
     """From the outermost ticks, outwards to the axis lines or for as long as there is ink."""
     scale = columns[0].scale
@@ -213,14 +213,16 @@ def _apart_from(
     return start, stop
 
 
-def _calibrated(marks: Marks, scale: Scale, inward: int, frame: Box, span: Span | None) -> Axis:
+def _calibrated(
+    marks: Components, scale: Scale, inward: int, frame: Box, span: Span | None
+) -> Axis:
     page, name = marks.page, "y" if scale.upright else "x"
     places = tick_places(page, scale, inward, frame)
-    doubts = []
+    warnings = []
     if places is None:
         places = scale.places
         if scale.upright and scale.size > 0.05 * frame.height:
-            doubts.append("The y axis has no tick marks to place its labels by.")
+            warnings.append("The y axis has no tick marks to place its labels by.")
     else:
         places = places - page.tick_shift(places, scale.upright)
     found = np.isfinite(places)
@@ -229,15 +231,17 @@ def _calibrated(marks: Marks, scale: Scale, inward: int, frame: Box, span: Span 
         ends = (scale.values[[-1, 0] if scale.upright else [0, -1]] - origin) / per_px
         return _between(ends.tolist(), span)
     if 2 * scale.misread >= len(places):
-        doubts.append(f"Many labels of the {name} axis do not fit its scale. Give its values.")
+        warnings.append(f"Many labels of the {name} axis do not fit its scale. Give its values.")
     if _is_broken(marks, scale, frame):
-        doubts.append(f"The {name} axis seems to be broken or not linear.")
+        warnings.append(f"The {name} axis seems to be broken or not linear.")
     if (per_px > 0) == scale.upright:
-        doubts.append(f"The {name} axis runs backwards, or lost its minus signs. Give its values.")
-    return Axis(float(per_px), float(origin), doubts=tuple(doubts))
+        warnings.append(
+            f"The {name} axis runs backwards, or lost its minus signs. Give its values."
+        )
+    return Axis(float(per_px), float(origin), warnings=tuple(warnings))
 
 
-def _is_broken(marks: Marks, scale: Scale, frame: Box) -> bool:
+def _is_broken(marks: Components, scale: Scale, frame: Box) -> bool:
     """Whether a label beyond the scale's ends carries on in its direction, but not at its pace."""
     line = np.polyfit(scale.values, scale.places, 1)
     for place, text in notes_among(marks, scale, frame):
@@ -255,7 +259,7 @@ def _between(pixels: list[float], span: Span) -> Axis:
     return Axis(per_px, span[0] - per_px * pixels[0])
 
 
-def _x_axis(marks: Marks, row: Scale, frame: Box, hints: Hints) -> Axis:
+def _x_axis(marks: Components, row: Scale, frame: Box, hints: Hints) -> Axis:
     inward = 1 if row.box.y < frame.top else -1
     title, _ = title_of(marks, row, inward, frame)
     axis = _calibrated(marks, row, inward, frame, hints.x_axis)
@@ -263,7 +267,7 @@ def _x_axis(marks: Marks, row: Scale, frame: Box, hints: Hints) -> Axis:
     return replace(axis, title=title, unit=hints.x_unit or next(filter(None, units), None))
 
 
-def _unit_texts(marks: Marks, scale: Scale, frame: Box) -> list[str]:
+def _unit_texts(marks: Components, scale: Scale, frame: Box) -> list[str]:
     """A unit may follow each label, or stand in the place of one."""
     texts = [text for _, text in notes_among(marks, scale, frame)]
     texts.append(marks.read(scale.words[1].box).text)
@@ -283,8 +287,8 @@ def _y_hints(hints: Hints, number: int) -> tuple[Span | None, str | None, str | 
 
 
 def _y_axis(
-    marks: Marks,
-    column: _Column,
+    marks: Components,
+    column: _YScale,
     frame: Box,
     x: Axis,
     given: tuple[Span | None, str | None, str | None],
@@ -298,16 +302,16 @@ def _y_axis(
         title = " ".join([title, *printed[:1]]).strip()
     kind = kind or titles.kind_of(title)
     unit = unit or titles.y_unit_of(title, kind, x.unit)
-    doubts = list(axis.doubts)
+    warnings = list(axis.warnings)
     note = (1.0, 0.0) if span else multiplier(marks, scale, frame)
     if note is None:
-        doubts.append("The multiplier above the y axis is unreadable. Give the axis's values.")
+        warnings.append("The multiplier above the y axis is unreadable. Give the axis's values.")
     factor, offset = note or (1.0, 0.0)
     if not span and (power := titles.power_in(title)):
         # "×10³" says that the values were multiplied, and "10⁻³" that they are to be.
         factor *= 10.0 ** -abs(power)
         if power > 0 and kind != "other":
-            doubts.append(f'The power of ten in "{title}" can be read two ways. Give the values.')
+            warnings.append(f'The power of ten in "{title}" can be read two ways. Give the values.')
     colours = [marks.colour(box) for box in (scale.box, title_box) if box]
     return Axis(
         axis.per_px * factor,
@@ -316,7 +320,7 @@ def _y_axis(
         kind,
         unit,
         max(colours, key=np.ptp),
-        tuple(doubts),
+        tuple(warnings),
     )
 
 

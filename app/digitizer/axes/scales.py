@@ -9,7 +9,7 @@ import numpy as np
 
 from app.arrays import Bools, Floats
 from app.digitizer.page.prepare import Box, around
-from app.digitizer.page.words import Marks, Word
+from app.digitizer.page.words import Components, Word
 
 MAX_CANDIDATES = 14
 _LOOKALIKES = str.maketrans("OoIl|−–—·", "00111---.", " ")
@@ -57,7 +57,7 @@ def parse_number(text: str) -> float | None:
     return None
 
 
-def find_scales(marks: Marks, *, upright: bool) -> list[Scale]:
+def find_scales(marks: Components, *, upright: bool) -> list[Scale]:
     """Labels may be level or turned. Where both readings fit, the one with more digits is right."""
     level = _scales_in(marks, candidates(marks, upright=upright), upright=upright)
     lines = [
@@ -86,7 +86,7 @@ def _richer(words: Sequence[Word], scale: Scale) -> bool:
     return len(_marks_of(words)) > 1.2 * len(_marks_of(scale.words))
 
 
-def _scales_in(marks: Marks, lines: list[list[Word]], *, upright: bool) -> list[Scale]:
+def _scales_in(marks: Components, lines: list[list[Word]], *, upright: bool) -> list[Scale]:
     scales: list[Scale] = []
     for words in lines:
         if any(scale.box.grown(2).holds(words[len(words) // 2].box) for scale in scales):
@@ -113,7 +113,7 @@ def _rising_labels(scales: list[Scale]) -> int:
     return sum(len(scale.words) for scale in scales if scale.values[0] > scale.values[-1])
 
 
-def _without_dashes(marks: Marks, words: list[Word], side: int) -> list[Word]:
+def _without_dashes(marks: Components, words: list[Word], side: int) -> list[Word]:
     """With no axis line to hold it, a tick mark joins its label, and may pass for a minus sign."""
     trimmed = []
     for word in words:
@@ -125,7 +125,7 @@ def _without_dashes(marks: Marks, words: list[Word], side: int) -> list[Word]:
     return trimmed if side > 0 or ticked > 0.8 * len(words) else words
 
 
-def candidates(marks: Marks, *, upright: bool, turned: bool = False) -> list[list[Word]]:
+def candidates(marks: Components, *, upright: bool, turned: bool = False) -> list[list[Word]]:
     """Lines of evenly spaced words of one size, likeliest first."""
     every = marks.turned_words if turned else marks.stacked_words if upright else marks.words
     words = [w for w in every if len(w.marks) <= 10 and _short(w)]
@@ -171,7 +171,7 @@ def _evenly_spaced(places: Floats, size: float) -> Bools:
     return even
 
 
-def _fitted(marks: Marks, words: list[Word], upright: bool, turns: int) -> Iterator[Scale]:
+def _fitted(marks: Components, words: list[Word], upright: bool, turns: int) -> Iterator[Scale]:
     """The linear scales in a line of words: several where panels stand in a line."""
 
     def value(word: Word) -> float:

@@ -8,18 +8,18 @@ from app.arrays import Floats
 from app.digitizer.axes.calibrate import Axis
 from app.digitizer.axes.panels import Panel
 from app.digitizer.axes.titles import kind_in_label
-from app.digitizer.legend.entries import Entry
+from app.digitizer.legend.entries import LegendEntry
 from app.digitizer.tracing.colours import angle_deg
 from app.digitizer.tracing.ink import Canvas, strength_of
 from app.digitizer.tracing.trace import Trace
 
 
 @dataclass(frozen=True)
-class Series:
+class PlottedCurve:
     trace: Trace
-    entry: Entry | None
+    entry: LegendEntry | None
     axis: Axis
-    doubts: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -34,16 +34,18 @@ def is_step_like(rows: Floats) -> bool:
 
 def colour_gap(trace: Trace, colour: Floats, canvas: Canvas) -> float:
     """Under 1 if a trace may be drawn in this colour."""
-    stain = canvas.stain_of(colour)
-    paler = abs(np.log(max(float(strength_of(stain)), 1) / trace.chain.strength))
+    contrast = canvas.contrast_of(colour)
+    paler = abs(np.log(max(float(strength_of(contrast)), 1) / trace.chain.strength))
     slack_deg = 17 if canvas.noisy else 7
-    return float(max(angle_deg(stain, trace.hue) / slack_deg, paler / 0.9) + 0.25 * paler)
+    return float(max(angle_deg(contrast, trace.hue) / slack_deg, paler / 0.9) + 0.25 * paler)
 
 
-def match_entries(traces: list[Trace], entries: list[Entry], canvas: Canvas) -> list[Entry | None]:
+def match_entries(
+    traces: list[Trace], entries: list[LegendEntry], canvas: Canvas
+) -> list[LegendEntry | None]:
     """Each trace's legend entry. Curves on two axes may share one."""
 
-    def unlike(trace: Trace, entry: Entry) -> float:
+    def unlike(trace: Trace, entry: LegendEntry) -> float:
         longest = 4 * canvas.dash_gap_px
         pieces = min(trace.chain.piece_px, longest) / min(entry.piece_px, longest)
         style = 0.3 * abs(np.log(pieces)) + 0.25 * (trace.chain.has_markers != entry.has_marker)
@@ -65,10 +67,10 @@ def match_entries(traces: list[Trace], entries: list[Entry], canvas: Canvas) -> 
     return [entries[chosen[i]] if i in chosen else None for i in range(len(traces))]
 
 
-def on_axis(trace: Trace, entry: Entry | None, panel: Panel, canvas: Canvas) -> Series:
+def on_axis(trace: Trace, entry: LegendEntry | None, panel: Panel, canvas: Canvas) -> PlottedCurve:
     """Chooses among twin axes by the curve's shape, its colour and its label."""
     if len(panel.ys) == 1:
-        return _as_labelled(Series(trace, entry, panel.ys[0]))
+        return _as_labelled(PlottedCurve(trace, entry, panel.ys[0]))
     tinted = [
         axis
         for axis in panel.ys
@@ -86,27 +88,27 @@ def on_axis(trace: Trace, entry: Entry | None, panel: Panel, canvas: Canvas) -> 
         )
 
     best, second = sorted(panel.ys, key=merit, reverse=True)[:2]
-    series = Series(trace, entry, best)
+    series = PlottedCurve(trace, entry, best)
     if merit(best) - merit(second) < 1 and {best.kind, second.kind} != {"other"}:
-        return replace(series, doubts=(f"{series.name} could belong to either y axis.",))
+        return replace(series, warnings=(f"{series.name} could belong to either y axis.",))
     return series
 
 
-def _as_labelled(series: Series) -> Series:
+def _as_labelled(series: PlottedCurve) -> PlottedCurve:
     """One axis may serve two quantities. Where label and shape agree, they overrule its title."""
     said = kind_in_label(series.entry.label) if series.entry else None
     rows, axis = series.trace.rows, series.axis
     falls = is_step_like(rows) and rows[-1] > rows[0]
     if said is None or axis.kind in (None, said, "other") or falls != (said == "TG"):
         return series
-    doubt = f'{series.name} shares an axis titled "{axis.title}". Check its unit and scale.'
-    return replace(series, axis=replace(axis, kind=said, unit=None), doubts=(doubt,))
+    warning = f'{series.name} shares an axis titled "{axis.title}". Check its unit and scale.'
+    return replace(series, axis=replace(axis, kind=said, unit=None), warnings=(warning,))
 
 
-def without_products(series: list[Series], panel: Panel) -> list[Series]:
+def without_products(series: list[PlottedCurve], panel: Panel) -> list[PlottedCurve]:
     """Beside a mass that falls, a named curve that rises from nothing is a product, not TG."""
 
-    def start(one: Series) -> float:
+    def start(one: PlottedCurve) -> float:
         return float(one.axis.value(one.trace.rows[:1] + panel.frame.top)[0])
 
     masses = [one for one in series if one.axis.kind == "TG"]
@@ -153,5 +155,5 @@ def with_kind(axis: Axis, traces: list[Trace]) -> Axis:
         return replace(axis, kind="other")
     steps = sum(is_step_like(trace.rows) for trace in traces)
     kind = "TG" if 2 * steps >= len(traces) else "DTG"
-    doubt = f'The y title reads "{axis.title}". Its curves look like {kind}; give their kind.'
-    return replace(axis, kind=kind, doubts=(*axis.doubts, doubt))
+    warning = f'The y title reads "{axis.title}". Its curves look like {kind}; give their kind.'
+    return replace(axis, kind=kind, warnings=(*axis.warnings, warning))

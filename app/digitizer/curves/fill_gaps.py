@@ -29,7 +29,7 @@ def _without_spikes(trace: Trace, canvas: Canvas) -> Trace:
     for start, stop in stretches(spike).tolist():
         at = (start + stop) // 2
         across = trace.columns[at] + np.arange(-reach, reach + 1)
-        ink = sample(canvas.stain, across, np.full(len(across), rows[at])) @ trace.hue
+        ink = sample(canvas.contrast, across, np.full(len(across), rows[at])) @ trace.hue
         # A true spike has two flanks, and so more ink than the curve's own line.
         if ink.sum() > 1.4 * trace.chain.width * trace.chain.strength and trace.chain.width > 1.5:
             spike[start:stop] = False

@@ -20,15 +20,15 @@ def joined(traces: list[Trace], canvas: Canvas) -> list[Trace]:
     return whole if len(whole) == len(traces) else joined(whole, canvas)
 
 
-def reunited(
-    curves: list[tuple[Trace, Trace]], strays: list[Chain], canvas: Canvas
+def with_branches(
+    curves: list[tuple[Trace, Trace]], leftovers: list[Chain], canvas: Canvas
 ) -> tuple[list[Trace], list[Chain]]:
-    """Gives each curve the strays in which it comes out from under another.
+    """Gives each curve the leftovers in which it comes out from under another.
 
     Each curve comes as it was traced, and as it was completed.
     """
     traces, left = [traced for traced, _ in curves], []
-    for chain in strays:
+    for chain in leftovers:
         gaps = [_branch_px(whole, chain, canvas) for _, whole in curves]
         if gaps and min(gaps) < 1.5 * canvas.dash_gap_px:
             best = int(np.argmin(gaps))
@@ -39,11 +39,11 @@ def reunited(
 
 
 def _branch_px(whole: Trace, chain: Chain, canvas: Canvas) -> float:
-    """How far from a hidden stretch of a curve a stray of its look starts; else infinite."""
+    """How far from a hidden stretch of a curve a leftover of its look starts; else infinite."""
     first, last = np.rint(chain.points[[0, -1], 0]).astype(int).clip(0, len(whole.y) - 1)
     if last - first < 2 * canvas.dash_gap_px or chain.length < 1.5 * canvas.dash_gap_px:
         return np.inf
-    hue = sample(canvas.stain, *chain.points.T).sum(axis=0)
+    hue = sample(canvas.contrast, *chain.points.T).sum(axis=0)
     if (
         chain.is_straight(0.5)
         or whole.seen[first : last + 1].mean() > 0.3

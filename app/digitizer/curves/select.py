@@ -7,10 +7,10 @@ import numpy as np
 from app.arrays import Floats
 from app.digitizer.curves.assign import colour_gap
 from app.digitizer.curves.fill_gaps import completed
-from app.digitizer.curves.join import joined, reunited
+from app.digitizer.curves.join import joined, with_branches
 from app.digitizer.curves.steep_parts import sharpened
 from app.digitizer.curves.uncross import uncrossed
-from app.digitizer.legend.entries import Entry
+from app.digitizer.legend.entries import LegendEntry
 from app.digitizer.tracing.chains import Chain, link
 from app.digitizer.tracing.colours import angle_deg
 from app.digitizer.tracing.ink import Canvas
@@ -19,43 +19,51 @@ from app.digitizer.tracing.trace import Trace, Tracing
 
 
 @dataclass
-class Sifted:
+class Selection:
     curves: list[Trace] = field(default_factory=list)
     guides: list[Trace] = field(default_factory=list)
-    strays: list[Chain] = field(default_factory=list)
+    leftovers: list[Chain] = field(default_factory=list)
 
 
-def sift(tracing: Tracing, entries: list[Entry], canvas: Canvas) -> Sifted:
-    sifted = Sifted(strays=list(tracing.strays))
+def select_curves(tracing: Tracing, entries: list[LegendEntry], canvas: Canvas) -> Selection:
+    selection = Selection(leftovers=list(tracing.leftovers))
     traces = joined(uncrossed(tracing.traces, canvas), canvas)
     widest = max((len(t.columns) for t in traces if not t.chain.is_level), default=0)
     for trace in traces:
         if _is_guide(trace, widest) or _is_frame(trace, canvas):
-            wanted = _is_hidden(trace, sifted, entries, canvas) or _is_inert(trace, traces, canvas)
-            (sifted.curves if wanted else sifted.guides).append(trace)
-        elif _claims_entry(trace, sifted.curves, entries, canvas):
-            sifted.curves.append(trace)
+            wanted = _is_hidden(trace, selection, entries, canvas) or _is_constant_mass(
+                trace, traces, canvas
+            )
+            (selection.curves if wanted else selection.guides).append(trace)
+        elif _claims_entry(trace, selection.curves, entries, canvas):
+            selection.curves.append(trace)
         elif (
             _is_bracket(trace, traces, canvas)
-            or _is_echo(trace, sifted.curves, canvas)
-            or _is_scrap(trace, widest, sifted, canvas)
+            or _is_fringe(trace, selection.curves, canvas)
+            or _is_fragment(trace, widest, selection, canvas)
         ):
-            sifted.strays += link(list(trace.chain.strokes), canvas)
+            selection.leftovers += link(list(trace.chain.strokes), canvas)
         else:
-            sifted.curves.append(trace)
-    whole = completed(sifted.curves, canvas)
-    kept = [i for i, trace in enumerate(whole) if not _is_double(trace, whole[:i], entries, canvas)]
+            selection.curves.append(trace)
+    whole = completed(selection.curves, canvas)
+    kept = [
+        i for i, trace in enumerate(whole) if not _is_duplicate(trace, whole[:i], entries, canvas)
+    ]
     for i in kept[::-1]:
-        others = [sifted.curves[j] for j in kept if j != i]
-        if len(others) >= max(len(entries), 1) and _is_spare(whole[i], others, canvas):
+        others = [selection.curves[j] for j in kept if j != i]
+        if len(others) >= max(len(entries), 1) and _is_redundant(whole[i], others, canvas):
             kept.remove(i)
-    curves, strays = reunited([(sifted.curves[i], whole[i]) for i in kept], sifted.strays, canvas)
-    if len(kept) < len(whole) or len(strays) < len(sifted.strays):
+    curves, leftovers = with_branches(
+        [(selection.curves[i], whole[i]) for i in kept], selection.leftovers, canvas
+    )
+    if len(kept) < len(whole) or len(leftovers) < len(selection.leftovers):
         whole = completed(uncrossed(curves, canvas), canvas)
-    return Sifted(sharpened(whole, canvas), sifted.guides, strays)
+    return Selection(sharpened(whole, canvas), selection.guides, leftovers)
 
 
-def _is_double(trace: Trace, earlier: list[Trace], entries: list[Entry], canvas: Canvas) -> bool:
+def _is_duplicate(
+    trace: Trace, earlier: list[Trace], entries: list[LegendEntry], canvas: Canvas
+) -> bool:
     """Whether it lies along another curve from end to end."""
     points = np.column_stack([trace.columns, trace.rows])
     return not _claims_entry(trace, earlier, entries, canvas) and any(
@@ -64,24 +72,26 @@ def _is_double(trace: Trace, earlier: list[Trace], entries: list[Entry], canvas:
     )
 
 
-def _is_spare(trace: Trace, others: list[Trace], canvas: Canvas) -> bool:
+def _is_redundant(trace: Trace, others: list[Trace], canvas: Canvas) -> bool:
     """Whether its ink is scant and all near other curves: their markers' rims, or mixed colours."""
     apart_px = _apart_px(trace, others, 1 + 0.008 * canvas.size)
     scant = trace.chain.length < 0.6 * min(other.chain.length for other in others)
     return (scant or trace.seen.sum() < 0.45 * len(trace.columns)) and apart_px < 0.05 * canvas.size
 
 
-def _is_hidden(trace: Trace, sifted: Sifted, entries: list[Entry], canvas: Canvas) -> bool:
+def _is_hidden(
+    trace: Trace, selection: Selection, entries: list[LegendEntry], canvas: Canvas
+) -> bool:
     """Whether a straight line is the visible end of a listed curve that lies under another."""
     ends = trace.chain.points[[0, -1]]
     return (
         len(trace.columns) < 0.7 * len(trace.y)
-        and _claims_entry(trace, sifted.curves, entries, canvas)
-        and any(curve.distances(ends).min() < 3 + trace.chain.width for curve in sifted.curves)
+        and _claims_entry(trace, selection.curves, entries, canvas)
+        and any(curve.distances(ends).min() < 3 + trace.chain.width for curve in selection.curves)
     )
 
 
-def _is_inert(trace: Trace, traces: list[Trace], canvas: Canvas) -> bool:
+def _is_constant_mass(trace: Trace, traces: list[Trace], canvas: Canvas) -> bool:
     """Whether a level line is a specimen that loses nothing: it starts and ends with a curve."""
     return (
         trace.chain.is_level
@@ -128,7 +138,9 @@ def _is_bracket(trace: Trace, traces: list[Trace], canvas: Canvas) -> bool:
     )
 
 
-def _claims_entry(trace: Trace, earlier: list[Trace], entries: list[Entry], canvas: Canvas) -> bool:
+def _claims_entry(
+    trace: Trace, earlier: list[Trace], entries: list[LegendEntry], canvas: Canvas
+) -> bool:
     """Whether the legend lists its colour, and no other curve has that colour."""
     return any(
         colour_gap(trace, entry.colour, canvas) < 1.0
@@ -140,7 +152,7 @@ def _claims_entry(trace: Trace, earlier: list[Trace], entries: list[Entry], canv
     )
 
 
-def _rival(trace: Trace, entry: Entry, canvas: Canvas) -> float:
+def _rival(trace: Trace, entry: LegendEntry, canvas: Canvas) -> float:
     return max(colour_gap(trace, entry.colour, canvas) + 0.3, 0.6)
 
 
@@ -156,7 +168,7 @@ def _apart_px(trace: Trace, others: list[Trace], margin: float) -> float:
     return float(shares[away > margin + trace.chain.width / 2].sum() * dashes)
 
 
-def _is_echo(trace: Trace, earlier: list[Trace], canvas: Canvas) -> bool:
+def _is_fringe(trace: Trace, earlier: list[Trace], canvas: Canvas) -> bool:
     """Whether a trace is only the fringe or the markers of others, or a blend of their colours."""
     if not earlier:
         return False
@@ -168,10 +180,10 @@ def _is_echo(trace: Trace, earlier: list[Trace], canvas: Canvas) -> bool:
     return _apart_px(trace, earlier, 3) < min(0.3 * trace.chain.length, 0.15 * canvas.size)
 
 
-def _is_scrap(trace: Trace, widest: int, sifted: Sifted, canvas: Canvas) -> bool:
+def _is_fragment(trace: Trace, widest: int, selection: Selection, canvas: Canvas) -> bool:
     """Whether it has too little ink of its own for a curve, and no colour of its own either."""
-    if not sifted.curves:
+    if not selection.curves:
         return False
     coloured = angle_deg(trace.hue, np.ones(3)) > 12
-    own_colour = coloured and all(angle_deg(trace.hue, t.hue) > 15 for t in sifted.curves)
-    return not own_colour and _apart_px(trace, sifted.curves, 2) < 0.3 * widest
+    own_colour = coloured and all(angle_deg(trace.hue, t.hue) > 15 for t in selection.curves)
+    return not own_colour and _apart_px(trace, selection.curves, 2) < 0.3 * widest

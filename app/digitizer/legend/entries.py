@@ -7,11 +7,11 @@ import numpy as np
 
 from app.arrays import Floats
 from app.digitizer.page.prepare import Box, around, stretches
-from app.digitizer.page.words import Marks, Word
+from app.digitizer.page.words import Components, Word
 
 
 @dataclass(frozen=True)
-class Entry:
+class LegendEntry:
     label: str
     text: Box
     swatch: Box
@@ -25,16 +25,18 @@ class Entry:
         return around([self.text, self.swatch])
 
 
-def make_entry(marks: Marks, label: str, text: Box, swatch: Box) -> Entry:
+def make_entry(marks: Components, label: str, text: Box, swatch: Box) -> LegendEntry:
     thickness = (marks.labels[swatch.area] > 0).sum(axis=0)
     pieces = np.diff(stretches(thickness > 0))
     lone = swatch.width < 1.6 * swatch.height
     marker = lone or thickness.max() > 2 + 1.5 * np.percentile(thickness[thickness > 0], 25)
     piece_px = float(pieces.mean()) if len(pieces) > 1 or lone else np.inf
-    return Entry(label, text, swatch, marks.colour(swatch), piece_px, bool(marker))
+    return LegendEntry(label, text, swatch, marks.colour(swatch), piece_px, bool(marker))
 
 
-def is_credible(entry: Entry, entries: list[Entry], marks: Marks, size: float) -> bool:
+def is_plausible(
+    entry: LegendEntry, entries: list[LegendEntry], marks: Components, size: float
+) -> bool:
     """A letter may pass for a marker, and a wiggle for a label; but not in a list."""
     if re.fullmatch(r"\d+[.,]\d+ ?(?:%|mg|°C)?", entry.label):
         return _is_listed(entry, entries, size)  # A result, after its minus or equals sign.
@@ -45,7 +47,7 @@ def is_credible(entry: Entry, entries: list[Entry], marks: Marks, size: float) -
     return plain or _is_listed(entry, entries, size)
 
 
-def _is_listed(entry: Entry, entries: list[Entry], size: float) -> bool:
+def _is_listed(entry: LegendEntry, entries: list[LegendEntry], size: float) -> bool:
     for other in (other for other in entries if other is not entry):
         across, down = abs(other.swatch.x - entry.swatch.x), abs(other.swatch.y - entry.swatch.y)
         unlike = np.ptp(other.colour - entry.colour) > 20
@@ -54,7 +56,9 @@ def _is_listed(entry: Entry, entries: list[Entry], size: float) -> bool:
     return False
 
 
-def with_neighbours(entries: list[Entry], texts: list[Box], marks: Marks) -> list[Entry]:
+def with_neighbours(
+    entries: list[LegendEntry], texts: list[Box], marks: Components
+) -> list[LegendEntry]:
     """Adds the lines above and below an entry whose swatches touch a grid line or a curve."""
     entries = list(entries)
     for entry in entries:  # The list grows as it is walked, a line at a time.
@@ -74,14 +78,14 @@ def with_neighbours(entries: list[Entry], texts: list[Box], marks: Marks) -> lis
     return entries
 
 
-def is_marker(marks: Marks, mark: int) -> bool:
+def is_marker(marks: Components, mark: int) -> bool:
     shape = marks.shape(mark)
     if not 0.65 < shape.shape[0] / shape.shape[1] < 1.5:
         return False
     return bool(marks.plain[mark] or (shape & shape[:, ::-1]).sum() > 0.7 * shape.sum())
 
 
-def is_line(marks: Marks, mark: int, size: float) -> bool:
+def is_line(marks: Components, mark: int, size: float) -> bool:
     """Whether a mark is a level dash, or a marker with such a dash coming out of its middle."""
     shape = marks.shape(mark)
     height, width = shape.shape
@@ -94,7 +98,7 @@ def is_line(marks: Marks, mark: int, size: float) -> bool:
     return bool(thin.mean() > 0.25 and (thin[:2].all() or thin[-2:].all()))
 
 
-def without_swatch(marks: Marks, word: Word, size: float) -> Word | None:
+def without_swatch(marks: Components, word: Word, size: float) -> Word | None:
     """The label alone, where its swatch stands so close that the two were grouped."""
     order = sorted(word.marks, key=lambda mark: marks.boxes[mark, 0])
     start, line_px = 0, 0
@@ -111,7 +115,7 @@ def without_swatch(marks: Marks, word: Word, size: float) -> Word | None:
     return marks.word(order[start:]) if order[start:] else None
 
 
-def find_swatch(marks: Marks, word: Word, size: float) -> list[int]:
+def find_swatch(marks: Components, word: Word, size: float) -> list[int]:
     """The marks of the line or marker that stands level with a label, just before it."""
     box, size = word.box, max(min(word.size, 1.5 * size), 0.7 * size)
     zone = Box(round(box.left - 9 * size), box.top, box.left, box.bottom).grown(size / 2)

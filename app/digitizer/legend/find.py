@@ -9,17 +9,17 @@ import numpy as np
 from app.arrays import Bools
 from app.digitizer.axes.panels import Panel
 from app.digitizer.legend.entries import (
-    Entry,
+    LegendEntry,
     find_swatch,
-    is_credible,
     is_line,
     is_marker,
+    is_plausible,
     make_entry,
     with_neighbours,
     without_swatch,
 )
 from app.digitizer.page.prepare import Box, Pixels, around, stretches
-from app.digitizer.page.words import Marks, Word
+from app.digitizer.page.words import Components, Word
 
 _INKED = 16
 _NEAREST_LINES = 5
@@ -70,19 +70,19 @@ MAX_READINGS = 40
 
 
 @dataclass(frozen=True)
-class Lettering:
-    entries: list[Entry]
+class PlotText:
+    entries: list[LegendEntry]
     hidden: Pixels
     """True where text or a legend covers the plot."""
 
 
-def find_lettering(marks: Marks, panels: list[Panel]) -> Lettering:
+def find_plot_text(marks: Components, panels: list[Panel]) -> PlotText:
     size = panels[0].letter_px
     erased = np.zeros(marks.count, bool)
     for label in (label for panel in panels for label in panel.labels):
         erased[marks.within(label)] = True
     phrases = _phrases(marks, size, ~erased)
-    entries: list[Entry] = []
+    entries: list[LegendEntry] = []
     texts: list[Box] = []
     budget = MAX_READINGS
     swatches = [[] if word.turned else find_swatch(marks, word, size) for word in phrases]
@@ -110,7 +110,7 @@ def find_lettering(marks: Marks, panels: list[Panel]) -> Lettering:
                 entries.append(make_entry(marks, text, phrase.box, line))
         texts.append(phrase.box)
         erased[[*phrase.marks, *swatch, *marks.within(phrase.box.grown(1))]] = True
-    entries = [entry for entry in entries if is_credible(entry, entries, marks, size)]
+    entries = [entry for entry in entries if is_plausible(entry, entries, marks, size)]
     entries = with_neighbours(entries, texts, marks)
     entries.sort(key=lambda entry: (entry.box.top, entry.box.left))
     hidden = marks.covered_by(erased)
@@ -120,11 +120,11 @@ def find_lettering(marks: Marks, panels: list[Panel]) -> Lettering:
         _hide_boxes(hidden, marks, panel, texts, entries)
         for inset in panel.insets:
             hidden[inset.area] = True
-    return Lettering(entries, hidden)
+    return PlotText(entries, hidden)
 
 
 def _hide_boxes(
-    hidden: Pixels, marks: Marks, panel: Panel, texts: list[Box], entries: list[Entry]
+    hidden: Pixels, marks: Components, panel: Panel, texts: list[Box], entries: list[LegendEntry]
 ) -> None:
     """All of a legend's box, and the outline of a note's, which may have curves inside."""
     boxes: list[Box] = []
@@ -150,7 +150,7 @@ def _margin(box: Box, texts: list[Box]) -> int:
     )
 
 
-def _phrases(marks: Marks, size: float, free: Bools) -> list[Word]:
+def _phrases(marks: Components, size: float, free: Bools) -> list[Word]:
     widths, heights = (marks.boxes[:, 2:] - marks.boxes[:, :2]).T
     wide = np.flatnonzero((widths > 1.2 * size) & (widths > 1.5 * heights) & (heights < 2 * size))
     possible = free & (heights < 2.6 * size) & (widths < 12 * size)
@@ -166,7 +166,7 @@ def _phrases(marks: Marks, size: float, free: Bools) -> list[Word]:
     return [word for word in words if word and 0.45 * size < word.size < 2.8 * size]
 
 
-def _whole_label(marks: Marks, label: Word, phrases: list[Word]) -> Word:
+def _whole_label(marks: Components, label: Word, phrases: list[Word]) -> Word:
     """With the words that follow it. A typewriter font has spaces wider than its letters."""
     for word in sorted(phrases, key=lambda word: word.box.left):
         between = Box(label.box.right, label.box.top, word.box.left, label.box.bottom)
@@ -181,13 +181,13 @@ def _whole_label(marks: Marks, label: Word, phrases: list[Word]) -> Word:
     return label
 
 
-def _stands_alone(marks: Marks, word: Word) -> bool:
+def _stands_alone(marks: Components, word: Word) -> bool:
     """Whether nothing follows a mark, which makes it a one-letter label and no curve's marker."""
     after = Box(word.box.right, word.box.top, word.box.right + word.size, word.box.bottom)
     return not marks.plain[word.marks[0]] and not marks.labels[after.area].any(axis=0).mean() > 0.3
 
 
-def _has_letters(marks: Marks, word: Word) -> bool:
+def _has_letters(marks: Components, word: Word) -> bool:
     shaped = [m for m in word.marks if not marks.plain[m]]
     if len(shaped) < 0.3 * len(word.marks):
         return False
@@ -195,7 +195,7 @@ def _has_letters(marks: Marks, word: Word) -> bool:
     return np.ptp(sizes, axis=0).max() > 1 or not all(is_marker(marks, m) for m in shaped)
 
 
-def _is_plainly_text(marks: Marks, word: Word) -> bool:
+def _is_plainly_text(marks: Components, word: Word) -> bool:
     """Many unlike shapes on one baseline, which spares a reading."""
     shaped = [mark for mark in word.marks if not marks.plain[mark]]
     feet = marks.boxes[shaped, 2 if word.turned else 3]
@@ -203,7 +203,7 @@ def _is_plainly_text(marks: Marks, word: Word) -> bool:
     return len(shaped) >= 4 and on_line.mean() > 0.65 and not word.turned
 
 
-def _text_of(marks: Marks, word: Word, has_swatch: bool) -> str | None:
+def _text_of(marks: Components, word: Word, has_swatch: bool) -> str | None:
     for turns in (1, 3) if word.turned else (0,):
         text, confidence = marks.read(word.box, turns)
         letters = re.sub(r"[\W_]", "", text)

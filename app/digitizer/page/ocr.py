@@ -20,7 +20,7 @@ _HEIGHT_PX = 48
 _MAX_WIDTH_PX = 1200
 
 
-class Reading(NamedTuple):
+class OcrText(NamedTuple):
     text: str
     confidence: float
 
@@ -41,7 +41,7 @@ def _recogniser() -> tuple[Any, list[str]]:
     return session, ["", *alphabet, " "]
 
 
-def read_line(ink: Pixels, box: Box, turns: int = 0) -> Reading:
+def read_line(ink: Pixels, box: Box, turns: int = 0) -> OcrText:
     """The text in a box, after `turns` quarter turns clockwise."""
     crop = np.rot90(ink[box.grown(1).area], -turns).astype(np.float32)
     margin = max(1, round(0.16 * len(crop)))
@@ -51,11 +51,11 @@ def read_line(ink: Pixels, box: Box, turns: int = 0) -> Reading:
     return _recognise(cv2.resize(crop, (width, _HEIGHT_PX), interpolation=smoothing))
 
 
-def _recognise(crop: Pixels) -> Reading:
+def _recognise(crop: Pixels) -> OcrText:
     session, alphabet = _recogniser()
     batch = np.repeat((1 - 2 * crop.clip(0, 1))[None, None], 3, axis=1)
     chances = session.run(None, {session.get_inputs()[0].name: batch})[0][0]
     best = chances.argmax(axis=1)
     kept = (best != 0) & (np.diff(best, prepend=0) != 0)  # CTC: drop blanks and repeats.
     text = unicodedata.normalize("NFKC", "".join(alphabet[i] for i in best[kept])).strip()
-    return Reading(text, float(chances.max(axis=1)[kept].mean()) if text else 0.0)
+    return OcrText(text, float(chances.max(axis=1)[kept].mean()) if text else 0.0)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from app.arrays import Bools, Ints
-from app.digitizer.page.ocr import Reading, read_line
+from app.digitizer.page.ocr import OcrText, read_line
 from app.digitizer.page.prepare import Box, Page, Pixels, around, square
 
 MIN_LETTER_PX = 5
@@ -27,7 +27,7 @@ class Word:
         return self.box.width if self.turned else self.box.height
 
 
-class Marks:
+class Components:
     """The connected patches of ink. Mark 0 is the paper."""
 
     def __init__(self, page: Page) -> None:
@@ -38,7 +38,7 @@ class Marks:
         self.labels: Pixels = labels
         self.boxes: Pixels = np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]])
         self.areas: Pixels = stats[:, 4]
-        self._readings: dict[tuple[Box, int], Reading] = {}
+        self._readings: dict[tuple[Box, int], OcrText] = {}
 
     def box(self, mark: int) -> Box:
         return Box(*self.boxes[mark].tolist())
@@ -51,7 +51,7 @@ class Marks:
         own = chosen[self.labels]
         return cv2.dilate(own.view(np.uint8), square(5)).view(bool) & ((self.labels == 0) | own)
 
-    def read(self, box: Box, turns: int = 0) -> Reading:
+    def read(self, box: Box, turns: int = 0) -> OcrText:
         if (box, turns) not in self._readings:
             self._readings[box, turns] = read_line(self.page.ink, box, turns)
         return self._readings[box, turns]
@@ -105,7 +105,7 @@ class Marks:
     def grouped(
         self, *, turned: bool, gap: float, among: Ints | None = None, twin_gap: float = 0
     ) -> list[Word]:
-        """Marks side by side, within `gap` letter heights, or `twin_gap` if equally tall."""
+        """Components side by side, within `gap` letter heights, or `twin_gap` if equally tall."""
         left, top, right, bottom = self.boxes.T[[1, 0, 3, 2] if turned else [0, 1, 2, 3]]
         height = bottom - top
         small = (height < 0.09 * max(self.labels.shape)) & (right - left < 9 * height + 12)

@@ -7,9 +7,9 @@ import numpy as np
 
 from app.arrays import Floats
 from app.digitizer.axes.calibrate import Axis
-from app.digitizer.curves.assign import Series, colour_gap, is_step_like
+from app.digitizer.curves.assign import PlottedCurve, colour_gap, is_step_like
 from app.digitizer.curves.uncross import may_be_swapped
-from app.digitizer.legend.entries import Entry
+from app.digitizer.legend.entries import LegendEntry
 from app.digitizer.page.prepare import square, stretches
 from app.digitizer.tracing.chains import Chain
 from app.digitizer.tracing.colours import direction
@@ -19,7 +19,7 @@ from app.digitizer.tracing.trace import Trace, resampled
 _UNREAD = "Some lines belong to no curve that was read. Give a colour or a region."
 
 
-def check_trace(series: Series, every: list[Series], canvas: Canvas) -> Iterator[str]:
+def check_trace(series: PlottedCurve, every: list[PlottedCurve], canvas: Canvas) -> Iterator[str]:
     trace, height = series.trace, len(canvas.cover)
     widest = max(len(one.trace.columns) for one in every)
     late = trace.columns[0] - min(one.trace.columns[0] for one in every)
@@ -90,9 +90,9 @@ def _is_clipped(trace: Trace, start: int, stop: int, canvas: Canvas) -> bool:
     return bool(at_edge and np.abs(trace.y[[start - 5, stop + 4]] - ends).min() > 5)
 
 
-def check_ink(strays: list[Chain], traces: list[Trace], canvas: Canvas) -> Iterator[str]:
+def check_ink(leftovers: list[Chain], traces: list[Trace], canvas: Canvas) -> Iterator[str]:
     """Lines left over mean a curve that was missed, or a part of one."""
-    lines = [chain for chain in strays if not chain.is_ruled or _is_dash(chain, canvas)]
+    lines = [chain for chain in leftovers if not chain.is_ruled or _is_dash(chain, canvas)]
     if not lines or not traces:
         return
     points = np.concatenate([chain.points for chain in lines])
@@ -116,7 +116,10 @@ def _is_dash(chain: Chain, canvas: Canvas) -> bool:
 
 
 def check_legend(
-    entries: list[Entry], matched: list[Entry | None], guides: list[Trace], canvas: Canvas
+    entries: list[LegendEntry],
+    matched: list[LegendEntry | None],
+    guides: list[Trace],
+    canvas: Canvas,
 ) -> Iterator[str]:
     for entry in entries:
         if any(entry is other for other in matched) or _is_a_rule(entry, canvas):
@@ -125,7 +128,7 @@ def check_legend(
             yield f'No curve was found for "{entry.label}" in the legend.'
 
 
-def _is_a_rule(entry: Entry, canvas: Canvas) -> bool:
+def _is_a_rule(entry: LegendEntry, canvas: Canvas) -> bool:
     """Whether the ink of an entry's colour lies in one row or one column."""
     strength = strength_of(canvas.unerased)
     alike = canvas.unerased @ direction(canvas.paper - entry.colour) > 0.99 * strength
@@ -152,7 +155,7 @@ def check_pixels(lines: list[Chain], traces: list[Trace], canvas: Canvas) -> Ite
         yield _UNREAD
 
 
-def check_together(series: list[Series], axes: list[Axis], canvas: Canvas) -> Iterator[str]:
+def check_together(series: list[PlottedCurve], axes: list[Axis], canvas: Canvas) -> Iterator[str]:
     """Each axis has curves that are told apart. A legend that names one names each, once."""
     for axis in axes:
         if axis.kind in ("TG", "DTG") and not any(one.axis is axis for one in series):

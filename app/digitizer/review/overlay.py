@@ -29,7 +29,7 @@ def draw_overlay(data: bytes, digitized: Digitized) -> bytes:
     for line, colour in zip(lines, colours, strict=True):
         pen.line(line.ravel().tolist(), colour, 2)
     for i, line in enumerate(lines):
-        spot = _loneliest(line, lines[:i] + lines[i + 1 :])
+        spot = _most_isolated(line, lines[:i] + lines[i + 1 :])
         pen.circle(spot, 13, colours[i], "white")
         pen.text(spot, str(i + 1), "white", ImageFont.load_default(17), anchor="mm")
     png = io.BytesIO()
@@ -37,7 +37,7 @@ def draw_overlay(data: bytes, digitized: Digitized) -> bytes:
     return png.getvalue()
 
 
-def _loneliest(line: Floats, others: list[Floats]) -> tuple[float, float]:
+def _most_isolated(line: Floats, others: list[Floats]) -> tuple[float, float]:
     """The point of a line that is furthest from the others, where its number is unambiguous."""
     points = line[::5]
     rest = np.concatenate([line[[0, -1]], *(other[::5] for other in others)])

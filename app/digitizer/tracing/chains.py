@@ -91,7 +91,7 @@ class Chain:
         return steps / np.maximum(np.hypot(*steps.T), max(5.0, 1.5 * self.width))[:, None]
 
 
-class _Table:
+class _ChainArrays:
     """The chains' properties as arrays, to price many links at once."""
 
     def __init__(self, chains: list[Chain], canvas: Canvas) -> None:
@@ -106,7 +106,7 @@ class _Table:
         self.solid = (self.piece > 4 * self.gap) & (self.length > 3 * self.gap)
         self.dashed = (self.free_ends >= 2) & (self.piece < 2 * self.gap)
 
-    def unlikeness(self, a: Ints, b: Ints) -> Floats:
+    def style_distance(self, a: Ints, b: Ints) -> Floats:
         """0 for two chains in one line style, about 3 for plainly different ones."""
 
         def ratio(values: Floats, slack: float) -> Floats:
@@ -149,7 +149,7 @@ def _joined(chains: list[Chain], first: int, following: dict[int, int]) -> Chain
 
 
 def _link_costs(chains: list[Chain], canvas: Canvas) -> tuple[list[int], list[int], Floats]:
-    table = _Table(chains, canvas)
+    table = _ChainArrays(chains, canvas)
     centre = table.starts[:, 0] + table.ends[:, 0]
     ahead = table.starts[:, 0] - table.ends[:, :1]
     reachable = (ahead > -1 - table.width[:, None]) & (ahead < 3 * table.gap)
@@ -168,14 +168,14 @@ def _link_costs(chains: list[Chain], canvas: Canvas) -> tuple[list[int], list[in
         (0.35 * distance + 0.8 * blank) / table.gap
         + veer / (1.5 + 0.5 * width + 0.3 * distance)
         + 2.5 * turn
-        + table.unlikeness(a, b)
+        + table.style_distance(a, b)
         + 1.0 * ((table.solid[a] | table.solid[b]) & (blank > 2))
     )
     return a.tolist(), b.tolist(), costs
 
 
 def _sideways(heading: Floats, step: Floats, width: Floats) -> Floats:
-    """How far a step strays from a heading, or goes against it."""
+    """How far a step leftovers from a heading, or goes against it."""
     across = np.abs(heading[:, 0] * step[:, 1] - heading[:, 1] * step[:, 0])
     return 0.6 * across + np.maximum(-(heading * step).sum(axis=1) - width, 0)
 
@@ -183,7 +183,7 @@ def _sideways(heading: Floats, step: Floats, width: Floats) -> Floats:
 def best_route(chains: list[Chain], canvas: Canvas) -> list[Chain]:
     """The chains, from left to right, that hold the most ink for the least jumping."""
     chains = sorted(chains, key=lambda chain: chain.points[0, 0])
-    table = _Table(chains, canvas)
+    table = _ChainArrays(chains, canvas)
     worth = table.length + np.minimum(table.width, table.length) * table.dashed
     totals, previous = worth.copy(), np.full(len(chains), -1)
     for j in range(1, len(chains)):
@@ -200,7 +200,7 @@ def best_route(chains: list[Chain], canvas: Canvas) -> list[Chain]:
             [0.25 * distance + 0.8 * far, 0.2 * distance + 0.25 * far, 0.04 * run + 0.2 * rise],
         )
         cost += 2 * np.maximum(overlap[i], 0) + 1
-        cost += table.unlikeness(i, np.full(len(i), j)) * np.minimum(
+        cost += table.style_distance(i, np.full(len(i), j)) * np.minimum(
             0.4 * np.minimum(totals[i], worth[j]), 0.12 * canvas.size
         )
         best = int((totals[i] - cost).argmax())

@@ -1,7 +1,7 @@
 """Splits a panel's ink by hue.
 
 A soft edge, a thin line and a transparent one all mix their colour with the paper's. That
-changes the length of the stain (paper minus pixel) but not its direction, so hues are directions.
+changes the length of the contrast (paper minus pixel) but not its direction, so hues are directions.
 """
 
 from dataclasses import dataclass
@@ -27,8 +27,8 @@ class Layer:
     """Of the masked pixels and their soft edges; 0 elsewhere."""
 
 
-def direction(stain: Pixels) -> Pixels:
-    return stain / np.maximum(strength_of(stain), 1e-6)[..., None]
+def direction(contrast: Pixels) -> Pixels:
+    return contrast / np.maximum(strength_of(contrast), 1e-6)[..., None]
 
 
 def angle_deg(one: Floats, other: Floats) -> float:
@@ -38,11 +38,11 @@ def angle_deg(one: Floats, other: Floats) -> float:
 def split_by_hue(canvas: Canvas, listed: list[Floats]) -> list[Layer]:
     strength = canvas.strength
     rows, columns = np.nonzero(strength > FAINT)
-    stains = canvas.stain[rows, columns]
+    contrasts = canvas.contrast[rows, columns]
     # JPEG stores colour at half size, so a line's true hue is the sum across its smear.
-    spread = cv2.GaussianBlur(canvas.stain, (0, 0), 1.3 if canvas.noisy else 1.0)[rows, columns]
+    spread = cv2.GaussianBlur(canvas.contrast, (0, 0), 1.3 if canvas.noisy else 1.0)[rows, columns]
     around = direction(spread)
-    own = around if canvas.noisy else direction(stains)
+    own = around if canvas.noisy else direction(contrasts)
     peak = cv2.dilate(strength, square(3))
     level = strength[rows, columns]
     core = (level > 2.5 * FAINT) & (level > 0.8 * peak[rows, columns])
@@ -52,7 +52,7 @@ def split_by_hue(canvas: Canvas, listed: list[Floats]) -> list[Layer]:
         return []
     for colour in listed[:MAX_HUES] if canvas.noisy else ():
         # Thin lines side by side smear into one crowd, but their swatches stand clear.
-        hue = direction(canvas.stain_of(colour)).astype(np.float32)
+        hue = direction(canvas.contrast_of(colour)).astype(np.float32)
         if (hues @ hue).max() < np.cos(np.radians(9)):
             hues = np.vstack([hues, hue])
     closeness = own @ hues.T
@@ -104,8 +104,10 @@ def _lines_of(layer: Pixels, peak: Pixels, canvas: Canvas) -> Pixels:
 
 def _in_shades(hue: Floats, listed: list[Floats], canvas: Canvas) -> bool:
     """Whether the legend lists a hue both pale and dark."""
-    stains = [canvas.stain_of(colour) for colour in listed]
-    shades = [float(strength_of(stain)) for stain in stains if angle_deg(stain, hue) < 8]
+    contrasts = [canvas.contrast_of(colour) for colour in listed]
+    shades = [
+        float(strength_of(contrast)) for contrast in contrasts if angle_deg(contrast, hue) < 8
+    ]
     return bool(shades) and max(shades) > 1.3 * min(shades)
 
 

@@ -17,7 +17,7 @@ _PALE = 200
 
 @dataclass(frozen=True)
 class Canvas:
-    stain: Pixels
+    contrast: Pixels
     """(rows, columns, 3): the paper's colour minus the pixel's, where a curve may be."""
     unerased: Pixels
     """The same, with the straight lines still in it."""
@@ -34,7 +34,7 @@ class Canvas:
 
     @cached_property
     def strength(self) -> Pixels:
-        return strength_of(self.stain)
+        return strength_of(self.contrast)
 
     @cached_property
     def smoothed(self) -> Pixels:
@@ -46,13 +46,13 @@ class Canvas:
         """The distance from each pixel to the nearest cover."""
         return cv2.distanceTransform((~self.cover).view(np.uint8), cv2.DIST_L2, 3)
 
-    def stain_of(self, colour: Floats) -> Floats:
+    def contrast_of(self, colour: Floats) -> Floats:
         """What ink of this colour takes from the paper."""
         return np.maximum(self.paper - colour, 0)
 
     def ink_of(self, hue: Floats) -> Pixels:
         """The strength of the pixels of about one hue."""
-        along = self.stain @ hue.astype(np.float32)
+        along = self.contrast @ hue.astype(np.float32)
         return along * (along > np.cos(np.radians(20 if self.noisy else 11)) * self.strength)
 
     @property
@@ -69,8 +69,8 @@ class Canvas:
         return max(12.0, 0.024 * self.size, self.letter_px)
 
 
-def strength_of(stain: Pixels) -> Pixels:
-    return np.sqrt(np.einsum("...c,...c", stain, stain))
+def strength_of(contrast: Pixels) -> Pixels:
+    return np.sqrt(np.einsum("...c,...c", contrast, contrast))
 
 
 def sample(image: Pixels, x: Floats, y: Floats) -> Pixels:
@@ -82,24 +82,24 @@ def sample(image: Pixels, x: Floats, y: Floats) -> Pixels:
 def make_canvas(page: Page, panel: Panel, hidden: Pixels) -> Canvas:
     rgb, hidden = page.rgb[panel.frame.area], hidden[panel.frame.area]
     paper = np.median(rgb[::5, ::5], axis=(0, 1))
-    stain = cv2.subtract(_backdrop(rgb, paper), rgb).astype(np.float32)
-    strength = strength_of(stain)
+    contrast = cv2.subtract(_backdrop(rgb, paper), rgb).astype(np.float32)
+    strength = strength_of(contrast)
     noisy = _is_noisy(strength)
-    stain[hidden | (strength < FAINT / 2)] = 0
-    unerased = stain.copy()
-    level = _rules(stain, hidden)
-    upright = _rules(stain.swapaxes(0, 1), hidden.T)
+    contrast[hidden | (strength < FAINT / 2)] = 0
+    unerased = contrast.copy()
+    level = _rules(contrast, hidden)
+    upright = _rules(contrast.swapaxes(0, 1), hidden.T)
     cover = hidden | (strength > 0.8 * _PALE)
-    for view, rules in ((stain, level), (stain.swapaxes(0, 1), upright)):
+    for view, rules in ((contrast, level), (contrast.swapaxes(0, 1), upright)):
         for row, colour in rules.items():
             _erase_rule(view, row, colour, noisy)
-    for view, rules in ((stain, level), (stain.swapaxes(0, 1), upright)):
+    for view, rules in ((contrast, level), (contrast.swapaxes(0, 1), upright)):
         _erase_ticks(view, rules, panel.letter_px)
-    cover |= strength_of(stain) > 2 * FAINT
-    dark = np.zeros(len(stain), bool)
+    cover |= strength_of(contrast) > 2 * FAINT
+    dark = np.zeros(len(contrast), bool)
     dark[[row for row, colour in level.items() if strength_of(colour) > 0.8 * _PALE]] = True
     rows = tuple((stretches(dark).mean(axis=1) - 0.5).tolist())
-    return Canvas(stain, unerased, paper, cover, hidden, rows, noisy, panel.letter_px)
+    return Canvas(contrast, unerased, paper, cover, hidden, rows, noisy, panel.letter_px)
 
 
 def _backdrop(rgb: Pixels, paper: Floats) -> Pixels:
@@ -120,20 +120,20 @@ def _is_noisy(strength: Pixels) -> bool:
     return bool(ring.any() and (strength[ring] > 3).mean() > 0.2)
 
 
-def _tint(stain: Pixels) -> Pixels:
-    """How far from grey a stain is."""
-    return strength_of(stain - stain.mean(axis=-1, keepdims=True))
+def _tint(contrast: Pixels) -> Pixels:
+    """How far from grey a contrast is."""
+    return strength_of(contrast - contrast.mean(axis=-1, keepdims=True))
 
 
-def _rules(stain: Pixels, hidden: Pixels) -> dict[int, Floats]:
-    """The rows that a line, solid or dashed, crosses from side to side, each with its stain."""
-    inked = strength_of(stain) > FAINT / 2
+def _rules(contrast: Pixels, hidden: Pixels) -> dict[int, Floats]:
+    """The rows that a line, solid or dashed, crosses from side to side, each with its contrast."""
+    inked = strength_of(contrast) > FAINT / 2
     width = inked.shape[1]
     rules = {}
     for row in np.flatnonzero(inked.mean(axis=1) > 0.2):
-        colour = np.median(stain[row, inked[row]], axis=0)
+        colour = np.median(contrast[row, inked[row]], axis=0)
         level = strength_of(colour)
-        like = inked[row] & (strength_of(stain[row] - colour) < 0.45 * level + 10)
+        like = inked[row] & (strength_of(contrast[row] - colour) < 0.45 * level + 10)
         grey = _tint(colour) < 0.1 * level + 4
         dashed = len(stretches(like)) > 25
         coverable = (grey and level < _PALE) or (dashed and (grey or like.mean() > 0.4))
@@ -141,26 +141,26 @@ def _rules(stain: Pixels, hidden: Pixels) -> dict[int, Floats]:
         gaps = np.diff(stretches(blank)).max(initial=0)
         pale_grid = grey and level < 0.6 * _PALE and like.mean() > 0.5
         if gaps <= (0.3 if pale_grid else 0.024) * width + 2 and like.mean() > 0.15:
-            rules[int(row)] = colour * np.percentile(strength_of(stain[row, like]), 85) / level
+            rules[int(row)] = colour * np.percentile(strength_of(contrast[row, like]), 85) / level
     return rules
 
 
-def _erase_rule(stain: Pixels, row: int, colour: Floats, noisy: bool) -> None:
+def _erase_rule(contrast: Pixels, row: int, colour: Floats, noisy: bool) -> None:
     """Keeps what is darker than the line or of another hue, and clears its soft edges."""
     level = strength_of(colour)
     for rows, most in ((slice(row, row + 1), 1.3), (slice(max(row - 1, 0), row + 2), 0.55)):
-        pixels = stain[rows]
+        pixels = contrast[rows]
         along = pixels @ colour / level
         aside = strength_of(pixels - along[..., None] * colour / level)
         slack = 22 if noisy else 10
         pixels[(along < most * level + slack) & (aside < slack + 0.06 * along)] = 0
 
 
-def _erase_ticks(stain: Pixels, rules: dict[int, Floats], letter_px: float) -> None:
+def _erase_ticks(contrast: Pixels, rules: dict[int, Floats], letter_px: float) -> None:
     """Clears the short stubs that stand on the lines at the top and the bottom."""
     depth = round(1.6 * letter_px) + 4
-    for start in (0, max(len(stain) - depth, 0)):
-        band = stain[start : start + depth]
+    for start in (0, max(len(contrast) - depth, 0)):
+        band = contrast[start : start + depth]
         lines = [row - start for row in rules if 0 <= row - start < depth]
         if not lines:
             continue

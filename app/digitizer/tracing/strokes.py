@@ -25,7 +25,7 @@ class Stroke:
 
 
 @dataclass(frozen=True)
-class _Runs:
+class _ColumnRuns:
     """The unbroken vertical runs of ink, column by column."""
 
     x: Ints
@@ -95,15 +95,15 @@ def _without_holes(mask: Pixels, letter_px: float) -> Pixels:
     return cv2.drawContours(mask.astype(np.uint8), holes, -1, 1, cv2.FILLED).view(bool)
 
 
-def _runs(mask: Pixels) -> _Runs:
+def _runs(mask: Pixels) -> _ColumnRuns:
     x, edge = np.nonzero(np.diff(mask.T, axis=1, prepend=False, append=False))
     top, bottom = edge[::2], edge[1::2]
     of_pixel = np.full(mask.T.shape, -1, np.int32)
     of_pixel[mask.T] = np.repeat(np.arange(len(top)), bottom - top)
-    return _Runs(x[::2], top, bottom, of_pixel.T)
+    return _ColumnRuns(x[::2], top, bottom, of_pixel.T)
 
 
-def _neighbours(runs: _Runs) -> tuple[Ints, Ints]:
+def _neighbours(runs: _ColumnRuns) -> tuple[Ints, Ints]:
     """Each pair of runs that touch, the left one first."""
     rows, columns = np.nonzero(runs.of_pixel[:, :-1] >= 0)
     here = runs.of_pixel[rows, columns].astype(np.intp)
@@ -114,7 +114,7 @@ def _neighbours(runs: _Runs) -> tuple[Ints, Ints]:
     return np.divmod(np.unique(np.concatenate(pairs)), len(runs.x))
 
 
-def _middles(runs: _Runs, strength: Pixels) -> Floats:
+def _middles(runs: _ColumnRuns, strength: Pixels) -> Floats:
     """Halfway between each run's edges, which the soft pixels place to a fraction of a pixel."""
 
     def spill(inner: Ints, outward: int) -> Floats:
@@ -127,7 +127,9 @@ def _middles(runs: _Runs, strength: Pixels) -> Floats:
     return (runs.top + runs.bottom - 1 + spill(runs.bottom - 1, 1) - spill(runs.top, -1)) / 2
 
 
-def _centre_line(runs: _Runs, ids: Ints, middle: Floats, radius: Floats) -> tuple[Floats, bool]:
+def _centre_line(
+    runs: _ColumnRuns, ids: Ints, middle: Floats, radius: Floats
+) -> tuple[Floats, bool]:
     x, top, bottom = runs.x[ids].astype(float), runs.top[ids], runs.bottom[ids]
     points = np.column_stack([x, middle])
     thickest = radius.max()

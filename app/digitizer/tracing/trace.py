@@ -37,7 +37,7 @@ class Trace:
         return self.y[np.isfinite(self.y)]
 
     @property
-    def stain(self) -> Floats:
+    def contrast(self) -> Floats:
         return self.hue * self.chain.strength
 
     @cached_property
@@ -67,7 +67,7 @@ class Trace:
 @dataclass(frozen=True)
 class Tracing:
     traces: list[Trace]
-    strays: list[Chain]
+    leftovers: list[Chain]
     """Lines that no curve explains, and that are neither straight nor text."""
 
 
@@ -80,18 +80,18 @@ def resampled(points: Floats, step: float) -> Floats:
 def trace_curves(canvas: Canvas, listed: list[Floats]) -> Tracing:
     """`listed` holds the colours in the legend."""
     traces: list[Trace] = []
-    strays: list[Chain] = []
+    leftovers: list[Chain] = []
     for layer in split_by_hue(canvas, listed):
         found, left = _trace_layer(layer, canvas)
         traces += found
-        strays += left
-    return Tracing(traces, strays)
+        leftovers += left
+    return Tracing(traces, leftovers)
 
 
 def _trace_layer(layer: Layer, canvas: Canvas) -> tuple[list[Trace], list[Chain]]:
     chains = link(find_strokes(layer, canvas), canvas)
     traces: list[Trace] = []
-    strays: list[Chain] = []
+    leftovers: list[Chain] = []
     for _ in range(MAX_CURVES_OF_A_HUE):
         if not chains:
             break
@@ -103,11 +103,11 @@ def _trace_layer(layer: Layer, canvas: Canvas) -> tuple[list[Trace], list[Chain]
         used = {id(chain) for chain in route}
         chains = [chain for chain in chains if id(chain) not in used]
         if extent[0] < 0.05 * canvas.cover.shape[1] or whole.length < 0.09 * canvas.size:
-            strays.append(whole)
+            leftovers.append(whole)
             continue
         trace, chains = _gathered(_as_trace(whole, layer.hue, canvas), chains, canvas)
         traces.append(trace)
-    return traces, strays + chains
+    return traces, leftovers + chains
 
 
 def _gathered(trace: Trace, chains: list[Chain], canvas: Canvas) -> tuple[Trace, list[Chain]]:

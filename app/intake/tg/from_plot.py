@@ -36,7 +36,7 @@ class PlotRun:
 
 
 @dataclass
-class _Remarks:
+class _Findings:
     notices: list[str] = field(default_factory=list)
     suspicions: list[str] = field(default_factory=list)
 
@@ -50,7 +50,7 @@ def runs_from_plot(
 ) -> list[PlotRun]:
     """One run for each specimen. A time axis with no temperature curve needs the start's °C.
 
-    `digitized.needs_review` is left to the caller: a run's suspicion holds only further doubts.
+    `digitized.needs_review` is left to the caller: a run's suspicion holds only further warnings.
     """
     gas = read_atmosphere(atmosphere or "")
     if gas is None:
@@ -60,15 +60,15 @@ def runs_from_plot(
         curves = [digitized.curves[i] for i in indices]
         labels = [specimen_in(curve.label) for curve in curves if curve.label]
         label = next(filter(None, labels), None)
-        remarks = _Remarks(["Read from a picture."])
+        findings = _Findings(["Read from a picture."])
         try:
             stated = _stated_rate(heating_rate_c_min, label)
             programme = _programme(curves[0], digitized.curves)
-            ramp, mass_mg = _ramp(curves, programme, stated, start_temperature_c, remarks)
+            ramp, mass_mg = _ramp(curves, programme, stated, start_temperature_c, findings)
         except RefusedError as error:
             raise RefusedError(f"Curve {indices[0] + 1}: {error}") from None
-        suspicion = " ".join(remarks.suspicions) or None
-        run = TgRun(ramp, stated, *gas, mass_mg, suspicion, tuple(remarks.notices))
+        suspicion = " ".join(findings.suspicions) or None
+        run = TgRun(ramp, stated, *gas, mass_mg, suspicion, tuple(findings.notices))
         runs.append(PlotRun(label, indices, run))
     if not runs:
         raise RefusedError("The picture has no TG or DTG curve. If it does, give the curve's kind.")
@@ -132,7 +132,7 @@ def _ramp(
     programme: Curve | None,
     rate_c_min: float | None,
     start_c: float | None,
-    remarks: _Remarks,
+    findings: _Findings,
 ) -> tuple[Ramp, float | None]:
     curve = curves[0]
     if is_conversion(curve.y_title):
@@ -142,23 +142,23 @@ def _ramp(
         )
     temperature_c, time_s = _course(curve, programme, rate_c_min, start_c)
     if curve.kind == "TG":
-        mass_pct, mass_mg = _mass_from_tg(curve, remarks)
+        mass_pct, mass_mg = _mass_from_tg(curve, findings)
     else:
-        mass_pct, mass_mg = _mass_from_dtg(curve, temperature_c, time_s, remarks), None
+        mass_pct, mass_mg = _mass_from_dtg(curve, temperature_c, time_s, findings), None
     if temperature_c[0] > DRYING_ENDS_C[1] and (curve.kind == "DTG" or mass_mg):
-        remarks.suspicions.append(
+        findings.suspicions.append(
             f"The curve starts at {temperature_c[0]:.0f} °C, so the initial mass is not shown."
         )
     if programme:
         found = find_ramp(temperature_c, time_s, mass_pct)
-        remarks.notices += found.notices
-        remarks.suspicions += found.suspicions
+        findings.notices += found.notices
+        findings.suspicions += found.suspicions
         ramp = found.ramp
     else:
         ramp = Ramp(temperature_c, mass_pct, rate_c_min or np.nan)
     shown = implied_rate_c_min(*curves) if len(curves) == 2 else ramp.heating_rate_c_min
     if shown and rate_c_min and abs(shown / rate_c_min - 1) > 0.12:
-        remarks.suspicions.append(
+        findings.suspicions.append(
             f"The curves imply {shown:.3g} °C/min, not the {rate_c_min:g} °C/min that was stated."
         )
     return ramp, mass_mg
@@ -186,7 +186,7 @@ def _course(
     return start_c + time_s * rate_c_min / 60, time_s
 
 
-def _mass_from_tg(curve: Curve, remarks: _Remarks) -> tuple[Floats, float | None]:
+def _mass_from_tg(curve: Curve, findings: _Findings) -> tuple[Floats, float | None]:
     """The mass in % of the initial mass, and the initial mass in mg where the axis shows it."""
     y = np.array(curve.y)
     first = float(np.median(y[:3]))
@@ -199,19 +199,19 @@ def _mass_from_tg(curve: Curve, remarks: _Remarks) -> tuple[Floats, float | None
         raise RefusedError("The y axis is in no known unit of mass. Give it with --y-unit.")
     y, first = y * IN_PCT[curve.y_unit], first * IN_PCT[curve.y_unit]
     if is_change:
-        remarks.notices.append("The y axis starts at zero: read as mass lost.")
+        findings.notices.append("The y axis starts at zero: read as mass lost.")
         if np.abs(y).max() > 99:
-            remarks.suspicions.append("The loss reaches 100%, as if it were scaled to the total.")
+            findings.suspicions.append("The loss reaches 100%, as if it were scaled to the total.")
         return 100 - y * np.sign(y[-1] - first), None
     if not 90 < first < 103 or y[-1] > first:
-        remarks.suspicions.append(
+        findings.suspicions.append(
             f"The mass runs from {first:.0f}% to {y[-1]:.0f}%, not from 100%."
         )
     return y, None
 
 
 def _mass_from_dtg(
-    curve: Curve, temperature_c: Floats, time_s: Floats, remarks: _Remarks
+    curve: Curve, temperature_c: Floats, time_s: Floats, findings: _Findings
 ) -> Floats:
     amount, _, per = (curve.y_unit or "").partition("/")
     if amount in IN_MG:
@@ -223,9 +223,9 @@ def _mass_from_dtg(
     along = time_s / SECONDS_IN[per] if per in SECONDS_IN else temperature_c / _DEGREES_C[per][0]
     change_pct = integral(along, np.array(curve.y)) * IN_PCT[amount]
     loss_pct = change_pct * np.sign(change_pct[-1])
-    remarks.notices.append(f"TG is the integral of DTG, from 100% at {temperature_c[0]:.0f} °C.")
+    findings.notices.append(f"TG is the integral of DTG, from 100% at {temperature_c[0]:.0f} °C.")
     if not 1 < loss_pct[-1] < 103:
-        remarks.suspicions.append(
+        findings.suspicions.append(
             f"The DTG curve adds up to a loss of {loss_pct[-1]:.3g}%. Check its unit and the rate."
         )
     return 100 - loss_pct

@@ -7,7 +7,7 @@ from app.digitizer.review.physics import check_physics
 from tests.digitizer.drawing import CELSIUS, error_pct, frame, mass_pct, png, rate_pct_min
 
 
-def doubts(axes):
+def warnings(axes):
     digitized = digitize(png(axes))
     assert digitized.needs_review
     return " ".join(digitized.reasons)
@@ -22,34 +22,34 @@ def test_a_legend_entry_without_a_curve_needs_review():
     axes.plot(CELSIUS, mass_pct(), label="Coal")
     axes.plot([], [], label="Sludge")
     axes.legend()
-    assert 'No curve was found for "Sludge"' in doubts(axes)
+    assert 'No curve was found for "Sludge"' in warnings(axes)
 
 
 def test_a_peak_that_is_cut_off_needs_review():
     axes = frame("DTG (%/min)")
     axes.plot(CELSIUS, -rate_pct_min())
     axes.set_ylim(-0.3, 4)
-    assert "runs off the plot" in doubts(axes)
+    assert "runs off the plot" in warnings(axes)
 
 
 def test_a_broken_axis_needs_review():
     axes = frame()
     axes.plot(CELSIUS, mass_pct(350, 50))
     axes.set_yticks([45, 60, 70, 80, 90, 100], ["0", "60", "70", "80", "90", "100"])
-    assert "broken or not linear" in doubts(axes)
+    assert "broken or not linear" in warnings(axes)
 
 
 def test_a_level_curve_is_kept_but_needs_review():
     axes = frame()
     axes.plot(CELSIUS, mass_pct(), "k", CELSIUS, np.full_like(CELSIUS, 100), "r")
-    assert "may be a guide line" in doubts(axes)
+    assert "may be a guide line" in warnings(axes)
 
 
 def test_curves_of_one_look_that_run_together_need_review():
     axes = frame()
     axes.plot(CELSIUS, mass_pct(100, 20, 8) + mass_pct(600, 50, 15) - 100, "k")
     axes.plot(CELSIUS, mass_pct(200, 20, 8) + mass_pct(680, 30, 15) - 100, "k")
-    assert "may have been swapped" in doubts(axes)
+    assert "may have been swapped" in warnings(axes)
 
 
 def test_an_inset_is_left_out_and_needs_review():
@@ -65,7 +65,7 @@ def test_an_inset_is_left_out_and_needs_review():
 def test_a_title_that_is_not_understood_is_settled_by_a_unit():
     axes = frame("Probe 7")
     axes.plot(CELSIUS, mass_pct())
-    assert "give their kind" in doubts(axes)
+    assert "give their kind" in warnings(axes)
     settled = digitize(png(axes), Hints(y_unit="%"))
     assert not settled.needs_review and settled.curves[0].kind == "TG"
 
