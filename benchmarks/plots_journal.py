@@ -76,14 +76,14 @@ def _looks(scene: Scene, rng: np.random.Generator) -> list[Look]:
     hollow = pick(rng, ("white", "none"))
     every = int(pick(rng, (5, 9, 14, 22, 35), (1, 2, 3, 3, 2)))
     line = "none" if every < 15 and rng.random() < 0.25 else "solid"
-    staggered, pen = rng.random() < 0.5, rng.uniform(0.6, 1.3)
+    staggered, width = rng.random() < 0.5, rng.uniform(0.6, 1.3)
     size = rng.uniform(4, 7)
     scene.tags.append(f"{fill}-{every}-{line}")
     looks = []
     for i, shape in enumerate(shapes):
         is_hollow = (fill == "hollow" or (fill == "mixed" and i % 2 == 1)) != (shape in shapes[:i])
         looks.append(
-            {"color": "black", "linewidth": pen, "linestyle": line, "marker": shape}
+            {"color": "black", "linewidth": width, "linestyle": line, "marker": shape}
             | {"markersize": size, "markerfacecolor": hollow if is_hollow else "black"}
             | {"markevery": (int(rng.integers(every)) * staggered, every), "markeredgewidth": 0.9}
         )

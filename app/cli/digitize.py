@@ -59,7 +59,7 @@ def hints_from(
     y_unit: str | None = None,
     y2_unit: str | None = None,
 ) -> Hints:
-    """Hints from the text of the options above."""
+    """Return hints from the text of the options above."""
     return Hints(
         _span("--x-axis", x_axis),
         _span("--y-axis", y_axis),
@@ -144,7 +144,7 @@ def digitize(
         check_file_size(data)
         digitized = read_plot(data, hints, method.value)
     except RefusedError as error:
-        raise RefusedError(*(f"{image.name}: {fault}" for fault in error.faults)) from None
+        raise RefusedError(*(notice.at(image.name) for notice in error.notices)) from None
     if overlay:
         from app.digitizer.review.overlay import draw_overlay
 
@@ -156,7 +156,7 @@ def digitize(
 
 
 def print_digitized(digitized: Digitized, fmt: Format) -> None:
-    """JSON holds everything, CSV a row a point, and the table a row a curve."""
+    """Print everything as JSON, a row a point as CSV, or a row a curve as a table."""
     if fmt is Format.json:
         print_json(digitized.to_json())
         return

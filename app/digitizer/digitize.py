@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from app.arrays import Floats
-from app.digitizer import paper_baseline
+from app.digitizer import paper_baseline, reasons
 from app.digitizer.axes.calibrate import Axis
 from app.digitizer.axes.panels import Panel, find_panels
 from app.digitizer.curves.assign import (
@@ -33,31 +33,33 @@ from app.digitizer.review.physics import check_physics
 from app.digitizer.tracing.ink import make_canvas
 from app.digitizer.tracing.trace import trace_curves
 from app.errors import RefusedError
+from app.notices import Notice
 
 MAX_LINES_PER_COLUMN = 30
 
 
 def digitize(data: bytes, hints: Hints | None = None, method: Method = "auto") -> Digitized:
-    """Every curve in a picture, with the reasons, if any, why a person should look at it."""
+    """Read every curve in a picture, with any reasons why a person should look at it."""
     hints = hints or Hints()
-    marks, panels, reasons = _find_plot(prepare(decode(data), hints.region), hints)
+    marks, panels, warnings = _find_plot(prepare(decode(data), hints.region), hints)
     if method == "paper":
         curves = [_by_threshold(marks.page, panel, i) for i, panel in enumerate(panels)]
-        reasons.append("The paper's method takes every dark pixel for one curve.")
+        warnings.append(reasons.PAPER_METHOD())
     else:
         plot_text = find_plot_text(marks, panels)
         curves = []
         for number, panel in enumerate(panels):
-            found, warnings = _read_panel(marks.page, panel, plot_text, hints)
+            found, notices = _read_panel(marks.page, panel, plot_text, hints)
             curves += [replace(curve, panel=number) for curve in found]
-            reasons += [f"Panel {number + 1}: {d}" if len(panels) > 1 else d for d in warnings]
+            warnings += [n.at(f"Panel {number + 1}") if len(panels) > 1 else n for n in notices]
     if not any(curve.kind != "other" for curve in curves):
-        reasons.append("No TG or DTG curve was found. If there is one, give its kind or colour.")
-    reasons += check_physics(curves)
-    return Digitized(bool(reasons), tuple(dict.fromkeys(reasons)), tuple(curves))
+        warnings.append(reasons.NO_THERMAL_CURVE())
+    warnings += check_physics(curves)
+    codes = {str(warning): warning.code for warning in warnings}
+    return Digitized(bool(codes), tuple(codes), tuple(curves), tuple(codes.values()))
 
 
-def _find_plot(page: Page, hints: Hints) -> tuple[Components, list[Panel], list[str]]:
+def _find_plot(page: Page, hints: Hints) -> tuple[Components, list[Panel], list[Notice]]:
     for version in (v for toned in _tones(page) for v in _tilts(toned)):
         marks = Components(version)
         panels, warnings = find_panels(marks, hints)
@@ -88,10 +90,10 @@ def _tones(page: Page) -> Iterator[Page]:
 
 def _read_panel(
     page: Page, panel: Panel, plot_text: PlotText, hints: Hints
-) -> tuple[list[Curve], list[str]]:
+) -> tuple[list[Curve], list[Notice]]:
     canvas = make_canvas(page, panel, plot_text.hidden)
     if canvas.lines_per_column > MAX_LINES_PER_COLUMN:
-        return [], ["The plot is too crowded or speckled to trace."]
+        return [], [reasons.TOO_CROWDED()]
     inside = [entry for entry in plot_text.entries if panel.frame.holds(entry.box)]
     listed = inside or plot_text.entries
     selection = select_curves(
@@ -108,7 +110,7 @@ def _read_panel(
         [replace(s, axis=axes.get(id(s.axis), s.axis)) for s in series], panel
     )
     series.sort(key=lambda s: (s.entry.box.top, s.entry.box.left) if s.entry else (np.inf, 0))
-    warnings: list[str] = []
+    warnings: list[Notice] = []
     thermal = [s for s in series if s.axis.kind != "other"]
     if any(axis.kind != "other" for axis in axes.values()):
         warnings += panel.x.warnings

@@ -11,17 +11,17 @@ _GREY_WEIGHTS = np.array([0.299, 0.587, 0.114])
 
 
 def grayscale(rgb: Pixels) -> Pixels:
-    """Eq. 2."""
+    """Return eq. 2."""
     return np.rint(rgb @ _GREY_WEIGHTS).astype(np.uint8)
 
 
 def threshold(grey: Pixels) -> Pixels:
-    """Eq. 3, reversed: as printed it selects the paper. Otsu's method supplies its unstated t."""
+    """Apply eq. 3 with Otsu's threshold, and reversed: as printed it selects the paper."""
     return cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1].view(bool)
 
 
 def extract(rgb: Pixels) -> tuple[Floats, Floats]:
-    """The columns that hold dark pixels, and the mean row of those pixels in each."""
+    """Return the columns that hold dark pixels, and the mean row of those pixels in each."""
     dark = threshold(grayscale(rgb))
     counts = dark.sum(axis=0)
     columns = np.flatnonzero(counts)

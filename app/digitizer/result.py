@@ -68,6 +68,7 @@ class Hints:
             raise RefusedError(*faults)
 
     def to_json(self) -> dict[str, Any]:
+        """Return plain values that JSON can hold."""
         return {name: value for name, value in _to_plain(self).items() if value is not None}
 
     @classmethod
@@ -98,18 +99,23 @@ class Digitized:
     needs_review: bool
     reasons: tuple[str, ...]
     curves: tuple[Curve, ...]
+    codes: tuple[str, ...] = ()
+    """The code of each reason."""
 
     def to_json(self) -> dict[str, Any]:
+        """Return plain values that JSON can hold."""
         return {
             "needs_review": self.needs_review,
             "reasons": list(self.reasons),
+            "codes": list(self.codes),
             "curves": [_to_plain(curve) for curve in self.curves],
         }
 
     @classmethod
     def from_json(cls, plain: dict[str, Any]) -> "Digitized":
         curves = tuple(Curve(**_from_plain(curve)) for curve in plain["curves"])
-        return cls(plain["needs_review"], tuple(plain["reasons"]), curves)
+        codes = tuple(plain.get("codes", ()))
+        return cls(plain["needs_review"], tuple(plain["reasons"]), curves, codes)
 
 
 def _to_plain(record: Hints | Curve) -> dict[str, Any]:

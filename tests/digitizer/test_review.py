@@ -95,4 +95,4 @@ def test_a_tg_curve_and_its_derivative_pass_the_physical_checks():
     ],
 )
 def test_impossible_curves_need_review(second, reason):
-    assert reason in " ".join(check_physics([curve("TG", "%", mass_pct()), second]))
+    assert reason in " ".join(map(str, check_physics([curve("TG", "%", mass_pct()), second])))

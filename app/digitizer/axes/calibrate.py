@@ -9,6 +9,7 @@ from app.digitizer.axes.scales import Scale
 from app.digitizer.axes.titles import kind_of, multiplier_of
 from app.digitizer.page.prepare import Box, Page, Pixels, stretches
 from app.digitizer.page.words import Components, Word
+from app.notices import Notice
 
 _MAX_NOTES = 6
 
@@ -24,14 +25,15 @@ class Axis:
     unit: str | None = None
     colour: Floats | None = None
     """Of its labels or its title, whichever is more vivid."""
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
 
     def value(self, pixel: Floats) -> Floats:
+        """Return the values at some pixels."""
         return self.per_px * pixel + self.origin
 
 
 def find_spine(page: Page, scale: Scale, inward: int) -> tuple[int, int] | None:
-    """Where the axis line beside the labels starts and stops, across its length."""
+    """Return where the axis line beside the labels starts and stops, across its length."""
     ink, box = (page.ink, scale.box) if scale.upright else (page.ink.T, scale.box.transposed())
     reach = round(3.2 * scale.size)
     start = box.right if inward > 0 else max(box.left - reach, 0)
@@ -45,7 +47,7 @@ def find_spine(page: Page, scale: Scale, inward: int) -> tuple[int, int] | None:
 
 
 def tick_places(page: Page, scale: Scale, inward: int, frame: Box) -> Floats | None:
-    """The tick mark or grid line of each label, NaN where it has none; None if most have none."""
+    """Return each label's tick mark or grid line, or NaN; None if most labels have none."""
     grey, box = (page.grey, frame) if scale.upright else (page.grey.T, frame.transposed())
     strips = []
     if spine := find_spine(page, scale, inward):
@@ -90,7 +92,7 @@ def _without_outliers(places: Floats, values: Floats) -> Floats:
 
 
 def notes_among(marks: Components, scale: Scale, frame: Box) -> list[tuple[float, str]]:
-    """The place and text of each word that stands in line with the labels, but is not one."""
+    """Return the place and text of each word in line with the labels, but is not one."""
     labels, ends = scale.box, frame.grown(scale.size / 2)
     if scale.upright:
         band = labels.grown(scale.size / 2)._replace(top=ends.top, bottom=ends.bottom)
@@ -105,7 +107,7 @@ def notes_among(marks: Components, scale: Scale, frame: Box) -> list[tuple[float
 
 
 def title_of(marks: Components, scale: Scale, inward: int, frame: Box) -> tuple[str, Box | None]:
-    """The text beyond the labels or, for a y axis, above them."""
+    """Return the text beyond the labels or, for a y axis, above them."""
     labels, reach = scale.box, round(7 * scale.size)
     if not scale.upright:
         beyond = Box(frame.left, labels.bottom, frame.right + reach, labels.bottom + reach)
@@ -193,7 +195,7 @@ def _above(marks: Components, scale: Scale, frame: Box, gap: float) -> list[Word
 
 
 def multiplier(marks: Components, scale: Scale, frame: Box) -> tuple[float, float] | None:
-    """The factor and offset noted at the top of a y axis; None for a note that is unreadable."""
+    """Return the factor and offset noted at the top of a y axis; None if it is unreadable."""
     for word in _above(marks, scale, frame, 0.8)[::-1]:
         if frame.top - word.box.bottom < 1.5 * scale.size and word.box.width < 10 * scale.size:
             text = marks.read(word.box).text

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from app.digitizer import reasons
 from app.digitizer.axes import titles
 from app.digitizer.axes.calibrate import (
     Axis,
@@ -18,6 +19,7 @@ from app.digitizer.axes.scales import Scale, candidates, find_scales, parse_numb
 from app.digitizer.page.prepare import SMALLEST_SIDE_PX, Box, Page, Pixels, around, stretches
 from app.digitizer.page.words import MAX_MARKS, Components
 from app.digitizer.result import MASS_UNITS, RATE_UNITS, Hints, Span
+from app.notices import Notice
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,8 @@ class _YScale:
     """1 if the plot is to the right of the labels, -1 if it is to their left."""
 
 
-def find_panels(marks: Components, hints: Hints) -> tuple[list[Panel], list[str]]:
-    """The panels in reading order, and warnings about the page as a whole."""
+def find_panels(marks: Components, hints: Hints) -> tuple[list[Panel], list[Notice]]:
+    """Find the panels in reading order, with warnings on the page as a whole."""
     if marks.count > MAX_MARKS:
         return [], []
     rows = find_scales(marks, upright=False) or _unread(marks, False, hints.x_axis)
@@ -65,14 +67,14 @@ def find_panels(marks: Components, hints: Hints) -> tuple[list[Panel], list[str]
     panels = sorted(panels, key=lambda p: (round(p.frame.y / panels[0].frame.height * 2), p.frame))
     warnings = []
     if any(panel.insets for panel in panels):
-        warnings.append("The plot has an inset, which may hide or mimic a curve.")
+        warnings.append(reasons.INSET())
     if panels and any(
         not any(panel.frame.grown(reach * scale.size).holds(scale.box) for panel in panels)
         for reach, lines in ((8, rows), (12, scales))
         for scale in lines
         if 2 * scale.misread < len(scale.words)
     ):
-        warnings.append("A row of tick labels belongs to no panel that was read. Give a region.")
+        warnings.append(reasons.UNPAIRED_SCALE())
     return _with_shared_titles(panels), warnings
 
 
@@ -222,7 +224,7 @@ def _calibrated(
     if places is None:
         places = scale.places
         if scale.upright and scale.size > 0.05 * frame.height:
-            warnings.append("The y axis has no tick marks to place its labels by.")
+            warnings.append(reasons.NO_TICK_MARKS())
     else:
         places = places - page.tick_shift(places, scale.upright)
     found = np.isfinite(places)
@@ -231,13 +233,11 @@ def _calibrated(
         ends = (scale.values[[-1, 0] if scale.upright else [0, -1]] - origin) / per_px
         return _between(ends.tolist(), span)
     if 2 * scale.misread >= len(places):
-        warnings.append(f"Many labels of the {name} axis do not fit its scale. Give its values.")
+        warnings.append(reasons.LABELS_OFF_SCALE(axis=name))
     if _is_broken(marks, scale, frame):
-        warnings.append(f"The {name} axis seems to be broken or not linear.")
+        warnings.append(reasons.BROKEN_AXIS(axis=name))
     if (per_px > 0) == scale.upright:
-        warnings.append(
-            f"The {name} axis runs backwards, or lost its minus signs. Give its values."
-        )
+        warnings.append(reasons.BACKWARD_AXIS(axis=name))
     return Axis(float(per_px), float(origin), warnings=tuple(warnings))
 
 
@@ -305,13 +305,13 @@ def _y_axis(
     warnings = list(axis.warnings)
     note = (1.0, 0.0) if span else multiplier(marks, scale, frame)
     if note is None:
-        warnings.append("The multiplier above the y axis is unreadable. Give the axis's values.")
+        warnings.append(reasons.UNREADABLE_MULTIPLIER())
     factor, offset = note or (1.0, 0.0)
     if not span and (power := titles.power_in(title)):
         # "×10³" says that the values were multiplied, and "10⁻³" that they are to be.
         factor *= 10.0 ** -abs(power)
         if power > 0 and kind != "other":
-            warnings.append(f'The power of ten in "{title}" can be read two ways. Give the values.')
+            warnings.append(reasons.AMBIGUOUS_POWER(title=title))
     colours = [marks.colour(box) for box in (scale.box, title_box) if box]
     return Axis(
         axis.per_px * factor,

@@ -44,7 +44,7 @@ class Scale:
 
 
 def parse_number(text: str) -> float | None:
-    """A tick label's value. A comma is a decimal mark, unless it groups thousands."""
+    """Return a tick label's value. A comma is a decimal mark, unless it groups thousands."""
     text = re.sub(r"(?<=\d) ?(?:°C?|K|min)$", "", text)
     text = text.translate(_LOOKALIKES).rstrip("%-").replace("--", "-")
     if re.fullmatch(r"-?[1-9]\d?,\d00", text):
@@ -58,7 +58,7 @@ def parse_number(text: str) -> float | None:
 
 
 def find_scales(marks: Components, *, upright: bool) -> list[Scale]:
-    """Labels may be level or turned. Where both readings fit, the one with more digits is right."""
+    """Find the scales of level or turned labels. Where both fit, the one with more digits wins."""
     level = _scales_in(marks, candidates(marks, upright=upright), upright=upright)
     lines = [
         words
@@ -126,7 +126,7 @@ def _without_dashes(marks: Components, words: list[Word], side: int) -> list[Wor
 
 
 def candidates(marks: Components, *, upright: bool, turned: bool = False) -> list[list[Word]]:
-    """Lines of evenly spaced words of one size, likeliest first."""
+    """Return lines of evenly spaced words of one size, likeliest first."""
     every = marks.turned_words if turned else marks.stacked_words if upright else marks.words
     words = [w for w in every if len(w.marks) <= 10 and _short(w)]
     boxes = np.array([w.box if upright else w.box.transposed() for w in words]).reshape(-1, 4)

@@ -34,7 +34,7 @@ def _plain(title: str) -> str:
 
 
 def x_unit_of(title: str) -> str | None:
-    """The unit of temperature or time that ends a title."""
+    """Return the unit of temperature or time that ends a title."""
     text = _plain(title).rstrip(" )]}.")
     if re.search(r"^1(?:000)? ?/", text):
         return None
@@ -45,6 +45,7 @@ def x_unit_of(title: str) -> str | None:
 
 
 def kind_of(title: str) -> str | None:
+    """Return what a y title shows: TG, DTG, other, or None if it is not understood."""
     text = _plain(title)
     if _OTHER.search(text) and not re.search("dtg", text):
         return "other"
@@ -56,11 +57,12 @@ def kind_of(title: str) -> str | None:
 
 
 def is_conversion(title: str) -> bool:
-    """Whether an axis shows the share of the total loss, which hides the residue."""
+    """Tell whether an axis shows the share of the total loss, which hides the residue."""
     return bool(re.search(r"conver|α|alpha|^a\b|\bd[ax] ?/", _plain(title)))
 
 
 def y_unit_of(title: str, kind: str | None, x_unit: str | None) -> str | None:
+    """Return the unit in a y title, if it is one that the kind of curve can have."""
     text = _plain(title)
     if kind == "other":
         return x_unit_of(title) if _TEMPERATURE.search(text) else None
@@ -88,7 +90,7 @@ def _per_unit(text: str) -> str | None:
 
 
 def multiplier_of(text: str) -> tuple[float, float] | None:
-    """The factor and offset of a note such as 1e-3, ×10⁻³ or +9.9e1 at an axis's end."""
+    """Return the factor and offset of a note such as 1e-3, ×10⁻³ or +9.9e1 at an axis's end."""
     note = re.sub(r"[ ^]", "", _plain(text)).replace("l", "1")
     match = re.fullmatch(
         r"(?:(?:1e|[x×*·]?10(?=-)|[x×*·]10)(-?\d\d?))?(?:([-+]\d(?:\.\d+)?e-?\d\d?))?", note
@@ -99,13 +101,13 @@ def multiplier_of(text: str) -> tuple[float, float] | None:
 
 
 def power_in(title: str) -> int | None:
-    """The exponent of a power of ten in a title, as in "DTG (10⁻³ %/s)"."""
+    """Return the exponent of a power of ten in a title, as in "DTG (10⁻³ %/s)"."""
     match = re.search(r"(?:[x×*·] ?10|\b10(?= ?\^?-)|\b1e) ?\^?(-?[1-9])(?!\d)", _plain(title))
     return int(match[1]) if match else None
 
 
 def heating_rate_in(label: str) -> float | None:
-    """In °C/min, from a legend label such as "10 K/min"."""
+    """Return the rate in °C/min in a legend label such as "10 K/min"."""
     match = re.search(
         rf"(?<![\d.,])(\d+(?:[.,]\d+)?) ?(?:k|{_DEGREES_C}) ?(?:/ ?min|[·. ]?min ?\^?-1)",
         _plain(label).replace("° ", "°"),
@@ -114,7 +116,7 @@ def heating_rate_in(label: str) -> float | None:
 
 
 def kind_in_label(label: str) -> str | None:
-    """The quantity that a legend label names. Stricter than a title: "A" is a specimen."""
+    """Return the quantity that a legend label names. Stricter than a title: "A" is a specimen."""
     text = _plain(label)
     if re.fullmatch(r"t|temp\w*\.?(?: .*)?", text) or re.search(r"\b(?:dsc|dta|heat flow)\b", text):
         return "other"
@@ -124,7 +126,7 @@ def kind_in_label(label: str) -> str | None:
 
 
 def specimen_in(label: str) -> str | None:
-    """A legend label without its words for the quantity: "Coal (DTG)" names Coal."""
+    """Return a legend label without its words for the quantity: "Coal (DTG)" names Coal."""
     if kind_in_label(label) is None:
         return label
     quantity = r"d?tga?|(?:first |1st )?deriv\w*\.?|d[mw] ?/ ?dt|norm\w*\.?|weight|mass|loss|curve"

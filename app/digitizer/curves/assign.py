@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from app.arrays import Floats
+from app.digitizer import reasons
 from app.digitizer.axes.calibrate import Axis
 from app.digitizer.axes.panels import Panel
 from app.digitizer.axes.titles import kind_in_label
@@ -12,6 +13,7 @@ from app.digitizer.legend.entries import LegendEntry
 from app.digitizer.tracing.colours import angle_deg
 from app.digitizer.tracing.ink import Canvas, strength_of
 from app.digitizer.tracing.trace import Trace
+from app.notices import Notice
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ class PlottedCurve:
     trace: Trace
     entry: LegendEntry | None
     axis: Axis
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
 
     @property
     def name(self) -> str:
@@ -27,13 +29,13 @@ class PlottedCurve:
 
 
 def is_step_like(rows: Floats) -> bool:
-    """Whether a curve ends far from where it starts without doubling back, as TG does."""
+    """Tell whether a curve ends far from where it starts without doubling back, as TG does."""
     coarse = np.array([np.median(part) for part in np.array_split(rows, min(40, len(rows)))])
     return bool(abs(coarse[-1] - coarse[0]) > 0.72 * np.abs(np.diff(coarse)).sum())
 
 
 def colour_gap(trace: Trace, colour: Floats, canvas: Canvas) -> float:
-    """Under 1 if a trace may be drawn in this colour."""
+    """Return a distance that is under 1 if a trace may be drawn in this colour."""
     contrast = canvas.contrast_of(colour)
     paler = abs(np.log(max(float(strength_of(contrast)), 1) / trace.chain.strength))
     slack_deg = 17 if canvas.noisy else 7
@@ -43,7 +45,7 @@ def colour_gap(trace: Trace, colour: Floats, canvas: Canvas) -> float:
 def match_entries(
     traces: list[Trace], entries: list[LegendEntry], canvas: Canvas
 ) -> list[LegendEntry | None]:
-    """Each trace's legend entry. Curves on two axes may share one."""
+    """Return each trace's legend entry. Curves on two axes may share one."""
 
     def unlike(trace: Trace, entry: LegendEntry) -> float:
         longest = 4 * canvas.dash_gap_px
@@ -68,7 +70,7 @@ def match_entries(
 
 
 def on_axis(trace: Trace, entry: LegendEntry | None, panel: Panel, canvas: Canvas) -> PlottedCurve:
-    """Chooses among twin axes by the curve's shape, its colour and its label."""
+    """Choose among twin axes by the curve's shape, its colour and its label."""
     if len(panel.ys) == 1:
         return _as_labelled(PlottedCurve(trace, entry, panel.ys[0]))
     tinted = [
@@ -90,7 +92,7 @@ def on_axis(trace: Trace, entry: LegendEntry | None, panel: Panel, canvas: Canva
     best, second = sorted(panel.ys, key=merit, reverse=True)[:2]
     series = PlottedCurve(trace, entry, best)
     if merit(best) - merit(second) < 1 and {best.kind, second.kind} != {"other"}:
-        return replace(series, warnings=(f"{series.name} could belong to either y axis.",))
+        return replace(series, warnings=(reasons.AMBIGUOUS_AXIS(curve=series.name),))
     return series
 
 
@@ -101,12 +103,12 @@ def _as_labelled(series: PlottedCurve) -> PlottedCurve:
     falls = is_step_like(rows) and rows[-1] > rows[0]
     if said is None or axis.kind in (None, said, "other") or falls != (said == "TG"):
         return series
-    warning = f'{series.name} shares an axis titled "{axis.title}". Check its unit and scale.'
+    warning = reasons.SHARED_AXIS(curve=series.name, title=axis.title)
     return replace(series, axis=replace(axis, kind=said, unit=None), warnings=(warning,))
 
 
 def without_products(series: list[PlottedCurve], panel: Panel) -> list[PlottedCurve]:
-    """Beside a mass that falls, a named curve that rises from nothing is a product, not TG."""
+    """Mark as "other" each named curve that rises from nothing beside a mass that falls."""
 
     def start(one: PlottedCurve) -> float:
         return float(one.axis.value(one.trace.rows[:1] + panel.frame.top)[0])
@@ -148,12 +150,12 @@ def _suits(trace: Trace, axis: Axis, panel: Panel) -> float:
 
 
 def with_kind(axis: Axis, traces: list[Trace]) -> Axis:
-    """An axis whose title was not understood takes its kind from its curves' shapes."""
+    """Give an axis whose title was not understood the kind that its curves' shapes suggest."""
     if axis.kind is not None or not traces:
         return axis
     if all(trace.chain.is_straight(3) for trace in traces):
         return replace(axis, kind="other")
     steps = sum(is_step_like(trace.rows) for trace in traces)
     kind = "TG" if 2 * steps >= len(traces) else "DTG"
-    warning = f'The y title reads "{axis.title}". Its curves look like {kind}; give their kind.'
+    warning = reasons.UNKNOWN_TITLE(title=axis.title, kind=kind)
     return replace(axis, kind=kind, warnings=(*axis.warnings, warning))

@@ -12,6 +12,7 @@ from app.digitizer.tracing.trace import Trace
 
 
 def completed(traces: list[Trace], canvas: Canvas) -> list[Trace]:
+    """Return the curves with their hidden parts filled in."""
     traces = [_without_spikes(trace, canvas) for trace in traces]
     for _ in range(2):  # A curve may hide under one that is itself hidden.
         for i, trace in enumerate(traces):

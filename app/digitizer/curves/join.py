@@ -9,6 +9,7 @@ from app.digitizer.tracing.trace import ROUGH_PX, Trace, pooled
 
 
 def joined(traces: list[Trace], canvas: Canvas) -> list[Trace]:
+    """Return the traces with the pieces of each curve joined."""
     whole: list[Trace] = []
     for trace in sorted(traces, key=lambda trace: -trace.seen.sum()):
         gaps = [_gap_px(other, trace, canvas) for other in whole]
@@ -23,7 +24,7 @@ def joined(traces: list[Trace], canvas: Canvas) -> list[Trace]:
 def with_branches(
     curves: list[tuple[Trace, Trace]], leftovers: list[Chain], canvas: Canvas
 ) -> tuple[list[Trace], list[Chain]]:
-    """Gives each curve the leftovers in which it comes out from under another.
+    """Give each curve the leftovers in which it comes out from under another.
 
     Each curve comes as it was traced, and as it was completed.
     """

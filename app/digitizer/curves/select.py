@@ -26,6 +26,7 @@ class Selection:
 
 
 def select_curves(tracing: Tracing, entries: list[LegendEntry], canvas: Canvas) -> Selection:
+    """Sort the traces into curves, guide lines and leftovers, and complete the curves."""
     selection = Selection(leftovers=list(tracing.leftovers))
     traces = joined(uncrossed(tracing.traces, canvas), canvas)
     widest = max((len(t.columns) for t in traces if not t.chain.is_level), default=0)

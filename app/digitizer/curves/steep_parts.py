@@ -15,6 +15,7 @@ _STEEP = 2.5
 
 
 def sharpened(traces: list[Trace], canvas: Canvas) -> list[Trace]:
+    """Return the curves with their narrow peaks and steep flanks read row by row."""
     sharp = []
     for trace in traces:
         ink = canvas.ink_of(trace.hue) / trace.chain.strength

@@ -16,6 +16,7 @@ _MAX_PARTS = 8
 
 
 def uncrossed(traces: list[Trace], canvas: Canvas) -> list[Trace]:
+    """Return the curves with their parts swapped back where style or slope shows a swap."""
     traces = list(traces)
     for swaps in (_swaps_by_style, _swaps_by_slope):
         for i, j in combinations(range(min(len(traces), _MAX_TRACES)), 2):
@@ -84,7 +85,7 @@ def _swaps_by_style(one: Trace, other: Trace, canvas: Canvas) -> Bools:
 
 
 def may_be_swapped(one: Trace, other: Trace, canvas: Canvas) -> bool:
-    """Whether two curves of one hue run together and part, and their looks do not say how."""
+    """Tell whether two curves of one hue run together and part, and their looks do not say how."""
     if one.hue is not other.hue:
         return False
     touching = _touches(one, other)

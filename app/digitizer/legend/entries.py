@@ -26,6 +26,7 @@ class LegendEntry:
 
 
 def make_entry(marks: Components, label: str, text: Box, swatch: Box) -> LegendEntry:
+    """Return an entry with the colour and style of its swatch."""
     thickness = (marks.labels[swatch.area] > 0).sum(axis=0)
     pieces = np.diff(stretches(thickness > 0))
     lone = swatch.width < 1.6 * swatch.height
@@ -37,7 +38,7 @@ def make_entry(marks: Components, label: str, text: Box, swatch: Box) -> LegendE
 def is_plausible(
     entry: LegendEntry, entries: list[LegendEntry], marks: Components, size: float
 ) -> bool:
-    """A letter may pass for a marker, and a wiggle for a label; but not in a list."""
+    """Tell a true entry from a letter that passes for a marker, or a wiggle for a label."""
     if re.fullmatch(r"\d+[.,]\d+ ?(?:%|mg|°C)?", entry.label):
         return _is_listed(entry, entries, size)  # A result, after its minus or equals sign.
     if np.abs(marks.colour(entry.text) - entry.colour).max() > 70:
@@ -59,7 +60,7 @@ def _is_listed(entry: LegendEntry, entries: list[LegendEntry], size: float) -> b
 def with_neighbours(
     entries: list[LegendEntry], texts: list[Box], marks: Components
 ) -> list[LegendEntry]:
-    """Adds the lines above and below an entry whose swatches touch a grid line or a curve."""
+    """Add the lines above and below an entry whose swatches touch a grid line or a curve."""
     entries = list(entries)
     for entry in entries:  # The list grows as it is walked, a line at a time.
         for box in texts:
@@ -79,6 +80,7 @@ def with_neighbours(
 
 
 def is_marker(marks: Components, mark: int) -> bool:
+    """Tell whether a mark has the shape of a marker."""
     shape = marks.shape(mark)
     if not 0.65 < shape.shape[0] / shape.shape[1] < 1.5:
         return False
@@ -86,7 +88,7 @@ def is_marker(marks: Components, mark: int) -> bool:
 
 
 def is_line(marks: Components, mark: int, size: float) -> bool:
-    """Whether a mark is a level dash, or a marker with such a dash coming out of its middle."""
+    """Tell whether a mark is a level dash, or a marker with such a dash through its middle."""
     shape = marks.shape(mark)
     height, width = shape.shape
     if height <= 1 + 0.3 * size or (width > 2.5 * height and shape.mean() > 0.85):
@@ -99,7 +101,7 @@ def is_line(marks: Components, mark: int, size: float) -> bool:
 
 
 def without_swatch(marks: Components, word: Word, size: float) -> Word | None:
-    """The label alone, where its swatch stands so close that the two were grouped."""
+    """Return the label alone, where its swatch stands so close that the two were grouped."""
     order = sorted(word.marks, key=lambda mark: marks.boxes[mark, 0])
     start, line_px = 0, 0
     for i, mark in enumerate(order):
@@ -116,7 +118,7 @@ def without_swatch(marks: Components, word: Word, size: float) -> Word | None:
 
 
 def find_swatch(marks: Components, word: Word, size: float) -> list[int]:
-    """The marks of the line or marker that stands level with a label, just before it."""
+    """Return the marks of the line or marker that stands level with a label, just before it."""
     box, size = word.box, max(min(word.size, 1.5 * size), 0.7 * size)
     zone = Box(round(box.left - 9 * size), box.top, box.left, box.bottom).grown(size / 2)
     found: list[int] = []

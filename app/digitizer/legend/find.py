@@ -26,7 +26,7 @@ _NEAREST_LINES = 5
 
 
 def box_around(ink: Pixels, text: Box, frame: Box, size: float) -> Box | None:
-    """The smallest rectangle round some text whose sides end at its corners, as no grid's do."""
+    """Return the smallest rectangle round some text whose sides end at its corners."""
     left, top, right, bottom = text
     reach = max(frame.width, frame.height) // 2
     sides = (
@@ -77,6 +77,7 @@ class PlotText:
 
 
 def find_plot_text(marks: Components, panels: list[Panel]) -> PlotText:
+    """Find the legend entries, and all the text that covers the panels."""
     size = panels[0].letter_px
     erased = np.zeros(marks.count, bool)
     for label in (label for panel in panels for label in panel.labels):

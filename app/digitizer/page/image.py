@@ -39,7 +39,7 @@ def check_image(data: bytes) -> None:
 
 
 def decode(data: bytes) -> Image.Image:
-    """The picture in RGB, upright, with any transparency flattened onto white."""
+    """Return the picture in RGB, upright, with any transparency flattened onto white."""
     with _opened(data) as image:
         ImageOps.exif_transpose(image, in_place=True)
         if image.mode.startswith("I;16"):

@@ -42,7 +42,7 @@ def _recogniser() -> tuple[Any, list[str]]:
 
 
 def read_line(ink: Pixels, box: Box, turns: int = 0) -> OcrText:
-    """The text in a box, after `turns` quarter turns clockwise."""
+    """Return the text in a box, after `turns` quarter turns clockwise."""
     crop = np.rot90(ink[box.grown(1).area], -turns).astype(np.float32)
     margin = max(1, round(0.16 * len(crop)))
     crop = np.pad(crop / max(crop.max(), 1), ((margin, margin), (2 * margin, 2 * margin)))

@@ -51,29 +51,32 @@ class Box(NamedTuple):
         return slice(top, bottom), slice(left, right)
 
     def grown(self, by: float) -> "Box":
+        """Return the box with a margin on every side."""
         n = round(by)
         return Box(self.left - n, self.top - n, self.right + n, self.bottom + n)
 
     def transposed(self) -> "Box":
+        """Return the box with rows and columns swapped."""
         return Box(self.top, self.left, self.bottom, self.right)
 
     def holds(self, other: "Box") -> bool:
-        """Whether the other's centre is inside."""
+        """Tell whether the other's centre is inside."""
         return self.left <= other.x < self.right and self.top <= other.y < self.bottom
 
 
 def around(boxes: list[Box]) -> Box:
+    """Return the smallest box that holds all the boxes."""
     lefts, tops, rights, bottoms = zip(*boxes, strict=True)
     return Box(min(lefts), min(tops), max(rights), max(bottoms))
 
 
 def square(side: float) -> Pixels:
-    """A kernel of odd size, so that it shifts nothing."""
+    """Return a kernel of odd size, so that it shifts nothing."""
     return np.ones((int(side) | 1,) * 2, np.uint8)
 
 
 def stretches(flags: Pixels) -> Pixels:
-    """(n, 2) start and stop of each unbroken stretch of true values."""
+    """Return the (n, 2) start and stop of each unbroken stretch of true values."""
     return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
 
 
@@ -98,10 +101,11 @@ class Page:
         return cv2.morphologyEx(self.grey, cv2.MORPH_BLACKHAT, square(reach))
 
     def negative(self) -> "Page":
+        """Return the page with its colours inverted."""
         return replace(self, rgb=255 - self.rgb, inverted=not self.inverted)
 
     def tick_shift(self, places: Floats, upright: bool) -> float:
-        """How far, on average, tick marks were drawn beyond their true places.
+        """Return how far, on average, tick marks were drawn beyond their true places.
 
         Matplotlib rounds a tick to a pixel's corner and, if its width is odd, then moves it half
         a pixel right and down to keep it crisp. It moves no curve.
@@ -111,11 +115,12 @@ class Page:
         return 0.5 / scale if self.from_matplotlib and centred else 0.0
 
     def as_printed(self, colour: Floats) -> Floats:
-        """Swaps a colour between this page and the file."""
+        """Convert a colour between this page and the file."""
         return 255 - colour if self.inverted else colour
 
 
 def prepare(image: Image.Image, region: tuple[int, int, int, int] | None) -> Page:
+    """Crop a picture to a region, and scale it to a size that is quick to read."""
     left, top, right, bottom = region or (0, 0, *image.size)
     box = Box(left, top, min(right, image.width), min(bottom, image.height))
     longest = max(box.width, box.height)
@@ -136,6 +141,7 @@ def prepare(image: Image.Image, region: tuple[int, int, int, int] | None) -> Pag
 
 
 def levelled(page: Page) -> Page:
+    """Turn a tilted scan level."""
     tilt_deg = _tilt_deg(page.grey)
     height, width = page.ink.shape
     if abs(np.radians(tilt_deg)) * max(height, width) < 0.8:

@@ -41,27 +41,31 @@ class Components:
         self._readings: dict[tuple[Box, int], OcrText] = {}
 
     def box(self, mark: int) -> Box:
+        """Return the bounding box of a mark."""
         return Box(*self.boxes[mark].tolist())
 
     def shape(self, mark: int) -> Bools:
+        """Return a mark's pixels within its box."""
         return self.labels[self.box(mark).area] == mark
 
     def covered_by(self, chosen: Bools) -> Pixels:
-        """The pixels of the chosen marks, with their soft edges."""
+        """Return the pixels of the chosen marks, with their soft edges."""
         own = chosen[self.labels]
         return cv2.dilate(own.view(np.uint8), square(5)).view(bool) & ((self.labels == 0) | own)
 
     def read(self, box: Box, turns: int = 0) -> OcrText:
+        """Return the text in a box, which is recognised only once."""
         if (box, turns) not in self._readings:
             self._readings[box, turns] = read_line(self.page.ink, box, turns)
         return self._readings[box, turns]
 
     def within(self, box: Box) -> Ints:
+        """Return the marks that lie wholly inside a box."""
         inside = (self.boxes[:, :2] >= box[:2]) & (self.boxes[:, 2:] <= box[2:])
         return np.flatnonzero(inside[1:].all(axis=1)) + 1
 
     def colour(self, box: Box) -> Pixels:
-        """The colour of the strongest ink in a box."""
+        """Return the colour of the strongest ink in a box."""
         ink = self.page.ink[box.area]
         return np.median(self.page.rgb[box.area][ink >= 0.85 * ink.max()], axis=0)
 
@@ -105,7 +109,7 @@ class Components:
     def grouped(
         self, *, turned: bool, gap: float, among: Ints | None = None, twin_gap: float = 0
     ) -> list[Word]:
-        """Components side by side, within `gap` letter heights, or `twin_gap` if equally tall."""
+        """Group marks side by side, within `gap` letter heights, or `twin_gap` if equally tall."""
         left, top, right, bottom = self.boxes.T[[1, 0, 3, 2] if turned else [0, 1, 2, 3]]
         height = bottom - top
         small = (height < 0.09 * max(self.labels.shape)) & (right - left < 9 * height + 12)
@@ -125,4 +129,5 @@ class Components:
         return [self.word(marks, turned=turned) for marks in members]
 
     def word(self, marks: list[int], *, turned: bool = False) -> Word:
+        """Return the word that some marks make."""
         return Word(around([self.box(mark) for mark in marks]), tuple(marks), turned)

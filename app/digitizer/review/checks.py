@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from app.arrays import Floats
+from app.digitizer import reasons
 from app.digitizer.axes.calibrate import Axis
 from app.digitizer.curves.assign import PlottedCurve, colour_gap, is_step_like
 from app.digitizer.curves.uncross import may_be_swapped
@@ -15,11 +16,13 @@ from app.digitizer.tracing.chains import Chain
 from app.digitizer.tracing.colours import direction
 from app.digitizer.tracing.ink import FAINT, Canvas, sample, strength_of
 from app.digitizer.tracing.trace import Trace, resampled
+from app.notices import Notice
 
-_UNREAD = "Some lines belong to no curve that was read. Give a colour or a region."
 
-
-def check_trace(series: PlottedCurve, every: list[PlottedCurve], canvas: Canvas) -> Iterator[str]:
+def check_trace(
+    series: PlottedCurve, every: list[PlottedCurve], canvas: Canvas
+) -> Iterator[Notice]:
+    """Yield the signs that one curve was traced wrongly."""
     trace, height = series.trace, len(canvas.cover)
     widest = max(len(one.trace.columns) for one in every)
     late = trace.columns[0] - min(one.trace.columns[0] for one in every)
@@ -29,30 +32,30 @@ def check_trace(series: PlottedCurve, every: list[PlottedCurve], canvas: Canvas)
     if longest > max(
         2.2 * canvas.dash_gap_px, 3 * np.median(np.diff(stretches(blank))) if blank.any() else 0
     ):
-        yield f"{series.name} jumps across blank paper."
+        yield reasons.JUMP(curve=series.name)
     if trace.roughness > (0.0075 if trace.is_dashed(canvas) else 0.011) * height:
-        yield f"{series.name} is too noisy to read to 1% of its axis."
+        yield reasons.TOO_NOISY(curve=series.name)
     if trace.chain.strength < 3.5 * FAINT:
-        yield f"{series.name} is too faint to follow with certainty."
+        yield reasons.TOO_FAINT(curve=series.name)
     if trace.chain.is_level and not series.entry:
-        yield f"{series.name} is level from end to end, and may be a guide line."
+        yield reasons.LEVEL_CURVE(curve=series.name)
     if series.axis.kind == "DTG" and is_step_like(trace.rows) and np.ptp(trace.rows) > height / 3:
-        yield f"{series.name} is on a DTG axis, but has no peak."
+        yield reasons.NO_PEAK(curve=series.name)
     # A listed run may simply have been stopped sooner than the others.
     least = max((0.5 if series.entry else 0.7) * widest, 0.3 * len(trace.y))
     if len(trace.columns) < least or late > 0.1 * widest:
-        yield f"{series.name} covers only a part of the x axis."
+        yield reasons.PARTIAL_CURVE(curve=series.name)
     elif len(trace.columns) < 0.85 * widest and abs(trace.rows[-1] - trace.rows[-6]) > 4:
-        yield f"{series.name} stops short while it is changing fast."
+        yield reasons.STOPS_SHORT(curve=series.name)
     elif any(_carries_on(trace, line[::way], way, canvas) for way in (1, -1)):
-        yield f"{series.name} ends where its line seems to carry on."
+        yield reasons.ENDS_EARLY(curve=series.name)
     for start, stop in stretches(~trace.seen & np.isfinite(trace.y)).tolist():
         rows = trace.y[start:stop]
         if _is_clipped(trace, start, stop, canvas):
-            yield f"{series.name} runs off the plot."
+            yield reasons.CLIPPED_CURVE(curve=series.name)
         steep = stop - start > 0.06 * len(trace.y) and np.ptp(rows) > 0.2 * height
         if steep or _turns_unseen(trace, start, stop, canvas):
-            yield f"{series.name} is hidden where it changes fast."
+            yield reasons.HIDDEN_CHANGE(curve=series.name)
 
 
 def _carries_on(trace: Trace, line: Floats, way: int, canvas: Canvas) -> bool:
@@ -90,8 +93,8 @@ def _is_clipped(trace: Trace, start: int, stop: int, canvas: Canvas) -> bool:
     return bool(at_edge and np.abs(trace.y[[start - 5, stop + 4]] - ends).min() > 5)
 
 
-def check_ink(leftovers: list[Chain], traces: list[Trace], canvas: Canvas) -> Iterator[str]:
-    """Lines left over mean a curve that was missed, or a part of one."""
+def check_ink(leftovers: list[Chain], traces: list[Trace], canvas: Canvas) -> Iterator[Notice]:
+    """Yield a warning if lines are left over: a curve was missed, or a part of one."""
     lines = [chain for chain in leftovers if not chain.is_ruled or _is_dash(chain, canvas)]
     if not lines or not traces:
         return
@@ -106,7 +109,7 @@ def check_ink(leftovers: list[Chain], traces: list[Trace], canvas: Canvas) -> It
     # Ink that piles up in a few columns is an upright line, however it was dashed.
     by_column = np.bincount(points[clear, 0].clip(0).astype(int) // 3, shares[clear])
     if by_column.clip(max=0.025 * canvas.size).sum() > 0.12 * canvas.size:
-        yield _UNREAD
+        yield reasons.UNREAD_LINES()
 
 
 def _is_dash(chain: Chain, canvas: Canvas) -> bool:
@@ -120,12 +123,13 @@ def check_legend(
     matched: list[LegendEntry | None],
     guides: list[Trace],
     canvas: Canvas,
-) -> Iterator[str]:
+) -> Iterator[Notice]:
+    """Yield a warning for each legend entry that has no curve."""
     for entry in entries:
         if any(entry is other for other in matched) or _is_a_rule(entry, canvas):
             continue
         if not any(colour_gap(guide, entry.colour, canvas) < 1.2 for guide in guides):
-            yield f'No curve was found for "{entry.label}" in the legend.'
+            yield reasons.ENTRY_WITHOUT_CURVE(label=entry.label)
 
 
 def _is_a_rule(entry: LegendEntry, canvas: Canvas) -> bool:
@@ -137,8 +141,8 @@ def _is_a_rule(entry: LegendEntry, canvas: Canvas) -> bool:
     return bool(max(lines) > max(0.7 * alike.sum(), 0.1 * canvas.size))
 
 
-def check_pixels(lines: list[Chain], traces: list[Trace], canvas: Canvas) -> Iterator[str]:
-    """Ink that was not even traced: a curve too thin, or of too mixed a colour."""
+def check_pixels(lines: list[Chain], traces: list[Trace], canvas: Canvas) -> Iterator[Notice]:
+    """Yield a warning for ink that was not even traced: too thin, or of too mixed a colour."""
     left = (canvas.strength > 2.5 * FAINT).astype(np.uint8)
     margin = 6 + 0.025 * canvas.size
     paths = [np.column_stack([t.columns, t.rows]) for t in traces] + [c.points for c in lines]
@@ -152,19 +156,21 @@ def check_pixels(lines: list[Chain], traces: list[Trace], canvas: Canvas) -> Ite
     _, _, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(left, reach))
     sweeping = stats[1:, 2:4].min(axis=1) > len(reach) + 0.04 * canvas.size
     if np.hypot(*stats[1:, 2:4].T)[sweeping].sum() > 0.35 * canvas.size:
-        yield _UNREAD
+        yield reasons.UNREAD_LINES()
 
 
-def check_together(series: list[PlottedCurve], axes: list[Axis], canvas: Canvas) -> Iterator[str]:
-    """Each axis has curves that are told apart. A legend that names one names each, once."""
+def check_together(
+    series: list[PlottedCurve], axes: list[Axis], canvas: Canvas
+) -> Iterator[Notice]:
+    """Yield the faults of the curves as a set: swaps, and axes or entries that do not match."""
     for axis in axes:
         if axis.kind in ("TG", "DTG") and not any(one.axis is axis for one in series):
-            yield f'No curve was found for the axis "{axis.title}".'
+            yield reasons.AXIS_WITHOUT_CURVE(title=axis.title)
     for i, one in enumerate(series):
         for other in (other for other in series[:i] if other.axis is one.axis):
             if may_be_swapped(one.trace, other.trace, canvas):
-                yield "Two curves of one colour meet, and may have been swapped there."
+                yield reasons.POSSIBLE_SWAP()
             if (one.entry is None) != (other.entry is None):
-                yield "A curve matches no entry of the legend."
+                yield reasons.CURVE_WITHOUT_ENTRY()
             elif one.entry and other.entry and one.entry.label == other.entry.label:
-                yield f'Two curves match "{one.entry.label}" in the legend.'
+                yield reasons.SHARED_ENTRY(label=one.entry.label)

@@ -15,7 +15,7 @@ _SIDE_PX = 1400
 
 
 def draw_overlay(data: bytes, digitized: Digitized) -> bytes:
-    """A PNG of the picture, faded, under the curves, which are numbered from 1."""
+    """Return a PNG of the picture, faded, under the curves, which are numbered from 1."""
     picture = decode(data)
     zoom = _SIDE_PX / max(picture.size)
     picture = picture.resize((round(picture.width * zoom) or 1, round(picture.height * zoom) or 1))

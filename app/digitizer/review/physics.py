@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.arrays import Floats
+from app.digitizer import reasons
 from app.digitizer.result import SECONDS_IN, TEMPERATURE_UNITS, Curve
+from app.notices import Notice
 
 SAME_SPECIMEN_MISFIT = 0.06
 SOUND_MISFIT = 0.035
@@ -26,10 +28,12 @@ class Agreement:
 
 
 def integral(x: Floats, y: Floats) -> Floats:
+    """Return the cumulative integral, by the trapezoid rule."""
     return np.concatenate([[0.0], np.cumsum(np.diff(x) * (y[1:] + y[:-1]) / 2)])
 
 
 def agreement(tg: Curve, dtg: Curve) -> Agreement:
+    """Measure how well a DTG curve's integral matches a TG curve."""
     x = np.array(dtg.x)
     shared = (x >= tg.x[0]) & (x <= tg.x[-1])
     if tg.x_unit != dtg.x_unit or shared.sum() < max(10, 0.5 * len(x)):
@@ -45,7 +49,7 @@ def agreement(tg: Curve, dtg: Curve) -> Agreement:
 
 
 def pair_up(curves: Sequence[Curve]) -> dict[int, int]:
-    """For each DTG curve that is the derivative of a TG curve, that curve's index."""
+    """Return, for each DTG curve that is the derivative of a TG curve, that curve's index."""
     options = []
     for i, dtg in enumerate(curves):
         for j, tg in enumerate(curves):
@@ -62,7 +66,7 @@ def pair_up(curves: Sequence[Curve]) -> dict[int, int]:
 
 
 def implied_rate_c_min(tg: Curve, dtg: Curve) -> float | None:
-    """The heating rate that reconciles a DTG per unit of time with its TG against temperature."""
+    """Return the heating rate that reconciles a DTG per time with its TG against temperature."""
     ratio, per = _ratio(tg, dtg), (dtg.y_unit or "/").split("/")[1]
     if ratio is None or per not in SECONDS_IN or tg.x_unit not in ("degC", "K"):
         return None
@@ -78,21 +82,22 @@ def _ratio(tg: Curve, dtg: Curve) -> float | None:
     return None
 
 
-def check_physics(curves: Sequence[Curve]) -> Iterator[str]:
+def check_physics(curves: Sequence[Curve]) -> Iterator[Notice]:
+    """Yield what is impossible in the curves, alone or as pairs of TG and DTG."""
     for number, curve in enumerate(curves, 1):
         if curve.kind != "other":
-            yield from (f"Curve {number} {fault}" for fault in _impossibilities(curve))
+            yield from _impossibilities(curve, number)
     kinds = [curve.kind for curve in curves]
     pairs = pair_up(curves)
     if len(pairs) < min(kinds.count("TG"), kinds.count("DTG")):
-        yield "A DTG curve is not the derivative of any TG curve shown."
+        yield reasons.UNPAIRED_DTG()
     elif pairs and kinds.count("TG") != kinds.count("DTG"):
-        yield "There are not as many DTG curves as TG curves. One may have been missed."
+        yield reasons.UNEQUAL_COUNTS()
     for i, j in pairs.items():
         if agreement(curves[j], curves[i]).misfit > SOUND_MISFIT:
-            yield f"Curve {i + 1} is only roughly the derivative of curve {j + 1}."
+            yield reasons.ROUGH_DERIVATIVE(dtg=i + 1, tg=j + 1)
         if not _sizes_agree(curves[j], curves[i]):
-            yield f"Curves {j + 1} and {i + 1} agree in shape but not in size. Check both axes."
+            yield reasons.SIZE_MISMATCH(tg=j + 1, dtg=i + 1)
 
 
 def _sizes_agree(tg: Curve, dtg: Curve) -> bool:
@@ -103,25 +108,29 @@ def _sizes_agree(tg: Curve, dtg: Curve) -> bool:
     return ratio is None or not comparable or 0.88 < ratio < 1.12
 
 
-def _impossibilities(curve: Curve) -> Iterator[str]:
+def _impossibilities(curve: Curve, number: int) -> Iterator[Notice]:
     x, y = np.array(curve.x), np.array(curve.y)
     if curve.x_unit is None:
-        yield "has an x axis in no known unit of temperature or time. Give the unit."
+        yield reasons.UNKNOWN_X_UNIT(number=number)
     low, high = _X_LIMITS.get(curve.x_unit or "", (-np.inf, np.inf))
     if x[0] < low or x[-1] > high or (curve.x_unit in TEMPERATURE_UNITS and np.ptp(x) < 20):
-        yield f"runs from {x[0]:.4g} to {x[-1]:.4g} {curve.x_unit}, which no TG run does."
+        yield reasons.IMPOSSIBLE_TEMPERATURE(
+            number=number, first=x[0], last=x[-1], unit=curve.x_unit
+        )
     if curve.kind == "TG":
         low, high = _MASS_LIMITS.get(curve.y_unit or "", (-np.inf, np.inf))
         if y.min() < low or y.max() > high:
-            yield f"reaches {y[np.abs(y).argmax()]:.4g} {curve.y_unit}, which no mass does."
+            yield reasons.IMPOSSIBLE_MASS(
+                number=number, value=y[np.abs(y).argmax()], unit=curve.y_unit
+            )
         falling = y if y[0] > y[-1] else -y
         if (falling - np.minimum.accumulate(falling)).max() > 0.12 * np.ptp(y):
-            yield "turns back further than a TG curve does."
+            yield reasons.MASS_TURNS_BACK(number=number)
         elif (np.interp(x + 0.03 * np.ptp(x), x, falling) - falling).max() > 0.06 * np.ptp(y):
-            yield "turns back more abruptly than a TG curve does."
+            yield reasons.MASS_JUMPS_BACK(number=number)
     elif curve.y_unit and curve.x_unit in ("degC", "K"):
         amount, per = curve.y_unit.split("/") if "/" in curve.y_unit else ("", "")
         if amount in IN_PCT and per in ("degC", "K"):
             loss_pct = abs(integral(x, y)[-1]) * IN_PCT[amount]
             if loss_pct > 125:
-                yield f"adds up to a loss of {loss_pct:.0f}%. Check the y axis."
+                yield reasons.IMPOSSIBLE_LOSS(number=number, loss_pct=loss_pct)

@@ -56,7 +56,7 @@ class Chain:
         return bool(most < 0.45 and all_ < 0.8 + 0.4 * self.width and np.ptp(y) < 0.12 * np.ptp(x))
 
     def is_straight(self, tolerance: float = 1.5) -> bool:
-        """Like an arrow, a tangent or a guide line."""
+        """Tell whether it is straight, like an arrow, a tangent or a guide line."""
         if len(self.points) < 3 or self.is_level:
             return True
         offsets = self.points - np.median(self.points, axis=0)
@@ -107,7 +107,7 @@ class _ChainArrays:
         self.dashed = (self.free_ends >= 2) & (self.piece < 2 * self.gap)
 
     def style_distance(self, a: Ints, b: Ints) -> Floats:
-        """0 for two chains in one line style, about 3 for plainly different ones."""
+        """Return 0 for two chains in one line style, about 3 for plainly different ones."""
 
         def ratio(values: Floats, slack: float) -> Floats:
             return np.maximum(np.abs(np.log(values[a] / values[b])) - slack, 0)
@@ -124,7 +124,7 @@ class _ChainArrays:
 
 
 def link(strokes: list[Stroke], canvas: Canvas) -> list[Chain]:
-    """Joins each end to the start that best continues it, cheapest links first."""
+    """Join each end to the start that best continues it, cheapest links first."""
     longest = sorted(strokes, key=lambda stroke: -stroke.length)[:MAX_STROKES]
     chains = [Chain((stroke,)) for stroke in longest]
     for limit in _ROUNDS if chains else ():
@@ -181,7 +181,7 @@ def _sideways(heading: Floats, step: Floats, width: Floats) -> Floats:
 
 
 def best_route(chains: list[Chain], canvas: Canvas) -> list[Chain]:
-    """The chains, from left to right, that hold the most ink for the least jumping."""
+    """Return the chains, from left to right, that hold the most ink for the least jumping."""
     chains = sorted(chains, key=lambda chain: chain.points[0, 0])
     table = _ChainArrays(chains, canvas)
     worth = table.length + np.minimum(table.width, table.length) * table.dashed

@@ -1,7 +1,7 @@
 """Splits a panel's ink by hue.
 
 A soft edge, a thin line and a transparent one all mix their colour with the paper's. That
-changes the length of the contrast (paper minus pixel) but not its direction, so hues are directions.
+changes the length of the contrast (paper minus pixel) but not its direction, which is the hue.
 """
 
 from dataclasses import dataclass
@@ -28,14 +28,17 @@ class Layer:
 
 
 def direction(contrast: Pixels) -> Pixels:
+    """Return each contrast as a unit vector, which is its hue."""
     return contrast / np.maximum(strength_of(contrast), 1e-6)[..., None]
 
 
 def angle_deg(one: Floats, other: Floats) -> float:
+    """Return the angle between two hues."""
     return float(np.degrees(np.arccos(np.clip(direction(one) @ direction(other), -1, 1))))
 
 
 def split_by_hue(canvas: Canvas, listed: list[Floats]) -> list[Layer]:
+    """Return a layer for each hue. `listed` holds the colours in the legend."""
     strength = canvas.strength
     rows, columns = np.nonzero(strength > FAINT)
     contrasts = canvas.contrast[rows, columns]

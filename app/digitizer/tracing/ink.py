@@ -47,11 +47,11 @@ class Canvas:
         return cv2.distanceTransform((~self.cover).view(np.uint8), cv2.DIST_L2, 3)
 
     def contrast_of(self, colour: Floats) -> Floats:
-        """What ink of this colour takes from the paper."""
+        """Return what ink of this colour takes from the paper."""
         return np.maximum(self.paper - colour, 0)
 
     def ink_of(self, hue: Floats) -> Pixels:
-        """The strength of the pixels of about one hue."""
+        """Return the strength of the pixels of about one hue."""
         along = self.contrast @ hue.astype(np.float32)
         return along * (along > np.cos(np.radians(20 if self.noisy else 11)) * self.strength)
 
@@ -70,16 +70,18 @@ class Canvas:
 
 
 def strength_of(contrast: Pixels) -> Pixels:
+    """Return the length of each contrast vector."""
     return np.sqrt(np.einsum("...c,...c", contrast, contrast))
 
 
 def sample(image: Pixels, x: Floats, y: Floats) -> Pixels:
-    """The pixels nearest to some points."""
+    """Return the pixels nearest to some points."""
     rows = np.rint(y).astype(int).clip(0, image.shape[0] - 1)
     return image[rows, np.rint(x).astype(int).clip(0, image.shape[1] - 1)]
 
 
 def make_canvas(page: Page, panel: Panel, hidden: Pixels) -> Canvas:
+    """Return a panel's ink, without its straight lines and the hidden pixels."""
     rgb, hidden = page.rgb[panel.frame.area], hidden[panel.frame.area]
     paper = np.median(rgb[::5, ::5], axis=(0, 1))
     contrast = cv2.subtract(_backdrop(rgb, paper), rgb).astype(np.float32)

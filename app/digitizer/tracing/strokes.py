@@ -36,10 +36,12 @@ class _ColumnRuns:
 
 
 def arc_lengths(points: Floats) -> Floats:
+    """Return the distance along a line to each of its points."""
     return np.concatenate([[0.0], np.hypot(*np.diff(points, axis=0).T).cumsum()])
 
 
 def find_strokes(layer: Layer, canvas: Canvas) -> list[Stroke]:
+    """Cut a layer's ink into strokes."""
     mask = _without_holes(layer.mask, canvas.letter_px)
     runs = _runs(mask)
     if not len(runs.x):

@@ -52,6 +52,7 @@ class Trace:
         return float(np.percentile(across[self.seen[np.isfinite(self.y)]], 70))
 
     def is_dashed(self, canvas: Canvas) -> bool:
+        """Tell whether it is drawn in many short pieces."""
         return self.chain.free_ends >= 6 and self.chain.piece_px < 4 * canvas.dash_gap_px
 
     @cached_property
@@ -59,7 +60,7 @@ class Trace:
         return resampled(np.column_stack([self.columns, self.rows]), 1.5).astype(np.float32)
 
     def distances(self, points: Floats) -> Floats:
-        """From each point to this curve."""
+        """Return the distance from each point to this curve."""
         nearest, _ = cv2.batchDistance(points.astype(np.float32), self._line, cv2.CV_32F, K=1)
         return nearest[:, 0].astype(float)
 
@@ -72,13 +73,14 @@ class Tracing:
 
 
 def resampled(points: Floats, step: float) -> Floats:
+    """Return points at even steps along a line."""
     arc = arc_lengths(points)
     at = np.linspace(0, arc[-1], int(arc[-1] / step) + 2)
     return np.column_stack([np.interp(at, arc, values) for values in points.T])
 
 
 def trace_curves(canvas: Canvas, listed: list[Floats]) -> Tracing:
-    """`listed` holds the colours in the legend."""
+    """Trace the lines of each hue. `listed` holds the colours in the legend."""
     traces: list[Trace] = []
     leftovers: list[Chain] = []
     for layer in split_by_hue(canvas, listed):
@@ -151,7 +153,7 @@ def _fills_gap(chain: Chain, trace: Trace, canvas: Canvas) -> bool:
 
 
 def pooled(trace: Trace, strokes: Sequence[Stroke]) -> Trace:
-    """With more strokes. Where several share a column, the curve is their mean."""
+    """Return a trace with more strokes. Where several share a column, it takes their mean."""
     strokes = sorted([*trace.chain.strokes, *strokes], key=lambda stroke: stroke.points[0, 0])
     total, count = np.zeros((2, len(trace.y)))
     for stroke in strokes:

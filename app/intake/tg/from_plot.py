@@ -19,11 +19,35 @@ from app.errors import RefusedError
 from app.intake.atmospheres import read_atmosphere
 from app.intake.records import TgRun
 from app.intake.tg.ramp import find_ramp
+from app.notices import Message
 from app.thermal.characteristics import DRYING_ENDS_C
 from app.thermal.data import Ramp
 from app.thermal.single_run import rates_agree
 
 _DEGREES_C = {"degC": (1.0, 0.0), "K": (1.0, -273.15), "degF": (1 / 1.8, -32 / 1.8)}
+
+NO_X_UNIT = Message(
+    "plot_x_unit",
+    "The x axis is in no known unit. Give it with --x-unit.",
+    page='The x axis is in no known unit. Choose the "X unit".',
+)
+NO_Y_UNIT = Message(
+    "plot_y_unit",
+    "The y axis is in no known unit of {quantity}. Give it with --y-unit.",
+    page='The y axis is in no known unit of {quantity}. Choose the "Y unit".',
+)
+NO_HEATING_RATE = Message(
+    "plot_heating_rate",
+    "The picture states no heating rate. Give it with --heating-rate.",
+    page='The picture states no heating rate. Give it under "Heating rate".',
+)
+NO_START_TEMPERATURE = Message(
+    "plot_start_temperature",
+    "The x axis is time, and no temperature curve is shown. Give the temperature at time zero "
+    "with --start-temperature.",
+    page="The x axis is time, and no temperature curve is shown. Give the temperature at time "
+    'zero under "Start temperature".',
+)
 
 
 @dataclass(frozen=True)
@@ -48,7 +72,7 @@ def runs_from_plot(
     atmosphere: str | None,
     start_temperature_c: float | None = None,
 ) -> list[PlotRun]:
-    """One run for each specimen. A time axis with no temperature curve needs the start's °C.
+    """Return one run for each specimen. A time axis with no temperature curve needs the start's °C.
 
     `digitized.needs_review` is left to the caller: a run's suspicion holds only further warnings.
     """
@@ -66,7 +90,8 @@ def runs_from_plot(
             programme = _programme(curves[0], digitized.curves)
             ramp, mass_mg = _ramp(curves, programme, stated, start_temperature_c, findings)
         except RefusedError as error:
-            raise RefusedError(f"Curve {indices[0] + 1}: {error}") from None
+            place = f"Curve {indices[0] + 1}"
+            raise RefusedError(*(notice.at(place) for notice in error.notices)) from None
         suspicion = " ".join(findings.suspicions) or None
         run = TgRun(ramp, stated, *gas, mass_mg, suspicion, tuple(findings.notices))
         runs.append(PlotRun(label, indices, run))
@@ -169,20 +194,17 @@ def _course(
 ) -> tuple[Floats, Floats]:
     """The temperature in °C and the time in s at each point of a curve."""
     if curve.x_unit is None:
-        raise RefusedError("The x axis is in no known unit. Give it with --x-unit.")
+        raise RefusedError(NO_X_UNIT())
     time_s = np.array(curve.x) * SECONDS_IN.get(curve.x_unit, np.nan)
     if programme:
         return np.interp(curve.x, programme.x, _celsius(programme.y, programme.y_unit)), time_s
     if rate_c_min is None:
-        raise RefusedError("The picture states no heating rate. Give it with --heating-rate.")
+        raise RefusedError(NO_HEATING_RATE())
     if curve.x_unit in TEMPERATURE_UNITS:
         temperature_c = _celsius(curve.x, curve.x_unit)
         return temperature_c, temperature_c * 60 / rate_c_min
     if start_c is None:
-        raise RefusedError(
-            "The x axis is time, and no temperature curve is shown. Give the temperature at "
-            "time zero with --start-temperature."
-        )
+        raise RefusedError(NO_START_TEMPERATURE())
     return start_c + time_s * rate_c_min / 60, time_s
 
 
@@ -196,7 +218,7 @@ def _mass_from_tg(curve: Curve, findings: _Findings) -> tuple[Floats, float | No
             raise RefusedError("It shows a change in mass, but not the initial mass. Plot it in %.")
         return 100 * y / first, first * IN_MG[curve.y_unit]
     if curve.y_unit not in IN_PCT:
-        raise RefusedError("The y axis is in no known unit of mass. Give it with --y-unit.")
+        raise RefusedError(NO_Y_UNIT(quantity="mass"))
     y, first = y * IN_PCT[curve.y_unit], first * IN_PCT[curve.y_unit]
     if is_change:
         findings.notices.append("The y axis starts at zero: read as mass lost.")
@@ -219,7 +241,7 @@ def _mass_from_dtg(
             f"A DTG curve in {curve.y_unit} needs its TG curve for the initial mass."
         )
     if amount not in IN_PCT or not per:
-        raise RefusedError("The y axis is in no known unit of DTG. Give it with --y-unit.")
+        raise RefusedError(NO_Y_UNIT(quantity="DTG"))
     along = time_s / SECONDS_IN[per] if per in SECONDS_IN else temperature_c / _DEGREES_C[per][0]
     change_pct = integral(along, np.array(curve.y)) * IN_PCT[amount]
     loss_pct = change_pct * np.sign(change_pct[-1])
