@@ -24,9 +24,9 @@ def where(applies: Bools | np.bool_, notices: Notice | Notices) -> Warnings:
     return warnings
 
 
-def flagged(warnings: Warnings, severity: Severity = Severity.CAUTION) -> Bools:
+def flagged(warnings: Warnings, severity: Severity = Severity.NOTE) -> Bools:
     """Return where there is a notice that is this severe or more."""
-    if severity == Severity.CAUTION:
+    if severity == Severity.NOTE:
         return warnings.astype(bool)
     return mapped(warnings, lambda notices: notices.at_least(severity)).astype(bool)
 

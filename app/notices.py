@@ -20,11 +20,13 @@ FrontEnd = Literal["command", "page", "api"]
 class Severity(IntEnum):
     """What a warning on a prediction means for a decision."""
 
-    CAUTION = 0
+    NOTE = 0
+    """No cause for caution. It is shown as a note, and not as a warning."""
+    CAUTION = 1
     """The interval allows for it."""
-    EXTRAPOLATION = 1
+    EXTRAPOLATION = 2
     """The model has seen nothing like it. A plan also offers its best recipe without this."""
-    UNRELIABLE = 2
+    UNRELIABLE = 3
     """The number may not describe what is being fed, so no limit on it is `within`."""
 
 
@@ -136,9 +138,35 @@ class Notices:
         """Return those that are this severe or more."""
         return Notices(*(each for each in self._items if each.message.severity >= severity))
 
+    def below(self, severity: Severity) -> "Notices":
+        """Return those that are less severe than this."""
+        return Notices(*(each for each in self._items if each.message.severity < severity))
+
     def worded(self, front_end: FrontEnd = "command") -> str:
         """Return the sentences for a front end, as one text."""
         return " ".join(filter(None, (notice.worded(front_end) for notice in self._items)))
 
 
 NONE = Notices()
+
+
+class WordedText(str):
+    """The sentences of some notices, for a row or a result. It keeps them for other front ends."""
+
+    notices: Notices
+
+    @classmethod
+    def of(cls, notices: Notice | Notices) -> "WordedText":
+        """Return the notices as the command line and SQL word them."""
+        text = cls(notices.worded())
+        text.notices = NONE + notices
+        return text
+
+
+def notices_in(text: str | Notice | Notices | None) -> Notices:
+    """Return the notices behind a text. One that was stored without any counts as one."""
+    if isinstance(text, Notice | Notices):
+        return NONE + text
+    if isinstance(text, WordedText):
+        return text.notices
+    return Notices(Message("", "{sentence}")(sentence=text)) if text else NONE

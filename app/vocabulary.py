@@ -1,4 +1,6 @@
-"""The lab's words. This module imports nothing, so every layer can use it at no cost."""
+"""The lab's words. This module imports no library, so every layer can use it at no cost."""
+
+from typing import NamedTuple
 
 # The oxides that the models use, in the order of every composition array.
 OXIDES = (
@@ -14,27 +16,68 @@ FUEL_VALUES = (
 ATMOSPHERES = ("reducing", "oxidizing", "inert", "unknown")
 MOISTURE_BASES = ("as_received", "air_dried", "dry", "dry_ash_free")
 RECIPE_BASES = ("fuel", "dry", "ash")
-MODELS = ("melting", "trend", "viscosity", "dtg")
 RATIOS = (
     "base_acid_ratio", "silica_ratio", "silica_alumina_ratio", "basicity",
     "slagging_index", "fouling_index",
 )  # fmt: skip
 
-# The quantities that each model always gives, with their units.
-UNITS = {
-    "melting": dict.fromkeys(MELTING_POINTS, "°C"),
-    "trend": {f"next_{point}": "°C" for point in MELTING_POINTS},
-    "viscosity": {"viscosity_pa_s": "Pa·s", "t25_c": "°C", "t2_5_c": "°C"},
-    "dtg": {
-        "tg_pct": "%",
-        "dtg_pct_min": "%/min",
-        "ignition_c": "°C",
-        "burnout_c": "°C",
-        "peak_c": "°C",
-        "peak_rate_pct_min": "%/min",
-        "combustion_index": "%²/(s²·°C³)",
-    },
+
+class ModelSpec(NamedTuple):
+    """What is known of a model without loading it. `app.services.models.<name>` binds it."""
+
+    units: dict[str, str]
+    """The quantities that it always gives, with their units."""
+    reads: tuple[str, ...]
+    """The kinds of record that its predictions depend on."""
+    needs: str
+    """What the lab must measure for a first prediction."""
+    uses: tuple[str, ...] = ()
+    """The models whose predictions it builds on."""
+    has_prior: bool = False
+    """It has one scope, with a live version from the first day."""
+    predicts_recipes: bool = True
+    """It can answer for a recipe or an analysis that is only being tried."""
+
+
+_ASH_ANALYSIS = "an ash analysis with SiO2, Al2O3, CaO and iron"
+MODEL_SPECS = {
+    "melting": ModelSpec(
+        dict.fromkeys(MELTING_POINTS, "°C"),
+        ("ash", "fuel", "recipe", "melting"),
+        _ASH_ANALYSIS,
+        has_prior=True,
+    ),
+    "trend": ModelSpec(
+        {f"next_{point}": "°C" for point in MELTING_POINTS},
+        ("melting",),
+        "the melting points of four samples of one material",
+        predicts_recipes=False,
+    ),
+    "viscosity": ModelSpec(
+        {"viscosity_pa_s": "Pa·s", "t25_c": "°C", "t2_5_c": "°C"},
+        ("ash", "fuel", "recipe", "melting", "viscosity", "critical"),
+        _ASH_ANALYSIS,
+        uses=("melting",),
+        has_prior=True,
+    ),
+    "dtg": ModelSpec(
+        {
+            "tg_pct": "%",
+            "dtg_pct_min": "%/min",
+            "ignition_c": "°C",
+            "burnout_c": "°C",
+            "peak_c": "°C",
+            "peak_rate_pct_min": "%/min",
+            "combustion_index": "%²/(s²·°C³)",
+        },
+        ("fuel", "recipe", "tg"),
+        "a TG run of a fuel and, for a blend, a run of each component and a recipe",
+    ),
 }
+MODELS = tuple(MODEL_SPECS)
+UNITS = {model: spec.units for model, spec in MODEL_SPECS.items()}
+# These span decades: their errors are factors, and their curves are read on a log scale.
+LOGARITHMIC = ("viscosity_pa_s", "peak_rate_pct_min", "combustion_index")
 CURVES = ("viscosity_pa_s", "tg_pct", "dtg_pct_min")
 # Given only for a slag that was seen to crystallise, and for a blend of fuels.
 OCCASIONAL = ("critical_c", "synergy_pct_min")

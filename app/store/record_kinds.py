@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import Table
 
 from app.store.schema import measurements as m
-from app.vocabulary import FUEL_VALUES, MELTING_POINTS, MODELS
+from app.vocabulary import FUEL_VALUES, MELTING_POINTS, MODEL_SPECS
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,6 @@ class Kind:
     noun: str
     plural: str
     table: Table
-    models: tuple[str, ...]
     conditions: tuple[str, ...] = ()
     """Two readings of a sample are of the same thing when these agree."""
     values: tuple[str, ...] = ()
@@ -23,39 +22,44 @@ class Kind:
     def columns(self) -> tuple[str, ...]:
         return self.conditions + self.values
 
+    @property
+    def models(self) -> tuple[str, ...]:
+        """The models whose predictions it bears on."""
+        to_all = self.name in ("label", "limit")
+        return tuple(m for m, spec in MODEL_SPECS.items() if to_all or self.name in spec.reads)
 
-_FROM_ASH = ("melting", "viscosity")
+
 LABEL = Kind(
-    "label", "sample", "samples", m.sample_labels, MODELS,
+    "label", "sample", "samples", m.sample_labels,
     values=("material", "sampled_at", "source", "simulated"),
 )  # fmt: skip
 ASH = Kind(
-    "ash", "ash analysis", "ash analyses", m.ash_analyses, _FROM_ASH,
+    "ash", "ash analysis", "ash analyses", m.ash_analyses,
     values=(*m.ASH_COLUMNS, "other_oxides", "marks", "source"),
 )  # fmt: skip
 FUEL = Kind(
-    "fuel", "fuel analysis", "fuel analyses", m.fuel_analyses, (*_FROM_ASH, "dtg"),
+    "fuel", "fuel analysis", "fuel analyses", m.fuel_analyses,
     ("moisture_basis",), (*FUEL_VALUES, "marks", "source"),
 )  # fmt: skip
 MELTING = Kind(
-    "melting", "melting test", "melting tests", m.melting_tests, ("melting", "trend"),
+    "melting", "melting test", "melting tests", m.melting_tests,
     ("atmosphere",), (*MELTING_POINTS, *m.OVER_RANGE.values(), "source"),
 )  # fmt: skip
 VISCOSITY = Kind(
-    "viscosity", "viscosity point", "viscosity points", m.viscosity_points, ("viscosity",),
+    "viscosity", "viscosity point", "viscosity points", m.viscosity_points,
     ("atmosphere", "cooling_rate_c_min", "temperature_c"), ("viscosity_pa_s", "source"),
 )  # fmt: skip
 CRITICAL = Kind(
     "critical", "critical temperature", "critical temperatures", m.critical_temperatures,
-    ("viscosity",), ("atmosphere",), ("tcv_c", "source"),
+    ("atmosphere",), ("tcv_c", "source"),
 )  # fmt: skip
 TG = Kind(
-    "tg", "TG run", "TG runs", m.tg_runs, ("dtg",),
+    "tg", "TG run", "TG runs", m.tg_runs,
     ("atmosphere", "gas", "heating_rate_c_min"), ("curve_sha256", "source"),
 )  # fmt: skip
-RECIPE = Kind("recipe", "recipe", "recipes", m.recipes, (*_FROM_ASH, "dtg"))
-PICTURE = Kind("picture", "picture", "pictures", m.plot_images, ())
-LIMIT = Kind("limit", "limit", "limits", m.material_limits, MODELS)
+RECIPE = Kind("recipe", "recipe", "recipes", m.recipes)
+PICTURE = Kind("picture", "picture", "pictures", m.plot_images)
+LIMIT = Kind("limit", "limit", "limits", m.material_limits)
 
 TABLE_READINGS = (ASH, FUEL, MELTING, VISCOSITY, CRITICAL)
 READINGS = (*TABLE_READINGS, TG)

@@ -52,7 +52,7 @@ def test_predictions_go_stale_when_measurements_wait_too_long(plant, monkeypatch
     assert plant.attempt("status").code == 0
     plant.record(series("coal", [1300]))
     assert plant.told("coal", "ft_c")["warning"].startswith("Stale")
-    assert not plant.told("coal", "t25_c")["stale"]
+    assert plant.told("coal", "t25_c")["stale"]
     assert plant.attempt("status").code == 4
 
 
