@@ -33,6 +33,8 @@ class Streams:
     ash_pct: Floats
     dry_ash_pct: Floats
     dry_sulfur_pct: Floats
+    dry_chlorine_pct: Floats
+    dry_hhv_mj_kg: Floats
     price_per_t: Floats
 
     def __len__(self) -> int:
@@ -89,6 +91,8 @@ def blend(name: str, components: Sequence[Streams], shares: Floats, basis: str) 
             ash_pct=100 * ash / fed,
             dry_ash_pct=100 * ash / dry,
             dry_sulfur_pct=_weighted(components, "dry_sulfur_pct", mass.dry),
+            dry_chlorine_pct=_weighted(components, "dry_chlorine_pct", mass.dry),
+            dry_hhv_mj_kg=_weighted(components, "dry_hhv_mj_kg", mass.dry),
             price_per_t=_weighted(components, "price_per_t", mass.fed),
         )
 

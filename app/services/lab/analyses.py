@@ -22,7 +22,8 @@ from app.store.schema.measurements import ASH_COLUMNS
 from app.vocabulary import FLUXES, MOISTURE_BASES, OXIDES
 
 NO_ANALYSIS = Message("no_ash_analysis", '"{material}" has no ash analysis.')
-_FUEL_FIGURES = ("moisture_pct", "ash_pct", "dry_ash_pct", "dry_sulfur_pct", "price_per_t")
+_ON_DRY_BASIS = {f"dry_{name}": name for name in ("sulfur_pct", "chlorine_pct", "hhv_mj_kg")}
+_FUEL_FIGURES = ("moisture_pct", "ash_pct", "dry_ash_pct", *_ON_DRY_BASIS, "price_per_t")
 
 
 @dataclass(frozen=True)
@@ -187,7 +188,7 @@ def _fuel_by_sample(lab: Lab) -> pd.DataFrame:
     """Each sample's figures, with those that it lacks carried on from the material's last."""
     frame = lab.labelled(FUEL)
     samples = lab.samples.loc[frame["sample_id"].unique()]
-    figures = ["moisture_pct", "ash_pct", "sulfur_pct", "price_per_t"]
+    figures = ["moisture_pct", "ash_pct", "price_per_t", *_ON_DRY_BASIS.values()]
     means = {
         basis: frame[frame["moisture_basis"] == basis]
         .groupby("sample_id")[figures]
@@ -195,9 +196,8 @@ def _fuel_by_sample(lab: Lab) -> pd.DataFrame:
         .reindex(samples.index)
         for basis in MOISTURE_BASES
     }
-    moisture, ash, sulfur, price = (
-        {basis: means[basis][figure].to_numpy() for basis in MOISTURE_BASES} for figure in figures
-    )
+    given = {f: {basis: means[basis][f].to_numpy() for basis in MOISTURE_BASES} for f in figures}
+    moisture, ash, price = given["moisture_pct"], given["ash_pct"], given["price_per_t"]
 
     def carried(values: Floats) -> Floats:
         return pd.Series(values).groupby(samples["material"].to_numpy()).ffill().to_numpy(float)
@@ -217,6 +217,9 @@ def _fuel_by_sample(lab: Lab) -> pd.DataFrame:
         moisture_pct=moisture["as_received"],
         ash_pct=carried(fed_ash),
         dry_ash_pct=dry_ash,
-        dry_sulfur_pct=carried(on_dry_basis(sulfur, moisture, dry_ash)),
         price_per_t=first_known(price_per_t),
+        **{
+            name: carried(on_dry_basis(given[figure], moisture, dry_ash))
+            for name, figure in _ON_DRY_BASIS.items()
+        },
     )
