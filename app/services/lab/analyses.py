@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from app.arrays import Floats, Ints
 from app.ash.blending import Streams, blend
+from app.ash.certificates import reconciled
 from app.ash.composition import Ashes, by_oxide
 from app.ash.fuel import first_known, on_dry_basis
 from app.notice_arrays import filled, flagged
@@ -38,9 +39,10 @@ class Origin:
 class Analyses:
     def __init__(self, lab: Lab) -> None:
         self._lab = lab
-        self._analysed, ashes = _ash_by_sample(lab)
+        self._analysed, ashes, loi_pct = _ash_by_sample(lab)
         # Row -1 of each stands for a material with no analysis.
         self._ashes = Ashes.stack([ashes, Ashes.of({})])
+        self._loi_pct = np.append(loi_pct, np.nan)
         self._usable = _usable(self._analysed, ashes)
         self._ash_timeline = _timeline(self._analysed.iloc[self._usable])
         self._origins = self._analysed[["sample", "sampled_at", "source"]].to_numpy()
@@ -127,7 +129,7 @@ class Analyses:
         lacks[rows < 0] = [Notices(NO_ANALYSIS(material=name)) for name in names[rows < 0]]
         fuel_rows = self._fuel_timeline.at(names, times)
         figures = {name: values[fuel_rows] for name, values in self._fuel.items()}
-        return Streams(names, self._ashes[rows], lacks, **figures)
+        return reconciled(Streams(names, self._ashes[rows], lacks, **figures), self._loi_pct[rows])
 
 
 def joined_origin(parts: list[Origin]) -> Origin:
@@ -153,8 +155,11 @@ def _timeline(samples: pd.DataFrame) -> Timeline:
     return Timeline(samples["material"], samples["known_at"].to_numpy(), samples["rank"].to_numpy())
 
 
-def _ash_by_sample(lab: Lab) -> tuple[pd.DataFrame, Ashes]:
-    """Replicates are averaged, and a value below detection counts as half the limit."""
+def _ash_by_sample(lab: Lab) -> tuple[pd.DataFrame, Ashes, Floats]:
+    """Return the analysed samples, their ashes and their LOI.
+
+    Replicates are averaged, and a value below detection counts as half the limit.
+    """
     frame = lab.readings[ASH.name]
     frame = frame[frame["sample_id"].isin(lab.samples.index)]
     values = {name: frame[name].to_numpy(float, copy=True) for name in ASH_COLUMNS}
@@ -174,7 +179,7 @@ def _ash_by_sample(lab: Lab) -> tuple[pd.DataFrame, Ashes]:
     means = pd.DataFrame(values).groupby(frame["sample_id"].to_numpy()).mean()
     # Chlorine or a loss on ignition completes an analysis, but is none by itself.
     means = means[means[[*OXIDES, *FLUXES]].notna().any(axis=1)]
-    return lab.samples.loc[means.index], Ashes.from_columns(means)
+    return lab.samples.loc[means.index], Ashes.from_columns(means), means["LOI"].to_numpy()
 
 
 def _usable(samples: pd.DataFrame, ashes: Ashes) -> Ints:
