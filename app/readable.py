@@ -1,8 +1,8 @@
 """Values as people read them, in tables, pages and messages."""
 
-import os
 from datetime import datetime, tzinfo
-from functools import cache
+
+_zone: tzinfo | None = None
 
 
 def readable(value: object) -> str:
@@ -13,18 +13,19 @@ def readable(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.0f}" if 1000 <= abs(value) < 1e7 else f"{value:.4g}"
     if isinstance(value, datetime):
-        return value.astimezone(_plant_zone()).strftime("%Y-%m-%d %H:%M")
+        return value.astimezone(_zone).strftime("%Y-%m-%d %H:%M")
     return str(value)
 
 
-@cache
-def _plant_zone() -> tzinfo | None:
-    """None is the machine's own, which spares most commands the import of the settings."""
-    if not os.environ.get("ASHCAST_TIME_ZONE"):
-        return None
-    from app.settings import load_settings
+def show_times_in(zone: tzinfo | None) -> None:
+    """Set the time zone of `readable`, for the whole process. None is the machine's own."""
+    global _zone
+    _zone = zone
 
-    return load_settings().time_zone
+
+def sentence(words: str) -> str:
+    """Return the words with a capital and a full stop."""
+    return f"{words[:1].upper()}{words[1:].rstrip('.')}."
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

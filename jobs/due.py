@@ -7,12 +7,14 @@ from typing import Any
 
 from sqlalchemy import Column, Connection, bindparam, func, select
 
-from app.settings import Settings
+from app.learning.revisions import fingerprint
+from app.settings import BEAR_ON_PREDICTIONS, Settings
 from app.store.contest_requests import request_contest, was_requested
 from app.store.database import Database, now
 from app.store.schema.jobs import contest_requests, job_states
 from app.store.schema.measurements import change_effects, plot_images, recipes
 from app.store.schema.versions import contests, live_log
+from app.store.settings import settings_in_force
 from app.store.sql import Query
 from app.vocabulary import MODELS
 
@@ -57,7 +59,8 @@ def _marks() -> Query:
 
 
 def due_tasks(connection: Connection, settings: Settings) -> list[Task]:
-    moment = now(connection)
+    moment, settings = now(connection), settings_in_force(connection, settings)
+    plant = [settings.text_of(name) for name in BEAR_ON_PREDICTIONS]
     marks = connection.execute(_marks(), {"now": moment}).one()._mapping
     tasks = [Task("digitize", "", str(marks["picture"]))] if marks["picture"] else []
     for model in MODELS:
@@ -65,7 +68,7 @@ def due_tasks(connection: Connection, settings: Settings) -> list[Task]:
             # Viscosity predictions warn below the fluid point, so they follow the melting model.
             melting = marks["melting"] if model == "viscosity" else None
             causes = (position, marks[f"contest_{model}"], marks["recipe"], melting)
-            token = " ".join(map(str, (*causes, settings.atmosphere, settings.seed)))
+            token = " ".join(map(str, (*causes, fingerprint(model), *plant)))
             tasks.append(Task("update", model, token, position))
             if request := marks[f"request_{model}"]:
                 tasks.append(Task("contest", model, str(request)))
@@ -92,7 +95,7 @@ def last_contest_night(moment: datetime, settings: Settings) -> date:
 def request_nightly_contests(database: Database, settings: Settings) -> date:
     """For the last night that has begun, which also catches up after a stop. Returns that night."""
     with database.reading() as connection:
-        night = last_contest_night(now(connection), settings)
+        night = last_contest_night(now(connection), settings_in_force(connection, settings))
         missed = [model for model in MODELS if not was_requested(connection, model, str(night))]
     if missed:
         with database.writing() as connection:

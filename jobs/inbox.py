@@ -15,6 +15,7 @@ from app.errors import RefusedError
 from app.files import read_limited, unused_path
 from app.settings import Settings
 from app.store.database import Database
+from app.store.settings import settings_in_force
 
 log = logging.getLogger(__name__)
 
@@ -93,7 +94,9 @@ class Inbox:
                 content = read_limited(path)
                 if _state(path) == ready[path].state:
                     uploads.append(Upload(path.name, content))
-        options = FileOptions(TableOptions(time_zone=self._settings.time_zone.key))
+        with self._database.reading() as connection:
+            zone = settings_in_force(connection, self._settings).time_zone
+        options = FileOptions(TableOptions(time_zone=zone.key))
         for upload, result in import_files(
             self._database, uploads, options, Intent(Author("inbox"))
         ):

@@ -4,6 +4,7 @@ import time
 
 from app.cli.options import author_of
 from app.cli.output import progress_bar, say
+from app.services.admin.plant_settings import adopt_variables
 from app.services.reports.status import job_findings
 from app.settings import Settings
 from app.store.contest_requests import ask_for_contests
@@ -16,6 +17,7 @@ from jobs.worker import Result, Worker
 
 def run_once(database: Database, settings: Settings, *, contest: bool = False) -> bool:
     """Whether no job is failing."""
+    settings = adopt_variables(database, settings)
     inbox = Inbox(settings.inbox, database, settings) if settings.inbox else None
     if inbox and inbox.look():
         time.sleep(QUIET_S)

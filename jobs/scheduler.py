@@ -13,6 +13,7 @@ from app.settings import Settings
 from app.store.database import Database
 from app.store.errors import explain
 from app.store.log import position
+from app.store.settings import settings_in_force
 from jobs.due import LANES, due_tasks, last_contest_night, request_nightly_contests
 from jobs.inbox import Inbox
 from jobs.supervisor import run_due
@@ -75,7 +76,10 @@ class Scheduler:
         self._guarded(self._dispatch)
 
     def _dispatch(self) -> None:
-        night = last_contest_night(datetime.now(UTC), self._settings)
+        with self._database.reading() as connection:
+            night = last_contest_night(
+                datetime.now(UTC), settings_in_force(connection, self._settings)
+            )
         if night != self._night:
             self._night = request_nightly_contests(self._database, self._settings)
         with self._database.reading() as connection:

@@ -2,6 +2,7 @@
 
 import logging
 
+from app.services.admin.plant_settings import adopt_variables
 from app.settings import Settings
 from app.store.database import Database
 from app.web.server import Server
@@ -12,6 +13,7 @@ def run_service(database: Database, settings: Settings, host: str, port: int) ->
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", force=True)
     for package in ("app", "jobs"):
         logging.getLogger(package).setLevel(logging.INFO)
+    settings = adopt_variables(database, settings)
     server = Server(database, settings, host, port)
     scheduler = Scheduler(database, settings)
     try:

@@ -9,6 +9,7 @@ from app.cli.history import history
 from app.cli.importing import import_
 from app.cli.inspect import inspect
 from app.cli.pictures import pictures
+from app.cli.settings import settings
 from app.cli.users import users
 
 
@@ -34,6 +35,8 @@ def add_commands(app: typer.Typer) -> None:
         choices.promote,
         choices.rollback,
         choices.release,
+        choices.refit,
+        settings,
         papers.reproduce,
         papers.prior,
         backup.backup,

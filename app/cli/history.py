@@ -16,6 +16,7 @@ from app.cli.options import (
     filter_of,
     moment_of,
     opened,
+    settings_of,
 )
 from app.cli.output import Format, FormatOption, print_json, print_rows, say
 from app.cli.predictions import print_predictions
@@ -23,7 +24,6 @@ from app.errors import RefusedError
 from app.readable import readable
 
 if TYPE_CHECKING:
-    from app.settings import Settings
     from app.store.database import Database
 
 
@@ -83,14 +83,16 @@ def history(
     with opened(db) as database, database.reading() as connection:
         only.check_materials(connection)
         if as_of:
-            rows = served_at(connection, moment_of("--as-of", as_of, _settings().time_zone), only)
+            rows = served_at(
+                connection, moment_of("--as-of", as_of, settings_of(database).time_zone), only
+            )
             if not rows:
                 say("The plant had been told nothing of this by then.")
             print_predictions(rows, fmt, whole=bool(quantity))
         elif accuracy:
             from app.services.reports.accuracy import track_record
 
-            rows = track_record(connection, only, period.value, _settings().time_zone)
+            rows = track_record(connection, only, period.value, settings_of(database).time_zone)
             if not rows:
                 say("No measurement has yet arrived for a material that had a prediction.")
             print_rows(rows, fmt)
@@ -111,12 +113,6 @@ def history(
             print_rows(rows, fmt)
 
 
-def _settings() -> "Settings":
-    from app.settings import load_settings
-
-    return load_settings()
-
-
 def _rerun(
     database: "Database",
     number: int,
@@ -127,11 +123,12 @@ def _rerun(
     verify: bool,
 ) -> None:
     from app.services.reports import versions
+    from app.services.training import replay
 
     if verify:
-        say(versions.verify(database, number))
+        say(replay.verify(database, number))
         return
-    rows = versions.predict_again(database, number, _settings().atmosphere, materials)
+    rows = versions.predict_again(database, number, settings_of(database).atmosphere, materials)
     wanted = [row for row in rows if not quantities or row["quantity"] in quantities]
     print_predictions(wanted, fmt, whole=bool(quantities))
 
@@ -147,10 +144,13 @@ def _describe(
 
     with database.reading() as connection:
         described = [versions.describe(connection, number) for number in numbers]
+    notices = [each.other_revision for each in described if each.other_revision]
+    for notice in notices:
+        say(str(notice))
     changes = []
-    if len(numbers) == 2:
+    if len(numbers) == 2 and not notices:
         compared = versions.compare(
-            database, (numbers[0], numbers[1]), _settings().atmosphere, materials
+            database, (numbers[0], numbers[1]), settings_of(database).atmosphere, materials
         )
         changes = [row for row in compared if not quantities or row["quantity"] in quantities]
     if fmt is Format.json:

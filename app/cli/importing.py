@@ -15,6 +15,7 @@ from app.cli.options import (
     author_of,
     moment_of,
     opened,
+    plant_zone,
 )
 from app.cli.output import Format, FormatOption, print_rows, say
 from app.errors import RefusedError
@@ -69,9 +70,8 @@ def import_(
     from app.services.recording.intent import Intent
     from app.services.recording.mappings import parse_mappings
     from app.services.recording.tables import Upload
-    from app.settings import load_settings
 
-    zone = load_settings().time_zone
+    zone = plant_zone(db)
     intent = Intent(author_of(by, reason), correct, replicate, skip_bad, dry_run)
     options = FileOptions(
         TableOptions(

@@ -1,18 +1,22 @@
 """Options that many commands share, and what they open. Commands import their services late."""
 
 import getpass
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime, tzinfo
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
+from zoneinfo import ZoneInfo
 
 import typer
 
 from app.cli.output import say
 from app.errors import RefusedError
+from app.readable import show_times_in
 
 if TYPE_CHECKING:
+    from app.settings import Settings
     from app.store.database import Database
     from app.store.log import Author
     from app.store.prediction_queries import Filter
@@ -61,7 +65,39 @@ def opened(db: str, *, create: bool = True) -> Iterator["Database"]:
             raise RefusedError(f"There is no database {path}. Name yours with --db or ASHCAST_DB.")
         say(f"Creating a new database, {path}.")
     with closing(Database(db)) as database:
+        show_times_in(_zone_of(database))
         yield database
+
+
+def _zone_of(database: "Database") -> tzinfo | None:
+    """Most commands need no other setting, and this spares them the import of pydantic."""
+    from app.store.settings import stored_settings
+
+    if os.environ.get("ASHCAST_TIME_ZONE"):
+        return settings_of(database).time_zone
+    with database.reading() as connection:
+        row = stored_settings(connection).get("time_zone")
+    return ZoneInfo(row.value) if row and row.value else None
+
+
+def settings_of(database: "Database") -> "Settings":
+    """Return the plant's stored settings. For this command, a variable goes before them."""
+    from app.settings import load_settings
+    from app.store.settings import settings_in_force
+
+    with database.reading() as connection:
+        return settings_in_force(connection, load_settings())
+
+
+def plant_zone(db: str) -> ZoneInfo:
+    """Return the plant's time zone, without creating a database that does not exist yet."""
+    from app.settings import load_settings
+    from app.store.database import parse_url, sqlite_path
+
+    if (path := sqlite_path(parse_url(db))) and not path.exists():
+        return load_settings().time_zone
+    with opened(db) as database:
+        return settings_of(database).time_zone
 
 
 def author_of(by: str | None, reason: str | None = None) -> "Author":

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import DEFAULT_DB, DbOption, opened
+from app.cli.options import DEFAULT_DB, DbOption, opened, settings_of
 from app.cli.output import Format, FormatOption, print_json, print_rows, progress_bar, say
 
 
@@ -25,10 +25,9 @@ class WithPrior(StrEnum):
 def reproduce(paper: Paper, fmt: FormatOption = Format.table, db: DbOption = DEFAULT_DB) -> None:
     """Rerun a paper's comparison on the database's data. Stores nothing."""
     from app.services.reports import papers
-    from app.settings import load_settings
 
     with opened(db, create=False) as database, progress_bar() as progress:
-        reports = papers.reproduce(database, paper.value, load_settings(), progress)
+        reports = papers.reproduce(database, paper.value, settings_of(database), progress)
     if fmt is Format.json:
         print_json([asdict(report) for report in reports])
     elif fmt is Format.csv:

@@ -15,6 +15,7 @@ from app.cli.options import (
     author_of,
     moment_of,
     opened,
+    settings_of,
 )
 from app.cli.output import Format, FormatOption, print_rows, say
 from app.errors import RefusedError
@@ -101,7 +102,6 @@ def accept(
     """Store a picture's curves as TG runs, which then train the models."""
     from app.services.recording import picture_review
     from app.services.recording.pictures import About
-    from app.settings import load_settings
 
     samples = {}
     for text in curves or ():
@@ -109,10 +109,10 @@ def accept(
         if not (curve.strip().isdecimal() and name.strip()):
             raise RefusedError(f'--curve "{text}": write it like --curve "1=coal A".')
         samples[int(curve)] = name.strip()
-    zone = load_settings().time_zone
-    taken = moment_of("--sampled-at", sampled_at, zone) if sampled_at else None
-    about = About(sample, material, source, atmosphere, heating_rate, taken, start_temperature)
     with opened(db, create=False) as database:
+        zone = settings_of(database).time_zone
+        taken = moment_of("--sampled-at", sampled_at, zone) if sampled_at else None
+        about = About(sample, material, source, atmosphere, heating_rate, taken, start_temperature)
         receipt = picture_review.accept(database, number, author_of(by, reason), about, samples)
     say("\n  ".join([receipt.summary(), *receipt.remarks()]))
 

@@ -1,5 +1,6 @@
 """`ashcast latest` and `ashcast predict`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +15,7 @@ from app.cli.options import (
     QuantitiesOption,
     filter_of,
     opened,
+    settings_of,
 )
 from app.cli.output import Format, FormatOption, Rows, print_rows, say
 from app.vocabulary import RATIOS
@@ -66,21 +68,22 @@ def predict(
     from app.services.predicting.predictor import read_predictor
     from app.services.recording.intent import unused_headers
     from app.services.recording.mappings import parse_mappings, with_remembered
-    from app.settings import load_settings
 
-    settings, only, content = load_settings(), filter_of(None, model, quantity), read_limited(file)
+    only, content = filter_of(None, model, quantity), read_limited(file)
     options = TableOptions(
         encoding=encoding,
         mapping=parse_mappings(mappings or ()),
         date_order=date_order,
         decimal=decimal,
         atmosphere=atmosphere,
-        time_zone=settings.time_zone.key,
         for_prediction=True,
     )
     with opened(db) as database:
+        settings = settings_of(database)
         with database.reading() as connection:
-            options = with_remembered(connection, options)
+            options = with_remembered(
+                connection, replace(options, time_zone=settings.time_zone.key)
+            )
         read = read_table(file.name, content, options)
         predictor = read_predictor(database, settings, version)
         predictor.models = tuple(

@@ -13,9 +13,9 @@ from app.learning.intervals import calibrate
 from app.learning.method import Data, Errors, Fold, Method, Model, Progress, Query, no_progress
 
 # A method leaves after the first fold when its error is this many times the best one's,
-# provided that it is costly and the fold is large enough to tell.
+# provided that the data makes it costly and the fold is large enough to tell.
 _FAR_BEHIND = 2.0
-_COSTLY_S = 0.3
+_COSTLY_FROM_SAMPLES = 100
 _TELLING_FOLD = 20
 _CONFIDENCE = 0.9
 
@@ -58,7 +58,7 @@ def run_contest(
     workers: int = 1,
     progress: Progress = no_progress,
 ) -> Contest | None:
-    """None when there is too little data to score."""
+    """Score the methods and name the winner. Returns None with too little data to score."""
     folds = model.folds(data)
     if not folds:
         return None
@@ -85,7 +85,8 @@ def run_contest(
             progress(f"{model.name} contest", before + done + 1, len(folds) * len(running))
 
     play([0])
-    _drop_far_behind(list(entries.values()), keep={holder, model.paper_method})
+    if model.n_samples(data) >= _COSTLY_FROM_SAMPLES:
+        _drop_far_behind(list(entries.values()), keep={holder, model.paper_method})
     play(range(1, len(folds)))
     return Contest(list(entries.values()), _winner(list(entries.values()), holder))
 
@@ -113,7 +114,6 @@ def _drop_far_behind(entries: list[Entry], keep: set[str]) -> None:
     for entry in running:
         if (
             entry.method not in keep
-            and entry.seconds > _COSTLY_S
             and len(entry.folds[0].loss) >= _TELLING_FOLD
             and entry.fold_scores[0] > _FAR_BEHIND * best
         ):

@@ -1,10 +1,11 @@
 """Names that users type, resolved or refused with the nearest that exists."""
 
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import Connection, Table, select, union
 
 from app.errors import NotFoundError
 from app.readable import suggestion
-from app.store.log import known_ids
+from app.store.log import in_force, known_ids
+from app.store.record_kinds import LABEL, READINGS
 from app.store.schema.measurements import materials, samples
 
 _MOST_CANDIDATES = 5000
@@ -16,6 +17,13 @@ def material_id(connection: Connection, name: str) -> int:
 
 def sample_id(connection: Connection, name: str) -> int:
     return _id(connection, samples, "sample", name)
+
+
+def sources(connection: Connection) -> list[str]:
+    """Return the labs that the records in force name."""
+    tables = (kind.table for kind in (LABEL, *READINGS))
+    named = union(*(select(table.c.source).where(in_force(table)) for table in tables))
+    return sorted(filter(None, connection.scalars(named)))
 
 
 def unknown_name(connection: Connection, table: Table, noun: str, name: str) -> str:

@@ -58,7 +58,7 @@ def view_queries(dialect: str) -> dict[str, str]:
                     SELECT l.version_id FROM live_log l
                     WHERE l.model = v.model AND l.scope = v.scope ORDER BY l.id DESC LIMIT 1
                 ), false) AS live,
-                v.seed, v.log_position
+                v.seed, v.log_position, v.revision, v.release, v.prior_sha256, v.refit_of
             FROM model_versions v""",
         "contest_results": """
             SELECT c.id AS contest, c.model, c.scope, c.held_at, c.n_samples, e.method, e.outcome,

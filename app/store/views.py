@@ -12,6 +12,7 @@ _NUMBERS = {
     *RATIOS,
 }  # fmt: skip
 _WHOLE = {"model_version", "n_samples", "seed", "log_position", "batch", "contest", "check_id"}
+_WHOLE |= {"revision", "refit_of"}
 _FLAGS = {"live", "stale", "failing", "winner", "over_range", "covered"}
 
 
@@ -35,7 +36,8 @@ latest_predictions = _view("latest_predictions", f"{_PREDICTION} stale")
 prediction_history = _view("prediction_history", f"{_PREDICTION} live batch")
 model_history = _view(
     "model_history",
-    "model scope method model_version trained_at n_samples metric score live seed log_position",
+    "model scope method model_version trained_at n_samples metric score live seed log_position"
+    " revision release prior_sha256 refit_of",
 )
 contest_results = _view(
     "contest_results",

@@ -8,6 +8,7 @@ from sqlalchemy import Column, Connection, Select, func, select
 from app.store.schema.jobs import contest_requests, job_runs
 from app.store.schema.measurements import changes, plot_readings
 from app.store.schema.predictions import batches
+from app.store.schema.settings import plant_settings
 from app.store.schema.versions import live_log
 
 
@@ -23,7 +24,7 @@ class Marks(NamedTuple):
 
 def marks(connection: Connection) -> Marks:
     row = tuple(connection.execute(_query()).one())
-    return Marks(row[0:2], row[2:4], row[4:6], row[6:8], row[8:])
+    return Marks(row[0:4], row[4:6], row[6:8], row[8:10], row[10:])
 
 
 @cache
@@ -33,6 +34,7 @@ def _query() -> Select[Any]:
 
     times = (
         changes.c.made_at,
+        plant_settings.c.made_at,
         batches.c.predicted_at,
         live_log.c.since,
         plot_readings.c.read_at,

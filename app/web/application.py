@@ -27,11 +27,13 @@ from app.web.pages import (
     upload,
     what_if,
 )
+from app.web.pages import settings as settings_page
 from app.web.rendering import STATIC
 from app.web.state import Site
 
 _PAGES = (
-    plant, material, what_if, entry, upload, samples, pictures, models, accuracy, downloads, account
+    plant, material, what_if, entry, upload, samples, pictures, models, accuracy, downloads,
+    account, settings_page,
 )  # fmt: skip
 _ASSETS = {path.name: path for path in STATIC.iterdir()}
 

@@ -25,6 +25,7 @@ def session_length(site: Site) -> timedelta:
 def identify(request: Request, token: str | None = None) -> User | None:
     """By the API token if there is one, else by the session. None must log in."""
     site = site_of(request)
+    site.follow_settings()
     if token:
         return accounts.user_of_token(site.database, token)
     session = request.cookies.get(SESSION_COOKIE)

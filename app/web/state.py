@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
+from app.readable import show_times_in
 from app.services.lab.snapshot import read_lab
 from app.services.predicting.predictor import Predictor, read_predictor
 from app.services.recording.tables import Upload
@@ -19,6 +20,7 @@ from app.settings import Settings
 from app.store import in_force
 from app.store.database import Database
 from app.store.prediction_queries import Filter, Row
+from app.store.settings import settings_in_force
 from app.store.watermarks import marks
 from app.web.cache import Memo, Shelf
 from app.web.login_throttle import LoginAttempts
@@ -41,16 +43,26 @@ class Notice:
 @dataclass
 class Site:
     database: Database
-    settings: Settings
+    given: Settings
+    """This process's own."""
     exposed: bool
     """Other machines can reach it, so it never serves without a login."""
+    settings: Settings = field(init=False)
+    """With the plant's, as the last request found them."""
     memo: Memo = field(default_factory=Memo)
     logins: LoginAttempts = field(default_factory=LoginAttempts)
     notices: Shelf[list[Notice]] = field(default_factory=lambda: Shelf(1000, 60))
     uploads: Shelf[list[Upload]] = field(init=False)
 
     def __post_init__(self) -> None:
+        self.follow_settings()
         self.uploads = Shelf(_UPLOADS_HELD * self.upload_limit_bytes, _HOUR_S)
+
+    def follow_settings(self) -> None:
+        """Take up the stored settings, which another process may have changed."""
+        with self.database.reading() as connection:
+            self.settings = settings_in_force(connection, self.given)
+        show_times_in(self.settings.time_zone)
 
     @property
     def upload_limit_bytes(self) -> int:
@@ -78,9 +90,7 @@ class Site:
             return self.memo.get("status", stamp, lambda: status(connection))
 
     def predictor(self) -> Predictor:
-        return self.until_next_model(
-            "predictor", lambda: read_predictor(self.database, self.settings)
-        )
+        return self.until_next_model("predictor", lambda: read_predictor(self.database, self.given))
 
     def until_next_model(self, subject: Hashable, work_out: Callable[[], T]) -> T:
         """For what follows from the measurements and the live versions."""

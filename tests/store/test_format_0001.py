@@ -13,6 +13,8 @@ from tests.support.format_0001 import write_format_0001
 # The jobs' own bookkeeping, and the views that follow the clock.
 UNCOMPARED = {"alembic_version", "job_states", "model_health", "latest_predictions.stale"}
 UNCOMPARED |= {"latest_predictions.warning"}
+# Fluxes have moved from here to columns of their own, where the next test finds them.
+UNCOMPARED |= {"ash_analyses.other_oxides"}
 
 
 def columns_of(database):
@@ -68,6 +70,7 @@ def test_what_was_in_force_is_in_force_and_the_jobs_go_on(upgraded):
     assert "coal 2026-09-01" not in ft_c and "peat 2026-09-08" not in table.index
     assert (ft_c["coal 2026-09-06"], ft_c["coal 2026-09-07"]) == ("1256", "1239")
     assert table["B2O3"].dropna().to_dict() == {"glass 2026-09-03": "6"}
+    assert table["ZnO"].dropna().to_dict() == {"glass 2026-09-03": "0.4"}
     assert [row["sample"] for row in plant.ask("suspects")] == ["salt 2026-09-09"]
     assert [row["name"] for row in plant.ask("users", "list")] == ["tech"]
     assert len(plant.ask("pictures", "list")) == 1

@@ -18,7 +18,7 @@ def test_an_analyst_rolls_back_releases_and_promotes(stocked, web):
     assert "reason" in web.press(TREND, "Roll back").faults
     page = web.press(TREND, "Roll back", {"reason": "outlier"})
     assert stocked.told("slag", "next_ft_c")["model_version"] == first["model_version"]
-    assert "It is held" in page.text
+    assert "is held, and learns from no new data" in page.text
     web.press(page, "Release the hold")
     assert stocked.told("slag", "next_ft_c")["value"] == second["value"]
     web.press(TREND, "Promote this method", {"method": "last_value", "reason": "simple"})

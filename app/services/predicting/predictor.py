@@ -12,9 +12,11 @@ from app.services.models.registry import binding_of
 from app.services.training.scopes import Scope
 from app.settings import Settings
 from app.store.database import Database
+from app.store.live_log import is_outdated
 from app.store.record_kinds import READINGS
 from app.store.schema.versions import live_log, model_versions
-from app.store.versions import Version, load_version, newest_by_scope
+from app.store.settings import settings_in_force
+from app.store.versions import Version, live_rows, load_version, newest_by_scope
 
 _ALWAYS_LIVE = ("melting", "viscosity")
 
@@ -72,13 +74,15 @@ def read_predictor(
     database: Database, settings: Settings, version_id: int | None = None
 ) -> Predictor:
     """With a version, only its model is asked, and that version answers."""
-    predictor = _read(database, settings)
-    if unfitted := [model for model in _ALWAYS_LIVE if (model, WHOLE) not in predictor.live_ids]:
+    with database.reading() as connection:
+        due = {m: settings for m in _ALWAYS_LIVE if not live_rows(connection, m)}
+        # These replace what the plant is told, whatever this one question is asked with.
+        due |= {m: settings.machine_only() for m in Predictor.models if is_outdated(connection, m)}
+    for model in filter(due.__contains__, Predictor.models):
         from app.services.training.refit import refit_now
 
-        for model in unfitted:
-            refit_now(database, model, settings)
-        predictor = _read(database, settings)
+        refit_now(database, model, due[model])
+    predictor = _read(database, settings)
     if version_id is not None:
         with database.reading() as connection:
             query = select(model_versions.c.model, model_versions.c.scope)
@@ -100,4 +104,5 @@ def _read(database: Database, settings: Settings) -> Predictor:
             for scope, pointer in newest_by_scope(connection, live_log, model).items()
             if pointer.version_id
         }
+        settings = settings_in_force(connection, settings)
         return Predictor(database, settings, read_lab(database, connection, READINGS), live_ids)

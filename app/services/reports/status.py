@@ -7,6 +7,7 @@ from datetime import timedelta
 from sqlalchemy import Connection, func, select
 
 from app.readable import counted, readable
+from app.services.reports.holds import hold_notices
 from app.store import log
 from app.store.database import now
 from app.store.record_kinds import READINGS
@@ -123,12 +124,8 @@ def _model(connection: Connection, model: str) -> Iterator[Finding]:
         yield Finding("ok", model, f"{by}, and predicts for {counted(n_predicted, 'material')}.")
     else:
         yield Finding("note", model, f"No prediction yet. It needs {_NEEDS[model]}.")
-    for pointer in live:
-        if pointer.held:
-            what = pointer.method if pointer.held == "method" else f"Version {pointer.version_id}"
-            learns = "" if pointer.held == "method" else ", and learns from no new data"
-            subject = f"{model} {pointer.scope}".strip()
-            yield Finding("note", subject, f"{what} is held{learns}. See ashcast release.")
+    for scope, notice in hold_notices(connection, model):
+        yield Finding("note", f"{model} {scope}".strip(), str(notice))
     reasons = connection.execute(
         first_rows.add_columns(func.min(m.materials.c.name), messages.c.text)
         .join(messages, messages.c.id == predictions.c.warning_id)

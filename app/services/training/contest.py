@@ -11,11 +11,11 @@ from app.learning.method import Model, Parameters, Progress, no_progress
 from app.readable import counted
 from app.services.models.registry import binding_of
 from app.services.training.scopes import Scope, read_scene, scopes_of
-from app.services.training.version_reuse import Catalogue
+from app.services.training.version_reuse import StoredVersions
 from app.settings import Settings
-from app.store.database import Database, now
-from app.store.schema.versions import contest_entries, contests
-from app.store.sql import add
+from app.store.contests import record_contest
+from app.store.database import Database
+from app.store.settings import settings_in_force
 from app.store.versions import Version
 
 # Below this, starting other processes takes longer than the contest.
@@ -29,7 +29,16 @@ class Contests:
 
     def commit(self, connection: Connection) -> str:
         for scope, contest in self.held:
-            _record(connection, scope, contest)
+            record_contest(
+                connection,
+                scope.binding.model.name,
+                contest,
+                scope=scope.name,
+                log_position=scope.scene.lab.position,
+                data_digest=scope.digest,
+                n_samples=scope.n_samples,
+                metric=scope.binding.model.metric,
+            )
         for version in self.versions:
             version.store(connection)
         if len(self.held) != 1:
@@ -46,31 +55,33 @@ def prepare_contests(
     which: str,
     progress: Progress = no_progress,
 ) -> Contests:
-    """`which` scopes: those that have grown, those that have changed at all, or all."""
+    """Hold the contests of `which` scopes: those that have grown, or changed at all, or all."""
     binding = binding_of(model)
     with database.reading() as connection:
+        settings = settings_in_force(connection, settings)
         scene = read_scene(database, connection, binding, settings.atmosphere)
-        catalogue = Catalogue.read(database, connection, model)
-    scopes = [s for s in scopes_of(binding, scene).values() if _is_due(s, catalogue, which)]
-    catalogue.look_up(scopes)
+        stored = StoredVersions.read(database, connection, model)
+    scopes = [s for s in scopes_of(binding, scene).values() if _is_due(s, stored, which)]
+    stored.look_up(scopes)
     prepared = Contests()
     for scope in scopes:
         parallel = binding.contest_in_parallel and scope.n_samples >= _PARALLEL_FROM_SAMPLES
         workers = (settings.workers or cpu_count()) if parallel else 1
-        holder = _holder(scope, catalogue)
+        # A method that a person holds gains nothing by that.
+        holder = stored.winner(scope)
         contest = run_contest(binding.model, scope.data, settings.seed, holder, workers, progress)
         if contest is None:
             continue
         prepared.held.append((scope, contest))
         # Every loser of every night would soon be most of the database.
-        routine = which == "changed" and scope.name in catalogue.standings
+        routine = which == "changed" and scope.name in stored.contests
         newcomer = {contest.winner} - {holder}
         results = {
             entry.method: (entry.score, entry.interval_scale)
             for entry in contest.entries
             if entry.outcome == "scored" and (not routine or entry.method in newcomer)
         }
-        new = [m for m in results if not catalogue.existing(scope, m, settings.seed, *results[m])]
+        new = [m for m in results if not stored.existing(scope, m, settings.seed, *results[m])]
         fits = Parallel(workers)(
             delayed(_fit)(binding.model, m, scope.data, settings.seed) for m in new
         )
@@ -83,19 +94,11 @@ def prepare_contests(
     return prepared
 
 
-def _is_due(scope: Scope, catalogue: Catalogue, which: str) -> bool:
-    standing = catalogue.standings.get(scope.name)
+def _is_due(scope: Scope, stored: StoredVersions, which: str) -> bool:
+    last = stored.contests.get(scope.name)
     if which == "grown":
-        return catalogue.wants_contest(scope)
-    return which == "all" or standing is None or standing.contest.data_digest != scope.digest
-
-
-def _holder(scope: Scope, catalogue: Catalogue) -> str | None:
-    """The method that a newcomer must beat. One that a person holds gains nothing by that."""
-    standing = catalogue.standings.get(scope.name)
-    known = {method.name for method in scope.binding.model.methods}
-    winner = standing.contest.winner if standing else None
-    return winner if winner in known and not scope.needs(str(winner)) else None
+        return stored.wants_contest(scope)
+    return which == "all" or last is None or last.contest.data_digest != scope.digest
 
 
 def _fit(model: Model[Any, Any], method: str, data: Any, seed: int) -> Parameters | None:
@@ -103,33 +106,3 @@ def _fit(model: Model[Any, Any], method: str, data: Any, seed: int) -> Parameter
         return model.fit(model.method(method), data, seed)
     except Exception:  # A loser that cannot be fitted just gets no version.
         return None
-
-
-def _record(connection: Connection, scope: Scope, contest: Contest) -> None:
-    model = scope.binding.model
-    contest_id = add(
-        connection,
-        contests,
-        model=model.name,
-        scope=scope.name,
-        held_at=now(connection),
-        log_position=scope.scene.lab.position,
-        data_digest=scope.digest,
-        n_samples=scope.n_samples,
-        metric=model.metric,
-        winner=contest.winner,
-    )
-    entries = [
-        {
-            "contest_id": contest_id,
-            "method": entry.method,
-            "outcome": entry.outcome,
-            "score": entry.score if entry.outcome == "scored" else None,
-            "interval_scale": entry.interval_scale if entry.outcome == "scored" else None,
-            "fold_scores": [float(f"{score:.4g}") for score in entry.fold_scores],
-            "seconds": entry.seconds,
-            "remark": entry.remark or None,
-        }
-        for entry in contest.entries
-    ]
-    connection.execute(contest_entries.insert(), entries)

@@ -23,7 +23,7 @@ def read_scene(
     at: int | None = None,
 ) -> Scene:
     lab = read_lab(database, connection, binding.kinds, at)
-    needs_fluid_point = binding.model.name == "viscosity"
+    needs_fluid_point = binding.model.name == "viscosity" and at is None
     melting = live_versions(connection, "melting").get(WHOLE) if needs_fluid_point else None
     return Scene(lab, atmosphere, melting)
 
@@ -48,7 +48,15 @@ class Scope:
         return int(self.binding.model.n_samples(self.data))
 
     def needs(self, method: str) -> str | None:
-        return self.binding.model.method(method).needs(self.data)
+        """Return why a method cannot be fitted to this data, or None if it can."""
+        known = {each.name: each for each in self.binding.model.methods}
+        return known[method].needs(self.data) if method in known else "This release lacks it."
+
+    @property
+    def default_method(self) -> str | None:
+        """None while it lacks data."""
+        method = self.binding.model.default_method
+        return None if self.needs(method) else method
 
     def fit(
         self, method: str, seed: int, score: float | None = None, scale: float | None = None

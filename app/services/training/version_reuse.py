@@ -1,73 +1,58 @@
 """What is on record for one model: its pointers, its last contests and reusable versions."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from app.services.training.scopes import Scope
+from app.store.contests import LastContest, last_contests
 from app.store.database import Database
-from app.store.schema.predictions import batches
-from app.store.schema.versions import live_log, model_versions
-from app.store.sql import Record, among, last_id
-from app.store.versions import (
-    Standing,
-    Version,
-    load_version,
-    newest_by_scope,
-    standings,
-    versions_of_data,
-)
+from app.store.live_log import generation, pointers
+from app.store.sql import Record
+from app.store.versions import Version, live_rows, load_version, versions_of_data
 
 # A contest is held again, without waiting for the night, when the data has grown this much.
 _REGROWN = 2
 _SAME_WIDTH = 0.05
 
 
-def generation(connection: Connection, model: str) -> tuple[int, int]:
-    """Changes whenever anyone publishes for the model."""
-    return (
-        last_id(connection, live_log, live_log.c.model == model),
-        last_id(connection, batches, batches.c.model == model),
-    )
-
-
 @dataclass
-class Catalogue:
+class StoredVersions:
+    """Each mapping is by scope."""
+
     database: Database
     model: str
     generation: tuple[int, int]
     pointers: dict[str, Record]
     live: dict[str, Record]
-    standings: dict[str, Standing]
-    _same_data: dict[tuple[object, ...], list[Record]]
+    contests: dict[str, LastContest]
+    _same_data: dict[tuple[object, ...], list[Record]] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, database: Database, connection: Connection, model: str) -> "Catalogue":
-        pointers = newest_by_scope(connection, live_log, model)
-        ids = [pointer.version_id for pointer in pointers.values() if pointer.version_id]
-        rows = among(connection, select(model_versions), model_versions.c.id, ids)
+    def read(cls, database: Database, connection: Connection, model: str) -> "StoredVersions":
         return cls(
             database,
             model,
             generation(connection, model),
-            pointers,
-            {row.scope: row for row in rows},
-            standings(connection, model),
-            {},
+            pointers(connection, model),
+            live_rows(connection, model),
+            last_contests(connection, model),
         )
 
     def look_up(self, scopes: Iterable[Scope]) -> None:
         """Find the versions that were fitted to these scopes' present data."""
         digests = {scope.digest for scope in scopes}
         with self.database.reading() as connection:
-            for row in sorted(
-                versions_of_data(connection, self.model, digests), key=lambda r: r.id
-            ):
+            for row in versions_of_data(connection, self.model, digests):
                 live = self.live.get(row.scope)
                 # After a retraction the data may equal an older version's. It still gets a new
                 # one, so that versions go live in order.
-                if live is None or row.log_position >= live.log_position:
+                if (
+                    live is None
+                    or row.log_position >= live.log_position
+                    or (live.data_digest == row.data_digest)
+                ):
                     key = (row.scope, row.data_digest, row.method, row.seed)
                     self._same_data.setdefault(key, []).append(row)
 
@@ -78,6 +63,7 @@ class Catalogue:
     def existing(
         self, scope: Scope, method: str, seed: int, score: float | None, scale: float | None
     ) -> int | None:
+        """Return the version that is this method on the present data, with this very score."""
         rows = self._fitted(scope, method, seed)
         return next((r.id for r in rows if (r.score, r.interval_scale) == (score, scale)), None)
 
@@ -89,27 +75,29 @@ class Catalogue:
         return rows[0].id if abs(rows[0].interval_scale / scale - 1) < _SAME_WIDTH else None
 
     def up_to_date(self, scope: Scope, method: str, seed: int) -> Version:
-        """The method on the present data, with the score and interval of its last contest."""
-        standing = self.standings.get(scope.name)
-        entry = standing.scored.get(method) if standing else None
+        """Return the method on the present data, with its last contest's score and interval."""
+        last = self.contests.get(scope.name)
+        entry = last.scored.get(method) if last else None
         # A score says nothing of a model that has since lost most of its data.
-        if entry and standing and scope.n_samples * _REGROWN > standing.contest.n_samples:
+        if entry and last and scope.n_samples * _REGROWN > last.contest.n_samples:
             tested = (entry.score, entry.interval_scale)
         else:
             tested = (None, None)
         exact = self.existing(scope, method, seed, *tested)
         if version_id := exact or self._nearly(scope, method, seed, tested[1]):
-            return self.load(version_id)
+            with self.database.reading() as connection:
+                return load_version(connection, version_id)
         return scope.fit(method, seed, *tested)
 
-    def load(self, version_id: int) -> Version:
-        with self.database.reading() as connection:
-            return load_version(connection, version_id)
+    def winner(self, scope: Scope) -> str | None:
+        """Return the method that won the scope's last contest, if it can still be fitted."""
+        last = self.contests.get(scope.name)
+        return last.contest.winner if last and not scope.needs(last.contest.winner) else None
 
     def wants_contest(self, scope: Scope) -> bool:
-        """On first use, and when the data has doubled or halved."""
-        if standing := self.standings.get(scope.name):
-            fewer, more = sorted((standing.contest.n_samples, scope.n_samples))
+        """Return True on first use, after an upgrade, and when the data has doubled or halved."""
+        if last := self.contests.get(scope.name):
+            fewer, more = sorted((last.contest.n_samples, scope.n_samples))
             if more < _REGROWN * max(fewer, 1):
                 return False
         return bool(scope.binding.model.folds(scope.data))

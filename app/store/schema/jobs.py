@@ -4,7 +4,6 @@ from sqlalchemy import Column, Index, Integer, Text, UniqueConstraint, text
 
 from app.store.schema.base import identity, one_of, required, table
 from app.store.utc import UtcTime
-from app.vocabulary import MODELS
 
 job_runs = table(
     "job_runs",
@@ -46,7 +45,7 @@ job_states = table(
 contest_requests = table(
     "contest_requests",
     identity(),
-    one_of("model", MODELS),
+    required("model"),
     # Which scopes: those never scored or since doubled, those with new data, or all.
     one_of("scopes", ("grown", "changed", "all")),
     # A night or a drift is asked for once, however many processes notice it.

@@ -24,7 +24,6 @@ from app.vocabulary import (
     FLUXES,
     FUEL_VALUES,
     MELTING_POINTS,
-    MODELS,
     MOISTURE_BASES,
     OXIDES,
     RECIPE_BASES,
@@ -69,7 +68,7 @@ files = table(
 changes = table(
     "changes",
     identity(),
-    one_of("action", ("import", "correct", "retract", "undo", "confirm", "limit")),
+    required("action"),
     required("made_at", UtcTime),
     required("made_by"),
     Column("reason", Text),
@@ -82,7 +81,6 @@ change_effects = table(
     "change_effects",
     Column("model", Text, primary_key=True),
     refers("change_id", "changes", primary_key=True),
-    CheckConstraint(" OR ".join(f"model = '{model}'" for model in MODELS), name="model"),
 )
 
 materials = table("materials", identity(), required("name", unique=True))

@@ -4,14 +4,14 @@ from sqlalchemy import Boolean, CheckConstraint, Column, Double, Index, Integer,
 
 from app.store.schema.base import identity, number, one_of, refers, required, table
 from app.store.utc import UtcTime
-from app.vocabulary import ATMOSPHERES, MODELS, RATIOS
+from app.vocabulary import ATMOSPHERES, RATIOS
 
 messages = table("messages", identity(), required("sha256", unique=True), required("text"))
 
 batches = table(
     "batches",
     identity(),
-    one_of("model", MODELS),
+    required("model"),
     required("predicted_at", UtcTime),
     # The last change on record when the batch was committed.
     required("log_position", Integer),
@@ -24,7 +24,7 @@ prediction_sets = table(
     identity(),
     refers("batch_id", "batches"),
     refers("material_id", "materials"),
-    one_of("model", MODELS),
+    required("model"),
     required("live", Boolean),
     refers("version_id", "model_versions", nullable=True),
     Column("sample", Text),
@@ -62,7 +62,7 @@ current_sets = table(
     "current_sets",
     refers("set_id", "prediction_sets", primary_key=True),
     refers("material_id", "materials"),
-    one_of("model", MODELS),
+    required("model"),
     required("live", Boolean),
     required("digest"),
     Index(None, "material_id", "model"),
@@ -87,7 +87,7 @@ prediction_checks = table(
 drift_alarms = table(
     "drift_alarms",
     identity(),
-    one_of("model", MODELS),
+    required("model"),
     refers("material_id", "materials"),
     # The check that raised the alarm. The watch starts again after it.
     refers("check_id", "prediction_checks"),

@@ -1,10 +1,9 @@
 """Fitted models, their contests, and which was live when."""
 
-from sqlalchemy import JSON, Column, Double, Index, Integer, LargeBinary, Text
+from sqlalchemy import JSON, Boolean, Column, Double, Index, Integer, LargeBinary, Text
 
 from app.store.schema.base import identity, number, one_of, refers, required, table
 from app.store.utc import UtcTime
-from app.vocabulary import MODELS
 
 parameter_sets = table(
     "parameter_sets", identity(), required("sha256", unique=True), required("npz", LargeBinary)
@@ -13,7 +12,7 @@ parameter_sets = table(
 contests = table(
     "contests",
     identity(),
-    one_of("model", MODELS),
+    required("model"),
     required("scope"),
     required("held_at", UtcTime),
     required("log_position", Integer),
@@ -21,6 +20,8 @@ contests = table(
     required("n_samples", Integer),
     required("metric"),
     required("winner"),
+    # Of the methods' revisions and the prior. Scores hold only for the same.
+    Column("fingerprint", Text),
     Index(None, "model", "id"),
     Index(None, "model", "scope", "id"),
 )
@@ -40,7 +41,7 @@ contest_entries = table(
 model_versions = table(
     "model_versions",
     identity(),
-    one_of("model", MODELS),
+    required("model"),
     required("scope"),
     required("method"),
     required("trained_at", UtcTime),
@@ -54,13 +55,18 @@ model_versions = table(
     number("interval_scale", 0, 1e300),
     refers("parameters_id", "parameter_sets"),
     refers("prior_id", "parameter_sets", nullable=True),
+    required("revision", Integer),
+    required("release"),
+    Column("prior_sha256", Text),
+    # The version whose method, data and seed this one repeats under a later revision or prior.
+    refers("refit_of", "model_versions", nullable=True),
     Index(None, "model", "data_digest"),
 )
 
 live_log = table(
     "live_log",
     identity(),
-    one_of("model", MODELS),
+    required("model"),
     required("scope"),
     refers("version_id", "model_versions", nullable=True, index=True),
     # What a person chose to hold: this very version, or its method as data arrives.
@@ -68,6 +74,12 @@ live_log = table(
     required("since", UtcTime),
     required("made_by"),
     required("reason"),
+    # It stays held while it lacks data and another method stands in.
+    Column("held_method", Text),
+    # By a person, not by a job.
+    required("chosen", Boolean),
+    # For a rollback, the row whose state it brought back.
+    refers("restores_id", "live_log", nullable=True),
     Index(None, "model", "id"),
     Index(None, "model", "scope", "id"),
 )

@@ -31,6 +31,7 @@ _SECTIONS: dict[str, list[_Entry]] = {
         ("Oxides and curves", "/models/insights", "analyst", ()),
         ("Look back", "/models/past", "analyst", ()),
         ("Jobs", "/models/jobs", "analyst", ()),
+        ("Settings", "/models/settings", "analyst", ()),
         ("Downloads", "/models/downloads", "analyst", ()),
     ],
 }

@@ -5,11 +5,14 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 
+from app.errors import RefusedError
+from app.readable import sentence
 from app.services.models.registry import binding_of
 from app.services.reports import history, lists, versions
+from app.services.reports.holds import hold_notices
 from app.services.reports.oxide_ranking import grey_ranking
 from app.services.reports.status import job_findings
-from app.services.training import promotion
+from app.services.training import promotion, replay, rollback
 from app.store.contest_requests import ask_for_contests
 from app.store.prediction_queries import Row
 from app.store.watermarks import marks
@@ -58,6 +61,9 @@ def model_page(visit: Analyst, model: Model, scope: str = "", page: int = 1) -> 
         listed = history.versions(connection, [model], scope, _MOST_VERSIONS)
         periods = history.live_periods(connection, [model], scope, _PERIODS)
         entries = history.contest_entries(connection, [model], scope, 1)
+        notices = [notice for own, notice in hold_notices(connection, model) if own == scope]
+        is_known = periods and (periods[0]["model_version"] or periods[0]["held"])
+        targets = rollback.rollback_targets(connection, model, scope) if is_known else {}
     return visit.page(
         "model",
         model=model,
@@ -65,24 +71,33 @@ def model_page(visit: Analyst, model: Model, scope: str = "", page: int = 1) -> 
         part=lists.part_of(listed, page, _ROWS),
         periods=periods,
         entries=entries,
+        notices=notices,
+        targets=targets,
         methods={method.name: method.summary for method in binding_of(model).model.methods},
     )
 
 
 @router.post("/model")
 def choose(visit: Analyst, model: Model, scope: str = "") -> Response:
-    database, settings, action = visit.database, visit.site.settings, visit.typed("action")
+    database, settings, action = visit.database, visit.site.given, visit.typed("action")
     with visit.refusals():
         author = visit.author(needs_reason=action != "release")
         if action == "release":
-            done = _sentence(promotion.release(database, model, scope, settings, author))
-        elif action == "rollback":
-            done = promotion.roll_back(database, model, scope, settings, author)
-            done = f"{_sentence(done)} {_HELD}"
+            done = sentence(promotion.release(database, model, scope, settings, author))
+        elif action.startswith("rollback"):
+            target = rollback.default_target(
+                database, model, scope, earlier_fit=action == "rollback_fit"
+            )
+            if visit.typed(action, str(target.pointer_id)) != str(target.pointer_id):
+                raise RefusedError(
+                    "The live version has changed meanwhile. Check the target again."
+                )
+            done = sentence(rollback.roll_back(database, model, target, settings, author))
+            done = f"{done} {_HELD}" if target.version_id else done
         else:
             method = visit.typed("method")
             done = promotion.promote_method(database, model, scope, method, settings, author)
-            done = f"{_sentence(done)} {_HELD}"
+            done = f"{sentence(done)} {_HELD}"
         return visit.done(url("/models/model", model=model, scope=scope), done)
     return model_page(visit, model, scope)
 
@@ -91,17 +106,26 @@ def choose(visit: Analyst, model: Model, scope: str = "") -> Response:
 def version(visit: Analyst, number: Number) -> Response:
     with visit.database.reading() as connection:
         described = versions.describe(connection, number)
-    return visit.page("version", facts=described.facts, charts=_insights(described))
+    return visit.page(
+        "version",
+        facts=described.facts,
+        other=described.other_revision,
+        charts=_insights(described),
+    )
 
 
 @router.post("/version")
 def promote(visit: Analyst, number: Number) -> Response:
     with visit.refusals():
         if visit.typed("action") == "verify":
-            return visit.done(visit.address, versions.verify(visit.database, number))
+            return visit.done(visit.address, replay.verify(visit.database, number))
+        if visit.typed("action") == "refit":
+            new = replay.store_refit(visit.database, number)
+            done = f"Version {new} repeats version {number}. It serves the plant only if promoted."
+            return visit.done(url("/models/version", number=new), done)
         author = visit.author(needs_reason=True)
-        done = promotion.promote(visit.database, number, visit.site.settings, author)
-        return visit.done(visit.address, f"{_sentence(done)} {_HELD}")
+        done = promotion.promote(visit.database, number, visit.site.given, author)
+        return visit.done(visit.address, f"{sentence(done)} {_HELD}")
     return version(visit, number)
 
 
@@ -155,7 +179,10 @@ def _charts_of(visit: Visit, numbers: list[int]) -> list[Chart]:
 
 
 def _insights(described: versions.Description) -> list[Chart]:
-    stored, charts = described.version, []
+    stored = described.version
+    charts = []
+    if stored is None:
+        return []
     if described.importances:
         title = f"{MODEL_TITLES[stored.model]}: the oxides that matter"
         caption = (
@@ -166,7 +193,3 @@ def _insights(described: versions.Description) -> list[Chart]:
     if curves := correction_curves(stored.fitted.parameters):
         charts.append(correction_chart(stored.scope, curves))
     return charts
-
-
-def _sentence(outcome: str) -> str:
-    return f"{outcome[:1].upper()}{outcome[1:]}."
