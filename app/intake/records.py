@@ -10,6 +10,7 @@ import pandas as pd
 
 from app.arrays import Bools
 from app.intake.formats.grid import Objects
+from app.notices import Message, Notice
 from app.thermal.data import Ramp
 from app.vocabulary import FLUXES, FUEL_VALUES, MELTING_POINTS, OXIDES
 
@@ -18,8 +19,9 @@ from app.vocabulary import FLUXES, FUEL_VALUES, MELTING_POINTS, OXIDES
 # (why the value suggests a wrong unit; missing if it does not). Missing is NaN, NaT or None.
 # A reading's `source` is missing where it is that of its sample.
 COLUMNS: dict[str, tuple[str, ...]] = {
-    # One row for each sample that the file names. `sampled_at` is datetime64 in UTC.
-    "samples": ("sample", "material", "sampled_at", "source", "simulated"),
+    # One row for each sample that the file names. Times are datetime64 in UTC. An export gives
+    # `recorded_at`, which places an undated sample among the recipes and analyses.
+    "samples": ("sample", "material", "sampled_at", "source", "simulated", "recorded_at"),
     # wt%. `other_oxides` is JSON text such as {"BaO": 0.2}. `marks` is JSON text such as
     # {"Na2O": "<", "P2O5": "n.d."}: with "<" the column holds the limit, with "n.d." it holds 0.
     "ash": ("sample", *OXIDES, *FLUXES, "Cl", "LOI", "other_oxides", "marks", "source"),
@@ -45,6 +47,8 @@ COLUMNS: dict[str, tuple[str, ...]] = {
     # A row for each component. `valid_from` is datetime64 in UTC.
     "recipes": ("blend", "valid_from", "basis", "component", "share_pct"),
 }
+CONFIRMED, SUSPECT = "confirmed", "suspect"
+"""What an export says of a reading, under `review`."""
 READING_GROUPS = ("ash", "fuel", "melting", "viscosity", "critical")
 
 
@@ -65,17 +69,31 @@ class Fault:
     sheet: str
     row: int | None
     header: str | None
-    problem: str
+    problem: str | Notice
     """What is wrong, and what to do."""
 
     def describe(self, file_name: str) -> str:
+        """Return the sentence for the command line."""
+        return str(self.notice(file_name))
+
+    def notice(self, file_name: str) -> Notice:
+        """Return the problem, beginning with its place."""
         place = [
             file_name,
             f'sheet "{self.sheet}"' if self.sheet else "",
             f"row {self.row}" if self.row is not None else "",
             f'"{self.header}"' if self.header else "",
         ]
-        return f"{', '.join(filter(None, place))}: {self.problem}"
+        problem = as_notice(self.problem)
+        return problem.at(", ".join(filter(None, place))) if any(place) else problem
+
+
+_SENTENCE = Message("table", "{sentence}")
+
+
+def as_notice(said: str | Notice) -> Notice:
+    """Return the notice, or a plain sentence as one."""
+    return said if isinstance(said, Notice) else _SENTENCE(sentence=said)
 
 
 @dataclass(frozen=True)
@@ -86,7 +104,7 @@ class Table:
     columns: list[ColumnReading] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
     """Faults of single rows, which `groups` leaves out."""
-    notices: list[str] = field(default_factory=list)
+    notices: list[str | Notice] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -131,7 +149,7 @@ def frame_of(group: str, rows: Bools, **columns: Any) -> pd.DataFrame:
 
 
 def _dtype(name: str) -> object:
-    if name in ("sampled_at", "valid_from"):
+    if name in ("sampled_at", "valid_from", "recorded_at"):
         return TIME
     return object if name in _TEXTS else bool if name.endswith(("_over", "simulated")) else float
 
@@ -162,9 +180,6 @@ def json_objects(count: int, entries: Mapping[str, tuple[Bools, Any]]) -> Object
     return result
 
 
-def suspicions(count: int, *reasons: tuple[Bools, str]) -> Objects:
-    """For each row, the first reason that holds."""
-    found = np.full(count, None)
-    for rows, reason in reversed(reasons):
-        found[rows] = reason
-    return found
+def packed(values: Mapping[str, Any]) -> str | None:
+    """Return the JSON text of one record's marks or rarer oxides; None if it has none."""
+    return json.dumps(values, sort_keys=True) if values else None

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from app.intake.tables.options import TableOptions
+from app.intake.fields import read_fields
+from app.intake.formats.numbers import decimal_marks_shown
+from app.intake.records import Table, as_notice
 from app.services.recording.intent import FaultyRowsError, Intent, Receipt
 from app.store.log import Author
 from app.vocabulary import ATMOSPHERES, FUEL_VALUES, MELTING_POINTS, MOISTURE_BASES, OXIDES
@@ -150,7 +152,8 @@ def faults_beside_fields(visit: Visit, form: Form) -> Iterator[None]:
         except FaultyRowsError as error:
             numbers = grid_rows(visit, form)
             for fault in error.row_faults:
-                name, problem = fault.header, fault.problem[:1].upper() + fault.problem[1:]
+                name, problem = fault.header, as_notice(fault.problem).worded("page")
+                problem = problem[:1].upper() + problem[1:]
                 problem = _ASKS_FOR_MARK.sub("Write it with no comma.", problem)
                 if fault.row and name in {column.name for column in form.columns}:
                     name = f"{name}.{numbers[fault.row - 1]}"
@@ -160,12 +163,12 @@ def faults_beside_fields(visit: Visit, form: Form) -> Iterator[None]:
                     visit.faults.append(problem)
 
 
-def table_options(visit: Visit, form: Form) -> TableOptions:
-    """A point is a decimal one, unless a number has a comma: then it is worked out as in a file."""
+def read_typed(visit: Visit, form: Form, rows: list[dict[str, str]]) -> Table:
+    """Return the checked records. A point is a decimal one, unless a number has a comma."""
     numeric = {each.name for each in form.values + form.columns if each.kind == "number"}
-    has_comma = any("," in visit.typed(key) for key in visit.form if key.split(".")[0] in numeric)
-    zone = visit.site.settings.time_zone.key
-    return TableOptions(decimal=None if has_comma else ".", time_zone=zone)
+    texts = [text for row in rows for name, text in row.items() if name in numeric]
+    shown = decimal_marks_shown(texts) if "," in "".join(texts) else ["."]
+    return read_fields(rows, visit.site.settings.time_zone, shown[0] if len(shown) == 1 else None)
 
 
 def typed_intent(visit: Visit, *, dry_run: bool = False) -> Intent:
@@ -181,4 +184,4 @@ def typed_intent(visit: Visit, *, dry_run: bool = False) -> Intent:
 
 
 def notice_of(receipt: Receipt, link: tuple[str, str] | None = None) -> Notice:
-    return Notice(receipt.summary(), tuple(receipt.remarks()), link)
+    return Notice(receipt.summary(), tuple(receipt.remarks("page")), link)

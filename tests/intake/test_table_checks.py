@@ -1,10 +1,12 @@
 from dataclasses import replace
+from datetime import UTC
 
 import pytest
 
+from app.intake.fields import read_fields
 from app.intake.records import Fault
 from app.intake.tables.options import TableOptions
-from app.intake.tables.read import read_rows, rejected_rows
+from app.intake.tables.read import rejected_rows
 from tests.intake.lab_tables import attempt, day, faults, read, values, workbook
 
 OXIDES = "sample,SiO2,Al2O3,CaO,MgO\n"
@@ -30,8 +32,6 @@ RECIPE = "blend,component,share_pct\n"
         ("sample,atmosphere,IT\nA,warm,1100", "no atmosphere"),
         ("sample,date,IT\nA,31/02/2026,1100", "no date"),
         (RECIPE + "M,coal,60\nM,sludge,30", "total 90%"),
-        (RECIPE + "M,coal,60\nM,M,40", "contains itself"),
-        (RECIPE + "M,N,100\nN,M,100", "contains itself"),
         (RECIPE + "M,coal,50\nM,coal,50", "already in this recipe"),
     ],
 )
@@ -73,7 +73,7 @@ def test_a_table_of_fractions_is_read_as_percentages():
 
 def test_a_form_gets_the_checks_of_a_file():
     rows = [{"sample": "A", "it_c": "1150", "ft_c": ">1500"}, {"sample": "B", "it_c": "11"}]
-    table = read_rows(rows, TableOptions())
+    table = read_fields(rows, UTC)
     assert values(table, "melting") == [("A", 1150, 1500, True)]
     assert [(fault.row, fault.header) for fault in table.faults] == [(2, "it_c")]
 

@@ -1,5 +1,6 @@
 import csv
 import io
+from datetime import UTC
 
 import pandas as pd
 import pytest
@@ -7,9 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import load_workbook
 
+from app.intake.fields import read_fields
 from app.intake.names import clean_name
-from app.intake.tables.options import TableOptions
-from app.intake.tables.read import read_rows
 from app.intake.tables.write import (
     TEMPLATES,
     measurements_csv,
@@ -38,7 +38,7 @@ def lab(names):
             about | {"temperature_c": "1300", "log viscosity (P)": "2.345", "cooling rate": "2"},
             {"blend": f"{name} mix", "component": name, "share_pct": "100", "basis": "ash"},
         ]  # fmt: skip
-    table = read_rows(rows, TableOptions())
+    table = read_fields(rows, UTC)
     assert table.faults == []
     return table
 

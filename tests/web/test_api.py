@@ -41,6 +41,7 @@ def test_measurements_are_stored_once_and_corrected_on_request(plant, serve, vis
         {"rows": [ROW, ROW | {"sample": "b", "ft_c": 100}]},
         {"rows": [ROW | {"flow point of the cone 2": 1300}]},
         {"rows": [ROW | {"ft_c": True}]},
+        {"rows": [ROW | {"ft_c ": 1270}]},
         {"rows": [ROW], "dryrun": True},
         {"rows": []},
     ],
@@ -109,3 +110,17 @@ def test_the_openapi_description_lists_the_api_and_its_token(web):
     assert described["paths"]["/api/plans"]["post"]["security"] == [{"HTTPBearer": []}]
     (row, *_) = web.get("/api/predictions/latest").json()["predictions"]
     assert described["components"]["schemas"]["Prediction"]["properties"].keys() <= row.keys()
+
+
+def test_the_described_example_gives_predictions(sqlite_plant, serve, visitor_at):
+    web = visitor_at(serve(sqlite_plant))
+    schemas = web.get("/openapi.json").json()["components"]["schemas"]
+    keys = schemas["MeasurementRow"]["properties"]
+    assert keys["ft_c"]["anyOf"][0] == {"type": "number", "minimum": 400, "maximum": 3500}
+    assert "MJ/kg" in keys["lhv_mj_kg"]["description"]
+    assert "dry_ash_free" in keys["moisture_basis"]["anyOf"][0]["enum"]
+    (rows,) = schemas["Measurements"]["properties"]["rows"]["examples"]
+    assert all(row.keys() <= keys.keys() for row in rows)
+    assert web.post("/api/measurements", json={"rows": rows}).status_code == 200
+    sqlite_plant.run()
+    assert all(sqlite_plant.told(name, "ft_c")["value"] for name in ("lignite", "fluxed"))

@@ -30,7 +30,7 @@ def find_notes(file_name: str, layout: Layout, columns: Columns, finder: HeaderF
     body = layout.body
     notes = np.zeros(len(layout.rows), bool)
     numeric = [column.position for column in columns.numeric()]
-    if layout.from_form or not numeric:
+    if not numeric:
         return notes
     measured = body[:, numeric]
     wordy = measured.has_text.any(axis=1) & np.isnan(measured.numbers).all(axis=1)
@@ -104,7 +104,7 @@ _NOTICE = "means, totals, limits and the like are no samples, and were left out"
 
 def skip_summaries(sheet: Sheet) -> None:
     """By their labels."""
-    if sheet.layout.from_form or not sheet.is_data.any():
+    if not sheet.is_data.any():
         return
     columns = sheet.columns
     names = columns.first("sample") or columns.first("blend") or columns.first("material")
@@ -174,7 +174,7 @@ def _matching(texts: Objects, label: re.Pattern[str]) -> Bools:
 def skip_last_mean(sheet: Sheet, numbers: Mapping[Column, Numbers]) -> None:
     """A last row with no name, or one like "March average", that is the mean of the others."""
     rows, names = np.flatnonzero(sheet.is_data), sheet.columns.first("sample")
-    if sheet.layout.from_form or names is None or len(rows) < 3 or sheet.bad[rows[-1]]:
+    if names is None or len(rows) < 3 or sheet.bad[rows[-1]]:
         return
     (name,) = names.cells[rows[-1:]].as_text()
     if name and not re.search(rf"(?i)\b{_MEAN}\b", name):

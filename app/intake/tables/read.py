@@ -1,6 +1,6 @@
 """Reads a lab's table, as a file or as the rows of a form, into checked records."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +9,11 @@ import pandas as pd
 from app.arrays import Floats, Names
 from app.ash.composition import Ashes
 from app.errors import RefusedError
-from app.intake import size_limits
+from app.intake import size_limits, validate
 from app.intake.formats.encoding import decode
 from app.intake.formats.grid import Cells, Grid
 from app.intake.formats.xlsx import is_workbook, read_workbook
-from app.intake.records import COLUMNS, READING_GROUPS, Table
+from app.intake.records import COLUMNS, CONFIRMED, READING_GROUPS, SUSPECT, Table
 from app.intake.tables.columns.column import Columns
 from app.intake.tables.columns.did_you_mean import UnclearHeadersError
 from app.intake.tables.columns.qualifiers import join_side_columns
@@ -30,7 +30,7 @@ from app.intake.tables.layout.delimited import read_delimited
 from app.intake.tables.layout.header_row import HeaderFinder
 from app.intake.tables.layout.long import from_long_form
 from app.intake.tables.layout.matrix import from_matrix
-from app.intake.tables.layout.wide import Heading, Layout, lay_out
+from app.intake.tables.layout.wide import Layout, lay_out
 from app.intake.tables.options import TableOptions
 from app.intake.tables.rejected_rows import bad_rows_csv
 from app.intake.tables.rows.ash import read_ash
@@ -44,7 +44,7 @@ from app.intake.tables.sheet import Sheet
 from app.intake.tables.values.numbers import find_decimal_mark, read_numbers
 from app.vocabulary import OXIDES
 
-__all__ = ["UnclearHeadersError", "read_liquidus", "read_rows", "read_table", "rejected_rows"]
+__all__ = ["UnclearHeadersError", "read_liquidus", "read_table", "rejected_rows"]
 
 _NO_TABLE = (
     "no table was found. It needs a row of headers such as sample, SiO2, it_c or viscosity_pa_s."
@@ -64,24 +64,6 @@ class _Reading:
 def read_table(name: str, data: bytes, options: TableOptions) -> Table:
     """Read a CSV, TSV or xlsx file. A fault of the whole file raises RefusedError."""
     return _table(*_read_file(name, data, options))
-
-
-def read_rows(rows: Sequence[Mapping[str, str]], options: TableOptions) -> Table:
-    """Read the fields of a form or a JSON request. The first mapping is row 1."""
-    headers = list(dict.fromkeys(header for row in rows for header in row))
-    size_limits.check_table_size(len(rows), len(headers))
-    texts = [["" if row.get(h) is None else str(row[h]) for h in headers] for row in rows]
-    layout = Layout(
-        "",
-        [Heading(header) for header in headers],
-        Cells.of_rows(texts, len(headers)),
-        np.arange(len(rows)) + 1,
-        from_form=True,
-    )
-    sheet = _open_sheet("", layout, HeaderFinder(options.mapping), options)
-    if sheet is None or not sheet.is_data.any():
-        raise RefusedError("There are no values. Fill in a sample and at least one measurement.")
-    return _table(_read_sheets([sheet]), [])
 
 
 def rejected_rows(name: str, data: bytes, options: TableOptions, table: Table) -> bytes:
@@ -181,8 +163,7 @@ def _open_sheet(
 ) -> Sheet | None:
     """With its columns settled and its rows of data found. None if it is no table of ours."""
     columns = Columns(layout, finder)
-    if not layout.from_form:
-        join_side_columns(columns)
+    join_side_columns(columns)
     is_note = find_notes(name, layout, columns, finder)
     hints = Hints.read(*note_texts(layout, columns, is_note))
     settle_columns(name, layout, columns, hints, options)
@@ -235,7 +216,38 @@ def _read_sheet(sheet: Sheet) -> _Reading:
     for group in ("melting", "critical") if len(points) else ():
         tests = groups[group]
         groups[group] = tests[~(tests.duplicated() & tests.index.isin(points.index))]
-    return _Reading(sheet, identity, groups)
+    return _Reading(sheet, identity, {g: _checked(sheet, g, f) for g, f in groups.items()})
+
+
+def _checked(sheet: Sheet, group: str, frame: pd.DataFrame) -> pd.DataFrame:
+    """Refuse the rows that the validator does, and give the others its suspicions."""
+    sheet.spread_recipe_faults()
+    # A recipe that lacks a faulty row would not total 100.
+    records = frame[~sheet.bad[frame.index]] if group == "recipes" else frame
+    for broken in validate.violations(group, records):
+        _refuse(sheet, records, broken)
+    if group not in READING_GROUPS:
+        return frame
+    found = validate.suspicions(group, frame)
+    if sheet.columns.first("review"):
+        review = sheet.names("review")[frame.index]
+        found[(review == SUSPECT) & pd.isna(found)] = "It was exported as suspect."
+        found[review == CONFIRMED] = None
+    return frame.assign(suspicion=pd.Series(found, frame.index, object))
+
+
+def _refuse(sheet: Sheet, records: pd.DataFrame, broken: validate.Violation) -> None:
+    """Under the header that gave the value, where several atmospheres or bases have one each."""
+    left = broken.rows.copy()
+    for column in [*sheet.columns.named(broken.column or ""), None]:
+        own = left.copy()
+        for name, stated in (("atmosphere", "atmosphere"), ("moisture_basis", "basis")):
+            if column and name in records and (condition := getattr(column.used, stated)):
+                own &= (records[name] == condition).to_numpy()
+        places = dict(zip(records.index[own], np.flatnonzero(own).tolist(), strict=True))
+        rows = np.isin(np.arange(len(sheet)), list(places))
+        sheet.refuse(rows, column, lambda index: broken.notice(places[index]))  # noqa: B023
+        left &= ~own
 
 
 def _table(readings: list[_Reading], notices: list[str]) -> Table:
@@ -253,7 +265,7 @@ def _table(readings: list[_Reading], notices: list[str]) -> Table:
             if column.meaning or column.header or column.cells.filled.any()
         ],
         [fault for sheet in sheets for fault in sorted(sheet.faults, key=lambda f: f.row or 0)],
-        [notice for sheet in sheets for notice in sheet.notices] + notices,
+        [*(notice for sheet in sheets for notice in sheet.notices), *notices],
     )
 
 

@@ -12,11 +12,12 @@ from app.errors import RefusedError
 from app.intake import size_limits
 from app.intake.formats.grid import DASHES, Objects
 from app.intake.names import SPREADSHEET_ERROR, clean_name
-from app.intake.records import Fault
+from app.intake.records import Fault, as_notice
 from app.intake.tables.columns.column import Column, Columns
 from app.intake.tables.headers.title_hints import Hints
 from app.intake.tables.layout.wide import Layout
 from app.intake.tables.options import TableOptions
+from app.notices import Notice
 
 # Most names need none of the checks, and a table may have 100,000.
 _PLAIN_NAME = re.compile(r"(?!ditto$)[A-Za-z\d][!-~]{0,38}(?: [!-~]{1,39}){0,4}", re.ASCII)
@@ -53,18 +54,21 @@ class Sheet:
         return len(self.is_data)
 
     def refuse(
-        self, rows: Bools, column: Column | None, problem: str | Callable[[int], str]
+        self,
+        rows: Bools,
+        column: Column | None,
+        problem: str | Notice | Callable[[int], str | Notice],
     ) -> None:
         """Record a fault in each of the rows. `problem` may depend on the row's index."""
         for index in np.flatnonzero(rows & self.is_data).tolist():
             self.bad[index] = True
-            text = problem if isinstance(problem, str) else problem(index)
+            text = problem(index) if callable(problem) else problem
             row: int | None = int(self.layout.rows[index])
             if column and self.layout.cell_rows is not None:
                 row = int(self.layout.cell_rows[index, column.position]) or row
             if self.layout.transposed:
                 text, row = (
-                    f"in {self.place(index)}, {text}",
+                    as_notice(text).at(f"in {self.place(index)}"),
                     column.position + 1 if column else None,
                 )
             self.faults.append(

@@ -99,7 +99,9 @@ def _as_typed(groups: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
         frame = groups[group] if group in groups else pd.DataFrame()
         if frame.empty and group != "samples":
             continue
-        frame = frame.reindex(columns=list(names)).reset_index(drop=True)
+        frame = frame.reindex(
+            columns=[*names, *frame.columns.intersection(["review"])]
+        ).reset_index(drop=True)
         if group == "samples":
             frame["simulated"] = frame["simulated"].map({True: "yes"})
         if group == "ash":

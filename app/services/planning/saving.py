@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 from sqlalchemy import Connection
 
 from app.errors import RefusedError
 from app.intake.names import clean_name
-from app.intake.records import COLUMNS, Table, frame_of, joined
+from app.intake.records import Table
 from app.intake.size_limits import MAX_NAME_CHARACTERS
+from app.intake.typed import TypedRow, Value, table_of
+from app.notices import Message
 from app.services.lab.recipes import Recipe
 from app.services.lab.snapshot import read_lab
 from app.services.planning.what_if import checked_shares
@@ -16,6 +17,8 @@ from app.services.recording.intent import FaultyRowsError, Intent, Receipt
 from app.services.recording.tables import Upload, record_table
 from app.store.database import Database, now
 from app.store.log import Author
+
+NEW_RECIPE = Message("new_recipe", '"{blend}" had another recipe. This one is in force from now.')
 
 
 def blend_name(text: str) -> str:
@@ -46,7 +49,7 @@ def save_plan(
         except FaultyRowsError as error:
             raise RefusedError(*dict.fromkeys(f.problem for f in error.row_faults)) from None
     if standing:
-        receipt.notices.append(f'"{name}" had another recipe. This one is in force from now.')
+        receipt.notices.append(NEW_RECIPE(blend=name))
     return receipt
 
 
@@ -58,15 +61,10 @@ def _is_same(recipe: Recipe, shares_pct: dict[str, float], basis: str) -> bool:
 def _recipe_table(
     connection: Connection, name: str, shares_pct: dict[str, float], basis: str
 ) -> Table:
-    count = len(shares_pct)
-    groups = {group: joined(group, []) for group in COLUMNS}
-    groups["recipes"] = frame_of(
-        "recipes",
-        np.ones(count, bool),
-        blend=name,
-        valid_from=np.full(count, now(connection)),
-        basis=basis,
-        component=np.array(list(shares_pct), dtype=object),
-        share_pct=np.array(list(shares_pct.values())),
+    recipe: dict[str, Value] = {"blend": name, "valid_from": now(connection), "basis": basis}
+    return table_of(
+        [
+            TypedRow(number, {**recipe, "component": component, "share_pct": float(share_pct)})
+            for number, (component, share_pct) in enumerate(shares_pct.items(), 1)
+        ]
     )
-    return Table({g: f.assign(sheet="", row=f.index + 1) for g, f in groups.items()})

@@ -9,9 +9,7 @@ import numpy as np
 import pandas as pd
 
 from app.ash.fuel import on_dry_basis
-from app.errors import RefusedError
-from app.intake.tables.options import TableOptions
-from app.intake.tables.read import read_rows
+from app.intake import validate
 from app.readable import readable
 from app.store.record_kinds import ASH, LABEL, MELTING, Kind
 from app.store.schema.measurements import OVER_RANGE
@@ -140,8 +138,5 @@ def impossible(kind: Kind, reading: Reading) -> str:
     """What is wrong with it, or ""."""
     if kind is LABEL:
         return ""
-    try:
-        table = read_rows([{"sample": "x", **as_typed(kind, reading)}], TableOptions(decimal="."))
-    except RefusedError as error:
-        return str(error)
-    return " ".join(fault.problem for fault in table.faults)
+    columns = {name: np.array([value], object) for name, value in reading.items()}
+    return " ".join(str(broken.notice(0)) for broken in validate.violations(kind.name, columns))

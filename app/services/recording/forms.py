@@ -1,24 +1,17 @@
 """Store what was typed into a form or sent as JSON, under the same checks as a file."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-
 from sqlalchemy import Connection
 
 from app.errors import NotFoundError, RefusedError
-from app.intake.records import Fault, Table
-from app.intake.tables.options import TableOptions
-from app.intake.tables.read import read_rows
+from app.intake.records import Table
 from app.services.recording.audit_trail import sample_trail
-from app.services.recording.intent import FaultyRowsError, Intent, Receipt, require_reason
+from app.services.recording.intent import Intent, Receipt, require_reason
 from app.services.recording.retraction import withdraw
 from app.services.recording.tables import Upload, record_table
 from app.store import log
 from app.store.database import Database
 from app.store.prediction_queries import Row
 from app.store.record_kinds import KINDS
-
-Rows = Sequence[Mapping[str, str]]
 
 
 class _Replacement(Intent):
@@ -29,23 +22,8 @@ class _Replacement(Intent):
         return "correct"
 
 
-def _read(rows: Rows, origin: str, options: TableOptions) -> Table:
-    """Unused columns are refused: no file is kept here, so their values would be lost."""
-    table = read_rows(rows, options)
-    unknown = "this is no column that ashcast knows"
-    if faults := [
-        Fault("", None, column.header, f"Not used: {column.remark or unknown}.")
-        for column in table.columns
-        if not column.read_as and any(row.get(column.header) for row in rows)
-    ]:
-        raise FaultyRowsError(origin, faults)
-    return replace(table, columns=[column for column in table.columns if column.read_as])
-
-
-def record_rows(
-    database: Database, rows: Rows, origin: str, options: TableOptions, intent: Intent
-) -> Receipt:
-    table = _read(rows, origin, options)
+def record_typed(database: Database, table: Table, origin: str, intent: Intent) -> Receipt:
+    """Store records that came with no file."""
     with database.writing() as connection:
         receipt = record_table(connection, table, Upload(origin), intent)
         if intent.dry_run:
@@ -67,13 +45,11 @@ def replace_record(
     database: Database,
     sample: str,
     record: str,
-    values: Mapping[str, str],
-    options: TableOptions,
+    table: Table,
     author: log.Author,
 ) -> Receipt:
     """Correct this very record, such as melting:17. Unlike in a file, a blank clears a value."""
     require_reason(author)
-    table = _read([{**values, "sample": sample}], "Correction", options)
     kind, _, number = record.partition(":")
     with database.writing() as connection:
         standing_record(connection, sample, record)

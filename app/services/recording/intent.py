@@ -5,9 +5,20 @@ from dataclasses import dataclass, field
 
 from app.errors import RefusedError
 from app.intake.records import ColumnReading, Fault
+from app.notices import FrontEnd, Message, Notice
 from app.readable import counted
 from app.store.log import Author
 from app.store.record_kinds import KINDS
+
+NO_REASON = Message(
+    "no_reason",
+    "Say why, with --reason. The reason is kept with the change.",
+    page="Say why. The reason is kept with the change.",
+    api='Say why, with "reason". The reason is kept with the change.',
+)
+NOT_USED = Message("columns_not_used", "Not used, but kept with the file: {headers}.")
+NOTHING_STORED = Message("nothing_stored", "Nothing from {file} was stored.")
+MORE = Message("more_like_these", "And {count:,} more like these.")
 
 MOST_LISTED = 20
 _MOST_FAULTS = 1000
@@ -36,7 +47,7 @@ class Intent:
 
 def require_reason(author: Author) -> None:
     if not (author.reason or "").strip():
-        raise RefusedError("Say why, with --reason. The reason is kept with the change.")
+        raise RefusedError(NO_REASON())
 
 
 @dataclass
@@ -49,7 +60,7 @@ class Receipt:
     superseded: int = 0
     known: int = 0
     """Records that were already stored."""
-    notices: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     columns: list[ColumnReading] = field(default_factory=list)
     skipped: list[Fault] = field(default_factory=list)
     rejected_rows: bytes | None = None
@@ -70,31 +81,34 @@ class Receipt:
         number = f" (import {self.change_id})" if self.change_id else ""
         return f"{self.file_name}: {'; '.join(filter(None, parts))}{number}."
 
-    def remarks(self) -> list[str]:
-        """All that the person should read after the summary."""
+    def remarks(self, front_end: FrontEnd = "command") -> list[str]:
+        """Return all that the person should read after the summary."""
         unused = unused_headers(self.columns)
-        listed = f"Not used, but kept with the file: {unused}." if unused else ""
-        skipped = described(self.skipped, self.file_name)
-        return [*filter(None, [listed]), *self.notices, *skipped]
+        notices = [NOT_USED(headers=unused)] if unused else []
+        notices += [*self.notices, *described(self.skipped, self.file_name)]
+        return [notice.worded(front_end) for notice in notices]
 
 
 class FaultyRowsError(RefusedError):
     """Rows that keep a file out. A form shows each fault beside its field."""
 
     def __init__(self, file_name: str, faults: list[Fault]) -> None:
-        super().__init__(*described(faults, file_name), f"Nothing from {file_name} was stored.")
+        super().__init__(*described(faults, file_name), NOTHING_STORED(file=file_name))
         self.row_faults = faults
 
 
 def unused_headers(columns: list[ColumnReading]) -> str:
+    """Return the headers of the columns that were not read, as a list in words."""
     return ", ".join(dict.fromkeys(f'"{c.header}"' for c in columns if c.read_as is None))
 
 
-def described(faults: list[Fault], file_name: str) -> list[str]:
+def described(faults: list[Fault], file_name: str) -> list[Notice]:
+    """Return the faults in the order of their rows, each with its place."""
     ordered = sorted(faults, key=lambda fault: (fault.sheet, fault.row or 0))
-    return shortened([fault.describe(file_name) for fault in ordered], _MOST_FAULTS)
+    return shortened([fault.notice(file_name) for fault in ordered], _MOST_FAULTS)
 
 
-def shortened(sentences: list[str], most: int = MOST_LISTED) -> list[str]:
-    rest = len(sentences) - most
-    return [*sentences[:most], f"And {rest:,} more like these."] if rest > 0 else sentences
+def shortened(notices: list[Notice], most: int = MOST_LISTED) -> list[Notice]:
+    """Return the first few, and how many more there are."""
+    rest = len(notices) - most
+    return [*notices[:most], MORE(count=rest)] if rest > 0 else notices

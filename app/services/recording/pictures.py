@@ -9,6 +9,7 @@ from sqlalchemy import Connection, select
 from app.digitizer.result import Hints
 from app.errors import RefusedError
 from app.intake.atmospheres import read_atmosphere
+from app.intake.records import as_notice
 from app.services.recording.intent import Intent, Receipt
 from app.services.recording.retraction import withdraw
 from app.services.recording.tables import Upload, open_import, record_table
@@ -74,7 +75,7 @@ def record_picture(
             )
     elif earlier and not intent.correct and _was_rejected(connection, earlier):
         notice = "This picture was rejected earlier. To bring it back, use --correct --reason."
-        return Receipt(upload.name, notices=[notice])
+        return Receipt(upload.name, notices=[as_notice(notice)])
     receipt = Receipt(upload.name)
     if about.sample:
         named = label_table([about.label(about.sample)], upload.name)
@@ -86,11 +87,15 @@ def record_picture(
         connection, plot_images, change_id=change_id, hints=hinted or None, **about.given()
     )
     receipt.change_id, receipt.columns, receipt.added[PICTURE.name] = change_id, [], 1
-    receipt.notices = [f"The next run reads picture {number}. See ashcast pictures list."]
+    receipt.notices = [
+        as_notice(f"The next run reads picture {number}. See ashcast pictures list.")
+    ]
     if about.heating_rate_c_min is None:
         receipt.notices.append(
-            "What was the heating rate? Unless the plot states it, the curves train nothing until"
-            " you give it: import the picture again with --heating-rate."
+            as_notice(
+                "What was the heating rate? Unless the plot states it, the curves train nothing"
+                " until you give it: import the picture again with --heating-rate."
+            )
         )
     return receipt
 

@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass, replace
 import pandas as pd
 from sqlalchemy import Connection
 
-from app.intake.records import Fault, Table
+from app.intake.records import Fault, Table, as_notice
+from app.notices import Notice
 from app.services.recording.accuracy_pairs import pair_with_predictions
 from app.services.recording.intent import FaultyRowsError, Intent, Receipt, shortened
 from app.services.recording.outliers import odd_labels, surprises
@@ -48,7 +49,9 @@ def record_table(
     force: bool = False,
 ) -> Receipt:
     """With `force` there is a change even if the table adds nothing, for the caller to add to."""
-    receipt = Receipt(upload.name, columns=table.columns, notices=list(table.notices))
+    receipt = Receipt(
+        upload.name, columns=table.columns, notices=list(map(as_notice, table.notices))
+    )
     receipt.skipped = list(table.faults)
     named = table.groups["samples"]
     # Release 0.1.0 marked simulated samples by their source alone, and its exports still do.
@@ -143,7 +146,7 @@ def _count(draft: Draft, receipt: Receipt) -> None:
     receipt.known = sum(part.known for part in draft.readings) + draft.recipes.known
 
 
-def _notices(connection: Connection, draft: Draft, named: pd.DataFrame) -> list[str]:
+def _notices(connection: Connection, draft: Draft, named: pd.DataFrame) -> list[Notice]:
     suspect, withdrawn = [], []
     for part in draft.readings:
         held = part.new[part.new["suspicion"].notna()]
@@ -159,7 +162,7 @@ def _notices(connection: Connection, draft: Draft, named: pd.DataFrame) -> list[
     unusual = surprises(connection, draft.readings, named)
     odd = odd_labels(connection, draft.labels.new)
     kinds = (suspect, withdrawn, unusual, odd, draft.recipes.notices)
-    return [notice for kind in kinds for notice in shortened(kind)]
+    return [notice for kind in kinds for notice in shortened(list(map(as_notice, kind)))]
 
 
 def _write(connection: Connection, draft: Draft, change_id: int) -> None:

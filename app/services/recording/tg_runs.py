@@ -10,9 +10,9 @@ import pandas as pd
 from sqlalchemy import Connection, select
 
 from app.errors import RefusedError
-from app.intake.records import Table, TgRun
-from app.intake.tables.options import TableOptions
-from app.intake.tables.read import read_rows
+from app.intake.names import clean_name
+from app.intake.records import Table, TgRun, as_notice
+from app.intake.typed import TypedRow, table_of
 from app.services.recording.accuracy_pairs import pair_with_predictions
 from app.services.recording.intent import Intent, Receipt, described
 from app.services.recording.reconcile import which_replicate
@@ -63,7 +63,7 @@ def record_runs(
     if not fresh:
         table = replace(table, groups=table.groups | {"samples": _existing(connection, table)})
     receipt = record_table(connection, table, upload, intent, force=bool(fresh))
-    receipt.columns, receipt.notices = [], list(dict.fromkeys(notices))
+    receipt.columns, receipt.notices = [], list(map(as_notice, dict.fromkeys(notices)))
     receipt.added[TG.name], receipt.known = len(fresh), len(runs) - len(fresh)
     receipt.superseded += len(superseded)
     if fresh and (change_id := receipt.change_id):
@@ -78,11 +78,11 @@ def record_runs(
 
 def label_table(labels: Sequence[Label], file_name: str) -> Table:
     """Names go through the same checks as those in a table."""
-    rows = [
-        {name: str(value or "") for name, value in vars(label).items()}
+    rows = (
+        {name: clean_name(v) if isinstance(v, str) else v for name, v in vars(label).items() if v}
         for label in dict.fromkeys(labels)
-    ]
-    table = read_rows(rows, TableOptions())
+    )
+    table = table_of([TypedRow(n, {"simulated": False} | row) for n, row in enumerate(rows, 1)])
     if table.faults:
         raise RefusedError(*described([replace(f, row=None) for f in table.faults], file_name))
     return table

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, HTTPException, Response
 
-from app.services.recording.forms import record_rows
+from app.services.recording.forms import record_typed
 from app.services.reports import lists
 from app.web import forms
 from app.web.page_request import Auditor, LabTech
@@ -31,8 +31,8 @@ def entry(visit: LabTech, kind: str) -> Response:
 def save(visit: LabTech, kind: str) -> Response:
     form = _form(kind)
     with forms.faults_beside_fields(visit, form):
-        rows, options = forms.typed_rows(visit, form), forms.table_options(visit, form)
-        receipt = record_rows(visit.database, rows, form.title, options, forms.typed_intent(visit))
+        table = forms.read_typed(visit, form, forms.typed_rows(visit, form))
+        receipt = record_typed(visit.database, table, form.title, forms.typed_intent(visit))
         name = visit.name(form.subject[0].name)
         link = (f"Open {name}", url("/material" if kind == "recipe" else "/lab/sample", name=name))
         kept = {name: visit.typed(name) for name in ("source", "atmosphere")}

@@ -8,7 +8,7 @@ from fastapi import APIRouter, HTTPException, Path, Response
 from app.errors import RefusedError
 from app.readable import readable
 from app.services.recording import audit_trail, retraction
-from app.services.recording.forms import record_rows, replace_record, standing_record
+from app.services.recording.forms import record_typed, replace_record, standing_record
 from app.services.recording.intent import Intent
 from app.services.reports import lists
 from app.store.log import original_file
@@ -75,16 +75,18 @@ def correction(visit: LabTech, name: str, record: str) -> Response:
 def correct(visit: LabTech, name: str, record: str) -> Response:
     form, stored = _correction_form(visit, name, record)
     with forms.faults_beside_fields(visit, form):
-        values, options = forms.typed_values(visit, form.values), forms.table_options(visit, form)
+        values = forms.typed_values(visit, form.values) | {"sample": name}
         author = visit.author(needs_reason=True)
         if record.startswith("label:"):
             # The form shows no seconds, so a date that was left alone is not sent again.
             if all(values[each] == stored.get(each, "") for each in ("sampled_at", "time")):
                 del values["sampled_at"], values["time"]
-            rows, intent = [values | {"sample": name}], Intent(author, correct=True)
-            receipt = record_rows(visit.database, rows, "Correction", options, intent)
+            table, intent = forms.read_typed(visit, form, [values]), Intent(author, correct=True)
+            receipt = record_typed(visit.database, table, "Correction", intent)
         else:
-            receipt = replace_record(visit.database, name, record, values, options, author)
+            receipt = replace_record(
+                visit.database, name, record, forms.read_typed(visit, form, [values]), author
+            )
         return visit.done(url("/lab/sample", name=name), forms.notice_of(receipt))
     return correction(visit, name, record)
 

@@ -60,6 +60,8 @@ def _drop_out_of_place(columns: Columns, options: TableOptions) -> None:
     for column in columns.named("record"):
         if not {"sample", "recipe", *READING_GROUPS} & set(column.cells.texts):
             column.drop("")
+    for column in () if columns.named("record") else columns.named("recorded_at", "review"):
+        column.drop("")
     for column in columns.named("time"):
         if not any(":" in text for text in column.cells.texts[:50]):
             column.drop("")
@@ -75,7 +77,8 @@ def _why_out_of_place(column: Column, others: list[Meaning]) -> str | None:
     company = {other.name for other in others if other.quantity.group == group}
     if meaning.name == "ash_pct" and _heads_names(column, others):
         return ""
-    if meaning.name == "Cl" and not column.mapped and (meaning.basis or not company):
+    of_fuel = meaning.basis or (not company and any(o.quantity.group == "fuel" for o in others))
+    if meaning.name == "Cl" and not column.mapped and of_fuel:
         return "chlorine is stored only as part of an ash analysis"
     if (meaning.name, meaning.basis) in (
         ("moisture_pct", "dry"), ("moisture_pct", "dry_ash_free"), ("ash_pct", "dry_ash_free"),

@@ -86,7 +86,7 @@ def _misspelled(words: tuple[str, ...]) -> str | None:
 
 IN_MOLES = "oxides are read by mass, and these are in mol%. Convert them to wt%."
 _ELEMENTS = re.compile(r"(si|al|fe|ca|mg|ti|na|k|p|mn)(pct|wtpct|ppm|mgkg)?")
-_RARE = ("simulated", "tcv_c", *spellings.FLUXES, *OTHER_OXIDES)
+_RARE = ("simulated", "recorded_at", "review", "tcv_c", *spellings.FLUXES, *OTHER_OXIDES)
 
 
 class UnclearHeadersError(RefusedError):

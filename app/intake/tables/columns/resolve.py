@@ -99,8 +99,7 @@ def settle_columns(
     problems = [*_repeated(columns, layout), *_incomplete(columns)]
     if problems:
         raise RefusedError(*(fault(column, problem) for column, problem in problems))
-    if not layout.from_form:
-        find_sample_column(columns, layout, options)
+    find_sample_column(columns, layout, options)
 
 
 def _whole_table_fault(columns: Columns, hints: Hints) -> tuple[Column, str] | None:

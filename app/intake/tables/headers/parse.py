@@ -9,6 +9,7 @@ from typing import Any
 
 from app.intake.tables.headers import spellings, units
 from app.intake.tables.headers.spellings import QUANTITIES, Quantity
+from app.intake.validate import possible
 
 LONGEST_HEADER = 100
 MOST_WORDS = 20
@@ -67,9 +68,7 @@ class Meaning:
 
     @property
     def possible(self) -> tuple[float, float]:
-        assert self.quantity.dimension is not None
-        # A slag whose iron oxidises gains mass on ignition.
-        return (-50, 100) if self.name == "LOI" else self.quantity.dimension.possible
+        return possible(self.name)
 
     @property
     def slot(self) -> tuple[object, ...]:

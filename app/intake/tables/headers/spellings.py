@@ -29,7 +29,7 @@ class Quantity:
 QUANTITIES = {
     **dict.fromkeys(
         ("sample", "material", "sampled_at", "time", "source", "atmosphere", "moisture_basis",
-         "basis", "valid_from", "record", "simulated"),
+         "basis", "valid_from", "record", "simulated", "recorded_at", "review"),
         Quantity("identity"),
     ),
     **dict.fromkeys(ASH_NAMES, Quantity("ash", units.PERCENT)),

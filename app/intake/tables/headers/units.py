@@ -28,7 +28,6 @@ def tidy(values: Floats) -> Floats:
 class Dimension:
     units: dict[str, Unit]
     """By spelling, as `headers.words_of` joins it. The first is the stored unit."""
-    possible: tuple[float, float]
 
     @property
     def stored(self) -> Unit:
@@ -51,7 +50,6 @@ PERCENT = Dimension(
         (Unit("g/kg", 0.1), "gkg mgg"),
         (Unit("ppm", 1e-4), "ppm mgkg μgg ugg"),
     ),
-    (0, 100),
 )
 TEMPERATURE = Dimension(
     _units(
@@ -62,7 +60,6 @@ TEMPERATURE = Dimension(
         ),
         (Unit("K", 1, -273.15), "k degk kelvin"),
     ),
-    (400, 3500),
 )
 VISCOSITY = Dimension(
     _units(
@@ -70,7 +67,6 @@ VISCOSITY = Dimension(
         (Unit("poise", 0.1), "p poise poises dpas 泊"),
         (Unit("cP", 1e-3), "cp cps centipoise mpas 厘泊"),
     ),
-    (1e-4, 1e15),
 )
 COOLING_RATE = Dimension(
     _units(
@@ -79,9 +75,8 @@ COOLING_RATE = Dimension(
         (Unit("°C/s", 60), "cs degcs ks"),
         (Unit("°C/h", 1 / 60), "ch degch kh"),
     ),
-    (0, 10_000),
 )
-# The calorie and the Btu are the International Table ones. Wet sludge has a negative net value.
+# The calorie and the Btu are the International Table ones.
 HEATING_VALUE = Dimension(
     _units(
         (Unit("MJ/kg"), "mjkg gjt kjg"),
@@ -90,13 +85,10 @@ HEATING_VALUE = Dimension(
         (Unit("Btu/lb", 2.326e-3), "btulb"),
         (Unit("kWh/kg", 3.6), "kwhkg mwht"),
     ),
-    (-3, 60),
 )
-# A plant is paid to take some wastes, so a price may be negative.
 PRICE = Dimension(
     _units(
         (Unit("per t"), "pert t tonne pertonne ton perton 吨"),
         (Unit("per kg", 1000), "perkg kg"),
     ),
-    (-1e9, 1e9),
 )

@@ -50,7 +50,6 @@ class Layout:
     separator: str | None = None
     lengths: Ints | None = None
     """How many cells the header, and then each row of the body, has in a text file."""
-    from_form: bool = False
     cell_rows: Ints | None = None
     """Where a row of the body was gathered from several of the file's: that of each cell, or 0."""
 

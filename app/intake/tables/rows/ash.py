@@ -6,26 +6,20 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from app.arrays import Bools, Floats
-from app.ash.composition import FE2O3_PER_FEO, OTHER_OXIDES, OXYGEN_PER_F
-from app.intake.formats.grid import Objects
-from app.intake.records import frame_of, joined, json_objects, suspicions
+from app.arrays import Bools
+from app.ash.composition import FE2O3_PER_FEO, OTHER_OXIDES
+from app.intake.records import frame_of, joined, json_objects
 from app.intake.tables.columns.column import Column
 from app.intake.tables.data_rows import exported_rows
 from app.intake.tables.headers import units
 from app.intake.tables.headers.spellings import RESTATED, TOTAL_IRON
 from app.intake.tables.rows.identity import Identity
 from app.intake.tables.sheet import Sheet
-from app.intake.tables.values.cells import BELOW, PLAIN
+from app.intake.tables.values.cells import BELOW
 from app.intake.tables.values.numbers import Numbers, any_given, mark_texts, no_numbers, total_of
-from app.vocabulary import FLUXES, OXIDES
+from app.intake.validate import FEWEST_OXIDES, HIGHEST_TOTAL_OF_FRACTIONS
+from app.vocabulary import OXIDES
 
-_HIGHEST_TOTAL_PCT = 110.0
-_HIGHEST_USUAL_TOTAL_PCT = 105.0
-# A whole analysis lists silica and at least three more oxides.
-_FEWEST_OXIDES = 4
-_LOWEST_USUAL_TOTAL_PCT = 25.0
-_HIGHEST_TOTAL_OF_FRACTIONS = 1.1
 _IRON_ROUNDING_PCT = 0.1
 
 
@@ -41,23 +35,7 @@ def read_ash(sheet: Sheet, numbers: Mapping[Column, Numbers], identity: Identity
         sheet.notice("the oxides total 1 or less, so they were read as fractions")
     _split_total_iron(sheet, found)
 
-    rows = any_given(count, [found[name] for name in (*OXIDES, *FLUXES) if name in found])
-    sheet.notice(
-        "LOI, Cl or trace oxides with no main oxide make no ash analysis, and were left out",
-        any_given(count, found.values()) & ~rows,
-    )
-    total = _total(count, found)
-    sheet.refuse(
-        rows & (total > _HIGHEST_TOTAL_PCT),
-        None,
-        lambda i: f"the oxides total {total[i]:.1f}%, far above 100. Look for a mistyped value.",
-    )
-    is_marked = np.logical_or.reduce([values.marks != PLAIN for values in found.values()])
-    sheet.refuse(
-        rows & (total == 0) & ~is_marked & ~sheet.bad,
-        None,
-        "every oxide is 0. If the ash was not analysed, leave the cells empty.",
-    )
+    rows = any_given(count, found.values())
     others = {name: (v.given, v.values) for name, v in found.items() if name in OTHER_OXIDES}
     return frame_of(
         "ash",
@@ -65,36 +43,7 @@ def read_ash(sheet: Sheet, numbers: Mapping[Column, Numbers], identity: Identity
         sample=identity.sample,
         other_oxides=json_objects(count, others) if others else None,
         marks=mark_texts(count, found),
-        suspicion=_suspicion(found, total),
         **{name: values.values for name, values in found.items()},
-    )
-
-
-def _total(count: int, found: Mapping[str, Numbers]) -> Floats:
-    """Without LOI, since the oxides may be those of the ignited ash."""
-    total = total_of(count, [values for name, values in found.items() if name != "LOI"])
-    return total - OXYGEN_PER_F * total_of(count, [found.get("F", no_numbers(count))])
-
-
-def _suspicion(found: Mapping[str, Numbers], total: Floats) -> Objects:
-    count = len(total)
-    is_whole = _is_whole(count, found)
-    with_loi = total + np.nan_to_num(found.get("LOI", no_numbers(count)).values)
-    return suspicions(
-        count,
-        (
-            total > _HIGHEST_USUAL_TOTAL_PCT,
-            f"The oxides total over {_HIGHEST_USUAL_TOTAL_PCT:g}%: one may be in another unit.",
-        ),
-        (
-            is_whole & (total <= _HIGHEST_TOTAL_OF_FRACTIONS),
-            "The oxides total about 1% or less: they may be fractions.",
-        ),
-        (
-            is_whole & (with_loi < _LOWEST_USUAL_TOTAL_PCT),
-            f"The oxides total under {_LOWEST_USUAL_TOTAL_PCT:g}%:"
-            " they may be shares of the fuel, not of its ash.",
-        ),
     )
 
 
@@ -112,15 +61,16 @@ def _by_oxide(sheet: Sheet, numbers: Mapping[Column, Numbers]) -> dict[str, Numb
 
 def _is_whole(count: int, found: Mapping[str, Numbers]) -> Bools:
     listed = sum(found[name].given.astype(int) for name in (*OXIDES, TOTAL_IRON) if name in found)
-    return found.get("SiO2", no_numbers(count)).given & (listed >= _FEWEST_OXIDES)
+    return found.get("SiO2", no_numbers(count)).given & (listed >= FEWEST_OXIDES)
 
 
 def _are_fractions(sheet: Sheet, found: Mapping[str, Numbers]) -> bool:
-    if sheet.layout.from_form or any(values.states_unit for values in found.values()):
+    if any(values.states_unit for values in found.values()):
         return False
     count = len(sheet)
+    total = total_of(count, [values for name, values in found.items() if name != "LOI"])
     return bool(
-        0.5 < _total(count, found).max(initial=0) <= _HIGHEST_TOTAL_OF_FRACTIONS
+        0.5 < total.max(initial=0) <= HIGHEST_TOTAL_OF_FRACTIONS
         and _is_whole(count, found).any()
         and not exported_rows(sheet.columns, count).any()
     )

@@ -96,7 +96,7 @@ def read_identity(sheet: Sheet, numbers: Mapping[Column, Numbers], is_recipe: Bo
     names, is_faulty = own_names(sheet, material, dates)
     is_blank = ~given(names) & ~is_faulty
     head = last_where(~is_blank)
-    is_carried = is_blank & has_values & ~is_recipe & ~is_blank[head] & (not sheet.layout.from_form)
+    is_carried = is_blank & has_values & ~is_recipe & ~is_blank[head]
     if sheet.options.for_prediction and not sheet.columns.first("sample"):
         is_carried = is_blank & has_values & ~is_recipe & ~sheet.holds("ash", "fuel")
         head = last_where(~is_carried)
@@ -146,7 +146,7 @@ def _dates(sheet: Sheet) -> Objects:
     except AmbiguousDatesError as error:
         assert column is not None
         needed = not sheet.columns.first("sample") or sheet.columns.of_group("recipes")
-        if needed or sheet.layout.from_form:
+        if needed:
             raise RefusedError(sheet.about(f"{error}.", column)) from None
         column.drop(str(error))
         sheet.notice(f"the dates were not used: {error}", column=column)
@@ -157,8 +157,5 @@ def _leave_out_empty_rows(sheet: Sheet, names: Objects, dates: Objects, is_empty
     """A sample with no values counts if it is dated, or if the table only lists samples."""
     counts = given(dates) | exported_rows(sheet.columns, len(sheet)) | (not sheet.columns.numeric())
     left_out = sheet.is_data & is_empty & ~(counts & given(names)) & ~sheet.bad
-    if sheet.layout.from_form:
-        sheet.refuse(left_out, None, "there is no value. Fill in at least one.")
-    else:
-        sheet.notice("rows with no values were left out", left_out)
-        sheet.is_data &= ~left_out
+    sheet.notice("rows with no values were left out", left_out)
+    sheet.is_data &= ~left_out

@@ -1,6 +1,5 @@
 """The recipes of a table. A recipe is one blend's rows of one date, and stands or falls whole."""
 
-import graphlib
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -20,9 +19,6 @@ from app.intake.tables.sheet import Sheet, given, only, or_else, quoted
 from app.intake.tables.values.conditions import read_basis
 from app.intake.tables.values.dates import AmbiguousDatesError, read_dates
 from app.intake.tables.values.numbers import Numbers
-
-# Room for thirds that are rounded to one decimal.
-_TOTAL_TOLERANCE_PCT = 0.5
 
 
 def recipe_rows(sheet: Sheet) -> Bools:
@@ -65,8 +61,7 @@ def read_recipes(
         sheet.refuse(missing, column, f"the {name.removesuffix('_pct')} is missing. Fill it in.")
     basis = _bases(sheet, recipe, rows, share_column)
     counted = rows & ~_repeats(sheet, recipe, component, share.values, rows)
-    share_pct = _checked_shares(sheet, recipe, blend, share_column, share, counted)
-    _refuse_loops(sheet, blend, component, counted)
+    share_pct = _shares_pct(sheet, recipe, share_column, share, counted)
 
     dated_by = "valid_from" if columns.first("valid_from") else "sampled_at"
     sheet.settled |= {
@@ -129,47 +124,9 @@ def _repeats(sheet: Sheet, recipe: Ints, component: Objects, share: Floats, rows
     return harmless
 
 
-def _checked_shares(
-    sheet: Sheet, recipe: Ints, blend: Objects, column: Column, share: Numbers, rows: Bools
-) -> Floats:
+def _shares_pct(sheet: Sheet, recipe: Ints, column: Column, share: Numbers, rows: Bools) -> Floats:
     total = np.bincount(recipe, np.where(rows, np.nan_to_num(share.values), 0))[recipe]
     if not share.states_unit and np.median(total[rows]) < 1.5 and not (share.values > 1).any():
         column.meaning = replace(column.used, unit=units.FRACTION)
-        share, total = share.scaled(100), total * 100
-    is_sound = np.bincount(recipe, sheet.bad)[recipe] == 0
-    is_first = first_of_each(recipe, rows) == np.arange(len(sheet))
-    sheet.refuse(
-        rows & is_first & is_sound & (np.abs(total - 100) > _TOTAL_TOLERANCE_PCT),
-        column,
-        lambda i: f"the shares of {quoted(blend[i])} total {total[i]:.6g}%. Make them total 100.",
-    )
+        share = share.scaled(100)
     return share.values
-
-
-def _refuse_loops(sheet: Sheet, blend: Objects, component: Objects, rows: Bools) -> None:
-    column = sheet.columns.first("component")
-    advice = "A blend is made of other materials: correct the component."
-    rows = rows & given(blend) & given(component)
-    sheet.refuse(
-        rows & (blend == component),
-        column,
-        lambda i: f"{quoted(blend[i])} contains itself. {advice}",
-    )
-    rows &= blend != component
-    parts: dict[str, set[str]] = {}
-    for name, part in zip(blend[rows], component[rows], strict=True):
-        parts.setdefault(name, set()).add(part)
-    sorter = graphlib.TopologicalSorter(parts)
-    try:
-        sorter.prepare()
-    except graphlib.CycleError:
-        # The sorter still gives every material that does not depend on a loop.
-        while ready := sorter.get_ready():
-            sorter.done(*ready)
-            for name in ready:
-                parts.pop(name, None)
-        sheet.refuse(
-            rows & np.array([part in parts for part in component]),
-            column,
-            lambda i: f"{quoted(component[i])} contains itself, or a blend that does. {advice}",
-        )

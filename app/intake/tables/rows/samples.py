@@ -12,6 +12,7 @@ from app.intake.records import frame_of
 from app.intake.tables.rows.identity import Identity
 from app.intake.tables.rows.sample_names import default_name
 from app.intake.tables.sheet import Sheet, UnreadableError, given, only, or_else, quoted
+from app.intake.tables.values.dates import read_dates
 
 _FACTS = {"material": "material", "sampled_at": "date", "source": "source"}
 YES_OR_NO = dict.fromkeys(("yes", "y", "true", "1", "x"), True) | dict.fromkeys(
@@ -61,16 +62,18 @@ def read_samples(sheets: Sequence[Sheet], identities: Sequence[Identity]) -> lis
             sheet.settled[name] = or_else(only(is_named[span], values), sheet.settled.get(name))
         sheet.settled["source"] = or_else(identity.source, sheet.settled["source"])
         columns["sample"] = names[span]
+        columns["recorded_at"] = read_dates(sheet, sheet.columns.first("recorded_at"))
         frames.append(frame_of("samples", is_named[span], simulated=is_simulated[span], **columns))
     return frames
 
 
 def _simulated(sheet: Sheet) -> Bools:
-    marked = sheet.parse(sheet.columns.first("simulated"), _yes_or_no).astype(bool)
+    marked = sheet.parse(sheet.columns.first("simulated"), read_yes_or_no).astype(bool)
     return marked | sheet.options.simulated
 
 
-def _yes_or_no(text: str) -> bool:
+def read_yes_or_no(text: str) -> bool:
+    """Return whether a cell says yes."""
     if (word := text.strip().casefold()) not in YES_OR_NO:
         raise UnreadableError(f"{quoted(text)} is neither yes nor no.")
     return YES_OR_NO[word]

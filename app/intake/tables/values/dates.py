@@ -56,10 +56,20 @@ def read_dates(sheet: Sheet, column: Column | None) -> Objects:
     zone = dt.UTC if "utc" in column.header.casefold() else time_zone(sheet.options.time_zone)
     dates = sheet.parse(column, partial(_read_date, order=order, zone=zone))
     if column.used.name == "sampled_at" and (clock := sheet.columns.first("time")):
-        times = sheet.parse(clock, _read_time)
+        times = sheet.parse(clock, read_time)
         for index in np.flatnonzero(given(dates) & given(times)):
             dates[index] = dt.datetime.combine(dates[index], times[index], dates[index].tzinfo)
     return dates
+
+
+def read_lone_date(text: str, zone: dt.tzinfo) -> dt.datetime | None:
+    """Return a date that has no others beside it to show the order of day and month."""
+    try:
+        return _read_date(text, _order_shown([text]), zone)
+    except AmbiguousDatesError:
+        raise UnreadableError(
+            f"{quoted(text)} could have the day or the month first. Write it like 2026-03-14."
+        ) from None
 
 
 def _order_shown(texts: Iterable[str]) -> str | None:
@@ -143,7 +153,8 @@ def _clock(found: re.Match[str]) -> dt.time:
     return dt.time(hour, int(found[2] or 0), int(found[3] or 0))
 
 
-def _read_time(text: str) -> dt.time | None:
+def read_time(text: str) -> dt.time | None:
+    """Return a time of day; None for a placeholder."""
     try:
         if found := _TIME.fullmatch(_plain(text)):
             return _clock(found)
