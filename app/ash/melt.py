@@ -29,6 +29,7 @@ CATIONS_PER_FORMULA = np.array([2.0 if "2O" in name else 1.0 for name in COMPONE
 """F counts as one."""
 NET_MASS = np.array([1 - OXYGEN_PER_F if name == "F" else 1.0 for name in COMPONENTS])
 """The mass that a reported gram adds to the melt: F takes the place of oxygen."""
+CATION_MASS_G_MOL = NET_MASS * FORMULA_MASS_G_MOL / CATIONS_PER_FORMULA
 
 # Round figures for the least and the most of a liquid slag's iron that is ferrous.
 FERROUS_SHARE = {"reducing": (0.85, 1.0), "inert": (0.4, 1.0), "oxidizing": (0.0, 0.3)}

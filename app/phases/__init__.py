@@ -1,0 +1,1 @@
+"""What is solid in a slag: the liquidus, and the crystals that form below it."""
