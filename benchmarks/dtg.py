@@ -16,7 +16,7 @@ from app.cli.output import Format, print_rows
 from app.intake.tg.read import read_tg_run
 from app.learning.contest import run_contest
 from app.learning.method import Fitted
-from app.thermal.averaged_runs import series_of
+from app.thermal.averaged_runs import average_runs
 from app.thermal.characteristics import UNITS, Burning
 from app.thermal.data import BlendData, BlendQuery, MeasuredBlend, Ramp
 from app.thermal.model import MODEL, predict_values, predicted_tg
@@ -37,10 +37,10 @@ class Score:
 
 
 def score(method: str, train: BlendData, test: BlendData, seed: int = 0) -> Score:
-    series, chosen = series_of(test), MODEL.method(method)
+    runs, chosen = average_runs(test), MODEL.method(method)
     predicted, measured = (
-        Burning.of(series.grid_c, tg_pct, series.heating_rate_c_min)
-        for tg_pct in (predicted_tg(chosen, chosen.fit(train, seed), series), series.measured)
+        Burning.of(runs.grid_c, tg_pct, runs.heating_rate_c_min)
+        for tg_pct in (predicted_tg(chosen, chosen.fit(train, seed), runs), runs.measured)
     )
     return Score(
         float(r_squared(predicted.dtg_pct_min, measured.dtg_pct_min).mean()),
@@ -50,11 +50,11 @@ def score(method: str, train: BlendData, test: BlendData, seed: int = 0) -> Scor
 
 def _covered(fitted: Fitted, test: BlendData) -> list[bool]:
     """Whether each characteristic value of a left-out blend lies in its interval."""
-    series = series_of(test)
-    measured = Burning.of(series.grid_c, series.measured, series.heating_rate_c_min).values()
+    runs = average_runs(test)
+    measured = Burning.of(runs.grid_c, runs.measured, runs.heating_rate_c_min).values()
     return [
         bool(each.low[0] <= measured[each.quantity][0] <= each.high[0])
-        for each in MODEL.predict(fitted, BlendQuery(series.shares))
+        for each in MODEL.predict(fitted, BlendQuery(runs.shares))
         if each.quantity in UNITS
     ]
 

@@ -14,6 +14,8 @@ class Ramp:
     mass_pct: Floats
     """Of the specimen's initial mass."""
     heating_rate_c_min: float
+    overshoot_c: float = 0.0
+    """How far the specimen's own heat took its sensor above the programme."""
 
 
 Replicates = tuple[Ramp, ...]
@@ -24,24 +26,29 @@ class MeasuredBlend:
     shares: Floats
     """(k,) mass fractions that total 1, in the order of `BlendData.components`; some may be 0."""
     runs: Replicates
+    """At any heating rates."""
     pure: tuple[Replicates, ...]
     """The runs of each component that were in force when this blend was made."""
 
 
 @dataclass(frozen=True)
 class BlendData:
-    """One set of k components under one atmosphere, gas and heating rate. A pure fuel has k = 1."""
+    """One set of k components in one gas, to be predicted at one heating rate."""
 
     components: tuple[str, ...]
     pure: tuple[Replicates, ...]
-    """The current runs of each component, at least one each."""
+    """The current runs of each component, at least one each. They may be at other rates."""
     blends: tuple[MeasuredBlend, ...]
     """Every measured blend of two or more of these components."""
     atmosphere: str
     heating_rate_c_min: float
+    rate_runs: tuple[Replicates, ...] = ()
+    """For each component, runs that show how it answers to the rate. Without them, `pure` does."""
 
 
 @dataclass(frozen=True)
 class BlendQuery:
     shares: Floats
     """(n, k) mass fractions; each row totals 1."""
+    heating_rate_c_min: float | None = None
+    """None is the rate of the version's data."""

@@ -23,7 +23,7 @@ _EXACT = np.array([0.2, 3.0, 1e-6])
 
 
 def pairs(shares: Floats) -> list[tuple[int, int, Floats, Floats]]:
-    """For each pair i < j: its weight in Kohler's rule, and the share of j within the pair."""
+    """Return for each pair i < j its weight in Kohler's rule, and j's share within the pair."""
     found: list[tuple[int, int, Floats, Floats]] = []
     for i, j in combinations(range(shares.shape[1]), 2):
         together = shares[:, i] + shares[:, j]
@@ -40,7 +40,7 @@ def _waves(x: Floats, numbers: Floats, smoothness: float) -> Floats:
 
 
 def between_pure_fuels(shares: Floats, knee: float, smoothness: float) -> Floats:
-    """For an effect of each pair that vanishes when either fuel is absent."""
+    """Return features for an effect of each pair that vanishes when either fuel is absent."""
     columns = [np.zeros((len(shares), 0))]
     for _, _, weight, p in pairs(shares):
         x = (1 + _saturating(p, knee) - _saturating(1 - p, knee)) / 2
@@ -49,7 +49,7 @@ def between_pure_fuels(shares: Floats, knee: float, smoothness: float) -> Floats
 
 
 def from_partners(partner_shares: Floats, knee: float, smoothness: float) -> Floats:
-    """For an effect on one fuel that each of its partners adds to, and that vanishes alone.
+    """Return features for an effect on one fuel that each partner adds to, and none has alone.
 
     The pure fuel's own run has an error, which shows as a small step common to all blends.
     """
@@ -61,7 +61,7 @@ def from_partners(partner_shares: Floats, knee: float, smoothness: float) -> Flo
 
 
 def best_setting(features: Features, shares: Floats, noisiness: Floats, values: Floats) -> Floats:
-    """The knee, smoothness and noise under which (b, columns) values are likeliest.
+    """Find the knee, smoothness and noise under which (b, columns) values are likeliest.
 
     One recipe cannot tell noise from effect, so it is reproduced exactly.
     """
@@ -83,15 +83,20 @@ def best_setting(features: Features, shares: Floats, noisiness: Floats, values: 
 def weights(
     features: Features, setting: Floats, shares: Floats, noisiness: Floats, asked: Floats
 ) -> Floats:
-    """(n, b): what each measured blend counts for at each of the asked shares."""
+    """Return (n, b): what each measured blend counts for at each of the asked shares."""
     knee, smoothness, noise = setting
     known = features(shares, knee, smoothness)
     solved = np.linalg.solve(known @ known.T + noise * np.diag(noisiness), known)
     return features(asked, knee, smoothness) @ solved.T
 
 
+def exact_weights(shares: Floats, asked: Floats) -> Floats:
+    """Return (n, b) weights that give each measured blend back, and nothing at a pure fuel."""
+    return weights(between_pure_fuels, _EXACT, shares, np.ones(len(shares)), asked)
+
+
 def unexplained(shares: Floats, asked: Floats) -> tuple[Floats, Floats]:
-    """How large an interaction may be before and after the blends were measured.
+    """Return how large an interaction may be before and after the blends were measured.
 
     Both are standard deviations, with 1 for an unmeasured 50:50 blend.
     """

@@ -1,6 +1,7 @@
-"""90% intervals: the scatter between replicates, and doubt about how the fuels interact."""
+"""90% intervals: from replicates, from how the fuels may interact, and from a change of rate."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,9 +9,10 @@ from app.arrays import Floats
 from app.learning.intervals import Z90
 from app.learning.method import Parameters
 from app.thermal import gaussian_process
-from app.thermal.averaged_runs import Series
-from app.thermal.characteristics import BURNT_OUT, MAJOR_PEAK, UNITS, Burning
-from app.thermal.curves import blurred, dtg, held_at_ends
+from app.thermal.averaged_runs import AveragedRuns
+from app.thermal.characteristics import BURNT_OUT, EARLIEST_STAGE, LATEST_STAGE, UNITS, Burning
+from app.thermal.curves import STEP_C, blurred, dtg, held_at_ends
+from app.thermal.heating_rates import AtRate
 from app.thermal.physics import linear_mix
 
 QUANTITIES = ("tg_pct", "dtg_pct_min", *UNITS)
@@ -23,18 +25,41 @@ class _Disturbance:
     """Standard deviations of the ways in which a curve may differ."""
 
     shift_c: float
-    height: float
-    mass_pct: float
+    height: float | Floats
+    mass_pct: float | Floats
     blur_c: float
 
 
 # Two runs of one fuel. It counts for two replicates, so that a lucky pair gives no tight band.
-_BETWEEN_RUNS = _Disturbance(shift_c=2.0, height=0.04, mass_pct=1.0, blur_c=5.0)
-_WEIGHT_OF_DEFAULT = 2
+_BETWEEN_RUNS = _Disturbance(shift_c=1.4, height=0.03, mass_pct=1.2, blur_c=5.0)
+_WEIGHT_OF_DEFAULT, _CLOSE_C = 2, 2.0
 # An unmeasured 50:50 blend. In the paper's Table 3 the peak moves by up to 55 °C and 30%.
-_INTERACTION = _Disturbance(shift_c=22.0, height=0.25, mass_pct=2.5, blur_c=20.0)
-# Even at a measured share, a method keeps this part of the doubt.
+_INTERACTION = _Disturbance(shift_c=22.0, height=0.25, mass_pct=4.0, blur_c=20.0)
+# Even at a measured share, a method keeps this part of the uncertainty.
 _LEFT_WHEN_MEASURED = 0.2
+# Left-out blends show the scatter between runs too, so their errors rescale this part of it.
+_SCATTER_TESTED = 0.98
+# A change of rate is judged on few runs, so its 90% interval is that of Student's t.
+_T90, _HEIGHT_PER_C = 1.8, 0.02
+
+
+@dataclass(frozen=True)
+class PredictedBlends:
+    """The curves of n blends at one rate, with what their intervals depend on."""
+
+    at_rate: AtRate
+    burning: Burning
+    untested: Floats
+    """(n,): see `untested_interaction`."""
+
+    @property
+    def shares(self) -> Floats:
+        return self.at_rate.shares
+
+    @cached_property
+    def rate_deviations(self) -> tuple[Floats, Floats] | None:
+        """In °C and %, at each temperature. None if every run was made at the rate."""
+        return None if self.at_rate.all_measured else self.at_rate.deviations()
 
 
 @dataclass(frozen=True)
@@ -52,12 +77,14 @@ class Band:
     proportional: bool
 
     def interval(self, scale: float) -> tuple[Floats, Floats]:
+        """Return the ends of the interval, at this multiple of the spread."""
         half = np.hypot(self.fixed, scale * self.spread)
         if self.proportional:
             return self.lowest * np.exp(-half), self.highest * np.exp(half)
         return self.lowest - half, self.highest + half
 
     def scale_to_cover(self, measured: Floats) -> Floats:
+        """Return the least multiple of the spread at which the interval holds a measurement."""
         low, high, measured = (
             _logarithm(each) if self.proportional else each
             for each in (self.lowest, self.highest, measured)
@@ -71,6 +98,7 @@ def _logarithm(values: Floats) -> Floats:
 
 
 def quantities_of(burning: Burning) -> dict[str, Floats]:
+    """Return the curves and the characteristic values, by name."""
     return {"tg_pct": burning.tg_pct, "dtg_pct_min": burning.dtg_pct_min, **burning.values()}
 
 
@@ -97,28 +125,32 @@ def _value_deviations(burning: Burning, size: _Disturbance) -> dict[str, Floats]
     each = np.ones(len(burning.tg_pct))
     return {
         "ignition_c": size.shift_c * each,
-        "burnout_c": 1.5 * size.shift_c * each,
+        "burnout_c": 2 * size.shift_c * each,
         "peak_c": size.shift_c * each,
         "peak_rate_pct_min": size.height * each,
         "combustion_index": 1.3 * size.height * each,
     }
 
 
-def scatter_of(series: Series) -> Parameters:
-    """For each quantity and pure fuel, the half-width that holds 90% of new runs."""
+def scatter_of(averaged: AveragedRuns) -> Parameters:
+    """Return for each quantity and pure fuel the half-width that holds 90% of new runs."""
     from scipy.special import stdtrit
 
-    rate = series.heating_rate_c_min
-    pure = Burning.of(series.grid_c, series.pure, rate)
+    rate = averaged.heating_rate_c_min
+    pure = Burning.of(averaged.grid_c, averaged.pure, rate)
     default = _curve_deviations(pure, _BETWEEN_RUNS) | _value_deviations(pure, _BETWEEN_RUNS)
     scatter: dict[str, list[Floats]] = {quantity: [] for quantity in QUANTITIES}
-    for fuel, (runs, mean) in enumerate(zip(series.pure_runs, series.pure, strict=True)):
+    for fuel, (runs, mean) in enumerate(zip(averaged.pure_runs, averaged.pure, strict=True)):
         whole = np.array(
             [mean + held_at_ends(run - mean) for run in runs if np.isfinite(run).any()]
         )
-        freedom = len(whole) - 1 + _WEIGHT_OF_DEFAULT
+        # A run that lies where those at other rates put it is as good as a close replicate.
+        series = averaged.rate_series[fuel]
+        inner = max(len(series.rates_c_min) - 2, 0)
+        agreeing = inner * max(1 - (series.misfit_c / _CLOSE_C) ** 2, 0) if inner else 0
+        freedom = len(whole) - 1 + agreeing + _WEIGHT_OF_DEFAULT
         factor = stdtrit(freedom + 2, 0.95) * np.sqrt(1 + 1 / len(whole))
-        for quantity, values in quantities_of(Burning.of(series.grid_c, whole, rate)).items():
+        for quantity, values in quantities_of(Burning.of(averaged.grid_c, whole, rate)).items():
             values = _logarithm(values) if quantity in _PROPORTIONAL else values
             squares = np.nansum((values - values.mean(axis=0)) ** 2, axis=0)
             if squares.ndim:
@@ -128,52 +160,94 @@ def scatter_of(series: Series) -> Parameters:
     return {f"scatter.{name}": np.array(each, np.float32) for name, each in scatter.items()}
 
 
-def doubt(parameters: Parameters, shares: Floats) -> Floats:
-    """(n,): 0 for a pure fuel, small near measured blends, about 1 for an unmeasured pair."""
+def untested_interaction(parameters: Parameters, shares: Floats) -> Floats:
+    """Return (n,): 0 for a pure fuel, small near measured blends, about 1 for a new pair."""
     before, after = gaussian_process.unexplained(parameters["shares"], shares)
     return np.hypot(after, _LEFT_WHEN_MEASURED * before)
 
 
-def curve_bands(
-    parameters: Parameters, shares: Floats, burning: Burning, doubts: Floats
-) -> dict[str, Band]:
+def curve_bands(blends: PredictedBlends) -> dict[str, Band]:
+    """Return the bands of the TG and DTG curves."""
+    burning, parameters = blends.burning, blends.at_rate.parameters
     interaction = _curve_deviations(burning, _INTERACTION)
-    excess = burning.tg_pct - linear_mix(parameters, shares)
+    excess = burning.tg_pct - linear_mix(parameters, blends.shares)
     found = {}
     for quantity, value, effect in (
         ("tg_pct", burning.tg_pct, excess),
         ("dtg_pct_min", burning.dtg_pct_min, dtg(excess, burning.heating_rate_c_min)),
     ):
-        # Where the fuels are known to interact strongly, the size of that is in doubt as well.
+        # Where the fuels are known to interact strongly, the size of that is uncertain as well.
         size = np.hypot(interaction[quantity], blurred(np.abs(effect), 10.0) / 3)
-        widths = _widths(shares @ parameters[f"scatter.{quantity}"], size, doubts[:, None])
-        found[quantity] = Band(value, value, value, *widths, proportional=False)
+        scatter = blends.shares @ parameters[f"scatter.{quantity}"]
+        fixed, spread = _widths(blends, scatter, size)
+        lowest = highest = value
+        if blends.rate_deviations:
+            std_c, std_pct = blends.rate_deviations
+            lowest, highest = _envelope(value, _T90 * std_c)
+            change = _Disturbance(0, _HEIGHT_PER_C * std_c, std_pct, _BETWEEN_RUNS.blur_c)
+            fixed = np.hypot(fixed, _T90 * _curve_deviations(burning, change)[quantity])
+        found[quantity] = Band(value, lowest, highest, fixed, spread, proportional=False)
     return found
 
 
-def value_bands(
-    parameters: Parameters, shares: Floats, burning: Burning, doubts: Floats
-) -> dict[str, Band]:
+def _envelope(curves: Floats, reach_c: Floats) -> tuple[Floats, Floats]:
+    """The least and the most that (n, T) curves are within a reach of each temperature."""
+    rows, last = np.arange(len(curves))[:, None], curves.shape[1] - 1
+    lowest = highest = curves
+    for part in np.linspace(-1, 1, 10):
+        position = (np.arange(last + 1) + part * reach_c / STEP_C).clip(0, last)
+        left = position.astype(int).clip(max=last - 1)
+        there = curves[rows, left] + (position - left) * np.diff(curves, axis=1)[rows, left]
+        lowest, highest = np.minimum(lowest, there), np.maximum(highest, there)
+    return lowest, highest
+
+
+def value_bands(blends: PredictedBlends) -> dict[str, Band]:
+    """Return the bands of the characteristic values."""
+    burning, parameters = blends.burning, blends.at_rate.parameters
     values = burning.values()
     interaction = _value_deviations(burning, _INTERACTION)
-    ranges = _ambiguities(burning, values)
+    ranges, of_rate = _ambiguities(burning, values), _rate_deviations(blends, values)
+    found = {}
+    for quantity, value in values.items():
+        scatter = blends.shares @ parameters[f"scatter.{quantity}"]
+        fixed, spread = _widths(blends, scatter, interaction[quantity])
+        fixed = np.hypot(fixed, _T90 * of_rate.get(quantity, 0))
+        ends = ranges.get(quantity, (value, value))
+        found[quantity] = Band(value, *ends, fixed, spread, quantity in _PROPORTIONAL)
+    return found
+
+
+def _rate_deviations(blends: PredictedBlends, values: dict[str, Floats]) -> dict[str, Floats]:
+    """The standard deviations that a change of rate adds to the values."""
+    if not blends.rate_deviations:
+        return {}
+    burning, (std_c, std_pct) = blends.burning, blends.rate_deviations
+
+    def at(curves: Floats, quantity: str) -> Floats:
+        columns = np.searchsorted(burning.grid_c[:-1], values[quantity])
+        return curves[np.arange(len(curves)), columns]
+
+    height = _HEIGHT_PER_C * at(std_c, "peak_c")
     return {
-        quantity: Band(
-            value,
-            *ranges.get(quantity, (value, value)),
-            *_widths(shares @ parameters[f"scatter.{quantity}"], interaction[quantity], doubts),
-            proportional=quantity in _PROPORTIONAL,
-        )
-        for quantity, value in values.items()
+        "ignition_c": np.maximum(at(std_c, "ignition_c"), at(std_c, "peak_c")),
+        "burnout_c": np.hypot(at(std_c, "burnout_c"), 6 * at(std_pct, "burnout_c")),
+        "peak_c": at(std_c, "peak_c"),
+        "peak_rate_pct_min": height,
+        "combustion_index": 1.3 * height,
     }
 
 
-def _widths(scatter: Floats, interaction: Floats, doubts: Floats) -> tuple[Floats, Floats]:
+def _widths(blends: PredictedBlends, scatter: Floats, interaction: Floats) -> tuple[Floats, Floats]:
     """A band's fixed half-width and its spread."""
-    spread = doubts * interaction
+    each = (-1, *[1] * (scatter.ndim - 1))
+    untested = blends.untested.reshape(each)
+    spread = untested * interaction
     # Scores come from near the measured blends, and say nothing of shares far from them.
-    untested = Z90 * spread * np.minimum(doubts, 1) ** 2
-    return np.hypot(scatter, untested), spread
+    far = Z90 * spread * np.minimum(untested, 1) ** 2
+    tested = _SCATTER_TESTED * blends.at_rate.reliance.sum(axis=1).reshape(each)
+    fixed = np.hypot(scatter * np.sqrt(1 - tested), far)
+    return fixed, np.hypot(spread, scatter * np.sqrt(tested) / Z90)
 
 
 def _ambiguities(burning: Burning, values: dict[str, Floats]) -> dict[str, tuple[Floats, Floats]]:
@@ -183,8 +257,8 @@ def _ambiguities(burning: Burning, values: dict[str, Floats]) -> dict[str, tuple
         burning.grid_c[rivals.argmax(axis=1)],
         burning.grid_c[::-1][rivals[:, ::-1].argmax(1)],
     ]
-    ignitions_c = [burning.ignition_c(MAJOR_PEAK * factor) for factor in (0.85, 1.15)]
-    burnouts_c = [burning.burnout_c(BURNT_OUT + change) for change in (-0.004, 0.004)]
+    ignitions_c = [burning.ignition_c(counts) for counts in (EARLIEST_STAGE, LATEST_STAGE)]
+    burnouts_c = [burning.burnout_c(BURNT_OUT + change) for change in (-0.002, 0.002)]
     indices = [
         burning.index(values["peak_rate_pct_min"], ignition_c, burnout_c)
         for ignition_c, burnout_c in zip(ignitions_c, burnouts_c, strict=True)

@@ -1,8 +1,7 @@
 """The dtg model: how a blend loses mass as it is heated."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -11,21 +10,23 @@ from numpy.typing import NDArray
 from app.arrays import Bools, Floats
 from app.learning.intervals import Z90
 from app.learning.method import Errors, Estimate, Fitted, Fold, Model, Parameters, Predicted
-from app.notice_arrays import joined
+from app.notice_arrays import Warnings, joined
 from app.thermal import warnings
-from app.thermal.averaged_runs import Series, recipe_folds, series_of, usable_blends
+from app.thermal.averaged_runs import AveragedRuns, average_runs, recipe_folds, usable_blends
 from app.thermal.characteristics import DEFINITIONS, UNITS, Burning
 from app.thermal.curves import SMOOTHING_WINDOW_C, dtg
 from app.thermal.data import BlendData, BlendQuery
-from app.thermal.intervals import Band, curve_bands, quantities_of, value_bands
+from app.thermal.heating_rates import AtRate
+from app.thermal.intervals import Band, PredictedBlends, curve_bands, quantities_of, value_bands
 from app.thermal.methods.base import BlendMethod
 from app.thermal.methods.correction_curves import CORRECTION_CURVES
 from app.thermal.methods.linear import LINEAR_MIX
 from app.thermal.methods.moving_peaks import MOVING_PEAKS
 from app.thermal.methods.network import PAPER_NETWORK
 from app.thermal.methods.smooth import SMOOTH_CORRECTION
-from app.thermal.physics import linear_mix, physical
+from app.thermal.physics import gains_limited, linear_mix, physical
 from app.thermal.scores import unexplained_parts
+from app.thermal.single_run import Curves, stages
 
 _FASTEST_GAIN_PCT_C = 0.05
 _CURVE_NOTE = f"Smoothing window: {SMOOTHING_WINDOW_C:g} °C."
@@ -51,32 +52,38 @@ def _estimate(method: BlendMethod, parameters: Parameters, shares: Floats) -> Es
     return replace(estimate, value=physical(parameters, shares, estimate.value))
 
 
-def _as_made(parameters: Parameters, series: Series) -> Iterator[tuple[Parameters, Floats]]:
+def _as_made(parameters: Parameters, runs: AveragedRuns) -> Iterator[tuple[Parameters, Floats]]:
     """A blend is judged against the fuels that it was made of, which may since have changed."""
-    for pure, shares in zip(series.blend_pure, series.shares, strict=True):
+    for pure, shares in zip(runs.blend_pure, runs.shares, strict=True):
         yield {**parameters, "pure": pure}, shares[None]
 
 
-def predicted_tg(method: BlendMethod, parameters: Parameters, series: Series) -> Floats:
-    """(b, T) masses for the measured blends of a series, through the physics step."""
-    return np.vstack([_estimate(method, *blend).value for blend in _as_made(parameters, series)])
+def predicted_tg(method: BlendMethod, parameters: Parameters, runs: AveragedRuns) -> Floats:
+    """Return (b, T) masses for the measured blends of a runs, through the physics step."""
+    return np.vstack([_estimate(method, *blend).value for blend in _as_made(parameters, runs)])
 
 
-def _burning(method: BlendMethod, parameters: Parameters, shares: Floats) -> tuple[Burning, Floats]:
-    """The predicted curves, and the doubt about each."""
-    estimate = _estimate(method, parameters, shares)
-    rate_c_min = float(parameters["heating_rate_c_min"])
-    return Burning.of(parameters["grid_c"], estimate.value, rate_c_min), estimate.spread
+def _predicted(method: BlendMethod, parameters: Parameters, query: BlendQuery) -> PredictedBlends:
+    estimate, fitted_c_min = (
+        _estimate(method, parameters, query.shares),
+        parameters["heating_rate_c_min"],
+    )
+    at_rate = AtRate(parameters, query.shares, query.heating_rate_c_min or float(fitted_c_min))
+    tg_pct = estimate.value
+    if at_rate.rate_c_min != fitted_c_min:
+        tg_pct = gains_limited(at_rate.parameters, at_rate.moved(tg_pct))
+    burning = Burning.of(parameters["grid_c"], tg_pct, at_rate.rate_c_min)
+    return PredictedBlends(at_rate, burning, estimate.spread)
 
 
 def _errors(method: BlendMethod, parameters: Parameters, test: BlendData) -> Errors:
     """The loss has a term for each point of each DTG curve, and its mean is 1 − R²."""
-    series = series_of(test)
+    runs = average_runs(test)
     losses, in_spreads = [], []
-    for blend, tg_pct in zip(_as_made(parameters, series), series.measured, strict=True):
-        predicted, doubts = _burning(method, *blend)
-        found = curve_bands(*blend, predicted, doubts) | value_bands(*blend, predicted, doubts)
-        measured = Burning.of(series.grid_c, tg_pct[None], series.heating_rate_c_min)
+    for (made, shares), tg_pct in zip(_as_made(parameters, runs), runs.measured, strict=True):
+        blends = _predicted(method, made, BlendQuery(shares))
+        found, predicted = curve_bands(blends) | value_bands(blends), blends.burning
+        measured = Burning.of(runs.grid_c, tg_pct[None], runs.heating_rate_c_min)
         losses.append(unexplained_parts(predicted.dtg_pct_min, measured.dtg_pct_min)[0])
         in_spreads.append(_scale_to_cover(found, measured))
     return Errors(np.concatenate(losses), np.concatenate(in_spreads))
@@ -96,22 +103,13 @@ def _scale_to_cover(found: dict[str, Band], measured: Burning) -> Floats:
     return np.array(scales)[np.isfinite(scales)]
 
 
-def _published(
-    parts: Sequence[Callable[[Fitted, Floats, Burning, Floats], list[Predicted]]],
-    fitted: Fitted,
-    query: BlendQuery,
-) -> list[Predicted]:
-    burning, doubts = _burning(MODEL.method(fitted.method), fitted.parameters, query.shares)
-    return [each for part in parts for each in part(fitted, query.shares, burning, doubts)]
-
-
 def _scale(fitted: Fitted) -> float:
     return Z90 if fitted.interval_scale is None else fitted.interval_scale
 
 
-def _curves(fitted: Fitted, shares: Floats, burning: Burning, doubts: Floats) -> list[Predicted]:
-    found = curve_bands(fitted.parameters, shares, burning, doubts)
-    warning, note = warnings.share_warnings(fitted, shares), _for_each(shares, _CURVE_NOTE)
+def _curves(fitted: Fitted, blends: PredictedBlends, warning: Warnings) -> list[Predicted]:
+    found, shares, burning = curve_bands(blends), blends.shares, blends.burning
+    note = _for_each(shares, _CURVE_NOTE)
     grid_c, rates = burning.grid_c, burning.dtg_pct_min
     low, high = found["tg_pct"].interval(_scale(fitted))
     slow, fast = found["dtg_pct_min"].interval(_scale(fitted))
@@ -121,7 +119,7 @@ def _curves(fitted: Fitted, shares: Floats, burning: Burning, doubts: Floats) ->
         Predicted("dtg_pct_min", "%/min", rates, slow, fast, warning, grid_c, note),
     ]
     if shares.shape[1] > 1:
-        linear = dtg(linear_mix(fitted.parameters, shares), burning.heating_rate_c_min)
+        linear = dtg(linear_mix(blends.at_rate.parameters, shares), burning.heating_rate_c_min)
         synergy, least, most = (curve - linear for curve in (rates, slow, fast))
         ranges = warnings.synergy_notes(burning, synergy)
         predicted.append(
@@ -130,28 +128,66 @@ def _curves(fitted: Fitted, shares: Floats, burning: Burning, doubts: Floats) ->
     return predicted
 
 
-def _values(fitted: Fitted, shares: Floats, burning: Burning, doubts: Floats) -> list[Predicted]:
-    warning = warnings.share_warnings(fitted, shares)
+def _values(fitted: Fitted, blends: PredictedBlends, warning: Warnings) -> list[Predicted]:
     return [
         Predicted(
             quantity,
             UNITS[quantity],
             band.value,
             *band.interval(_scale(fitted)),
-            joined(warnings.value_warnings(fitted.parameters, shares, burning, quantity), warning),
-            note=_for_each(shares, DEFINITIONS[quantity]),
+            joined(warnings.value_warnings(blends, quantity, band), warning),
+            note=_for_each(blends.shares, DEFINITIONS[quantity]),
         )
-        for quantity, band in value_bands(fitted.parameters, shares, burning, doubts).items()
+        for quantity, band in value_bands(blends).items()
     ]
+
+
+def _with_stages(ignition: Predicted, burning: Burning) -> Predicted:
+    notes = []
+    for curves in zip(burning.tg_pct, burning.dtg_pct_min, strict=True):
+        each = [
+            f"{stage.ignition_c:.0f} °C (losing {stage.loss_pct:.0f}%)"
+            for stage in stages(Curves(burning.grid_c, *curves))
+            if stage.ignition_c
+        ]
+        listed = f" The stages ignite at {', '.join(each)}." if len(each) > 1 else ""
+        notes.append(DEFINITIONS["ignition_c"] + listed)
+    return replace(ignition, note=np.array(notes, dtype=object))
 
 
 def _for_each(shares: Floats, note: str) -> NDArray[np.object_]:
     return np.full(len(shares), note, dtype=object)
 
 
+def _predict(fitted: Fitted, query: BlendQuery, *, values_only: bool = False) -> list[Predicted]:
+    blends = _predicted(MODEL.method(fitted.method), fitted.parameters, query)
+    warning = joined(
+        warnings.rate_warnings(blends.at_rate), warnings.share_warnings(fitted, query.shares)
+    )
+    found = _values(fitted, blends, warning)
+    if not values_only:
+        found = [
+            *_curves(fitted, blends, warning),
+            _with_stages(found[0], blends.burning),
+            *found[1:],
+        ]
+    too_far = warnings.too_far(blends.at_rate)
+    return [_blanked(each, too_far) for each in found] if too_far.astype(bool).any() else found
+
+
+def _blanked(predicted: Predicted, reasons: Warnings) -> Predicted:
+    blank = reasons.astype(bool)
+    value, low, high = (
+        np.where(blank, np.nan, each.T).T
+        for each in (predicted.value, predicted.low, predicted.high)
+    )
+    warning = np.where(blank, reasons, predicted.warning)
+    return replace(predicted, value=value, low=low, high=high, warning=warning)
+
+
 def predict_values(fitted: Fitted, query: BlendQuery) -> list[Predicted]:
-    """The characteristic values of `MODEL.predict`, without the cost of the curves' intervals."""
-    return _published([_values], fitted, query)
+    """Predict the characteristic values alone, without the cost of curves and stages."""
+    return _predict(fitted, query, values_only=True)
 
 
 MODEL: Model[BlendData, BlendQuery] = Model(
@@ -163,6 +199,6 @@ MODEL: Model[BlendData, BlendQuery] = Model(
     fit=_fit,
     folds=_folds,
     errors=_errors,
-    predict=partial(_published, [_curves, _values]),
+    predict=_predict,
     n_samples=lambda data: sum(map(len, data.pure)) + sum(len(b.runs) for b in data.blends),
 )

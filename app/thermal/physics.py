@@ -5,34 +5,34 @@ import numpy as np
 from app.arrays import Floats
 from app.learning.method import Parameters
 from app.thermal import gaussian_process
-from app.thermal.averaged_runs import Series
+from app.thermal.averaged_runs import AveragedRuns
 
 _NEARLY_PURE = 0.02
 
 
-def limits_of(series: Series) -> Parameters:
-    """What the runs say that a blend can do."""
-    seen = np.vstack([series.pure, series.measured])
-    residue_excess = series.excess[:, -1:]
+def limits_of(runs: AveragedRuns) -> Parameters:
+    """Return what the runs say that a blend can do."""
+    seen = np.vstack([runs.pure, runs.measured])
+    residue_excess = runs.excess[:, -1:]
     return {
         "least_loss": (-np.diff(seen, axis=1)).min(axis=0).clip(max=0),
         "residue_excess": residue_excess[:, 0],
         "residue_setting": gaussian_process.best_setting(
             gaussian_process.between_pure_fuels,
-            series.shares,
-            1 / series.replicates,
+            runs.shares,
+            1 / runs.replicates,
             residue_excess,
         ),
     }
 
 
 def linear_mix(parameters: Parameters, shares: Floats) -> Floats:
-    """The paper's Eq. 8, for the mass."""
+    """Return the masses by the paper's Eq. 8."""
     return shares @ parameters["pure"]
 
 
 def blend_weights(parameters: Parameters, setting: Floats, shares: Floats) -> Floats:
-    """(n, b): what each measured blend counts for, in an effect that pure fuels do not have."""
+    """Return (n, b): what each measured blend counts for, in an effect that pure fuels lack."""
     return gaussian_process.weights(
         gaussian_process.between_pure_fuels,
         setting,
@@ -56,9 +56,13 @@ def physical(parameters: Parameters, shares: Floats, tg_pct: Floats) -> Floats:
     shown = blend_weights(parameters, parameters["residue_setting"], shares)
     shown = shown @ parameters["residue_excess"]
     excess = (tg_pct[:, -1] - linear[:, -1]).clip(shown.clip(max=0), shown.clip(min=0))
-    start = tg_pct[:, :1]
-    total = start - (linear[:, -1] + excess).clip(min=0)[:, None]
+    return gains_limited(parameters, tg_pct, linear[:, -1] + excess)
 
+
+def gains_limited(parameters: Parameters, tg_pct: Floats, residue: Floats | None = None) -> Floats:
+    """Make (n, T) curves gain no more than any run did, and end at a residue or where they did."""
+    start = tg_pct[:, :1]
+    total = start - (tg_pct[:, -1] if residue is None else residue).clip(min=0)[:, None]
     steps = np.maximum(-np.diff(tg_pct, axis=1), parameters["least_loss"])
     losses, gains = steps.clip(min=0), steps.clip(max=0)
     to_lose = (total - gains.sum(axis=1, keepdims=True)).clip(min=0)

@@ -9,7 +9,13 @@ from app.arrays import Bools, Floats
 from app.errors import RefusedError
 from app.learning.method import Progress, no_progress
 from app.learning.report import Report
-from app.thermal.averaged_runs import Series, missing_runs, recipe_folds, series_of, usable_blends
+from app.thermal.averaged_runs import (
+    AveragedRuns,
+    average_runs,
+    missing_runs,
+    recipe_folds,
+    usable_blends,
+)
 from app.thermal.characteristics import DEFINITIONS, Burning
 from app.thermal.curves import dtg
 from app.thermal.data import BlendData
@@ -34,11 +40,11 @@ def reproduce(data: BlendData, seed: int = 0, progress: Progress = no_progress) 
             " Import a recipe and a run of at least one blend. The paper has seven."
         )
     data = replace(data, blends=tuple(sorted(blends, key=lambda blend: tuple(-blend.shares))))
-    series = series_of(data)
+    runs = average_runs(data)
     return [
-        _table_3(data, series),
-        _table_4(data, series, seed),
-        *_tables_5_and_6(data, series, seed, progress),
+        _table_3(data, runs),
+        _table_4(data, runs, seed),
+        *_tables_5_and_6(data, runs, seed, progress),
     ]
 
 
@@ -55,14 +61,14 @@ def _rows(data: BlendData, shares: Floats, columns: dict[str, Floats]) -> list[R
     ]
 
 
-def _burning(series: Series, tg_pct: Floats) -> Burning:
-    return Burning.of(series.grid_c, tg_pct, series.heating_rate_c_min)
+def _burning(runs: AveragedRuns, tg_pct: Floats) -> Burning:
+    return Burning.of(runs.grid_c, tg_pct, runs.heating_rate_c_min)
 
 
-def _table_3(data: BlendData, series: Series) -> Report:
-    shares = np.vstack([np.eye(len(series.pure)), series.shares])
+def _table_3(data: BlendData, runs: AveragedRuns) -> Report:
+    shares = np.vstack([np.eye(len(runs.pure)), runs.shares])
     order = np.lexsort(-shares.T[::-1])
-    burning = _burning(series, np.vstack([series.pure, series.measured])[order])
+    burning = _burning(runs, np.vstack([runs.pure, runs.measured])[order])
     values = burning.values()
     columns = {
         "combustion_index": values["combustion_index"],
@@ -73,7 +79,7 @@ def _table_3(data: BlendData, series: Series) -> Report:
     return Report(
         "Table 3. Combustion characteristics of the measured runs",
         _rows(data, shares[order], columns),
-        f"Over {series.grid_c[0]:g}–{series.grid_c[-1]:g} °C, which every fuel's runs cover."
+        f"Over {runs.grid_c[0]:g}–{runs.grid_c[-1]:g} °C, which every fuel's runs cover."
         f" {DEFINITIONS['combustion_index']} The paper prints S 100 times as large as its Eq. 1.",
     )
 
@@ -96,19 +102,19 @@ def _without(data: BlendData, left_out: Bools) -> BlendData:
     return replace(data, blends=tuple(compress(data.blends, ~left_out)))
 
 
-def _table_4(data: BlendData, series: Series, seed: int) -> Report:
+def _table_4(data: BlendData, runs: AveragedRuns, seed: int) -> Report:
     def predicted(train: BlendData) -> Floats:
-        return predicted_tg(CORRECTION_CURVES, CORRECTION_CURVES.fit(train, seed), series)
+        return predicted_tg(CORRECTION_CURVES, CORRECTION_CURVES.fit(train, seed), runs)
 
-    measured = _burning(series, series.measured)
-    columns = _compared(_burning(series, predicted(data)), measured)
-    columns["left_out_r2"] = np.full(len(series.shares), np.nan)
-    for left_out in recipe_folds(series.shares):
-        rates = dtg(predicted(_without(data, left_out)), series.heating_rate_c_min)
+    measured = _burning(runs, runs.measured)
+    columns = _compared(_burning(runs, predicted(data)), measured)
+    columns["left_out_r2"] = np.full(len(runs.shares), np.nan)
+    for left_out in recipe_folds(runs.shares):
+        rates = dtg(predicted(_without(data, left_out)), runs.heating_rate_c_min)
         columns["left_out_r2"][left_out] = r_squared(rates, measured.dtg_pct_min)[left_out]
     return Report(
         "Table 4. The linear mix plus correction curves",
-        _rows(data, series.shares, columns),
+        _rows(data, runs.shares, columns),
         "As in the paper, the curves are fitted to the blends that they are compared with."
         " left_out_r2 is from a fit that has not seen the blend, and needs two recipes or more.",
     )
@@ -122,11 +128,11 @@ def _test_blends(shares: Floats) -> Bools:
 
 
 def _tables_5_and_6(
-    data: BlendData, series: Series, seed: int, progress: Progress
+    data: BlendData, runs: AveragedRuns, seed: int, progress: Progress
 ) -> tuple[Report, Report]:
-    tested = _test_blends(series.shares)
-    train, shares = series_of(_without(data, tested)), series.shares[tested]
-    measured = dtg(series.measured[tested], 1.0).ravel()
+    tested = _test_blends(runs.shares)
+    train, shares = average_runs(_without(data, tested)), runs.shares[tested]
+    measured = dtg(runs.measured[tested], 1.0).ravel()
     networks, scores = [], []
     for size in SIZES:
         network = {"grid_c": train.grid_c, "pure": train.pure, **train_network(train, seed, size)}
@@ -142,8 +148,8 @@ def _tables_5_and_6(
     ]
     best = int(np.array(scores)[:, 0].argmin())
     columns = _compared(
-        _burning(series, tg_from_network(networks[best], shares)),
-        _burning(series, series.measured[tested]),
+        _burning(runs, tg_from_network(networks[best], shares)),
+        _burning(runs, runs.measured[tested]),
     )
     return (
         Report(

@@ -13,7 +13,7 @@ from app.thermal.characteristics import (
     end_of_drying,
 )
 from app.thermal.curves import STEP_C, blurred, dtg, smoothed_tg
-from app.thermal.data import Ramp
+from app.thermal.data import Ramp, Replicates
 
 # A furnace follows its programme within a few percent; programmes differ by 20% or more.
 RATE_TOLERANCE = 0.06
@@ -40,33 +40,48 @@ class Stage:
     end_c: float
     peak_c: float
     loss_pct: float
+    ignition_c: float | None
+    """Where the tangent at its peak meets the mass at its start. Drying has none."""
 
 
 def rates_agree(measured_c_min: float, stated_c_min: float) -> bool:
+    """Return whether a furnace that was set to one rate may have run at the other."""
     return abs(measured_c_min - stated_c_min) <= RATE_TOLERANCE * stated_c_min
 
 
 def nominal_rate_c_min(measured: float, stated: float | None) -> float:
-    """The programmed heating rate, by which runs are grouped: 9.88 and 10.1 are both 10."""
+    """Return the programmed rate, by which runs are grouped: 9.88 and 10.1 are both 10."""
     # A stated rate may itself be a measured one, such as 9.9, so it is rounded in the same way.
     rate = stated if stated is not None and rates_agree(measured, stated) else measured
     usual = float(_USUAL_RATES_C_MIN[np.abs(_USUAL_RATES_C_MIN - rate).argmin()])
     return usual if rates_agree(rate, usual) else float(f"{rate:.2g}")
 
 
+def by_rate(runs: Replicates, preferred_c_min: float | None = None) -> dict[float, Replicates]:
+    """Group runs by their programmed rate, slowest first."""
+    groups: dict[float, Replicates] = {}
+    for run in sorted(runs, key=lambda run: run.heating_rate_c_min):
+        rate = nominal_rate_c_min(run.heating_rate_c_min, None)
+        if preferred_c_min and rates_agree(run.heating_rate_c_min, preferred_c_min):
+            rate = preferred_c_min
+        groups[rate] = (*groups.get(rate, ()), run)
+    return groups
+
+
 def run_curves(ramp: Ramp) -> Curves:
-    """The smoothed TG and DTG curves of a run."""
+    """Return the smoothed TG and DTG curves of a run."""
     grid_c, tg_pct = smoothed_tg(ramp)
     return Curves(grid_c, tg_pct, dtg(tg_pct, ramp.heating_rate_c_min))
 
 
 def run_burning(ramp: Ramp) -> Burning:
+    """Return the burning of one run."""
     grid_c, tg_pct = smoothed_tg(ramp)
     return Burning.of(grid_c, tg_pct[None], ramp.heating_rate_c_min)
 
 
 def moisture_pct(ramp: Ramp) -> float:
-    """What the specimen had lost by the lull after drying, in % of its initial mass."""
+    """Return what the specimen had lost by the lull after drying, in % of its initial mass."""
     curves = run_curves(ramp)
     return max(0.0, 100 - float(curves.tg_pct[_dried(curves)]))
 
@@ -75,11 +90,10 @@ def _dried(curves: Curves) -> int:
     return int(end_of_drying(curves.temperature_c, curves.dtg_pct_min[None])[0])
 
 
-def stages(ramp: Ramp) -> list[Stage]:
-    """The stages that lose at least 1% of the mass, or 5% of all that is lost."""
+def stages(curves: Curves) -> list[Stage]:
+    """Return the stages that lose at least 1% of the mass, or 5% of all that is lost."""
     from scipy.signal import find_peaks
 
-    curves = run_curves(ramp)
     grid_c, tg_pct = curves.temperature_c, curves.tg_pct
     dried = _dried(curves)
     rates = blurred(curves.dtg_pct_min, 2 * STEP_C)
@@ -92,14 +106,19 @@ def stages(ramp: Ramp) -> list[Stage]:
     valleys = [a + int(rates[a:b].argmin()) for a, b in pairwise(peaks)]
     borders = sorted({0, dried, *valleys, len(grid_c) - 1})
     least_pct = min(LEAST_LOSS_PCT, max(0.05 * float(np.ptp(tg_pct)), 0.1))
-    return [
-        Stage(
+    loss_per_c = dtg(tg_pct, 1.0)
+
+    def stage(start: int, end: int) -> Stage:
+        top = start + int(loss_per_c[start : end + 1].argmax())
+        lost_pct = tg_pct[start : top + 1].max() - tg_pct[top]
+        ignition_c = max(grid_c[top] - lost_pct / max(loss_per_c[top], 1e-12), grid_c[start])
+        return Stage(
             "drying" if end <= dried else "decomposition",
             float(grid_c[start]),
             float(grid_c[end]),
-            float(grid_c[start + curves.dtg_pct_min[start : end + 1].argmax()]),
+            float(grid_c[top]),
             float(tg_pct[start] - tg_pct[end]),
+            float(ignition_c) if end > dried and start + 1 < top < end else None,
         )
-        for start, end in pairwise(borders)
-        if tg_pct[start] - tg_pct[end] >= least_pct
-    ]
+
+    return [stage(a, b) for a, b in pairwise(borders) if tg_pct[a] - tg_pct[b] >= least_pct]

@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 from app.arrays import Bools, Floats
 from app.learning.intervals import UNSCORED
 from app.learning.method import Fitted, Parameters
-from app.notice_arrays import Warnings, joined, where
+from app.notice_arrays import Warnings, filled, joined, where
 from app.notices import NONE, Message, Notices, Severity
 from app.readable import counted
 from app.thermal.averaged_runs import usable_blends
-from app.thermal.characteristics import BURNT_OUT, NO_BURNING, Burning
+from app.thermal.characteristics import BURNT_OUT, Burning
 from app.thermal.curves import STEP_C, blurred, smoothed_tg
 from app.thermal.data import BlendData
+from app.thermal.heating_rates import AtRate, log_distance
+from app.thermal.intervals import Band, PredictedBlends
 
 _SHARE_TOLERANCE = 0.005
 # Synergy is named where it is this part of the peak rate, and moves this much of the mass.
@@ -46,10 +48,41 @@ _NO_OXYGEN = Message(
     "The gas is {atmosphere}, so nothing burns: ignition and burnout mark the start and end "
     "of decomposition.",
 )
+_IN_STAGES = Message(
+    "ignites_in_stages",
+    "It ignites in stages that lie far apart. The interval spans them, and the value lies nearer "
+    "the larger.",
+)
+_STAGES_APART_C = 40.0
+_ENERGY_ASSUMED = Message(
+    "activation_energy_assumed",
+    "{fuel} was run only at {rates} °C/min, so its curve is moved with an assumed activation "
+    "energy. Run it at two more rates.",
+    Severity.EXTRAPOLATION,
+)
+_RATE_OUTSIDE = Message(
+    "rate_outside_data",
+    "The heating rate is outside those at which {fuel} was run ({rates} °C/min).",
+    Severity.EXTRAPOLATION,
+)
+_RATE_TOO_FAR = Message(
+    "rate_too_far",
+    "The heating rate is too far from those at which {fuel} was run ({rates} °C/min). Run it at "
+    "a nearer rate.",
+)
+_INTERACTION_CARRIED = Message(
+    "interaction_from_other_rate", "How the fuels interact was measured at another heating rate."
+)
+SELF_HEATING = Message(
+    "self_heating",
+    "The runs of {fuel} show self-heating, or are not of one material: its temperatures do not "
+    "follow the heating rate as they should. Run smaller specimens.",
+    Severity.EXTRAPOLATION,
+)
 
 
 def context_of(data: BlendData, grid_c: Floats) -> Parameters:
-    """What a version keeps for its warnings."""
+    """Return what a version keeps for its warnings."""
 
     def later_loss_pct(curve_c: Floats, tg_pct: Floats) -> float:
         return float(np.interp(grid_c[-1], curve_c, tg_pct) - tg_pct[-1])
@@ -66,7 +99,7 @@ def context_of(data: BlendData, grid_c: Floats) -> Parameters:
 
 
 def share_warnings(fitted: Fitted, shares: Floats) -> Warnings:
-    """(n,): what applies to every quantity of a blend."""
+    """Return (n,): what applies to every quantity of a blend."""
     parameters = fitted.parameters
     names, measured = parameters["components"], parameters["shares"]
     mixed = shares.max(axis=1) < 1
@@ -98,11 +131,52 @@ def _pair_warning(names: np.ndarray, measured: Floats, asked: Floats) -> Warning
     return where(present & outside, _SHARE_OUTSIDE(first=names[0], second=names[1], span=span))
 
 
-def value_warnings(
-    parameters: Parameters, shares: Floats, burning: Burning, quantity: str
-) -> Warnings:
-    """(n,): what applies to one characteristic value."""
-    warnings = where(~burning.burns, NO_BURNING())
+def _listed(rates_c_min: Floats) -> str:
+    return ", ".join(f"{rate:g}" for rate in rates_c_min)
+
+
+def rate_warnings(at_rate: AtRate) -> Warnings:
+    """Return (n,): what comes of runs that were made at other rates."""
+    warnings, rate = filled(len(at_rate.shares)), at_rate.rate_c_min
+    if at_rate.all_measured:
+        return warnings
+    names = map(str, at_rate.version["components"])
+    for name, series, shares in zip(names, at_rate.fuels, at_rate.shares.T, strict=True):
+        rates, notices = series.rates_c_min, NONE
+        if not rates[0] <= rate <= rates[-1]:
+            message = _RATE_OUTSIDE if len(rates) > 1 else _ENERGY_ASSUMED
+            notices += message(fuel=name, rates=_listed(rates))
+        if log_distance(series, rate) and series.self_heats:
+            notices += SELF_HEATING(fuel=name)
+        warnings = joined(warnings, where(shares > 0, notices))
+    elsewhere = np.array([log_distance(series, rate) > 0 for series in at_rate.blends], float)
+    heats = elsewhere * [series.self_heats for series in at_rate.blends]
+    return joined(
+        warnings,
+        where(at_rate.reliance @ elsewhere > 0.1, _INTERACTION_CARRIED()),
+        where(at_rate.reliance @ heats > 0.1, SELF_HEATING(fuel="the blend")),
+    )
+
+
+def too_far(at_rate: AtRate) -> Warnings:
+    """Return (n,): why a blend has no numbers at this rate; no notice where it has."""
+    reasons = filled(len(at_rate.shares))
+    for n in np.flatnonzero(~at_rate.in_reach) if not at_rate.all_measured else ():
+        name, rates = str(at_rate.version["components"][n]), _listed(at_rate.fuels[n].rates_c_min)
+        reasons = joined(
+            reasons, where(at_rate.shares[:, n] > 0, _RATE_TOO_FAR(fuel=name, rates=rates))
+        )
+    return reasons
+
+
+def value_warnings(blends: PredictedBlends, quantity: str, band: Band) -> Warnings:
+    """Return (n,): what applies to one characteristic value."""
+    parameters, shares, burning = blends.at_rate.version, blends.shares, blends.burning
+    warnings = burning.reasons()
+    if quantity == "ignition_c":
+        warnings = joined(
+            warnings, where(band.highest - band.lowest > _STAGES_APART_C, _IN_STAGES())
+        )
     if quantity in ("burnout_c", "combustion_index"):
         left_over_pct = (1 - BURNT_OUT) * (burning.dry_pct - burning.residue_pct)
         cut_short = burning.unfinished | (shares @ parameters["later_loss_pct"] > left_over_pct)
@@ -119,7 +193,7 @@ def no_oxygen(atmosphere: str) -> Notices:
 
 
 def synergy_notes(burning: Burning, synergy_pct_min: Floats) -> NDArray[np.object_]:
-    """(n,): the ranges in which each blend loses mass faster or slower than the linear mix."""
+    """Return for each blend where it loses mass faster or slower than the linear mix."""
     smooth = blurred(synergy_pct_min, 2 * STEP_C)
     smooth[np.arange(len(burning.grid_c)) < burning.dried[:, None]] = 0
     notable = _NOTABLE_RATE * burning.peaks_pct_min.max(axis=1, keepdims=True)

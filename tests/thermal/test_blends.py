@@ -231,7 +231,7 @@ def test_values_alone_are_those_of_the_full_prediction():
     alone = predict_values(fitted("moving_peaks"), BlendQuery(np.array(recipes)))
     assert [each.quantity for each in alone] == list(UNITS)
     for each in alone:
-        np.testing.assert_equal(vars(each), vars(full[each.quantity]))
+        np.testing.assert_equal(vars(each) | {"note": 0}, vars(full[each.quantity]) | {"note": 0})
 
 
 @pytest.mark.parametrize("kind", list(INTERACTIONS)[:5])

@@ -76,7 +76,7 @@ def test_the_dtg_curve_is_positive_and_adds_up_to_the_loss():
 
 
 def test_each_step_is_a_stage():
-    found = stages(run(mass_pct(STEPS["sludge"])))
+    found = stages(run_curves(run(mass_pct(STEPS["sludge"]))))
     assert [stage.kind for stage in found] == ["drying", "decomposition", "decomposition"]
     assert [stage.peak_c for stage in found] == pytest.approx([70, 310, 660], abs=2.5)
     assert [stage.loss_pct for stage in found] == pytest.approx([3, 22, 12], abs=0.1)

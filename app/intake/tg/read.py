@@ -16,10 +16,10 @@ from app.intake.tg.preamble import Stated, stated_in
 from app.intake.tg.ramp import FoundRamp, assumed_time_s, find_ramp
 from app.intake.tg.signals import Signals, signals_of
 from app.intake.tg.table import has_table, read_table
-from app.thermal.characteristics import DEFINITIONS, LOWEST_END_C, NO_BURNING, UNITS
+from app.thermal.characteristics import DEFINITIONS, LOWEST_END_C, UNITS
 from app.thermal.curves import SMOOTHING_WINDOW_C
 from app.thermal.data import Ramp
-from app.thermal.single_run import moisture_pct, rates_agree, run_burning, stages
+from app.thermal.single_run import moisture_pct, rates_agree, run_burning, run_curves, stages
 from app.thermal.warnings import UNFINISHED, no_oxygen
 
 _RATES_C_MIN = (0.05, 2000.0)
@@ -83,7 +83,9 @@ def inspect_export(
         "reason": reason,
         "combustion_index_definition": DEFINITIONS["combustion_index"],
         "smoothing_window_c": SMOOTHING_WINDOW_C,
-        "stages": [] if export.unusable else [asdict(stage) for stage in stages(run.ramp)],
+        "stages": []
+        if export.unusable
+        else [asdict(stage) for stage in stages(run_curves(run.ramp))],
         "notices": [*run.notices, *signals.suspicions, *cautions],
     }
 
@@ -93,7 +95,7 @@ def _characteristics(
 ) -> tuple[dict[str, float | None], str | None, list[str]]:
     """The values, the reason if there are none, and cautions about them."""
     burning = run_burning(run.ramp)
-    if reason := unusable or (None if burning.burns[0] else str(NO_BURNING())):
+    if reason := unusable or str(burning.reasons()[0]):
         return dict.fromkeys([*UNITS, "mean_rate_pct_min"]), reason, []
     values = burning.values()
     values["mean_rate_pct_min"] = burning.mean_rate_pct_min(values["burnout_c"])

@@ -6,9 +6,10 @@ import numpy as np
 
 from app.arrays import Floats
 from app.learning.method import Estimate, Method, Parameters
-from app.thermal.averaged_runs import Series, missing_runs, series_of, usable_blends
+from app.thermal.averaged_runs import AveragedRuns, average_runs, missing_runs, usable_blends
 from app.thermal.data import BlendData, BlendQuery
-from app.thermal.intervals import doubt, scatter_of
+from app.thermal.heating_rates import to_parameters
+from app.thermal.intervals import scatter_of, untested_interaction
 from app.thermal.physics import limits_of, linear_mix
 
 BlendMethod = Method[BlendData, BlendQuery]
@@ -17,31 +18,34 @@ BlendMethod = Method[BlendData, BlendQuery]
 def blend_method(
     name: str,
     summary: str,
-    learn: Callable[[Series, int], Parameters],
+    learn: Callable[[AveragedRuns, int], Parameters],
     tg_pct: Callable[[Parameters, Floats], Floats],
     least_blends: int = 0,
 ) -> BlendMethod:
-    """A method from how it learns from measured blends and gives (n, T) masses for (n, k) shares.
+    """Make a method from how it learns from blends and gives (n, T) masses for (n, k) shares.
 
     With no measured blend there is nothing to learn, and every method is the linear mix.
     """
 
     def fit(data: BlendData, seed: int) -> Parameters:
-        series = series_of(data)
+        runs = average_runs(data)
         return {
-            "grid_c": series.grid_c,
-            "heating_rate_c_min": np.array(series.heating_rate_c_min),
-            "pure": series.pure,
-            "shares": series.shares,
-            "replicates": series.replicates,
-            **limits_of(series),
-            **scatter_of(series),
-            **(learn(series, seed) if len(series.shares) else {}),
+            "grid_c": runs.grid_c,
+            "heating_rate_c_min": np.array(runs.heating_rate_c_min),
+            "pure": runs.pure,
+            "shares": runs.shares,
+            "replicates": runs.replicates,
+            **to_parameters(runs.rate_series),
+            **limits_of(runs),
+            **scatter_of(runs),
+            **(learn(runs, seed) if len(runs.shares) else {}),
         }
 
     def predict(parameters: Parameters, query: BlendQuery) -> Estimate:
         curves = tg_pct if len(parameters["shares"]) else linear_mix
-        return Estimate(curves(parameters, query.shares), doubt(parameters, query.shares))
+        return Estimate(
+            curves(parameters, query.shares), untested_interaction(parameters, query.shares)
+        )
 
     def needs(data: BlendData) -> str | None:
         if missing := missing_runs(data):

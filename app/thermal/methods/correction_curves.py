@@ -6,7 +6,7 @@ import numpy as np
 
 from app.arrays import Floats
 from app.learning.method import Parameters
-from app.thermal.averaged_runs import Series
+from app.thermal.averaged_runs import AveragedRuns
 from app.thermal.characteristics import Burning
 from app.thermal.curves import dtg
 from app.thermal.gaussian_process import pairs
@@ -34,17 +34,17 @@ class CorrectionCurve:
     g_pct_min: Floats
 
 
-def _layout(series: Series) -> Floats:
+def _layout(runs: AveragedRuns) -> Floats:
     """For each pair: whether p is the first's share, its measured range, where 1 + p sets in."""
     rows = []
-    for i, j, weight, p in pairs(series.shares):
+    for i, j, weight, p in pairs(runs.shares):
         seen = p[(p > 0) & (p < 1)] if ((p > 0) & (p < 1) & (weight > 0)).any() else np.array([0.5])
         flipped = seen.mean() > 0.5
         seen = 1 - seen if flipped else seen
-        base, added = series.pure[[j, i] if flipped else [i, j]]
+        base, added = runs.pure[[j, i] if flipped else [i, j]]
         mix = (1 - seen.mean()) * base + seen.mean() * added
         # The paper's factor starts at 460 and 515 °C, which is at its blends' main peak.
-        peak_c, _ = Burning.of(series.grid_c, mix[None], series.heating_rate_c_min).peak()
+        peak_c, _ = Burning.of(runs.grid_c, mix[None], runs.heating_rate_c_min).peak()
         rows.append([flipped, seen.min(), max(seen.max(), 0.5), np.nan_to_num(peak_c[0])])
     return np.array(rows)
 
@@ -63,12 +63,12 @@ def _terms(layout: Floats, grid_c: Floats, shares: Floats) -> list[tuple[Floats,
     return terms
 
 
-def _learn(series: Series, seed: int) -> Parameters:
-    layout = _layout(series)
-    terms = _terms(layout, series.grid_c, series.shares)
+def _learn(runs: AveragedRuns, seed: int) -> Parameters:
+    layout = _layout(runs)
+    terms = _terms(layout, runs.grid_c, runs.shares)
     design = np.concatenate([factor.T[:, :, None] * ranges for ranges, factor in terms], axis=2)
-    steps = np.diff(series.excess, axis=1, prepend=0).T[:, :, None]
-    weighted = design.transpose(0, 2, 1) * series.replicates
+    steps = np.diff(runs.excess, axis=1, prepend=0).T[:, :, None]
+    weighted = design.transpose(0, 2, 1) * runs.replicates
     ridge = _RIDGE * np.kron(np.eye(len(layout)), np.linalg.inv(_ALIKE))
     curves = np.linalg.solve(weighted @ design + ridge, weighted @ steps)[:, :, 0]
     return {"layout": layout, "g_steps": curves.T.reshape(len(layout), 2, -1).astype(np.float32)}

@@ -6,6 +6,6 @@ from app.thermal.physics import linear_mix
 LINEAR_MIX = blend_method(
     "linear_mix",
     "The components' curves, weighted by their shares.",
-    lambda series, seed: {},
+    lambda runs, seed: {},
     linear_mix,
 )

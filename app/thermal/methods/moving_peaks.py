@@ -11,7 +11,7 @@ import numpy as np
 from app.arrays import Floats
 from app.learning.method import Parameters
 from app.thermal import gaussian_process
-from app.thermal.averaged_runs import Series, recipe_folds
+from app.thermal.averaged_runs import AveragedRuns, recipe_folds
 from app.thermal.methods.base import blend_method, compact
 from app.thermal.methods.warps import Fuels, fit_warps
 from app.thermal.physics import blend_weights, linear_mix
@@ -36,20 +36,20 @@ def _warps_at(known: Parameters, shares: Floats) -> Floats:
     return np.stack(warps, axis=1)
 
 
-def _setting_for(series: Series, corrections: Floats) -> Floats:
+def _setting_for(runs: AveragedRuns, corrections: Floats) -> Floats:
     return gaussian_process.best_setting(
         gaussian_process.between_pure_fuels,
-        series.shares,
-        1 / series.replicates,
+        runs.shares,
+        1 / runs.replicates,
         np.gradient(corrections, axis=1),
     )
 
 
-def _learn(series: Series, seed: int) -> Parameters:
-    fuels = Fuels.of(series.grid_c, series.pure, series.blend_pure)
-    measured = series.measured
-    warps = fit_warps(fuels, series.shares, measured)
-    known = {"shares": series.shares, "replicates": series.replicates, "warps": warps}
+def _learn(runs: AveragedRuns, seed: int) -> Parameters:
+    fuels = Fuels.of(runs.grid_c, runs.pure, runs.blend_pure)
+    measured = runs.measured
+    warps = fit_warps(fuels, runs.shares, measured)
+    known = {"shares": runs.shares, "replicates": runs.replicates, "warps": warps}
     known["warp_settings"] = np.array(
         [
             gaussian_process.best_setting(
@@ -57,32 +57,34 @@ def _learn(series: Series, seed: int) -> Parameters:
                 *_evidence(known, fuel),
                 fuels.reach_c(fuel, warps[:, fuel]),
             )
-            for fuel in range(len(series.pure))
+            for fuel in range(len(runs.pure))
         ]
     )
-    remainders = measured - fuels.mix(series.shares, _warps_at(known, series.shares))
-    known["settings"] = np.array([_setting_for(series, c) for c in (remainders, series.excess)])
-    moving = _trust_in_warps(series, fuels, known, remainders)
-    corrections = np.array([moving * remainders, (1 - moving) * series.excess])
+    remainders = measured - fuels.mix(runs.shares, _warps_at(known, runs.shares))
+    known["settings"] = np.array([_setting_for(runs, c) for c in (remainders, runs.excess)])
+    moving = _trust_in_warps(runs, fuels, known, remainders)
+    corrections = np.array([moving * remainders, (1 - moving) * runs.excess])
     return {**known, "moving": np.array(moving), "corrections": compact(corrections)}
 
 
-def _trust_in_warps(series: Series, fuels: Fuels, known: Parameters, remainders: Floats) -> float:
+def _trust_in_warps(
+    runs: AveragedRuns, fuels: Fuels, known: Parameters, remainders: Floats
+) -> float:
     """The weight of the warped prediction, from 0 to 1, that best predicts left-out blends."""
-    folds = recipe_folds(series.shares)
+    folds = recipe_folds(runs.shares)
     if not folds:
         return 1.0
     warps = np.zeros_like(known["warps"])
     corrections = np.zeros((2, *remainders.shape))
     for left_out in folds:
         # A blend with next to no runs counts for nothing.
-        rest = {**known, "replicates": np.where(left_out, 1e-12, series.replicates)}
-        asked = series.shares[left_out]
+        rest = {**known, "replicates": np.where(left_out, 1e-12, runs.replicates)}
+        asked = runs.shares[left_out]
         warps[left_out] = _warps_at(rest, asked)
-        for n, values in enumerate((remainders, series.excess)):
+        for n, values in enumerate((remainders, runs.excess)):
             corrections[n, left_out] = blend_weights(rest, known["settings"][n], asked) @ values
-    warped = fuels.mix(series.shares, warps) + corrections[0] - series.linear
-    gain, missing = (np.diff(each - corrections[1], axis=1) for each in (warped, series.excess))
+    warped = fuels.mix(runs.shares, warps) + corrections[0] - runs.linear
+    gain, missing = (np.diff(each - corrections[1], axis=1) for each in (warped, runs.excess))
     return float(np.clip((gain * missing).sum() / max((gain**2).sum(), 1e-12), 0, 1))
 
 

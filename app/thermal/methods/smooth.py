@@ -4,7 +4,7 @@ import numpy as np
 
 from app.arrays import Floats
 from app.learning.method import Parameters
-from app.thermal.averaged_runs import Series
+from app.thermal.averaged_runs import AveragedRuns
 from app.thermal.gaussian_process import pairs
 from app.thermal.methods.base import blend_method, compact
 from app.thermal.physics import linear_mix
@@ -23,11 +23,11 @@ def _terms(shares: Floats) -> Floats:
     )
 
 
-def _learn(series: Series, seed: int) -> Parameters:
-    design = _terms(series.shares)
-    weighted = design.T * series.replicates
+def _learn(runs: AveragedRuns, seed: int) -> Parameters:
+    design = _terms(runs.shares)
+    weighted = design.T * runs.replicates
     ridge = _RIDGE * np.eye(design.shape[1])
-    g = np.linalg.solve(weighted @ design + ridge, weighted @ series.excess)
+    g = np.linalg.solve(weighted @ design + ridge, weighted @ runs.excess)
     return {"g": compact(g.astype(float))}
 
 

@@ -10,6 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from app.arrays import Floats
+from app.kinetics.rate_series import halved
 from app.thermal.characteristics import DRYING_ENDS_C
 from app.thermal.curves import STEP_C, blurred
 
@@ -42,7 +43,7 @@ class Fuels:
             curves = curves[:1]
         ladders = np.stack([curves, *(blurred(curves, c) for c in _BLUR_LADDER_C[1:])], axis=2)
         modes = np.array([_modes(grid_c, curve) for curve in pure])
-        return cls(grid_c, _halved(_halved(ladders)), modes)
+        return cls(grid_c, halved(halved(ladders)), modes)
 
     def mix(self, shares: Floats, warps: Floats) -> Floats:
         """(n, T) masses for (n, k) shares and (n, k, m + 1) warps."""
@@ -93,15 +94,6 @@ def _modes(grid_c: Floats, pure: Floats) -> Floats:
     stretches -= stretches[:, [np.abs(grid_c - np.median(centres_c)).argmin()]]
     free = np.interp(grid_c, _DRYING_STAYS_C, [0, 1])
     return np.vstack([np.full(len(grid_c), _SHIFT_C), stretches]) * free
-
-
-def _halved(curves: Floats) -> Floats:
-    """Add cubic midpoints: straight lines between grid points would blunt a sharp peak."""
-    wide = np.pad(curves, [(0, 0)] * (curves.ndim - 1) + [(1, 1)], "reflect", reflect_type="odd")
-    fine = np.repeat(curves, 2, axis=-1)[..., :-1]
-    inner, outer = wide[..., 1:-2] + wide[..., 2:-1], wide[..., :-3] + wide[..., 3:]
-    fine[..., 1::2] = (9 * inner - outer) / 16
-    return fine
 
 
 def _seen(tg_pct: Floats, view_c: float) -> Floats:

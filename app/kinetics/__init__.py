@@ -1,0 +1,1 @@
+"""Activation energies, and TG curves at heating rates that were not measured."""

@@ -1,0 +1,228 @@
+"""A material's TG curve at any heating rate, from its curves at the measured ones.
+
+At each conversion 1/T is nearly linear in the log of the rate. That line is bent to pass through
+the measured curves, and how far they stray from it sets the uncertainty.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from app.arrays import Floats
+from app.kinetics.arrhenius import KELVIN, R_KJ_MOL_K
+
+ASSUMED_KJ_MOL = 130.0
+"""For a material with one rate. Fuels, chars and minerals mostly lie between 80 and 250."""
+_ASSUMED_ERROR = 0.35
+_FINER = 4
+_IDLE = 0.02
+"""The weight of temperature in the progress of a run, which aligns stretches that lose nothing."""
+_LEAST_BLUR_C, _BLUR_PER_MISFIT = 5.5, 3.0
+# How far a run usually strays, per root of the log of the rate. It counts for one measured rate.
+_USUAL_STRAY_C, _USUAL_STRAY_PCT = 2.0, 0.3
+_SELF_HEATING_STRAY_C, _SELF_HEATING_STRAY_PCT = 22.0, 3.0
+_LEAST_STRETCH = 0.2
+_PINNED_C = 40.0
+
+
+@dataclass(frozen=True)
+class Moved:
+    """A curve at one rate. All are (T,); the deviations are zero at a measured rate."""
+
+    tg_pct: Floats
+    std_c: Floats
+    """Of where the curve lies along the temperature axis."""
+    std_pct: Floats
+    """Of its mass, as the yield of a stage changes with the rate."""
+    slope_per_k: Floats
+    """−d(1/T) / d ln β, which is about R / E."""
+
+
+@dataclass(frozen=True)
+class RateSeries:
+    """One material's mean curves at m heating rates, on an even grid of T temperatures."""
+
+    grid_c: Floats
+    rates_c_min: Floats
+    """(m,), rising."""
+    tg_pct: Floats
+    """(m, T)"""
+    dried: int
+    """The index in the grid from which conversion counts."""
+    overshoots: bool = False
+    """Whether a sensor saw a specimen heat itself."""
+    _found: dict[float, Moved] = field(default_factory=dict, init=False, repr=False)
+
+    def at(self, rate_c_min: float) -> Moved:
+        """Return the curve at a heating rate."""
+        if rate_c_min not in self._found:
+            self._found[rate_c_min] = self._at(rate_c_min)
+        return self._found[rate_c_min]
+
+    def _at(self, rate_c_min: float) -> Moved:
+        logs = np.log(self.rates_c_min / rate_c_min)
+        if len(logs) == 1:
+            return self._assumed(-logs[0])
+        fine_c, start = self._fine_c, _FINER * self.dried
+        inverse_k, masses = self._aligned
+        line, between = _weights(logs, 0.0), _weights(logs, float(np.clip(0, *logs[[0, -1]])))
+        # The shape comes from the nearest rates, as the mean root of their loss per degree.
+        steps = (between @ (-np.diff(inverse_k, axis=1)).clip(min=1e-18) ** -0.5) ** -2
+        shape_k = inverse_k[0, 0] - np.r_[0, steps.cumsum()]
+        shape_c, mass = 1 / shape_k - KELVIN, between @ masses
+        loss = np.abs(np.gradient(np.interp(fine_c, shape_c, mass))) + 1e-6
+
+        def smooth(values: Floats, width_c: float) -> Floats:
+            even = _local_mean(np.interp(fine_c, shape_c, values), loss, width_c / _step(fine_c))
+            return np.interp(shape_c, fine_c, even)
+
+        stray_c, stray_pct = self._strays
+        blur_c = max(_LEAST_BLUR_C, _BLUR_PER_MISFIT * self.misfit_c)
+        moved_c = 1 / (shape_k + smooth(line @ inverse_k - shape_k, blur_c)) - KELVIN
+        moved_c = np.maximum.accumulate(moved_c).clip(min=fine_c[start])
+
+        def on_grid(drying: Floats, values: Floats) -> Floats:
+            return np.interp(self.grid_c, np.r_[fine_c[:start], moved_c], np.r_[drying, values])
+
+        def deviation(stray: Floats, usual: float) -> Floats:
+            seen = len(logs) - 2
+            variance = (seen * smooth(stray**2, 15.0) + usual**2) / (seen + 1)
+            return np.interp(self.grid_c, moved_c, np.sqrt(variance * _variogram(logs, line, 0.0)))
+
+        usual_c, usual_pct = _USUAL_STRAY_C, _USUAL_STRAY_PCT
+        if self.self_heats:
+            usual_c, usual_pct = _SELF_HEATING_STRAY_C, _SELF_HEATING_STRAY_PCT
+        slope = smooth((inverse_k[0] - inverse_k[-1]) / np.ptp(logs), 2 * blur_c).clip(min=0)
+        return Moved(
+            on_grid(between @ self._fine_pct[:, :start], mass),
+            deviation(stray_c, usual_c),
+            deviation(stray_pct, usual_pct),
+            on_grid(np.zeros(start), slope),
+        )
+
+    def _assumed(self, log_ratio: float) -> Moved:
+        slope = assumed_slope_per_k(self.grid_c)
+        (tg_pct,) = shifted(self.grid_c, self.tg_pct, slope[None], log_ratio)
+        error = _ASSUMED_ERROR * (2 if self.overshoots else 1)
+        std_c = error * abs(log_ratio) * slope * (self.grid_c + KELVIN) ** 2
+        return Moved(tg_pct, std_c, np.full(len(slope), abs(log_ratio)), slope)
+
+    @cached_property
+    def misfit_c(self) -> float:
+        """How far the inner rates stray from the line, on average. It needs three rates."""
+        loss = np.abs(np.gradient(self._aligned[1].mean(axis=0))) + 1e-12
+        return float(np.average(self._strays[0], weights=loss))
+
+    @cached_property
+    def self_heats(self) -> bool:
+        """Whether faster heating delays the main loss far less than it should.
+
+        A specimen that is hotter than its sensor reacts at a lower recorded temperature, and the
+        more so the faster it is heated. The apparent energy then climbs with the rate.
+        """
+        if self.overshoots or len(self.rates_c_min) < 2:
+            return self.overshoots
+        inverse_k, masses = self._aligned
+        loss = np.abs(np.diff(masses.mean(axis=0)))
+        steep = loss * (loss / np.diff(1 / inverse_k.mean(axis=0)).clip(min=1e-9)).clip(max=5) ** 2
+        main = np.average(inverse_k[:, 1:], axis=1, weights=steep + 1e-30)
+        logs = np.log(self.rates_c_min)
+        slopes = -np.diff(main) / np.diff(logs)
+        delay_c = np.diff(logs) / main[1:] ** 2  # For each unit of slope.
+        # Each step up in rate should delay as the slower steps did, or as any real energy would.
+        slower = (main[0] - main[1:-1]) / (logs[1:-1] - logs[0])
+        expected = np.r_[0, 0.5 * slower].clip(min=R_KJ_MOL_K / 350)
+        return bool(((expected - slopes) * delay_c > 1.0).any())
+
+    @cached_property
+    def _fine_c(self) -> Floats:
+        return np.linspace(self.grid_c[0], self.grid_c[-1], _FINER * (len(self.grid_c) - 1) + 1)
+
+    @cached_property
+    def _fine_pct(self) -> Floats:
+        """Straight lines between grid points would blunt a sharp peak."""
+        return halved(halved(self.tg_pct))
+
+    @cached_property
+    def _aligned(self) -> tuple[Floats, Floats]:
+        """(m, n) each: 1/T and the mass, at the same progress of every run. A gain is progress."""
+        start = _FINER * self.dried
+        inverse_k, masses = 1 / (self._fine_c[start:] + KELVIN), self._fine_pct[:, start:]
+        steps = np.abs(np.diff(masses, axis=1)) + 1e-12
+        steps = steps / steps.sum(axis=1, keepdims=True) + _IDLE / steps.shape[1]
+        progress = np.pad(steps.cumsum(axis=1), [(0, 0), (1, 0)])
+        levels = np.unique(progress.round(9))
+        return (
+            np.array([np.interp(levels, own, inverse_k) for own in progress]),
+            np.array([np.interp(levels, *own) for own in zip(progress, masses, strict=True)]),
+        )
+
+    @cached_property
+    def _strays(self) -> tuple[Floats, Floats]:
+        """In °C and %: how far the inner rates lie from where their neighbours put them."""
+        inverse_k, masses = self._aligned
+        logs = np.log(self.rates_c_min)
+        squares = np.zeros((2, inverse_k.shape[1]))
+        for n in range(1, len(logs) - 1):
+            sides = [n - 1, n + 1]
+            share = _weights(logs[sides], logs[n])
+            off_c = 1 / inverse_k[n] - 1 / (share @ inverse_k[sides])
+            off = np.array([off_c, masses[n] - share @ masses[sides]])
+            squares += off**2 / _variogram(logs[sides], share, logs[n]) / (len(logs) - 2)
+        return np.sqrt(squares[0]), np.sqrt(squares[1])
+
+
+def assumed_slope_per_k(temperature_c: Floats) -> Floats:
+    """Return −d(1/T) / d ln β of a reaction with the assumed energy, by the KAS equation."""
+    return R_KJ_MOL_K / (ASSUMED_KJ_MOL + 2 * R_KJ_MOL_K * (temperature_c + KELVIN))
+
+
+def _weights(logs: Floats, asked: float) -> Floats:
+    """Join the nearest two rates; beyond the ends, go on at the slope from first to last."""
+    inside = float(np.clip(asked, logs[0], logs[-1]))
+    weights = np.array([np.interp(inside, logs, row) for row in np.eye(len(logs))])
+    weights[[0, -1]] += np.array([-1, 1]) * (asked - inside) / np.ptp(logs)
+    return weights
+
+
+def _variogram(logs: Floats, weights: Floats, asked: float) -> float:
+    """The variance of such an estimate, if a curve strays from the line as a random walk."""
+    apart = np.abs(logs[:, None] - logs)
+    return max(float(weights @ np.abs(logs - asked) - weights @ apart @ weights / 2), 0.0)
+
+
+def _step(grid_c: Floats) -> float:
+    return float(grid_c[1] - grid_c[0])
+
+
+def _local_mean(values: Floats, weights: Floats, width: float) -> Floats:
+    """Return a weighted Gaussian average along the last axis, `width` points wide."""
+    from scipy.ndimage import gaussian_filter1d
+
+    total, weight = (gaussian_filter1d(each, width) for each in (values * weights, weights))
+    return total / weight
+
+
+def halved(curves: Floats) -> Floats:
+    """Return curves with cubic midpoints added along the last axis."""
+    wide = np.pad(curves, [(0, 0)] * (curves.ndim - 1) + [(1, 1)], "reflect", reflect_type="odd")
+    fine = np.repeat(curves, 2, axis=-1)[..., :-1]
+    inner, outer = wide[..., 1:-2] + wide[..., 2:-1], wide[..., :-3] + wide[..., 3:]
+    fine[..., 1::2] = (9 * inner - outer) / 16
+    return fine
+
+
+def shifted(grid_c: Floats, curves: Floats, slopes_per_k: Floats, log_ratio: float) -> Floats:
+    """Move (n, T) curves along the temperature axis to a rate exp(`log_ratio`) times theirs."""
+    if not log_ratio:
+        return curves
+    delay_c = (
+        1 / (1 / (grid_c + KELVIN) - slopes_per_k * log_ratio).clip(min=2e-4) - KELVIN - grid_c
+    )
+    delay_c *= ((grid_c - grid_c[0]) / _PINNED_C).clip(max=1)  # Every run starts whole.
+    spacing_c = np.diff(grid_c + delay_c, axis=1).clip(min=_LEAST_STRETCH * _step(grid_c))
+    moved_c = grid_c[0] + np.pad(spacing_c.cumsum(axis=1), [(0, 0), (1, 0)])
+    moved_c = np.broadcast_to(moved_c, curves.shape)
+    fine = zip(halved(halved(moved_c)), halved(halved(curves)), strict=True)
+    return np.array([np.interp(grid_c, along_c, curve) for along_c, curve in fine])

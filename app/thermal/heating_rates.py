@@ -1,0 +1,209 @@
+"""Carry the curves of fuels and blends from one heating rate to another.
+
+Each fuel moves as its own runs at several rates do, or else by an assumed activation energy. What
+a blend does beyond the linear mix moves with its fuels, unless it has several rates of its own.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from app.arrays import Bools, Floats
+from app.kinetics.rate_series import Moved, RateSeries, assumed_slope_per_k, shifted
+from app.learning.method import Parameters
+from app.thermal import gaussian_process
+from app.thermal.characteristics import end_of_drying
+from app.thermal.curves import blurred, dtg, held_at_ends, mean_tg, tg_on
+from app.thermal.data import Replicates
+from app.thermal.single_run import by_rate
+
+FARTHEST_WITH_ONE_RATE, FARTHEST = 5.0, 10.0
+"""There is no number at more than this many times, or under this part of, the measured rates."""
+SELF_HEATING_C = 10.0
+"""A specimen that takes its sensor this far above the programme has heated itself."""
+_MOST_MISSED = 0.2
+_IDLE_PCT_C = 0.01
+# An interaction that was measured at another rate, for each unit of the log of their ratio.
+_INTERACTION_C, _INTERACTION_PCT = 7.0, 2.0
+
+
+def rate_series(grid_c: Floats, runs: Replicates, preferred_c_min: float) -> RateSeries:
+    """Average a material's runs at each rate. A rate whose runs were cut short is left out."""
+    groups = by_rate(runs, preferred_c_min)
+    curves = np.array([mean_tg(np.array([tg_on(grid_c, r) for r in g])) for g in groups.values()])
+    mean = held_at_ends(mean_tg(curves))
+    steps = np.abs(np.diff(mean, prepend=mean[0]))
+    missed = np.isnan(curves) @ steps
+    whole = missed <= max(_MOST_MISSED * steps.sum(), missed.min())
+    curves = np.array([mean + held_at_ends(curve - mean) for curve in curves[whole]])
+    overshoot_c = max(run.overshoot_c for run in runs)
+    return _series(grid_c, np.array(list(groups))[whole], curves.astype(np.float32), overshoot_c)
+
+
+def _series(grid_c: Floats, rates: Floats, curves: Floats, overshoot_c: float) -> RateSeries:
+    curves = curves.astype(float)
+    (dried,) = end_of_drying(grid_c, dtg(curves.mean(axis=0), 1.0)[None])
+    return RateSeries(grid_c, rates, curves, int(dried), overshoot_c >= SELF_HEATING_C)
+
+
+def carried(curves: Floats, series: RateSeries, from_c_min: float, to_c_min: float) -> Floats:
+    """Return (n, T) curves of a material at another rate, moved as its series moves."""
+    if from_c_min == to_c_min:
+        return curves
+    start, end = series.at(from_c_min), series.at(to_c_min)
+    log_ratio = float(np.log(to_c_min / from_c_min))
+    own = shifted(series.grid_c, curves - start.tg_pct, start.slope_per_k[None], log_ratio)
+    return end.tg_pct + own
+
+
+def carried_excess(
+    excess: Floats, shares: Floats, fuels: Sequence[RateSeries], from_c_min: float, to_c_min: float
+) -> Floats:
+    """Return (n, T) differences from the linear mix at another rate."""
+    grid_c, starts = fuels[0].grid_c, [fuel.at(from_c_min) for fuel in fuels]
+    slopes = np.array([start.slope_per_k for start in starts])
+    slopes = _by_loss(shares, starts, slopes, assumed_slope_per_k(grid_c))
+    return shifted(grid_c, excess, slopes, float(np.log(to_c_min / from_c_min)))
+
+
+def _by_loss(shares: Floats, fuels: Sequence[Moved], values: Floats, idle: Floats) -> Floats:
+    """Mix (k, T) values by what each fuel loses there. Where none loses mass, `idle` holds."""
+    losses = blurred(np.abs(dtg(np.array([fuel.tg_pct for fuel in fuels]), 1.0)), 15.0)
+    return (shares @ (losses * values) + _IDLE_PCT_C * idle) / (shares @ losses + _IDLE_PCT_C)
+
+
+def log_distance(series: RateSeries, rate_c_min: float) -> float:
+    """Return the log of the ratio to the nearest measured rate."""
+    return float(np.abs(np.log(series.rates_c_min / rate_c_min)).min())
+
+
+def to_parameters(every: Sequence[RateSeries]) -> Parameters:
+    """Return the series of the k fuels and then of the b blends, as arrays."""
+    return {
+        "series.counts": np.array([len(each.rates_c_min) for each in every]),
+        "series.rates_c_min": np.concatenate([each.rates_c_min for each in every]),
+        "series.tg_pct": np.vstack([each.tg_pct for each in every]).astype(np.float32),
+        "series.overshoots": np.array([each.overshoots for each in every]),
+    }
+
+
+@dataclass(frozen=True)
+class AtRate:
+    """A version, asked for n blends at one heating rate."""
+
+    version: Parameters
+    shares: Floats
+    rate_c_min: float
+
+    @cached_property
+    def _every(self) -> list[RateSeries]:
+        version, ends = self.version, self.version["series.counts"].cumsum()[:-1]
+        parts = (np.split(version[f"series.{name}"], ends) for name in ("rates_c_min", "tg_pct"))
+        return [
+            _series(version["grid_c"], rates, curves, SELF_HEATING_C * overshoots)
+            for rates, curves, overshoots in zip(*parts, version["series.overshoots"], strict=True)
+        ]
+
+    @property
+    def fuels(self) -> list[RateSeries]:
+        return self._every[: self.shares.shape[1]]
+
+    @property
+    def blends(self) -> list[RateSeries]:
+        return self._every[self.shares.shape[1] :]
+
+    @property
+    def _fitted_c_min(self) -> float:
+        return float(self.version["heating_rate_c_min"])
+
+    @cached_property
+    def all_measured(self) -> bool:
+        """Whether the version's own rate is asked, and every fuel and blend was run at it."""
+        at_rate = (self.version["series.rates_c_min"] == self.rate_c_min).sum()
+        return self.rate_c_min == self._fitted_c_min and at_rate == len(
+            self.version["series.counts"]
+        )
+
+    @cached_property
+    def parameters(self) -> Parameters:
+        """The version with its pure fuels, and their scatter, at the rate."""
+        version, rates = self.version, (self._fitted_c_min, self.rate_c_min)
+        if rates[0] == rates[1]:
+            return version
+        pairs = zip(version["pure"], self.fuels, strict=True)
+        pure = np.vstack([carried(curve[None], fuel, *rates) for curve, fuel in pairs]).clip(min=0)
+        alone = np.eye(len(pure))
+        tg, loss = (
+            carried_excess(version[f"scatter.{name}"].astype(float), alone, self.fuels, *rates)
+            for name in ("tg_pct", "dtg_pct_min")
+        )
+        gains: Floats = np.pad(version["least_loss"], (1, 0))[None]
+        gains = carried_excess(gains, alone.mean(axis=0, keepdims=True), self.fuels, *rates)[0, 1:]
+        return version | {
+            "heating_rate_c_min": np.array(self.rate_c_min),
+            "pure": pure,
+            "scatter.tg_pct": tg,
+            "scatter.dtg_pct_min": loss * rates[1] / rates[0],
+            "least_loss": np.minimum(gains, -np.diff(pure, axis=1)).min(axis=0).clip(max=0),
+        }
+
+    def moved(self, tg_pct: Floats) -> Floats:
+        """Return the (n, T) curves of the blends at the rate, from those at the version's own."""
+        if self.rate_c_min == self._fitted_c_min:
+            return tg_pct
+        moved = self._with_fuels(self.shares, tg_pct)
+        several, weights = self._own_series
+        if several.any():
+            own = [blend for blend, has in zip(self.blends, several, strict=True) if has]
+            start, end = (
+                np.stack([blend.at(rate).tg_pct for blend in own])
+                for rate in (self._fitted_c_min, self.rate_c_min)
+            )
+            moved += weights @ (end - self._with_fuels(self.version["shares"][several], start))
+        return moved
+
+    def _with_fuels(self, shares: Floats, tg_pct: Floats) -> Floats:
+        excess = tg_pct - shares @ self.version["pure"]
+        excess = carried_excess(excess, shares, self.fuels, self._fitted_c_min, self.rate_c_min)
+        return shares @ self.parameters["pure"] + excess
+
+    @cached_property
+    def _own_series(self) -> tuple[Bools, Floats]:
+        """Which blends were run at several rates, and what each of those counts for."""
+        several = self.version["series.counts"][self.shares.shape[1] :] > 1
+        return several, gaussian_process.exact_weights(self.version["shares"][several], self.shares)
+
+    @cached_property
+    def reliance(self) -> Floats:
+        """(n, b): how much each asked blend rests on each measured one. Rows total 1 at most."""
+        weights = np.abs(gaussian_process.exact_weights(self.version["shares"], self.shares))
+        return weights / weights.sum(axis=1, keepdims=True).clip(min=1)
+
+    def deviations(self) -> tuple[Floats, Floats]:
+        """Return (n, T) standard deviations in °C and in % that come of a change of rate."""
+        fuels = [fuel.at(self.rate_c_min) for fuel in self.fuels]
+        std_c = np.array([fuel.std_c for fuel in fuels])
+        variance_c = _by_loss(self.shares, fuels, std_c**2, self.shares @ std_c**2)
+        variance_pct = (self.shares @ np.array([fuel.std_pct for fuel in fuels])) ** 2
+        variances = [variance_c, variance_pct]
+        for blend, reliance in zip(self.blends, self.reliance.T[:, :, None], strict=True):
+            if len(blend.rates_c_min) > 1:
+                own = blend.at(self.rate_c_min)
+                extras = [own.std_c**2 - variance_c, own.std_pct**2 - variance_pct]
+            else:
+                distance = log_distance(blend, self.rate_c_min)
+                extras = [np.array(distance * u**2) for u in (_INTERACTION_C, _INTERACTION_PCT)]
+            variances = [v + reliance * extra for v, extra in zip(variances, extras, strict=True)]
+        return np.sqrt(variances[0].clip(min=0)), np.sqrt(variances[1].clip(min=0))
+
+    @cached_property
+    def in_reach(self) -> Bools:
+        """(k,): whether the rate is near enough to each fuel's own for a number."""
+        farthest = (
+            FARTHEST if len(f.rates_c_min) > 1 else FARTHEST_WITH_ONE_RATE for f in self.fuels
+        )
+        pairs = zip(self.fuels, farthest, strict=True)
+        rate = self.rate_c_min
+        return np.array([f.rates_c_min[0] / n <= rate <= f.rates_c_min[-1] * n for f, n in pairs])
