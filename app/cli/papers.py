@@ -44,21 +44,21 @@ def reproduce(paper: Paper, fmt: FormatOption = Format.table, db: DbOption = DEF
 
 def prior(
     model: WithPrior,
-    file: Annotated[Path, typer.Argument(help="A table of compositions and measurements.")],
+    files: Annotated[list[Path], typer.Argument(help="Tables of compositions and measurements.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="A new .npz file.")],
     liquidus: Annotated[
         Path | None, typer.Option(help="For melting: a table of oxides and liquidus_c.")
     ] = None,
 ) -> None:
-    """Rebuild the coefficients that a model ships with, from a data file."""
+    """Rebuild the coefficients that a model ships with, from data files."""
     from app.files import read_limited, refuse_existing, write_whole
     from app.services.recording.tables import Upload
     from app.services.reports.papers import rebuild_prior
     from app.settings import load_settings
 
     refuse_existing(output)
-    table = Upload(file.name, read_limited(file))
+    tables = [Upload(file.name, read_limited(file)) for file in files]
     melts = read_limited(liquidus) if liquidus else None
     with progress_bar() as progress:
-        write_whole(output, [rebuild_prior(model.value, table, melts, load_settings(), progress)])
+        write_whole(output, [rebuild_prior(model.value, tables, melts, load_settings(), progress)])
     say(f"Wrote {output}. To ship it, put it in place of app/{model.value}/prior.npz.")

@@ -31,11 +31,16 @@ class PhaseModel:
         return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
 
     @classmethod
+    def from_parameters(cls, arrays: Parameters) -> Self:
+        """Build from what `parameters` returned."""
+        liquids = map(Liquid, *(arrays[name] for name in _LIQUID))
+        return cls(tuple(map(System, liquids, arrays["enthalpy"], arrays["entropy"])))
+
+    @classmethod
     def load(cls, path: Path) -> Self:
         """Read a file that holds `parameters`."""
         with np.load(path) as arrays:
-            liquids = map(Liquid, *(arrays[name] for name in _LIQUID))
-            return cls(tuple(map(System, liquids, arrays["enthalpy"], arrays["entropy"])))
+            return cls.from_parameters(dict(arrays))
 
 
 @cache

@@ -54,13 +54,14 @@ def reproduce(
 
 
 def rebuild_prior(
-    model: str, table: Upload, liquidus: bytes | None, settings: Settings, progress: Progress
+    model: str, tables: list[Upload], liquidus: bytes | None, settings: Settings, progress: Progress
 ) -> bytes:
-    """The content of the model's prior.npz, fitted to a table such as the lab imports."""
+    """Return the content of the model's prior.npz, fitted to tables such as the lab imports."""
     if (liquidus is None) == (model == "melting"):
         raise RefusedError("The melting prior, and only it, needs --liquidus FILE.")
     with TemporaryDirectory() as folder, closing(Database(str(Path(folder, "a.db")))) as database:
-        import_file(database, table, FileOptions(TableOptions()), Intent(Author("prior")))
+        for table in tables:
+            import_file(database, table, FileOptions(TableOptions()), Intent(Author("prior")))
         data = _datasets(database, model, settings)[0][WHOLE]
     more = read_liquidus(liquidus) if liquidus else ()
     build = import_module(f"app.{model}.prior.build").build_prior
