@@ -15,7 +15,8 @@ from pathlib import Path
 import numpy as np
 
 from app.errors import RefusedError
-from app.intake.tg.read import inspect_export, is_tg_export, read_tg_run
+from app.intake.tg.inspection import inspect_export
+from app.intake.tg.read import is_tg_export, read_tg_run
 from benchmarks.dtg_exports import EXPORTS, workbook
 from tests.support.needs import SHARED_DATA
 

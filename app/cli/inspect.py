@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from app.cli.output import Format, FormatOption, print_json, print_rows, say
+from app.cli.table_options import BlankOption, SampleMassOption
 from app.files import read_limited
 from app.readable import readable
 
@@ -14,7 +15,7 @@ _NOT_FIGURES = ("reason", "combustion_index_definition", "stages", "notices")
 
 def inspect(
     file: Annotated[
-        Path, typer.Argument(exists=True, dir_okay=False, help="A TG export: text, CSV or xlsx.")
+        Path, typer.Argument(exists=True, dir_okay=False, help="A TG export: text or a workbook.")
     ],
     fmt: FormatOption = Format.table,
     encoding: Annotated[
@@ -23,22 +24,30 @@ def inspect(
     heating_rate: Annotated[
         float | None, typer.Option(help="In °C/min. Needed only if the file gives no time.")
     ] = None,
+    sample_mass: SampleMassOption = None,
+    blank: BlankOption = None,
 ) -> None:
     """Read one TG export and show its ramp, characteristic values and stages. Stores nothing."""
-    from app.intake.tg.read import inspect_export
+    from app.intake.tg.inspection import inspect_export
 
-    found = inspect_export(
-        file.name, read_limited(file), encoding=encoding, heating_rate_c_min=heating_rate
+    runs = inspect_export(
+        file.name,
+        read_limited(file),
+        encoding=encoding,
+        heating_rate_c_min=heating_rate,
+        sample_mass_mg=sample_mass,
+        blank=(blank.name, read_limited(blank)) if blank else None,
     )
     if fmt is Format.json:
-        print_json(found)
+        print_json(runs if len(runs) > 1 else runs[0])
     elif fmt is Format.csv:
-        notices = " ".join(found["notices"])
-        print_rows([found | {"notices": notices}], fmt, [key for key in found if key != "stages"])
-    else:
-        _print_tables(found)
-    for message in filter(None, [found["reason"], *found["notices"]]):
-        say(message)
+        rows = [found | {"notices": " ".join(found["notices"])} for found in runs]
+        print_rows(rows, fmt, [key for key in runs[0] if key != "stages"])
+    for found in runs:
+        if fmt is Format.table:
+            _print_tables(found)
+        for message in filter(None, [found["reason"], *found["notices"]]):
+            say(f'Run "{found["run"]}": {message}' if len(runs) > 1 else message)
 
 
 def _print_tables(found: dict[str, Any]) -> None:

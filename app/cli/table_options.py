@@ -1,5 +1,6 @@
 """Options that say how to read a file, shared by `import`, `predict` and the picture commands."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -30,4 +31,11 @@ SampledAtOption = Annotated[
 StartOption = Annotated[
     float | None,
     typer.Option("--start-temperature", help="In °C, for a picture with only a time axis."),
+]
+SampleMassOption = Annotated[
+    float | None, typer.Option("--sample-mass", help="In mg, for a TG export that states none.")
+]
+BlankOption = Annotated[
+    Path | None,
+    typer.Option(exists=True, dir_okay=False, help="A TG run with an empty crucible, to subtract."),
 ]

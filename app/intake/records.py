@@ -120,7 +120,7 @@ class TgRun:
     initial_mass_mg: float | None = None
     suspicion: str | None = None
     """Why the run should train nothing until someone confirms it."""
-    notices: tuple[str, ...] = ()
+    notices: tuple[str | Notice, ...] = ()
 
 
 TIME: Final = "datetime64[us, UTC]"

@@ -4,15 +4,16 @@ import random
 import pytest
 
 from app.errors import RefusedError
-from app.intake.tg.read import inspect_export, is_tg_export, read_tg_run
+from app.intake.tg.read import is_tg_export, read_tg_run
 from benchmarks import dtg_exports as made
 from benchmarks.dtg_exports import EXPORTS, workbook
 from benchmarks.dtg_fuzz import mutated, outcome, simulated_files
+from tests.support.tg_runs import inspected
 
 
 def assert_is_the_simulated_run(data, states_mass=True):
     assert is_tg_export("run", data, None)
-    found = inspect_export("run", data)
+    found = inspected("run", data)
     expected = {
         "first_temperature_c": made.FIRST_C,
         "last_temperature_c": made.LAST_C,
@@ -37,9 +38,9 @@ def test_real_exports_give_the_expected_values(shared_data):
         assert is_tg_export(name, data, None), name
         if "MUST BE REFUSED" in row["note"]:
             with pytest.raises(RefusedError, match="thousands separator"):
-                inspect_export(name, data)
+                inspected(name, data)
             continue
-        found = inspect_export(name, data)
+        found = inspected(name, data)
         for key in ("first_temperature_c", "last_temperature_c", "final_mass_pct"):
             expected = float(row[key.replace("temperature", "temp")])
             assert found[key] == pytest.approx(expected, abs=0.011), (name, key)
@@ -71,7 +72,7 @@ def test_encodings_and_line_ends_make_no_difference(encoding, line_end):
 
 def test_a_japanese_encoding_can_be_named():
     data = EXPORTS["rigaku"].text().encode("cp932")
-    assert inspect_export("run", data, encoding="cp932")["initial_mass_mg"] == made.INITIAL_MG
+    assert inspected("run", data, encoding="cp932")["initial_mass_mg"] == made.INITIAL_MG
 
 
 def test_a_workbook_with_a_sheet_for_each_step_is_one_run():

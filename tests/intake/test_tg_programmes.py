@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from app.errors import RefusedError
-from app.intake.tg.read import inspect_export, read_tg_run
+from app.intake.tg.read import read_tg_run
 from benchmarks.dtg_exports import EXPORTS, Export
+from tests.support.tg_runs import inspected
 
 CLEAN = EXPORTS["clean"]
 
@@ -27,7 +28,7 @@ def test_holds_and_cooling_are_left_out():
     assert run.ramp.heating_rate_c_min == pytest.approx(10, rel=0.002)
     assert run.ramp.temperature_c[[0, -1]] == pytest.approx([30, 800], abs=6)
     assert run.suspicion is None
-    assert inspect_export("run", data)["ignition_c"] == pytest.approx(400, abs=1)
+    assert inspected("run", data)["ignition_c"] == pytest.approx(400, abs=1)
 
 
 def test_the_rate_is_that_of_the_main_ramp_and_not_of_drying():
@@ -37,7 +38,7 @@ def test_the_rate_is_that_of_the_main_ramp_and_not_of_drying():
 
 def test_a_change_of_rate_while_the_fuel_burns_gives_no_values():
     data = programme([0, 42, 50], [30, 450, 770])
-    found = inspect_export("run", data)
+    found = inspected("run", data)
     assert found["ignition_c"] is None and "several rates" in found["reason"]
     assert "several rates" in read_tg_run("run", data).suspicion
 
@@ -52,7 +53,7 @@ def test_a_table_with_no_time_needs_the_rate():
     data = Export("Temperature (°C),Mass (%)", "{c},{pct}").data()
     with pytest.raises(RefusedError, match="--heating-rate"):
         read_tg_run("run", data)
-    found = inspect_export("run", data, heating_rate_c_min=5)
+    found = inspected("run", data, heating_rate_c_min=5)
     assert found["peak_rate_pct_min"] == pytest.approx(5 * 70 / 100, rel=0.005)
 
 
@@ -75,7 +76,7 @@ def test_spaces_between_thousands_are_read():
         rows = [line.split(",") for line in lines[1:]]
         return lines[:1] + [f"{c},{f'{int(s):_}'.replace('_', ' ')},{m}" for c, s, m in rows]
 
-    assert inspect_export("run", edited(group))["last_temperature_c"] == 800
+    assert inspected("run", edited(group))["last_temperature_c"] == 800
 
 
 @pytest.mark.parametrize(
@@ -95,7 +96,6 @@ def test_spaces_between_thousands_are_read():
         (Export(CLEAN.head, CLEAN.row, decimal=",").data(), "commas both separate"),
         (Export("T (K),t (s),m (%)", CLEAN.row).data(), "as if it were in °C"),
         (Export("T (°C),t (s),TG (mg)", "{c},{s},{dmg}").data(), "change of mass"),
-        (Export("T (°C),t (s),TG 1 %,TG 2 %", "{c},{s},{pct},{pct}").data(), "more than one curve"),
         (Export("T (°C),t (s),DSC (W/g)", "{c},{s},{other}").data(), "a mass header"),
         (programme([0, 60], [105, 105]), "no heating ramp"),
     ],

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
 
+from app.intake.tg.inspection import inspect_export
 from app.intake.tg.read import read_tg_run
 from app.thermal.data import Ramp
 from tests.support.needs import SHARED_DATA
@@ -55,3 +56,8 @@ def as_csv(run):
     return "temperature_c,time_s,mass_pct\n" + "".join(
         "{:.2f},{:.3f},{:.4f}\n".format(*r) for r in rows
     )
+
+
+def inspected(name, data, **options):
+    (found,) = inspect_export(name, data, **options)
+    return found

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 # German and Chinese join words, so most of these match within a word.
 _ENGLISH = {
@@ -32,7 +32,7 @@ _IN_ORDER = list(_ENGLISH)
 
 
 def in_english(text: str) -> str:
-    """Lower case, with `SampleTemp` and `sample_temp` as two words."""
+    """Return lower-case English, with `SampleTemp` and `sample_temp` as two words."""
     text = re.sub(r"(?<=[a-z]{3})(?=[A-Z])|_|[ºÂ]", " ", text)
     text = unicodedata.normalize("NFKC", text).casefold()
     return _FOREIGN.sub(lambda found: _IN_ORDER[(found.lastindex or 1) - 1], text)
@@ -77,7 +77,14 @@ _RATIO = re.compile(r"\b(m?g|m|w) ?/ ?\1[0o]?\b")
 _PER_MASS = re.compile(r"\b[wj] ?/? ?m?g\b")
 # Cheap to search for, and part of every header that names a temperature.
 NAMES_TEMPERATURE = re.compile(r"temp|темп|温度|°c|℃|(?<![a-z])t[sr]?(?![a-z])", re.IGNORECASE)
-_BY_UNIT_ALONE = 20
+_BY_UNIT_ALONE, _FROM_DTG = 20, 30
+HEATING_RATE = re.compile(r"\d{1,4}(?:[.,]\d{1,3})? ?°? ?[ck] ?/ ?min")
+_DERIVATIVE = _words("dtg dtga drtga deriv derivative dm dw")
+_NOT_DTG = _words("max maximum peak mean second nd")
+_SIGNAL_WORDS = (
+    _TEMPERATURE | _MASS | _MASS_IF_IN_MASS_UNITS | _DERIVATIVE | _PERCENT
+    | {*SECONDS, *MILLIGRAMS, *_DEGREES} | _words("time t loss change sample name dsc dta")
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -89,6 +96,8 @@ class Column:
     rank: int = 0
     """Among columns of one role, the lowest is used."""
     is_loss: bool = False
+    per: str | None = None
+    """For a DTG column, what the loss is per: a key of `SECONDS`, or "C"."""
 
 
 @dataclass(frozen=True)
@@ -97,40 +106,60 @@ class Layout:
     temperature: Column
     mass: Column
     time: Column | None
-    other_masses: tuple[Column, ...]
     other_temperatures: tuple[Column, ...]
-    """Columns with as good a claim as the chosen ones."""
+    """Columns with as good a claim as the chosen one."""
+    other_runs: tuple["Layout", ...] = ()
+    """Those that stand to the right of this one."""
 
     @property
     def columns(self) -> tuple[Column, ...]:
         return (self.temperature, self.mass, *([self.time] if self.time else []))
 
     @property
-    def doubts(self) -> tuple[bool, int, int]:
+    def ambiguity(self) -> tuple[bool, bool, int, int]:
         """Of two readings of the same lines, the one with the lower value is the better."""
         unnamed = sum(column.rank == _BY_UNIT_ALONE for column in self.columns)
-        return not self.time, len(self.other_masses) + len(self.other_temperatures), unnamed
+        rivals = len(self.other_runs) + len(self.other_temperatures)
+        return bool(self.mass.per), not self.time, rivals, unnamed
 
 
 def layout_of(headers: list[str]) -> Layout | None:
-    """None unless the headers name a temperature and a mass, and nothing of another lab test."""
+    """Return the columns, if the headers name a temperature, a mass and no other lab test."""
     roles: dict[str, list[Column]] = {"temperature": [], "mass": [], "time": []}
     for index, header in enumerate(headers):
         text = in_english(_BLANK_NAMED.sub(" corrected ", header))
+        text = HEATING_RATE.sub(" ", text)
         if _LAB_TABLE.search(text):
             return None
         if found := _role(index, " ".join(header.strip("# ").split()), text):
             roles[found[0]].append(found[1])
     if not roles["temperature"] or not roles["mass"]:
         return None
-    mass, *other_masses = _best(roles["mass"], 0)
-    temperature, *other_temperatures = _best(roles["temperature"], mass.index)
-    time = next(iter(_best(roles["time"], mass.index)), None)
-    if temperature.rank == _BY_UNIT_ALONE and not time:
-        return None
-    return Layout(
-        tuple(headers), temperature, mass, time, tuple(other_masses), tuple(other_temperatures)
-    )
+    runs = []
+    for mass in sorted(_best(roles["mass"], 0), key=lambda column: column.index):
+        temperature, *other_temperatures = _best(roles["temperature"], mass.index)
+        time = next(iter(_best(roles["time"], mass.index)), None)
+        if temperature.rank == _BY_UNIT_ALONE and not time:
+            return None
+        runs.append(Layout(tuple(headers), temperature, mass, time, tuple(other_temperatures)))
+    return replace(runs[0], other_runs=tuple(runs[1:]))
+
+
+def name_in(header: str) -> str:
+    """Return what a header says besides its signal and unit: "coal" of "TG coal (%)"."""
+    parts = re.split(f"({HEATING_RATE.pattern})", header, flags=re.IGNORECASE)
+    for n in range(0, len(parts), 2):
+        words = re.findall(r"[^\s/()\[\]_,:;]+", parts[n])
+        parts[n] = " ".join(w for w in words if _is_name(w))
+    return " ".join(" ".join(parts).split())
+
+
+def _is_name(word: str) -> bool:
+    return any(map(str.isdigit, word)) or not _words_in(in_english(word)) <= _SIGNAL_WORDS
+
+
+def _words_in(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+|%", _RATIO.sub("mass", text)))
 
 
 def _best(columns: list[Column], mass_index: int) -> list[Column]:
@@ -143,10 +172,12 @@ def _best(columns: list[Column], mass_index: int) -> list[Column]:
 
 
 def _role(index: int, header: str, text: str) -> tuple[str, Column] | None:
-    words = set(re.findall(r"[^\W\d_]+|%", _RATIO.sub("mass", text)))
+    words = _words_in(text)
     degrees = next((_DEGREES[word] for word in sorted(words) if word in _DEGREES), None)
     clock = next((word for word in sorted(words) if word in SECONDS), None)
     weight = "%" if words & _PERCENT else next((w for w in MILLIGRAMS if w in words), None)
+    if words & _DERIVATIVE and weight and (clock or degrees) and not words & _NOT_DTG:
+        return "mass", Column(index, header, weight, _FROM_DTG + (weight != "%"), per=clock or "C")
     if words & _MASS or (weight and words & _MASS_IF_IN_MASS_UNITS):
         if words & _NOT_MASS or degrees or clock or _PER_MASS.search(text):
             return None

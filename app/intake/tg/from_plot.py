@@ -176,7 +176,7 @@ def _ramp(
         )
     if programme:
         found = find_ramp(temperature_c, time_s, mass_pct)
-        findings.notices += found.notices
+        findings.notices += map(str, found.notices)
         findings.suspicions += found.suspicions
         ramp = found.ramp
     else:

@@ -32,6 +32,10 @@ _GAS = re.compile(
     rf"{_LINE_START}(?:[a-z]+ ){{0,3}}(atmosphere|purge|gas)(?![a-z])(.*)|k/min,()(.*ml/min)"
 )
 _OTHER_GAS = re.compile(r"protective|schutz|balance|cool")
+# TA's instruments list a gas for each channel, and the programme selects one.
+_CHANNEL = re.compile(r"(?<!: )\bgas ?#?([1-4])\b[\t :=,;]{1,9}((?:(?!gas ?#?[1-4]\b)[^\n])*)")
+_SELECTS = re.compile(r"select gas\W{1,3}(?:gas ?)?([1-4])\b")
+_SELECTED = re.compile(r"selected gas(?: channel)?\W{1,9}(?:gas ?)?([1-4])\b")
 _LONGEST_LINE, _MOST_LINES = 500, 1000
 
 
@@ -44,7 +48,7 @@ class Stated:
 
 
 def stated_in(before: list[str], after: list[str]) -> Stated:
-    """From the lines before and after the table."""
+    """Return what is stated in the lines before and after the table."""
     head, tail = _plain(before), _plain(after)
     programme = "\n".join(line for line in tail.split("\n") if "k/min" in line)
     return Stated(
@@ -82,6 +86,10 @@ def _atmospheres(text: str) -> frozenset[tuple[str, str]]:
     # PerkinElmer lists the programme in order. A gas chosen after the last ramp is not its gas.
     text = text.rpartition("heat from")[0] or text
     named = set()
+    channels = {number: gas for number, gas in _CHANNEL.findall(text) if "ramp" not in gas}
+    selected = _SELECTS.findall(text.rpartition("ramp")[0]) or _SELECTED.findall(text)
+    if selected and channels.keys() >= {*selected}:
+        text = "\n".join(f"gas {channels[number]}" for number in selected)
     for line in text.split("\n"):
         if (found := _GAS.search(line)) and not _OTHER_GAS.search(line):
             kind, gas = read_atmosphere(found[2] or found[4] or "") or ("unknown", "unknown")

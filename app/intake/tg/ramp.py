@@ -7,8 +7,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from app.arrays import Bools, Floats, Ints
 from app.errors import RefusedError
+from app.notices import Message, Notice
 from app.thermal.characteristics import DRYING_ENDS_C
 from app.thermal.data import Ramp
+from app.thermal.heating_rates import SELF_HEATING_C
 
 MOST_POINTS = 2000
 _STRIDE_C = 5.0
@@ -19,17 +21,24 @@ _LEAST_RISE_C = 30.0
 _DRY_C = DRYING_ENDS_C[1]
 _JUMP_PCT = 2.0
 _NOTABLE_LOSS = 0.05
+_WIDEST_OVERSHOOT_C = 250.0
+
+_OVERSHOOT = Message(
+    "self_heating_overshoot",
+    "Self-heating took the specimen {overshoot_c:.0f} °C above the programme near {at_c:.0f} °C. "
+    "The programme's temperature is used there. A smaller specimen would burn more evenly.",
+)
 
 
 @dataclass(frozen=True)
 class FoundRamp:
     ramp: Ramp
-    notices: list[str]
+    notices: list[str | Notice]
     suspicions: list[str]
 
 
 def assumed_time_s(temperature_c: Floats, heating_rate_c_min: float) -> Floats:
-    """For a file with no time. Rows that dwell at a drying temperature are taken for a hold."""
+    """Return times for a file with none. Rows that dwell while it dries are taken for a hold."""
     rises = np.diff(np.maximum.accumulate(temperature_c), prepend=temperature_c[0])
     dwelling = (rises == 0) & (temperature_c < _DRY_C)
     usual = np.ptp(temperature_c) / len(rises)
@@ -37,10 +46,12 @@ def assumed_time_s(temperature_c: Floats, heating_rate_c_min: float) -> Floats:
 
 
 def find_ramp(temperature_c: Floats, time_s: Floats, mass_pct: Floats) -> FoundRamp:
-    """The longest stretch at one heating rate, with the drying that leads up to it."""
+    """Find the longest stretch at one heating rate, with the drying that leads up to it."""
     final_pct = mass_pct[-1]
     heating = _heating(temperature_c)
     temperature_c, time_s, mass_pct = temperature_c[heating], time_s[heating], mass_pct[heating]
+    overshoot_c = _overshoot_c(temperature_c, time_s)
+    temperature_c = temperature_c - overshoot_c
     reached_c = np.maximum.accumulate(temperature_c)
     if reached_c[-1] - reached_c[0] < _LEAST_RISE_C or time_s[-1] <= time_s[0]:
         raise RefusedError(
@@ -68,7 +79,10 @@ def find_ramp(temperature_c: Floats, time_s: Floats, mass_pct: Floats) -> FoundR
     )
     ramp_c, ramp_pct = _thinned(along_c, mass_pct[:end])
 
-    notices, suspicions = [], []
+    notices: list[str | Notice] = []
+    suspicions: list[str] = []
+    if most_c := float(overshoot_c.max()):
+        notices.append(_OVERSHOOT(overshoot_c=most_c, at_c=temperature_c[overshoot_c.argmax()]))
     holds[0] = False  # A hold at the start has nothing before it, and makes no peak.
     if holds[:first].any():
         held = holds[(np.searchsorted(edges_c, ramp_c) - 1).clip(0, len(holds) - 1)]
@@ -93,7 +107,7 @@ def find_ramp(temperature_c: Floats, time_s: Floats, mass_pct: Floats) -> FoundR
             f" {ramp_c[-1]:.0f} °C, and is left out."
         )
     kept = _before_jump(ramp_c, ramp_pct, notices, suspicions)
-    return FoundRamp(Ramp(ramp_c[:kept], ramp_pct[:kept], rate_c_min), notices, suspicions)
+    return FoundRamp(Ramp(ramp_c[:kept], ramp_pct[:kept], rate_c_min, most_c), notices, suspicions)
 
 
 def _heating(temperature_c: Floats) -> slice:
@@ -102,6 +116,31 @@ def _heating(temperature_c: Floats) -> slice:
     cooled = np.append(temperature_c[near:] < temperature_c[near] - 4 * _STRIDE_C, True)
     top = near + int(temperature_c[near : near + int(cooled.argmax())].argmax())
     return slice(int(temperature_c[: top + 1].argmin()), top + 1)
+
+
+def _overshoot_c(temperature_c: Floats, time_s: Floats) -> Floats:
+    """How far the sensor leaves a ramp to which it then returns, as it does not after a hold."""
+    from scipy.ndimage import grey_opening
+
+    overshoot_c = np.zeros(len(time_s))
+    even_s = np.linspace(time_s[0], time_s[-1], 1000)
+    even_c = np.interp(even_s, time_s, temperature_c)
+    rises_c = (even_c[20:] - even_c[:-20])[even_c[:-20] > _DRY_C] / 20
+    if not (rises_c > 0).any():
+        return overshoot_c
+    rise_c = float(np.median(rises_c[rises_c >= 0.2 * np.quantile(rises_c, 0.9)]))
+    ahead_c = even_c - rise_c * np.arange(len(even_c))
+    width = int(np.clip(_WIDEST_OVERSHOOT_C / max(rise_c, 1e-9), 3, len(even_c) / 2))
+    above_c = ahead_c - grey_opening(ahead_c, width, mode="nearest")
+    for start, end in zip(*_runs(above_c > 0.02 * max(above_c.max(), SELF_HEATING_C)), strict=True):
+        height_c, margin = above_c[start:end].max(), max((end - start) // 4, 3)
+        around_c = ahead_c[[max(start - margin, 0), min(end + margin, len(even_c) - 1)]]
+        top = start + above_c[start:end].argmax()
+        if height_c >= SELF_HEATING_C and even_c[top] > _DRY_C and np.ptp(around_c) < height_c / 2:
+            inside = (time_s >= even_s[start]) & (time_s <= even_s[end - 1])
+            programme_c = np.interp(time_s[inside], even_s, even_c - above_c)
+            overshoot_c[inside] = temperature_c[inside] - programme_c
+    return overshoot_c
 
 
 def _main_stretch(edges_c: Floats, reached_s: Floats) -> tuple[Bools, int, int]:
@@ -140,7 +179,7 @@ def _rate_c_min(temperature_c: Floats, time_s: Floats) -> float:
 
 
 def _without_self_heating(temperature_c: Floats, time_s: Floats) -> Floats:
-    """Bridge each overshoot with a steady rise, so that loss per degree stays loss per minute."""
+    """Bridge small overshoots with a steady rise, so that loss per degree is loss per minute."""
     reached_c = np.maximum.accumulate(temperature_c)
     fallen_c = reached_c - temperature_c
     for start, end in zip(*_runs(fallen_c > 0), strict=True):
@@ -174,7 +213,7 @@ def _spread_over_earlier(temperature_c: Floats, mass_pct: Floats, held: Bools) -
 
 
 def _before_jump(
-    temperature_c: Floats, mass_pct: Floats, notices: list[str], suspicions: list[str]
+    temperature_c: Floats, mass_pct: Floats, notices: list[str | Notice], suspicions: list[str]
 ) -> int:
     """How many points to keep. No reaction adds mass in a leap; a knocked balance does."""
     steps = np.diff(mass_pct)

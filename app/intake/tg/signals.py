@@ -6,14 +6,45 @@ import numpy as np
 
 from app.arrays import Bools, Floats, Ints
 from app.errors import RefusedError
-from app.intake.tg.columns import MILLIGRAMS, SECONDS, Column
+from app.intake.tg.columns import MILLIGRAMS, SECONDS, Column, Layout
 from app.intake.tg.table import Readings
+from app.notices import Message, Notice
 
 _LEAST_ROWS = 10
 _TEMPERATURES_C = (-200.0, 2500.0)
 _MASSES_PCT = (-25.0, 200.0)
 _ROOM_K = (273.0, 330.0)
 _SPIKE_C, _SPIKE_PCT = 25.0, 3.0
+_BELOW_ZERO_PCT = -0.5
+_COARSE_PCT = 0.15
+
+_CHANGE = '"{header}" is a change of mass, but the file does not say of how much.'
+NO_SAMPLE_MASS = Message(
+    "no_sample_mass",
+    f"{_CHANGE} Give the specimen's mass in mg with --sample-mass.",
+    page=f'{_CHANGE} Fill in "Sample mass".',
+)
+_NO_TIME = "The table has no time column."
+NO_TIME = Message(
+    "no_time_column",
+    f"{_NO_TIME} Give the rate with --heating-rate.",
+    page=f'{_NO_TIME} Give the rate under "Heating rate".',
+)
+_INTEGRATED = Message(
+    "dtg_integrated", 'The file has no mass: it is the integral of "{header}", from 100%.'
+)
+_BELOW_ZERO = Message(
+    "mass_below_zero",
+    "The mass falls below zero, to {least_pct:.1f}%: the balance drifted, or the sample mass is "
+    "wrong. The loss is scaled to end at 0%. Subtract a blank run if there is one.",
+)
+_ROUNDED = Message(
+    "mass_rounded",
+    "The mass is rounded to steps of {step_pct:.2g}% of the specimen, which are smoothed out. "
+    "Export it with more digits.",
+)
+
+Said = list[str | Notice]
 
 
 @dataclass(frozen=True)
@@ -25,11 +56,14 @@ class Signals:
     time_has_unit: bool
     initial_mass_mg: float | None
     final_mass_pct: float
-    notices: list[str]
+    notices: Said
     suspicions: list[str]
 
 
-def signals_of(readings: Readings, stated_mass_mg: float | None) -> Signals:
+def signals_of(
+    readings: Readings, stated_mass_mg: float | None, rate_c_min: float | None = None
+) -> Signals:
+    """Convert a table's readings. The rate is needed to integrate a DTG with no time beside it."""
     layout = readings.layout
     table = np.array(readings.rows).reshape(-1, len(layout.columns))
     lines = np.array(readings.line_numbers)
@@ -49,19 +83,22 @@ def signals_of(readings: Readings, stated_mass_mg: float | None) -> Signals:
     if layout.time and (np.diff(table[whole, 2]) < 0).mean() > 0.9:
         table, lines, whole = table[::-1], lines[::-1], whole[::-1]
 
-    notices: list[str] = []
+    notices: Said = []
     suspicions: list[str] = []
     chosen = layout.temperature.header
     if any(other.header != chosen for other in layout.other_temperatures):
         notices.append(f'Several columns hold a temperature: "{chosen}" is used.')
+    mass = layout.mass
+    if mass.per:
+        table, lines, whole = table[whole], lines[whole], whole[whole]
+        table[:, 1] = _integrated(table, lines, layout, rate_c_min)
+        notices.append(_INTEGRATED(header=mass.header))
     weighed = np.isfinite(table[:, 1])
-    mass_pct, initial_mg = _percent(
-        table[weighed, 1], layout.mass, stated_mass_mg, notices, suspicions
-    )
+    mass_pct, initial_mg = _percent(table[weighed, 1], mass, stated_mass_mg, notices, suspicions)
     table[weighed, 1] = mass_pct
     table, lines = table[whole], lines[whole]
-    table[:, 0] = _celsius(table[:, 0], layout.temperature, notices, suspicions)
-    if not whole.all():
+    table[:, 0] = celsius(table[:, 0], layout.temperature, notices, suspicions)
+    if not whole[: np.flatnonzero(whole)[-1]].all():
         notices.append(f"{(~whole).sum()} rows with an empty cell were left out.")
     spikes = _spikes(table[:, 0], _SPIKE_C) | _spikes(table[:, 1], _SPIKE_PCT)
     if spikes.any():
@@ -73,6 +110,7 @@ def signals_of(readings: Readings, stated_mass_mg: float | None) -> Signals:
     _check_range(table[:, 0], lines, layout.temperature, _TEMPERATURES_C, "°C")
     _check_range(table[:, 1], lines, layout.mass, _MASSES_PCT, "% of the initial mass")
     _check_one_run(table, lines)
+    table[:, 1] = _unrounded(table[:, 1], notices)
     time_unit = layout.time.unit if layout.time else None
     return Signals(
         table[:, 0],
@@ -84,6 +122,57 @@ def signals_of(readings: Readings, stated_mass_mg: float | None) -> Signals:
         notices,
         suspicions,
     )
+
+
+def below_zero(signals: Signals) -> list[Notice]:
+    """Return the notice for a mass that falls below zero, if it does."""
+    least_pct = float(np.quantile(signals.mass_pct, 0.01))
+    return [_BELOW_ZERO(least_pct=least_pct)] if least_pct < _BELOW_ZERO_PCT else []
+
+
+def _integrated(table: Floats, lines: Ints, layout: Layout, rate_c_min: float | None) -> Floats:
+    """The change of mass, negative for a loss whichever sign the file gives to one."""
+    per, rise_c = (
+        layout.mass.per or "C",
+        np.diff(table[:, 0]) / (1.8 if layout.temperature.unit == "F" else 1),
+    )
+    if per == "C":
+        steps = rise_c
+    elif layout.time and layout.time.unit:
+        steps = np.diff(_elapsed(table, lines)) * SECONDS[layout.time.unit] / SECONDS[per]
+    elif rate_c_min:
+        steps = rise_c / rate_c_min * 60 / SECONDS[per]
+    else:
+        raise RefusedError(NO_TIME())
+    change = np.r_[0, np.cumsum(steps * (table[1:, 1] + table[:-1, 1]) / 2)]
+    return -change * np.sign(change[-1])
+
+
+def _unrounded(mass_pct: Floats, notices: Said) -> Floats:
+    """A staircase has a DTG peak at every step, so draw a curve through the middle of each."""
+    steps = np.diff(mass_pct)
+    at = np.flatnonzero(steps)
+    step_pct = float(np.abs(steps[at]).min()) if len(at) else 0.0
+    on_levels = np.abs((steps[at] / (step_pct or 1) + 0.5) % 1 - 0.5) < 0.05
+    if step_pct < _COARSE_PCT or len(at) < 8 or len(at) > 0.7 * len(steps) or not on_levels.all():
+        return mass_pct
+    from scipy.interpolate import PchipInterpolator
+
+    middles = (mass_pct[at] + mass_pct[at + 1]) / 2
+    # A noisy balance flickers between two levels before it settles on the next.
+    crossing = np.cumsum(np.r_[0, np.abs(np.diff(middles)) > step_pct / 10])
+    rows, levels = (
+        np.bincount(crossing, each) / np.bincount(crossing) for each in (at + 0.5, middles)
+    )
+    # A step lies anywhere between two readings, so place each where the curve is smoothest.
+    seen = rows[2:-2].copy()
+    for _ in range(100 if len(rows) > 4 else 0):
+        smoothest = rows[2:-2] - np.diff(rows, 4) / 16
+        rows[2:-2] = smoothest.clip(seen - 0.6, seen + 0.6)
+    rows = np.sort(rows) + 1e-6 * np.arange(len(rows))
+    notices.append(_ROUNDED(step_pct=step_pct))
+    rows, levels = np.r_[0, rows, len(steps)], np.r_[mass_pct[0], levels, mass_pct[-1]]
+    return PchipInterpolator(rows, levels)(np.arange(len(mass_pct)))
 
 
 def _check_numbers(values: Floats, lines: Ints, column: Column) -> None:
@@ -98,7 +187,8 @@ def _check_numbers(values: Floats, lines: Ints, column: Column) -> None:
         )
 
 
-def _celsius(values: Floats, column: Column, notices: list[str], suspicions: list[str]) -> Floats:
+def celsius(values: Floats, column: Column, notices: Said, suspicions: list[str]) -> Floats:
+    """Return temperatures in °C, by their unit or else by where they start."""
     like_kelvin = _ROOM_K[0] <= values.min() <= _ROOM_K[1]
     if column.unit is None and _ROOM_K[0] <= values.min() <= _ROOM_K[1] + 100:
         notices.append(
@@ -118,7 +208,7 @@ def _percent(
     values: Floats,
     column: Column,
     stated_mg: float | None,
-    notices: list[str],
+    notices: Said,
     suspicions: list[str],
 ) -> tuple[Floats, float | None]:
     """The remaining mass in %, and the initial mass in mg where it is known."""
@@ -133,7 +223,9 @@ def _percent(
     is_change = abs(first) <= 0.2 * np.abs(values).max()
     if is_change:
         values = values * -np.sign(values[np.abs(values).argmax()] if column.is_loss else -1)
-        if unit is None or (unit != "%" and stated_mg is None) or not values.any():
+        if unit in MILLIGRAMS and stated_mg is None and values.any():
+            raise RefusedError(NO_SAMPLE_MASS(header=column.header))
+        if unit is None or not values.any():
             raise RefusedError(
                 f'"{column.header}" starts near zero, so it is a change of mass, but the file does'
                 " not say of how much. Export the mass itself, or its change in %."
