@@ -48,6 +48,8 @@ def import_(
     ] = False,
     atmosphere: table.AtmosphereOption = None,
     heating_rate: table.HeatingRateOption = None,
+    sample_mass: table.SampleMassOption = None,
+    blank: table.BlankOption = None,
     sampled_at: table.SampledAtOption = None,
     mappings: table.MapOption = None,
     encoding: table.EncodingOption = None,
@@ -90,6 +92,8 @@ def import_(
         moment_of("--sampled-at", sampled_at, zone) if sampled_at else None,
         start_temperature,
         plot.hints_from(x_axis, y_axis, y2_axis, colour, region, kind),
+        sample_mass,
+        Upload(blank.name, read_limited(blank)) if blank else None,
     )
     uploads = [Upload(path.name, read_limited(path)) for path in files]
     paths = {id(upload): path for upload, path in zip(uploads, files, strict=True)}

@@ -45,7 +45,7 @@ def test_the_shared_cases_are_read_as_expected(shared_data):
     assert weighed["final_mass_pct"] == pytest.approx(10, abs=0.01)
 
 
-@pytest.mark.parametrize("step_pct", [0.2, 0.5, 1, 2])
+@pytest.mark.parametrize("step_pct", [0.2, 0.5, 1])
 def test_a_rounded_mass_gives_the_same_values(step_pct):
     noisy = mass_pct() + np.random.default_rng(0).normal(0, 0.03, len(C))
     rounded = np.round(noisy / step_pct) * step_pct

@@ -157,6 +157,7 @@ def _unrounded(mass_pct: Floats, notices: Said) -> Floats:
     if step_pct < _COARSE_PCT or len(at) < 8 or len(at) > 0.7 * len(steps) or not on_levels.all():
         return mass_pct
     from scipy.interpolate import PchipInterpolator
+    from scipy.ndimage import gaussian_filter1d
 
     middles = (mass_pct[at] + mass_pct[at + 1]) / 2
     # A noisy balance flickers between two levels before it settles on the next.
@@ -164,15 +165,11 @@ def _unrounded(mass_pct: Floats, notices: Said) -> Floats:
     rows, levels = (
         np.bincount(crossing, each) / np.bincount(crossing) for each in (at + 0.5, middles)
     )
-    # A step lies anywhere between two readings, so place each where the curve is smoothest.
-    seen = rows[2:-2].copy()
-    for _ in range(100 if len(rows) > 4 else 0):
-        smoothest = rows[2:-2] - np.diff(rows, 4) / 16
-        rows[2:-2] = smoothest.clip(seen - 0.6, seen + 0.6)
-    rows = np.sort(rows) + 1e-6 * np.arange(len(rows))
+    closest = np.quantile(np.diff(rows), 0.2) if len(rows) > 1 else 1.0
     notices.append(_ROUNDED(step_pct=step_pct))
     rows, levels = np.r_[0, rows, len(steps)], np.r_[mass_pct[0], levels, mass_pct[-1]]
-    return PchipInterpolator(rows, levels)(np.arange(len(mass_pct)))
+    # A step is seen only at the next reading, which matters where steps follow quickly.
+    return gaussian_filter1d(PchipInterpolator(rows, levels)(np.arange(len(mass_pct))), 2 * closest)
 
 
 def _check_numbers(values: Floats, lines: Ints, column: Column) -> None:

@@ -1,5 +1,6 @@
 """Import files of any kind: tables, TG exports and pictures of plots."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -14,8 +15,9 @@ from app.intake.records import Table, TgRun
 from app.intake.size_limits import check_file_size
 from app.intake.tables.options import TableOptions
 from app.intake.tables.read import read_table, rejected_rows
+from app.intake.tg.columns import HEATING_RATE
 from app.intake.tg.own_format import is_run_file, read_run_file
-from app.intake.tg.read import is_tg_export, read_tg_run
+from app.intake.tg.read import TgOptions, is_tg_export, read_tg_runs
 from app.services.recording.intent import Intent, Receipt
 from app.services.recording.mappings import remember_mappings, with_remembered
 from app.services.recording.picture_review import read_waiting_pictures
@@ -34,15 +36,15 @@ class FileOptions:
     sampled_at: datetime | None = None
     start_temperature_c: float | None = None
     hints: Hints | None = None
+    sample_mass_mg: float | None = None
+    blank: Upload | None = None
 
 
 @dataclass(frozen=True)
 class ReadFile:
     upload: Upload
-    content: Table | TgRun | None
-    """None for a picture, which a job reads."""
-    sample: str | None = None
-    """Of a run that ashcast exported."""
+    content: Table | list[tuple[str, TgRun]] | None
+    """TG runs come with the samples that the file gives them. A job reads a picture: None."""
 
     @property
     def needs_other_files(self) -> bool:
@@ -133,20 +135,28 @@ def read_upload(upload: Upload, options: FileOptions) -> ReadFile:
     except RefusedError as error:
         raise RefusedError(*(f"{name}: {fault}" for fault in error.faults)) from None
     if is_run_file(data):
-        sample, run = read_run_file(name, data)
-        return ReadFile(upload, run, sample)
+        return ReadFile(upload, [read_run_file(name, data)])
     if not is_tg_export(name, data, table.encoding):
+        if options.blank or options.sample_mass_mg:
+            raise RefusedError(
+                f"{name}: a blank or a sample mass is for TG runs, and this is none."
+            )
         if options.sampled_at:
             raise RefusedError(f"{name}: --sampled-at is for TG runs. Give a table a date column.")
         return ReadFile(upload, read_table(name, data, table))
-    run = read_tg_run(
-        name,
-        data,
-        encoding=table.encoding,
-        atmosphere=table.atmosphere,
-        heating_rate_c_min=options.heating_rate_c_min,
-    )
-    return ReadFile(upload, run)
+    blank = options.blank and (options.blank.name, options.blank.content or b"")
+    stated = (table.encoding, table.atmosphere, options.heating_rate_c_min, options.sample_mass_mg)
+    runs = read_tg_runs(name, data, TgOptions(*stated, blank))
+    if len(runs) > 1 and options.sample_mass_mg:
+        raise RefusedError(f"{name}: one sample mass cannot hold for its {len(runs)} runs.")
+    return ReadFile(upload, [(_sample_of(name, each.name), each.run) for each in runs])
+
+
+def _sample_of(file_name: str, title: str) -> str:
+    """A run's title is its sample, unless it is only a number or a rate."""
+    stem, words = PurePath(file_name).stem, HEATING_RATE.sub("", title.casefold())
+    is_name = re.sub(r"sheet|tabelle|run|[\W\d_]", "", words)
+    return title if is_name else f"{stem} {title}".strip()
 
 
 def _store(connection: Connection, file: ReadFile, options: FileOptions, intent: Intent) -> Receipt:
@@ -170,6 +180,6 @@ def _store(connection: Connection, file: ReadFile, options: FileOptions, intent:
             options.start_temperature_c,
         )
         return record_picture(connection, file.upload, about, options.hints, intent)
-    sample = given.sample or file.sample or PurePath(file.upload.name).stem
-    label = Label(sample, given.material, given.source, options.sampled_at, given.simulated)
-    return record_runs(connection, [(label, file.content)], file.upload, intent)
+    label = Label("", given.material, given.source, options.sampled_at, given.simulated)
+    runs = [(replace(label, sample=given.sample or sample), run) for sample, run in file.content]
+    return record_runs(connection, runs, file.upload, intent)

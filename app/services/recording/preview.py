@@ -52,7 +52,7 @@ def _preview(upload: Upload, result: Receipt | RefusedError, options: FileOption
     content = read_upload(upload, options).content
     if isinstance(content, Table):
         return Preview(upload, result, columns=result.columns, first_rows=_first_rows(content))
-    return Preview(upload, result, run=content)
+    return Preview(upload, result, run=content[0][1] if content else None)
 
 
 def _first_rows(table: Table) -> dict[str, list[dict[str, str]]]:
