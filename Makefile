@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+TEST_TOOLS := httpx hypothesis matplotlib pytest pytest-xdist xlwt
 
-.PHONY: demo pages test lint
+.PHONY: demo pages test test-oldest lint
 
 demo: .venv/.run
 	$(BIN)/ashcast demo
@@ -12,6 +13,17 @@ pages: .venv/.run
 
 test: .venv/.dev
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal
+
+# The oldest release of each dependency that pyproject.toml allows, on a test of each one's use.
+OLDEST := .venv/oldest
+OLDEST_TESTS := tests/store/test_format_0001.py tests/jobs/test_inbox.py tests/intake/test_workbook_formats.py \
+	$(addprefix tests/services/test_,golden_versions.py pictures.py settings.py) \
+	$(addprefix tests/web/test_,api.py access.py)
+test-oldest: .venv/.dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(OLDEST)
+	$(BIN)/uv pip compile --quiet --python $(OLDEST) --resolution lowest-direct pyproject.toml -o $(OLDEST)/pins.txt
+	$(BIN)/uv pip install --quiet --python $(OLDEST) -c $(OLDEST)/pins.txt . $(TEST_TOOLS)
+	$(OLDEST)/bin/python -m pytest -n auto --maxprocesses 4 $(OLDEST_TESTS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

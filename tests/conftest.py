@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from app.settings import Settings
 from app.store.database import Database, parse_url
-from tests.support.needs import SHARED_DATA, new_postgresql_database, require
+from tests.support.needs import SHARED_DATA, new_postgresql_database
 from tests.support.plant import Plant
 
 # A developer's own database and inbox must stay out of reach.
@@ -31,7 +31,8 @@ hypothesis.settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def shared_data():
-    require(SHARED_DATA.is_dir(), "the public data is not in ../shared/data")
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the public data is not in ../shared/data")
     return SHARED_DATA
 
 

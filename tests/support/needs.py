@@ -13,7 +13,7 @@ SHARED_DATA = ROOT.parent / "shared" / "data"
 
 
 def require(present, reason):
-    """Skip where something is absent, except in CI, which must have everything."""
+    """Skip where something is absent, except in CI, which installs it."""
     if not present:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
