@@ -14,10 +14,10 @@ from tempfile import TemporaryDirectory
 from app.settings import Settings
 from app.store.database import Database
 from app.vocabulary import MELTING_POINTS
-from benchmarks.plant import record
 from jobs.demo.materials import ASHES
 from jobs.demo.simulation import SimulatedLab, identity, table
 from jobs.supervisor import run_due
+from tests.support.importing import record
 
 _SAMPLES, _FIRST_SHIFTED = 104, 52
 # The sludge's ash after the shift, and the °C added to each of its melting points.

@@ -7,16 +7,16 @@ Run it as root on Debian, with the packages postgresql and faketime. All data is
 
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from app.store.database import Database
-from benchmarks.faults_kills import kill_at_random, start_plant
-from benchmarks.faults_machines import Clock, PostgreSQL, filled_up, services, small_disk
-from benchmarks.faults_witness import Witnesses, check_records, has_caught_up, wait_until
+from tests.support.kills import kill_at_random, start_plant
+from tests.support.machines import Clock, PostgreSQL, filled_up, small_disk, under_load
+from tests.support.witnesses import Witnesses, wait_until
 
 
 @dataclass(frozen=True)
@@ -41,27 +41,6 @@ def new_site(engine: str, *, fake_clock: bool = False) -> Iterator[Site]:
         database = stack.enter_context(closing(Database(url)))
         start_plant(database)
         yield Site(database, folder, server, clock)
-
-
-def under_load(
-    database: Database,
-    harm: Callable[[Witnesses], None],
-    n_services: int = 1,
-    environment: Mapping[str, str] | None = None,
-) -> str:
-    """With services, two importers and a constant reader at work."""
-    witnesses = Witnesses(database)
-    with services(database, n_services, environment):
-        with witnesses.at_work(importers=2):
-            harm(witnesses)
-            after = len(witnesses.acknowledged) + 2
-            wait_until(lambda: len(witnesses.acknowledged) >= after)
-        seconds = wait_until(lambda: has_caught_up(database))
-    check_records(database, witnesses.acknowledged)
-    return (
-        f"{len(witnesses.acknowledged)} files acknowledged, {witnesses.reads} reads,"
-        f" {witnesses.refusals} refused; caught up in {seconds:.0f} s"
-    )
 
 
 def kills(site: Site) -> str:

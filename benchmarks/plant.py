@@ -12,16 +12,13 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from app.intake.tables.options import TableOptions
-from app.services.recording.files import FileOptions, import_files
-from app.services.recording.intent import Intent
 from app.services.recording.tables import Upload
 from app.settings import Settings
 from app.store.database import Database
-from app.store.log import Author
 from jobs.demo.materials import ASHES
 from jobs.demo.simulation import COAL_STEPS, SLUDGE_STEPS, SOURCE, Row, SimulatedLab, mix, table
 from jobs.supervisor import run_due
+from tests.support.importing import record
 
 MATERIALS = [f"material {number:02}" for number in range(50)]
 BLENDS = [f"blend {number:02}" for number in range(30)]
@@ -114,13 +111,6 @@ class SimulatedPlant:
 
 def _to_98_pct(ash: dict[str, float]) -> dict[str, float]:
     return {oxide: round(98 * pct / sum(ash.values()), 2) for oxide, pct in ash.items()}
-
-
-def record(database: Database, uploads: list[Upload]) -> None:
-    intent = Intent(Author("benchmark"))
-    for _, result in import_files(database, uploads, FileOptions(TableOptions()), intent):
-        if isinstance(result, Exception):
-            raise result
 
 
 def fill(database: Database, days: int, a_day: int = 10, *, days_left: int = 0) -> SimulatedPlant:

@@ -26,11 +26,12 @@ from app.store.contest_requests import request_contest
 from app.store.database import Database
 from app.vocabulary import MODELS
 from app.web.application import create_app
-from benchmarks.faults_machines import services
-from benchmarks.plant import SimulatedPlant, fill, record
+from benchmarks.plant import SimulatedPlant, fill
 from benchmarks.processes import cost_of
 from benchmarks.scale_history import copy_history, marks
 from jobs.supervisor import run_due
+from tests.support.importing import record
+from tests.support.machines import services
 
 DAYS = 1825
 _REAL_DAYS = 15

@@ -27,11 +27,11 @@ from app.store.database import Database
 from app.store.schema.jobs import job_runs
 from app.store.schema.measurements import samples
 from app.web.auth import SESSION_COOKIE
-from benchmarks.web_browser import launch_chromium
 from benchmarks.web_plants import few_materials, many_materials, serving
 from jobs.demo.deliveries import LINE
 from jobs.demo.story import new_demo_database, tell_story
 from jobs.due import due_tasks
+from tests.support.browser import launch_chromium
 
 _ROUNDS, _CHANGES, _FORMS = 10, 3, 10
 _IDLE_S = 60

@@ -19,10 +19,11 @@ from app.services.limits.standing import set_limits
 from app.settings import Settings
 from app.store.database import Database
 from app.store.log import Author
-from benchmarks.plant import BLENDS, fill, record
+from benchmarks.plant import BLENDS, fill
 from jobs.demo.materials import ASHES
 from jobs.demo.simulation import SOURCE, SimulatedLab, mix, table
 from jobs.supervisor import run_due
+from tests.support.importing import record
 
 SAMPLES = 10_000
 _A_DAY = 8

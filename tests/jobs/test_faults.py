@@ -3,10 +3,10 @@
 import psutil
 import pytest
 
-from benchmarks.faults import under_load
-from benchmarks.faults_kills import PHASES, kill_at_random, start_plant
-from benchmarks.faults_witness import delivery, wait_until
+from tests.support.kills import PHASES, kill_at_random, start_plant
+from tests.support.machines import under_load
 from tests.support.needs import require
+from tests.support.witnesses import delivery, wait_until
 
 
 @pytest.fixture(autouse=True)

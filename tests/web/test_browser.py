@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from benchmarks.web_browser import launch_chromium
+from tests.support.browser import launch_chromium
 from tests.support.needs import require
 from tests.support.plant import series
 from tests.web.test_plant_pages import AWKWARD

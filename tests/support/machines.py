@@ -5,12 +5,13 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
 from app.store.database import Database
+from tests.support.witnesses import Witnesses, check_records, has_caught_up, wait_until
 
 
 @contextmanager
@@ -104,3 +105,24 @@ class Clock:
     def set(self, hours_ahead: int) -> None:
         self._file.with_suffix(".new").write_text(f"{hours_ahead:+}h")
         self._file.with_suffix(".new").replace(self._file)
+
+
+def under_load(
+    database: Database,
+    harm: Callable[[Witnesses], None],
+    n_services: int = 1,
+    environment: Mapping[str, str] | None = None,
+) -> str:
+    """With services, two importers and a constant reader at work."""
+    witnesses = Witnesses(database)
+    with services(database, n_services, environment):
+        with witnesses.at_work(importers=2):
+            harm(witnesses)
+            after = len(witnesses.acknowledged) + 2
+            wait_until(lambda: len(witnesses.acknowledged) >= after)
+        seconds = wait_until(lambda: has_caught_up(database))
+    check_records(database, witnesses.acknowledged)
+    return (
+        f"{len(witnesses.acknowledged)} files acknowledged, {witnesses.reads} reads,"
+        f" {witnesses.refusals} refused; caught up in {seconds:.0f} s"
+    )

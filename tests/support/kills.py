@@ -14,10 +14,10 @@ from app.services.training import refit
 from app.settings import Settings
 from app.store.database import Database, stored_revision
 from app.store.upgrade import upgrade
-from benchmarks.faults_witness import Witnesses, check_records, delivery, has_caught_up
-from benchmarks.plant import record
 from jobs.supervisor import run_due
+from tests.support.importing import record
 from tests.support.releases import add_migration
+from tests.support.witnesses import Witnesses, check_records, delivery, has_caught_up
 
 PHASES = ("import", "refit", "publish", "migration")
 SETTINGS = Settings(workers=1)

@@ -13,9 +13,9 @@ from sqlalchemy.exc import DBAPIError
 from app.services.recording.tables import Upload
 from app.services.reports.status import job_findings
 from app.store.database import Database
-from benchmarks.plant import record
 from jobs.demo.materials import ASHES
 from jobs.demo.simulation import SOURCE, SimulatedLab, table
+from tests.support.importing import record
 
 MATERIALS = ("BL ash", "JJ ash", "NH ash")
 
