@@ -1,11 +1,10 @@
 """How well and how fast blends are predicted: python -m benchmarks.dtg [DATA_FOLDER]"""
 
-import csv
 import sys
 import time
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -18,34 +17,15 @@ from app.learning.contest import run_contest
 from app.learning.method import Fitted
 from app.thermal.averaged_runs import average_runs
 from app.thermal.characteristics import UNITS, Burning
-from app.thermal.data import BlendData, BlendQuery, MeasuredBlend, Ramp
-from app.thermal.model import MODEL, predict_values, predicted_tg
-from app.thermal.scores import r_squared
-from app.thermal.single_run import nominal_rate_c_min
-from benchmarks.dtg_blends import INTERACTIONS, PAIRS, simulated
-from benchmarks.dtg_exports import EXPORTS, workbook
+from app.thermal.data import BlendData, BlendQuery
+from app.thermal.model import MODEL, predict_values
 from tests.support.needs import SHARED_DATA
+from tests.support.tg_blends import INTERACTIONS, PAIRS, simulated
+from tests.support.tg_exports import EXPORTS, workbook
+from tests.support.tg_scores import Score, score
 
 SEEDS = (0, 1)
 METHODS = [method.name for method in MODEL.methods]
-
-
-@dataclass(frozen=True)
-class Score:
-    r2: float
-    peak_rate_error_pct: float
-
-
-def score(method: str, train: BlendData, test: BlendData, seed: int = 0) -> Score:
-    runs, chosen = average_runs(test), MODEL.method(method)
-    predicted, measured = (
-        Burning.of(runs.grid_c, tg_pct, runs.heating_rate_c_min)
-        for tg_pct in (predicted_tg(chosen, chosen.fit(train, seed), runs), runs.measured)
-    )
-    return Score(
-        float(r_squared(predicted.dtg_pct_min, measured.dtg_pct_min).mean()),
-        float(100 * np.abs(predicted.peak()[1] / measured.peak()[1] - 1).mean()),
-    )
 
 
 def _covered(fitted: Fitted, test: BlendData) -> list[bool]:
@@ -90,48 +70,11 @@ def left_out_blends(folder: Path) -> None:
     print_rows(peak_rows, Format.table, title="\nMean peak-rate error, %, and interval coverage")
 
 
-def _mixture_runs(folder: Path) -> dict[float, dict[float, list[Ramp]]]:
-    """By heating rate and share of Ca(OH)2."""
-    runs: dict[float, dict[float, list[Ramp]]] = {}
-    for row in csv.DictReader((folder / "runs.csv").read_text("utf-8").splitlines()):
-        ramp = read_tg_run(row["file"], (folder / row["file"]).read_bytes()).ramp
-        by_share = runs.setdefault(nominal_rate_c_min(ramp.heating_rate_c_min, None), {})
-        by_share.setdefault(float(row["fraction_b"]), []).append(ramp)
-    return dict(sorted(runs.items()))
-
-
-def _mixture(runs: dict[float, list[Ramp]], rate_c_min: float) -> BlendData:
-    pure = (tuple(runs[0]), tuple(runs[1]))
-    blend = MeasuredBlend(np.array([0.5, 0.5]), tuple(runs[0.5]), pure)
-    return BlendData(("TBBPA", "Ca(OH)2"), pure, (blend,), "unknown", rate_c_min)
-
-
-def real_mixture(folder: Path) -> None:
-    """There is one run at each rate, so a fit is tested on the run at the next rate up or down."""
-    rows = []
-    for gas in ("n2", "o2"):
-        by_rate = _mixture_runs(folder / "tg_runs" / f"mixture_{gas}")
-        sets = {rate: _mixture(runs, rate) for rate, runs in by_rate.items() if len(runs) == 3}
-        for rate, test in sets.items():
-            other = min(set(sets) - {rate}, key=lambda each: abs(np.log(each / rate)))
-            # The blend of the other rate teaches; the pure fuels are those of the tested rate.
-            train = replace(test, blends=sets[other].blends)
-            row = {
-                "gas": gas.upper(),
-                "°C/min": rate,
-                "linear_mix": score("linear_mix", test, test).r2,
-                "own run": score(MODEL.default_method, test, test).r2,
-                "taught at": other,
-            }
-            rows.append(row | {n: score(n, train, test).r2 for n in METHODS[1:-1]})
-    print_rows(rows, Format.table, title="\nR² of the DTG curve of the real 50:50 mixture")
-
-
-def cpu_ms(work: Callable[[], object]) -> float:
-    """The median of seven, after one call that loads the libraries."""
+def cpu_ms(work: Callable[[], object], repeats: int = 7) -> float:
+    """The median, after one call that loads the libraries."""
     work()
     times = []
-    for _ in range(7):
+    for _ in range(repeats):
         started = time.process_time()
         work()
         times.append(time.process_time() - started)
@@ -164,5 +107,5 @@ def timings(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for part in (timings, real_mixture, left_out_blends):
+    for part in (timings, left_out_blends):
         part(Path(sys.argv[1]) if sys.argv[1:] else SHARED_DATA)

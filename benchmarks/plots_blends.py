@@ -17,8 +17,8 @@ from app.intake.tg.from_plot import runs_from_plot
 from app.learning.method import Fitted
 from app.thermal.data import BlendData, BlendQuery, Ramp
 from app.thermal.model import MODEL
-from benchmarks.dtg_blends import PAIRS, RATE_C_MIN, simulated
 from tests.support.needs import SHARED_DATA
+from tests.support.tg_blends import PAIRS, RATE_C_MIN, simulated
 
 MEASURED = (0.1, 0.3, 0.5)
 ASKED = np.array([0.05, 0.2, 0.4, 0.7])

@@ -23,19 +23,19 @@ CONVERSIONS = np.arange(1, 20) / 20
 HALF_SPAN = 0.02
 """The differential methods look this far to either side of a conversion."""
 _RATE_ERROR = 0.03
-_DOYLE = 1.052
+_DOYLE, _DOYLE_ERROR = 1.052, 0.05
 _COLD_K = 100.0
 _NEWTON_STEPS = 30
 
 
-def friedman(runs: Conversions, conversion: Floats = CONVERSIONS) -> Energies:
+def friedman(runs: Conversions, conversion: Floats) -> Energies:
     """Fit ln(dα/dt) = constant − E / (R·T). Friedman 1964."""
     rises_k = runs.at(conversion + HALF_SPAN) - runs.at(conversion - HALF_SPAN)
     logs = np.log(runs.rates_c_min[:, None] / rises_k)
     return fit_line(1 / runs.at(conversion), logs, _RATE_ERROR)
 
 
-def kissinger_akahira_sunose(runs: Conversions, conversion: Floats = CONVERSIONS) -> Energies:
+def kissinger_akahira_sunose(runs: Conversions, conversion: Floats) -> Energies:
     """Fit ln(β / T²) = constant − E / (R·T). Akahira and Sunose 1971."""
     return kissinger(runs.rates_c_min, runs.at(conversion))
 
@@ -45,19 +45,21 @@ def kissinger(rates_c_min: Floats, temperature_k: Floats) -> Energies:
     return fit_line(1 / temperature_k, np.log(rates_c_min[:, None] / temperature_k**2))
 
 
-def flynn_wall_ozawa(runs: Conversions, conversion: Floats = CONVERSIONS) -> Energies:
+def flynn_wall_ozawa(runs: Conversions, conversion: Floats) -> Energies:
     """Fit ln β = constant − 1.052·E / (R·T). Ozawa 1965, with Doyle's approximation."""
     logs = np.log(runs.rates_c_min)[:, None] * np.ones(len(conversion))
-    return fit_line(1 / runs.at(conversion), logs / _DOYLE)
+    line = fit_line(1 / runs.at(conversion), logs / _DOYLE)
+    half_width = np.hypot(line.half_width_kj_mol, _DOYLE_ERROR * line.kj_mol)
+    return replace(line, half_width_kj_mol=half_width)
 
 
-def vyazovkin(runs: Conversions, conversion: Floats = CONVERSIONS) -> Energies:
+def vyazovkin(runs: Conversions, conversion: Floats) -> Energies:
     """Find the E that makes the runs' temperature integrals most alike. Vyazovkin 1997."""
     to_k = runs.at(conversion)
     return _equal_integrals(runs.rates_c_min, np.full_like(to_k, _COLD_K), to_k, 0.0)
 
 
-def advanced_vyazovkin(runs: Conversions, conversion: Floats = CONVERSIONS) -> Energies:
+def advanced_vyazovkin(runs: Conversions, conversion: Floats) -> Energies:
     """Do the same over a short span of conversion, so that E may vary. Vyazovkin 2001."""
     spans_k = runs.at(conversion - HALF_SPAN), runs.at(conversion + HALF_SPAN)
     return _equal_integrals(runs.rates_c_min, *spans_k, _RATE_ERROR)
@@ -81,7 +83,7 @@ def _equal_integrals(rates: Floats, from_k: Floats, to_k: Floats, log_error: flo
     return replace(line, kj_mol=np.where(np.isnan(line.kj_mol), np.nan, energy))
 
 
-METHODS: dict[str, Callable[[Conversions], Energies]] = {
+METHODS: dict[str, Callable[[Conversions, Floats], Energies]] = {
     "friedman": friedman,
     "kas": kissinger_akahira_sunose,
     "flynn_wall_ozawa": flynn_wall_ozawa,

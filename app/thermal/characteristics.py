@@ -8,7 +8,14 @@ import numpy as np
 from app.arrays import Bools, Floats, Ints
 from app.notice_arrays import Warnings, joined, where
 from app.notices import Message
-from app.thermal.curves import SMOOTHING_WINDOW_C, STEP_C, blurred, dtg, nearby_maximum
+from app.thermal.curves import (
+    SMOOTHING_WINDOW_C,
+    STEP_C,
+    blurred,
+    dtg,
+    nearby_maximum,
+    top_of_parabola,
+)
 
 DRYING_ENDS_C = (105.0, 200.0)
 LOWEST_END_C = 250.0
@@ -136,11 +143,7 @@ class Burning:
     def peak(self) -> tuple[Floats, Floats]:
         """Return the temperature and rate, from a parabola through the three highest points."""
         top = self.peaks_pct_min.argmax(axis=1)
-        inner = top.clip(1, len(self.grid_c) - 2)
-        left, middle, right = (_at(self.dtg_pct_min, inner + side) for side in (-1, 0, 1))
-        bend = np.minimum(left - 2 * middle + right, -1e-12)
-        offset = np.where(top == inner, ((left - right) / (2 * bend)).clip(-0.5, 0.5), 0)
-        rate = _at(self.dtg_pct_min, top) + (right - left) * offset / 4
+        offset, rate = top_of_parabola(self.dtg_pct_min, top)
         return self._if_burning(self.grid_c[top] + offset * STEP_C), self._if_burning(rate)
 
     def peaks_above(self, of_highest: float) -> Bools:

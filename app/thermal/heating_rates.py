@@ -29,7 +29,7 @@ _IDLE_PCT_C = 0.01
 _INTERACTION_C, _INTERACTION_PCT = 7.0, 2.0
 
 
-def rate_series(grid_c: Floats, runs: Replicates, preferred_c_min: float) -> RateSeries:
+def rate_series(grid_c: Floats, runs: Replicates, preferred_c_min: float | None) -> RateSeries:
     """Average a material's runs at each rate. A rate whose runs were cut short is left out."""
     groups = by_rate(runs, preferred_c_min)
     curves = np.array([mean_tg(np.array([tg_on(grid_c, r) for r in g])) for g in groups.values()])
@@ -165,8 +165,8 @@ class AtRate:
         return moved
 
     def _with_fuels(self, shares: Floats, tg_pct: Floats) -> Floats:
-        excess = tg_pct - shares @ self.version["pure"]
-        excess = carried_excess(excess, shares, self.fuels, self._fitted_c_min, self.rate_c_min)
+        known = tg_pct - shares @ self.version["pure"]
+        excess = carried_excess(known, shares, self.fuels, self._fitted_c_min, self.rate_c_min)
         return shares @ self.parameters["pure"] + excess
 
     @cached_property

@@ -6,7 +6,7 @@ import pytest
 from app.errors import RefusedError
 from app.intake.tg.inspection import inspect_export
 from app.intake.tg.read import read_tg_run
-from benchmarks.dtg_exports import workbook
+from tests.support.tg_exports import workbook
 from tests.support.tg_runs import inspected
 
 C = np.arange(30.0, 800.1, 1.0)
@@ -157,3 +157,11 @@ def test_the_selected_gas_channel_is_read(preamble, gas):
         inspected("run", table(f"{preamble}\n{SHEET}", C, MINUTES, COAL, separator="\t"))["gas"]
         == gas
     )
+
+
+def test_a_fast_ramp_before_a_hold_and_a_slow_ramp_is_no_self_heating():
+    minutes = np.arange(0, 80, 0.05)
+    sensor_c = np.interp(minutes, [0, 25, 50, 80], [100, 600, 600, 900])
+    data = table("T (°C),t (min),TG (%)", sensor_c, minutes, mass_pct(400, sensor_c))
+    ramp = read_tg_run("run", data).ramp
+    assert (ramp.heating_rate_c_min, ramp.overshoot_c) == pytest.approx((20, 0), abs=0.1)

@@ -6,7 +6,7 @@ import typer
 from typer.testing import CliRunner
 
 from app.cli.inspect import inspect
-from benchmarks.dtg_exports import EXPORTS
+from tests.support.tg_exports import EXPORTS
 
 
 @pytest.fixture

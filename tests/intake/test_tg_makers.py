@@ -5,9 +5,9 @@ import pytest
 
 from app.errors import RefusedError
 from app.intake.tg.read import is_tg_export, read_tg_run
-from benchmarks import dtg_exports as made
-from benchmarks.dtg_exports import EXPORTS, workbook
-from benchmarks.dtg_fuzz import mutated, outcome, simulated_files
+from tests.support import tg_exports as made
+from tests.support.tg_damage import mutated, outcome, simulated_files
+from tests.support.tg_exports import EXPORTS, workbook
 from tests.support.tg_runs import inspected
 
 

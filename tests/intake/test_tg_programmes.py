@@ -3,7 +3,7 @@ import pytest
 
 from app.errors import RefusedError
 from app.intake.tg.read import read_tg_run
-from benchmarks.dtg_exports import EXPORTS, Export
+from tests.support.tg_exports import EXPORTS, Export
 from tests.support.tg_runs import inspected
 
 CLEAN = EXPORTS["clean"]

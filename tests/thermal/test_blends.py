@@ -15,8 +15,8 @@ from app.thermal.characteristics import UNITS
 from app.thermal.data import BlendData, BlendQuery, MeasuredBlend, Ramp
 from app.thermal.methods.correction_curves import correction_curves
 from app.thermal.model import MODEL, predict_values
-from benchmarks.dtg import score
-from benchmarks.dtg_blends import INTERACTIONS, PAIRS, simulated
+from tests.support.tg_blends import INTERACTIONS, PAIRS, simulated
+from tests.support.tg_scores import score
 from tests.thermal.fuels import (
     AXIS_C,
     PAPER_RECIPES,

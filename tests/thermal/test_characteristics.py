@@ -88,3 +88,22 @@ def test_each_step_is_a_stage():
 )
 def test_runs_are_grouped_by_the_programmed_rate(measured, stated, nominal):
     assert nominal_rate_c_min(measured, stated) == nominal
+
+
+def test_each_stage_has_its_own_ignition():
+    found = stages(run_curves(run(mass_pct([(30, 300, 15), (50, 520, 15)]))))
+    assert [stage.ignition_c for stage in found] == pytest.approx([270, 490], abs=1)
+
+
+def test_ignition_has_no_cliff_as_an_early_stage_grows():
+    shares = np.linspace(0, 0.6, 61)
+    found = [values_of(mass_pct([(80 * p, 300, 15), (80 - 80 * p, 600, 25)])) for p in shares]
+    ignitions_c = np.array([each["ignition_c"] for each in found])
+    assert ignitions_c[[0, -1]] == pytest.approx([550, 270], abs=1)
+    assert -25 < np.diff(ignitions_c).min() <= np.diff(ignitions_c).max() < 1
+
+
+def test_a_run_that_ends_before_its_peak_has_no_values():
+    burning = run_burning(run(mass_pct([(80, 900, 30)])))
+    assert np.isnan(list(burning.values().values())).all()
+    assert burning.reasons()[0].codes == ["peak_not_reached"]

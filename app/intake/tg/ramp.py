@@ -50,7 +50,7 @@ def find_ramp(temperature_c: Floats, time_s: Floats, mass_pct: Floats) -> FoundR
     final_pct = mass_pct[-1]
     heating = _heating(temperature_c)
     temperature_c, time_s, mass_pct = temperature_c[heating], time_s[heating], mass_pct[heating]
-    overshoot_c = _overshoot_c(temperature_c, time_s)
+    overshoot_c = _overshoot_c(temperature_c, time_s, mass_pct)
     temperature_c = temperature_c - overshoot_c
     reached_c = np.maximum.accumulate(temperature_c)
     if reached_c[-1] - reached_c[0] < _LEAST_RISE_C or time_s[-1] <= time_s[0]:
@@ -118,7 +118,7 @@ def _heating(temperature_c: Floats) -> slice:
     return slice(int(temperature_c[: top + 1].argmin()), top + 1)
 
 
-def _overshoot_c(temperature_c: Floats, time_s: Floats) -> Floats:
+def _overshoot_c(temperature_c: Floats, time_s: Floats, mass_pct: Floats) -> Floats:
     """How far the sensor leaves a ramp to which it then returns, as it does not after a hold."""
     from scipy.ndimage import grey_opening
 
@@ -133,10 +133,13 @@ def _overshoot_c(temperature_c: Floats, time_s: Floats) -> Floats:
     width = int(np.clip(_WIDEST_OVERSHOOT_C / max(rise_c, 1e-9), 3, len(even_c) / 2))
     above_c = ahead_c - grey_opening(ahead_c, width, mode="nearest")
     for start, end in zip(*_runs(above_c > 0.02 * max(above_c.max(), SELF_HEATING_C)), strict=True):
-        height_c, margin = above_c[start:end].max(), max((end - start) // 4, 3)
-        around_c = ahead_c[[max(start - margin, 0), min(end + margin, len(even_c) - 1)]]
-        top = start + above_c[start:end].argmax()
-        if height_c >= SELF_HEATING_C and even_c[top] > _DRY_C and np.ptp(around_c) < height_c / 2:
+        height_c, top = above_c[start:end].max(), start + above_c[start:end].argmax()
+        margin = max((end - start) // 2, 3)
+        before_c = ahead_c[max(start - margin, 0) : start + 1]
+        around_c = np.r_[before_c, ahead_c[end - 1 : end + margin]]
+        masses_pct = np.interp(even_s[[start, end - 1]], time_s, mass_pct)
+        reacts = even_c[top] > _DRY_C and masses_pct[0] - masses_pct[1] > _JUMP_PCT
+        if height_c >= SELF_HEATING_C and reacts and np.ptp(around_c) < min(height_c / 2, 15):
             inside = (time_s >= even_s[start]) & (time_s <= even_s[end - 1])
             programme_c = np.interp(time_s[inside], even_s, even_c - above_c)
             overshoot_c[inside] = temperature_c[inside] - programme_c

@@ -144,7 +144,7 @@ def read_upload(upload: Upload, options: FileOptions) -> ReadFile:
         if options.sampled_at:
             raise RefusedError(f"{name}: --sampled-at is for TG runs. Give a table a date column.")
         return ReadFile(upload, read_table(name, data, table))
-    blank = options.blank and (options.blank.name, options.blank.content or b"")
+    blank = (options.blank.name, options.blank.content or b"") if options.blank else None
     stated = (table.encoding, table.atmosphere, options.heating_rate_c_min, options.sample_mass_mg)
     runs = read_tg_runs(name, data, TgOptions(*stated, blank))
     if len(runs) > 1 and options.sample_mass_mg:

@@ -1,0 +1,157 @@
+"""Simulated first-order reactions, whose energies and curves at any rate are known."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from app.kinetics.isoconversional import METHODS
+from app.thermal.characteristics import UNITS
+from app.thermal.data import BlendData, BlendQuery, MeasuredBlend
+from app.thermal.kinetic_analysis import KineticAnalysis
+from app.thermal.mislabelled import unlike_components, unlike_replicates
+from app.thermal.model import MODEL
+from app.thermal.single_run import run_burning
+from tests.support.tg_runs import CHAR, STRAW, rate_constant_per_min, reacting, real_series
+from tests.support.tg_scores import fuel_trials
+from tests.thermal.fuels import fit
+
+RATES = (5, 10, 20, 40)
+HALVES = np.array([0.5, 0.5])
+# The straw makes the char burn 40 °C earlier.
+CATALYSED = ((42.5, 140, 480), (27.5, 180, 320), (15, 120, 480))
+
+
+def runs_of(reactions, rates=RATES):
+    return tuple(reacting(reactions, rate) for rate in rates)
+
+
+def energies(runs, method):
+    return [row for row in KineticAnalysis.of("fuel", runs).energies() if row.method == method]
+
+
+def at_rate(data, shares, rate):
+    return {p.quantity: p for p in MODEL.predict(fit(data), BlendQuery(np.array([shares]), rate))}
+
+
+def assert_holds(found, run, within_c):
+    true = run_burning(run).values()
+    assert found["peak_c"].value == pytest.approx(true["peak_c"], abs=within_c)
+    assert all(found[q].low <= true[q] <= found[q].high for q in UNITS)
+
+
+@pytest.mark.parametrize("method", [*METHODS, "kissinger"])
+def test_the_energy_of_one_reaction_is_recovered_through_noise(method):
+    noise = np.random.default_rng(0).normal(0, 0.02, 871)
+    runs = [
+        replace(r, mass_pct=r.mass_pct + np.roll(noise, n)) for n, r in enumerate(runs_of(CHAR))
+    ]
+    rows = energies(runs, method)
+    assert [row.kj_mol for row in rows] == pytest.approx([140] * len(rows), rel=0.05)
+    assert rows and all(row.low < 140 < row.high < 160 for row in rows)
+
+
+def test_each_of_two_reactions_has_its_own_energy():
+    assert [r.kj_mol for r in energies(runs_of(STRAW), "kissinger")] == pytest.approx(
+        [180, 120], abs=2
+    )
+    found = {r.conversion: r.kj_mol for r in energies(runs_of(STRAW), "advanced_vyazovkin")}
+    assert (found[0.3], found[0.8]) == pytest.approx((180, 120), abs=1.5)
+
+
+def test_one_rate_gives_a_weak_estimate_for_each_stage():
+    rows = KineticAnalysis.of("fuel", runs_of(STRAW, [10])).energies()
+    assert [row.kj_mol for row in rows] == pytest.approx([180, 120], rel=0.06)
+    assert all(row.warning.codes == ["single_rate_estimate"] for row in rows)
+
+
+def test_runs_that_faster_heating_does_not_delay_give_no_energy():
+    runs = [replace(reacting(CHAR, 10), heating_rate_c_min=rate) for rate in RATES]
+    rows = KineticAnalysis.of("fuel", runs).energies()
+    assert all(np.isnan(row.kj_mol) and "energy_not_fixed" in row.warning.codes for row in rows)
+
+
+@pytest.mark.parametrize("held_c", [450, 520, 580])
+def test_the_time_at_a_constant_temperature_follows_first_order_decay(held_c):
+    for time in KineticAnalysis.of("fuel", runs_of(CHAR)).held_at(held_c):
+        true = -np.log1p(-time.conversion) / rate_constant_per_min(140, 520, held_c)
+        assert time.minutes == pytest.approx(true, rel=0.05)
+
+
+def test_there_is_no_time_outside_the_temperatures_at_which_it_reacted():
+    times = KineticAnalysis.of("fuel", runs_of(CHAR)).held_at(800)
+    assert all(
+        np.isnan(t.minutes) and t.warning.codes == ["temperature_outside_data"] for t in times
+    )
+
+
+@pytest.mark.parametrize("rate", [2, 7, 10.5, 30, 100])
+def test_a_fuel_is_predicted_at_a_rate_that_was_not_run(rate):
+    found = at_rate(BlendData(("straw",), (runs_of(STRAW),), (), "oxidizing", 10), [1.0], rate)
+    assert_holds(found, reacting(STRAW, rate), 1.5)
+    assert ("rate_outside_data" in found["peak_c"].warning[0].codes) == (rate in (2, 100))
+
+
+def test_a_rate_far_from_those_run_has_no_number():
+    found = at_rate(BlendData(("straw",), (runs_of(STRAW),), (), "oxidizing", 10), [1.0], 1000)
+    assert all(
+        np.isnan(p.value).all() and p.warning[0].codes == ["rate_too_far"] for p in found.values()
+    )
+
+
+def test_a_new_lot_moves_as_the_lot_that_was_run_at_several_rates():
+    later = ((85, 140, 540),)
+    data = BlendData(("char",), (runs_of(later, [10]),), (), "oxidizing", 10, (runs_of(CHAR),))
+    assert_holds(at_rate(data, [1.0], 30), reacting(later, 30), 3)
+
+
+def test_fuels_run_at_different_single_rates_are_blended_with_a_warning():
+    pure = (runs_of(CHAR, [10]), runs_of(STRAW, [20]))
+    found = at_rate(BlendData(("char", "straw"), pure, (), "oxidizing", 10), HALVES, 10)
+    assert_holds(found, reacting([(loss / 2, *rest) for loss, *rest in CHAR + STRAW], 10), 6)
+    assert "activation_energy_assumed" in found["peak_c"].warning[0].codes
+
+
+@pytest.mark.parametrize("fitted_rate", [10, 40])
+def test_an_interaction_at_one_rate_informs_another_with_a_wider_interval(fitted_rate):
+    def predicted(blend_rate, version_rate):
+        pure = (runs_of(CHAR), runs_of(STRAW))
+        blend = MeasuredBlend(HALVES, runs_of(CATALYSED, [blend_rate]), pure)
+        return at_rate(
+            BlendData(("char", "straw"), pure, (blend,), "unknown", version_rate), HALVES, 40
+        )
+
+    carried, measured = predicted(10, fitted_rate), predicted(40, 40)
+    assert_holds(carried, reacting(CATALYSED, 40), 4)
+    widths = [each["burnout_c"].high - each["burnout_c"].low for each in (measured, carried)]
+    assert widths[1] > 1.5 * widths[0]
+
+
+@pytest.mark.parametrize("wood", ["rates/wood_imt_n2", "rates/wood_imt_o2"])
+def test_real_wood_is_predicted_at_a_rate_that_was_left_out(shared_data, wood):
+    trials = list(fuel_trials(real_series(wood)))
+    assert np.mean([trial.r2 for trial in trials]) > 0.99
+    assert max(trial.peak_error_c for trial in trials) < 3
+
+
+def test_self_heating_is_named_and_the_intervals_hold_the_truth(shared_data):
+    runs = real_series("rates/cellulose")
+    assert all(trial.values_covered == 1 for trial in fuel_trials(runs))
+    assert "self_heating" in energies(runs, "kas")[0].warning.codes
+    assert "self_heating" not in energies(real_series("rates/wood_imt_o2"), "kas")[0].warning.codes
+
+
+def test_a_pure_fuel_under_a_blends_name_is_suspect_and_an_interaction_is_not():
+    pure = {"char": reacting(CHAR, 10), "straw": reacting(STRAW, 10)}
+    assert "100% straw" in str(unlike_components(pure["straw"], np.array([0.9, 0.1]), pure, []))
+    assert unlike_components(reacting(CATALYSED, 10), HALVES, pure, []) is None
+    assert unlike_replicates(pure["straw"], runs_of(CHAR), "char")
+    assert unlike_replicates(reacting(CHAR, 2), runs_of(CHAR, [40]), "char") is None
+
+
+@pytest.mark.parametrize("gas", ["n2", "o2"])
+def test_a_real_mixture_that_reacts_strongly_is_no_suspect(shared_data, gas):
+    both, *parts = (real_series(f"mixture_{gas}/{name}") for name in ("both", "tbbpa", "caoh2"))
+    for n, run in enumerate(both):
+        assert unlike_components(run, HALVES, {"a": parts[0][n], "b": parts[1][n]}, []) is None
+        assert unlike_replicates(run, both[:n], "both") is None
