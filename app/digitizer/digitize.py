@@ -11,12 +11,11 @@ from app.digitizer.axes.calibrate import Axis
 from app.digitizer.axes.panels import Panel, find_panels
 from app.digitizer.curves.assign import (
     colour_gap,
-    match_entries,
     on_axis,
     with_kind,
     without_products,
 )
-from app.digitizer.curves.select import select_curves
+from app.digitizer.curves.find import find_curves
 from app.digitizer.legend.find import PlotText, find_plot_text
 from app.digitizer.page.image import decode
 from app.digitizer.page.prepare import Page, levelled, prepare
@@ -31,7 +30,6 @@ from app.digitizer.review.checks import (
 )
 from app.digitizer.review.physics import check_physics
 from app.digitizer.tracing.ink import make_canvas
-from app.digitizer.tracing.trace import trace_curves
 from app.errors import RefusedError
 from app.notices import Notice
 
@@ -96,15 +94,19 @@ def _read_panel(
         return [], [reasons.TOO_CROWDED()]
     inside = [entry for entry in plot_text.entries if panel.frame.holds(entry.box)]
     listed = inside or plot_text.entries
-    selection = select_curves(
-        trace_curves(canvas, [entry.colour for entry in listed]), listed, canvas
-    )
-    traces = selection.curves
+    found, selection = find_curves(canvas, listed, len(panel.ys))
     if hints.colour:
         wanted = page.as_printed(np.array(list(bytes.fromhex(hints.colour[1:])), float))
-        traces = [trace for trace in traces if colour_gap(trace, wanted, canvas) < 1.2]
-    entries = match_entries(traces, listed, canvas)
-    series = [on_axis(t, entry, panel, canvas) for t, entry in zip(traces, entries, strict=True)]
+        found = [each for each in found if colour_gap(each.trace, wanted, canvas) < 1.2]
+    traces, entries = [each.trace for each in found], [each.entry for each in found]
+    series = [
+        replace(
+            on_axis(each.trace, each.entry, panel, canvas),
+            by_style=each.by_style,
+            ambiguous=each.ambiguous,
+        )
+        for each in found
+    ]
     axes = {id(a): with_kind(a, [s.trace for s in series if s.axis is a]) for a in panel.ys}
     series = without_products(
         [replace(s, axis=axes.get(id(s.axis), s.axis)) for s in series], panel

@@ -85,3 +85,7 @@ MASS_JUMPS_BACK = Message(
 IMPOSSIBLE_LOSS = Message(
     "impossible_loss", "Curve {number} adds up to a loss of {loss_pct:.0f}%. Check the y axis."
 )
+AMBIGUOUS_COURSE = Message(
+    "ambiguous_course",
+    "{curve} meets others, and its markers or dashes do not show how it goes on.",
+)

@@ -22,6 +22,8 @@ class PlottedCurve:
     entry: LegendEntry | None
     axis: Axis
     warnings: tuple[Notice, ...] = ()
+    by_style: bool = False
+    ambiguous: bool = False
 
     @property
     def name(self) -> str:

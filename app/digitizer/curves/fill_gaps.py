@@ -1,5 +1,6 @@
 """Follows each curve through its gaps, and on from its ends, where other lines hide it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,12 +12,12 @@ from app.digitizer.tracing.ink import Canvas, sample
 from app.digitizer.tracing.trace import Trace
 
 
-def completed(traces: list[Trace], canvas: Canvas) -> list[Trace]:
-    """Return the curves with their hidden parts filled in."""
+def completed(traces: list[Trace], canvas: Canvas, known: Sequence[Trace] = ()) -> list[Trace]:
+    """Return the curves with their hidden parts filled in, along each other or `known` ones."""
     traces = [_without_spikes(trace, canvas) for trace in traces]
     for _ in range(2):  # A curve may hide under one that is itself hidden.
         for i, trace in enumerate(traces):
-            traces[i] = _completed(trace, traces[:i] + traces[i + 1 :], canvas)
+            traces[i] = _completed(trace, [*traces[:i], *traces[i + 1 :], *known], canvas)
     return [_along_ink(trace, canvas) for trace in traces]
 
 

@@ -25,11 +25,16 @@ class Selection:
     leftovers: list[Chain] = field(default_factory=list)
 
 
-def select_curves(tracing: Tracing, entries: list[LegendEntry], canvas: Canvas) -> Selection:
-    """Sort the traces into curves, guide lines and leftovers, and complete the curves."""
+def select_curves(
+    tracing: Tracing, entries: list[LegendEntry], canvas: Canvas, known: list[Trace]
+) -> Selection:
+    """Sort the traces into curves, guide lines and leftovers, and complete the curves.
+
+    `known` holds the curves that were traced by style, and erased from the canvas.
+    """
     selection = Selection(leftovers=list(tracing.leftovers))
     traces = joined(uncrossed(tracing.traces, canvas), canvas)
-    widest = max((len(t.columns) for t in traces if not t.chain.is_level), default=0)
+    widest = max((len(t.columns) for t in traces + known if not t.chain.is_level), default=0)
     for trace in traces:
         if _is_guide(trace, widest) or _is_frame(trace, canvas):
             wanted = _is_hidden(trace, selection, entries, canvas) or _is_constant_mass(
@@ -40,13 +45,13 @@ def select_curves(tracing: Tracing, entries: list[LegendEntry], canvas: Canvas) 
             selection.curves.append(trace)
         elif (
             _is_bracket(trace, traces, canvas)
-            or _is_fringe(trace, selection.curves, canvas)
-            or _is_fragment(trace, widest, selection, canvas)
+            or _is_fringe(trace, selection.curves + known, canvas)
+            or _is_fragment(trace, widest, selection.curves + known)
         ):
             selection.leftovers += link(list(trace.chain.strokes), canvas)
         else:
             selection.curves.append(trace)
-    whole = completed(selection.curves, canvas)
+    whole = completed(selection.curves, canvas, known)
     kept = [
         i for i, trace in enumerate(whole) if not _is_duplicate(trace, whole[:i], entries, canvas)
     ]
@@ -58,7 +63,7 @@ def select_curves(tracing: Tracing, entries: list[LegendEntry], canvas: Canvas) 
         [(selection.curves[i], whole[i]) for i in kept], selection.leftovers, canvas
     )
     if len(kept) < len(whole) or len(leftovers) < len(selection.leftovers):
-        whole = completed(uncrossed(curves, canvas), canvas)
+        whole = completed(uncrossed(curves, canvas), canvas, known)
     return Selection(sharpened(whole, canvas), selection.guides, leftovers)
 
 
@@ -181,10 +186,10 @@ def _is_fringe(trace: Trace, earlier: list[Trace], canvas: Canvas) -> bool:
     return _apart_px(trace, earlier, 3) < min(0.3 * trace.chain.length, 0.15 * canvas.size)
 
 
-def _is_fragment(trace: Trace, widest: int, selection: Selection, canvas: Canvas) -> bool:
+def _is_fragment(trace: Trace, widest: int, earlier: list[Trace]) -> bool:
     """Whether it has too little ink of its own for a curve, and no colour of its own either."""
-    if not selection.curves:
+    if not earlier:
         return False
     coloured = angle_deg(trace.hue, np.ones(3)) > 12
-    own_colour = coloured and all(angle_deg(trace.hue, t.hue) > 15 for t in selection.curves)
-    return not own_colour and _apart_px(trace, selection.curves, 2) < 0.3 * widest
+    own_colour = coloured and all(angle_deg(trace.hue, t.hue) > 15 for t in earlier)
+    return not own_colour and _apart_px(trace, earlier, 2) < 0.3 * widest

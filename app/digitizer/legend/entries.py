@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.arrays import Floats
-from app.digitizer.page.prepare import Box, around, stretches
+from app.digitizer.page.prepare import Box, Pixels, around, stretches
 from app.digitizer.page.words import Components, Word
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class LegendEntry:
     label: str
     text: Box
@@ -19,6 +19,8 @@ class LegendEntry:
     piece_px: float
     """The mean length of its swatch's dashes; infinite for a solid line."""
     has_marker: bool
+    pixels: Pixels
+    """The swatch in RGB, with a margin."""
 
     @property
     def box(self) -> Box:
@@ -32,7 +34,8 @@ def make_entry(marks: Components, label: str, text: Box, swatch: Box) -> LegendE
     lone = swatch.width < 1.6 * swatch.height
     marker = lone or thickness.max() > 2 + 1.5 * np.percentile(thickness[thickness > 0], 25)
     piece_px = float(pieces.mean()) if len(pieces) > 1 or lone else np.inf
-    return LegendEntry(label, text, swatch, marks.colour(swatch), piece_px, bool(marker))
+    pixels = marks.page.rgb[swatch.grown(1).area]
+    return LegendEntry(label, text, swatch, marks.colour(swatch), piece_px, bool(marker), pixels)
 
 
 def is_plausible(

@@ -29,7 +29,10 @@ def check_trace(
     line = resampled(np.column_stack([trace.columns, trace.rows]), 1.0)
     blank = sample(canvas.clearance, *line.T) > 2
     longest = np.diff(stretches(blank)).max(initial=0)
-    if longest > max(
+    if series.ambiguous:
+        yield reasons.AMBIGUOUS_COURSE(curve=series.name)
+    scatter = series.by_style and series.entry and series.entry.has_marker
+    if not scatter and longest > max(
         2.2 * canvas.dash_gap_px, 3 * np.median(np.diff(stretches(blank))) if blank.any() else 0
     ):
         yield reasons.JUMP(curve=series.name)
@@ -168,7 +171,7 @@ def check_together(
             yield reasons.AXIS_WITHOUT_CURVE(title=axis.title)
     for i, one in enumerate(series):
         for other in (other for other in series[:i] if other.axis is one.axis):
-            if may_be_swapped(one.trace, other.trace, canvas):
+            if not one.by_style and may_be_swapped(one.trace, other.trace, canvas):
                 yield reasons.POSSIBLE_SWAP()
             if (one.entry is None) != (other.entry is None):
                 yield reasons.CURVE_WITHOUT_ENTRY()

@@ -1,6 +1,6 @@
 """The ink inside one panel, without its frame, ticks, grid, guide lines and text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -54,6 +54,16 @@ class Canvas:
         """Return the strength of the pixels of about one hue."""
         along = self.contrast @ hue.astype(np.float32)
         return along * (along > np.cos(np.radians(20 if self.noisy else 11)) * self.strength)
+
+    def without(self, line: Floats, width_px: float, hue: Floats) -> "Canvas":
+        """Return the canvas with one hue erased along a line. That ink still covers others."""
+        band = np.zeros(self.cover.shape, np.uint8)
+        cv2.polylines(band, [np.rint(line).astype(np.int32)], False, 1, round(width_px))
+        erased, contrast = band.view(bool), self.contrast.copy()
+        pixels = contrast[erased]
+        erased[erased] = pixels @ hue > np.cos(np.radians(20)) * strength_of(pixels)
+        contrast[erased] = 0
+        return replace(self, contrast=contrast)
 
     @property
     def lines_per_column(self) -> float:

@@ -42,7 +42,7 @@ def arc_lengths(points: Floats) -> Floats:
 
 def find_strokes(layer: Layer, canvas: Canvas) -> list[Stroke]:
     """Cut a layer's ink into strokes."""
-    mask = _without_holes(layer.mask, canvas.letter_px)
+    mask = without_holes(layer.mask, 1.4 * canvas.letter_px)
     runs = _runs(mask)
     if not len(runs.x):
         return []
@@ -84,15 +84,15 @@ def find_strokes(layer: Layer, canvas: Canvas) -> list[Stroke]:
     return strokes
 
 
-def _without_holes(mask: Pixels, letter_px: float) -> Pixels:
-    """Fills hollow markers."""
+def without_holes(mask: Pixels, size_px: float) -> Pixels:
+    """Fill the holes under a size, such as those of hollow markers."""
     outlines, family = cv2.findContours(
         mask.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE
     )
     holes = [
         outline
         for number, outline in enumerate(outlines)
-        if family[0, number, 3] >= 0 and max(cv2.boundingRect(outline)[2:]) < 1.4 * letter_px
+        if family[0, number, 3] >= 0 and max(cv2.boundingRect(outline)[2:]) < size_px
     ]
     return cv2.drawContours(mask.astype(np.uint8), holes, -1, 1, cv2.FILLED).view(bool)
 

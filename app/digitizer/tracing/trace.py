@@ -1,7 +1,7 @@
 """Traces the lines of a panel, in pixels, wherever their own ink shows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 
@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 
 from app.arrays import Bools, Floats
-from app.digitizer.page.prepare import Pixels
+from app.digitizer.page.prepare import Pixels, square
 from app.digitizer.tracing.chains import Chain, best_route, link
 from app.digitizer.tracing.colours import Layer, split_by_hue
-from app.digitizer.tracing.ink import Canvas
+from app.digitizer.tracing.ink import Canvas, sample
 from app.digitizer.tracing.strokes import Stroke, arc_lengths, find_strokes
 
 MAX_CURVES_OF_A_HUE = 12
@@ -90,6 +90,30 @@ def trace_curves(canvas: Canvas, listed: list[Floats]) -> Tracing:
     return Tracing(traces, leftovers)
 
 
+def trace_through(line: Floats, ink: Pixels, width: float, hue: Floats, strength: float) -> Trace:
+    """Return the smooth curve through some points, from left to right. Full `ink` is 1."""
+    points = _spline(line)
+    stroke = Stroke(points, float(arc_lengths(points)[-1]), width, strength, (True, True))
+    trace = _as_trace(Chain((stroke,)), hue, ink.shape[1])
+    near = cv2.dilate(ink, square(7))
+    inked = sample(near, np.arange(len(trace.y), dtype=float), np.nan_to_num(trace.y)) > 0.3
+    inked[trace.columns[[0, -1]].astype(int)] = True
+    return replace(trace, seen=trace.seen & inked)
+
+
+def _spline(points: Floats) -> Floats:
+    """A cubic Hermite spline in chord length, with a point about every 1.5 pixels."""
+    arc = arc_lengths(points)
+    slopes = np.gradient(points, arc, axis=0)
+    at = np.linspace(0, arc[-1], int(arc[-1] / 1.5) + 2)
+    i = np.minimum(np.searchsorted(arc, at, "right") - 1, len(arc) - 2)
+    span = np.diff(arc)[i, None]
+    t = (at - arc[i])[:, None] / span
+    chord = points[i + 1] - points[i]
+    bow = (1 - t) * (slopes[i] * span - chord) - t * (slopes[i + 1] * span - chord)
+    return points[i] + t * chord + t * (1 - t) * bow
+
+
 def _trace_layer(layer: Layer, canvas: Canvas) -> tuple[list[Trace], list[Chain]]:
     chains = link(find_strokes(layer, canvas), canvas)
     traces: list[Trace] = []
@@ -107,7 +131,9 @@ def _trace_layer(layer: Layer, canvas: Canvas) -> tuple[list[Trace], list[Chain]
         if extent[0] < 0.05 * canvas.cover.shape[1] or whole.length < 0.09 * canvas.size:
             leftovers.append(whole)
             continue
-        trace, chains = _gathered(_as_trace(whole, layer.hue, canvas), chains, canvas)
+        trace, chains = _gathered(
+            _as_trace(whole, layer.hue, canvas.cover.shape[1]), chains, canvas
+        )
         traces.append(trace)
     return traces, leftovers + chains
 
@@ -166,12 +192,12 @@ def pooled(trace: Trace, strokes: Sequence[Stroke]) -> Trace:
     return Trace(Chain(tuple(strokes)), trace.hue, y, count > 0)
 
 
-def _as_trace(chain: Chain, hue: Floats, canvas: Canvas) -> Trace:
+def _as_trace(chain: Chain, hue: Floats, width_px: int) -> Trace:
     x, y = chain.points.T
     # Where strokes overlap in x, as on a cliff, the order along the chain is the true one.
     x = (np.maximum.accumulate(x) + np.minimum.accumulate(x[::-1])[::-1]) / 2
     x += 1e-6 * np.arange(len(x))
-    columns = np.arange(canvas.cover.shape[1])
+    columns = np.arange(width_px)
     seen = np.zeros(len(columns), bool)
     for stroke in chain.strokes:
         seen[max(round(stroke.points[0, 0]), 0) : round(stroke.points[-1, 0]) + 1] = True

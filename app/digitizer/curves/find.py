@@ -1,0 +1,46 @@
+"""Finds a panel's curves: by the legend's styles where hues are shared, and the rest by hue."""
+
+from dataclasses import dataclass
+
+from app.digitizer.curves.assign import match_entries
+from app.digitizer.curves.fill_gaps import completed
+from app.digitizer.curves.select import Selection, select_curves
+from app.digitizer.legend.entries import LegendEntry
+from app.digitizer.tracing.by_style import style_groups, trace_styles
+from app.digitizer.tracing.ink import Canvas
+from app.digitizer.tracing.trace import Trace, trace_curves
+
+
+@dataclass(frozen=True)
+class FoundCurve:
+    trace: Trace
+    entry: LegendEntry | None
+    by_style: bool = False
+    ambiguous: bool = False
+    """Whether another course would fit its style nearly as well."""
+
+
+def find_curves(
+    canvas: Canvas, listed: list[LegendEntry], axes: int
+) -> tuple[list[FoundCurve], Selection]:
+    """Return the curves, and how the ink that no style explains was sorted."""
+    found: list[FoundCurve] = []
+    rest = canvas
+    for group in style_groups(listed, canvas):
+        styled = trace_styles(group, canvas, axes)
+        whole = completed([each.trace for each in styled], canvas)
+        for entries in group.entries:
+            own = [i for i, each in enumerate(styled) if each.entries is entries]
+            matched = match_entries([whole[i] for i in own], entries, canvas)
+            found += [
+                FoundCurve(whole[i], entry or entries[0], True, styled[i].ambiguous)
+                for i, entry in zip(own, matched, strict=True)
+            ]
+        for each in styled:
+            rest = rest.without(each.trace.chain.points, each.band_px, group.hue)
+    unused = [entry for entry in listed if all(entry is not curve.entry for curve in found)]
+    tracing = trace_curves(rest, [entry.colour for entry in unused])
+    selection = select_curves(tracing, unused, rest, [curve.trace for curve in found])
+    matched = match_entries(selection.curves, unused, canvas)
+    found += [FoundCurve(*pair) for pair in zip(selection.curves, matched, strict=True)]
+    return found, selection

@@ -1,0 +1,58 @@
+"""Compares the ink along each edge of a graph with the legend's patterns of dashes."""
+
+import cv2
+import numpy as np
+
+from app.arrays import Floats
+from app.digitizer.page.prepare import Pixels
+from app.digitizer.tracing.graph import InkGraph, interpolated
+
+_SAMPLES = 36
+_BENDS = (0.0, -0.05, 0.05, -0.14, 0.14)
+"""How far the ends of a window curl aside, as a share of its length."""
+_NO_MATCH = 0.085
+"""The mean square misfit at which a pattern is as likely wrong as right."""
+
+
+def match_dashes(
+    graph: InkGraph, ink: Pixels, cover: Pixels, patterns: list[tuple[float, ...]]
+) -> tuple[Floats, Floats]:
+    """Return two arrays of (patterns, edges), both from 0 to 1.
+
+    The first is how surely the line at an edge has that pattern. The second is the share of the
+    pattern's ink that is missing there, which rules it out even under other lines.
+    """
+    window = float(np.clip(1.15 * max(map(sum, patterns)), 18, 70))
+    along = np.linspace(-0.5, 0.5, _SAMPLES, dtype=np.float32)
+    heading = (graph.step / graph.length[:, None] @ (1, 1j)).astype(np.complex64)[:, None]
+    middle = (graph.middle @ (1, 1j)).astype(np.complex64)[:, None]
+    templates = [_phases(pattern, window * along) for pattern in patterns]
+    misfit, missing = np.ones((2, len(patterns), len(middle)))
+    for bend in _BENDS:
+        places = middle + heading * (window * (along + 4j * bend * along**2)).astype(np.complex64)
+        xy = places.view(np.float32).reshape(-1, _SAMPLES, 2)
+        profile = interpolated(ink, xy)
+        profile /= np.maximum(profile.max(axis=1, keepdims=True), 0.6)
+        blank = np.clip(1 - interpolated(cover, xy) / 0.45, 0, 1)
+        power = np.square(profile).sum(axis=1)
+        for i, template in enumerate(templates):
+            apart = np.square(template).sum(axis=1)[:, None] - 2 * template @ profile.T
+            misfit[i] = np.minimum(
+                misfit[i], (apart.min(axis=0) + power) / _SAMPLES + 0.05 * abs(bend)
+            )
+            core = template**3 / (template**3).sum(axis=1, keepdims=True)
+            missing[i] = np.minimum(missing[i], (core @ blank.T).min(axis=0))
+    odds = np.exp((_NO_MATCH - misfit) / 0.015)
+    return odds / (1 + odds.sum(axis=0)), missing
+
+
+def _phases(pattern: tuple[float, ...], along: Floats) -> Pixels:
+    """The ink that a pattern puts at some distances along a line, a row for each phase."""
+    if not pattern:
+        return np.ones((1, len(along)), np.float32)
+    period, fine = sum(pattern), 0.25
+    at = np.arange(-period, 2 * period, fine)
+    inked = np.searchsorted(np.cumsum(pattern), at % period, "right") % 2 == 0
+    soft = cv2.GaussianBlur(inked[None].astype(np.float32), (0, 0), 0.65 / fine)[0]
+    phases = np.arange(0, period, max(0.5, period / 40))[:, None]
+    return np.interp((along + phases) % period, at, soft / soft.max()).astype(np.float32)
