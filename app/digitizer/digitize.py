@@ -93,7 +93,7 @@ def _read_panel(
     if canvas.lines_per_column > MAX_LINES_PER_COLUMN:
         return [], [reasons.TOO_CROWDED()]
     inside = [entry for entry in plot_text.entries if panel.frame.holds(entry.box)]
-    listed = inside or plot_text.entries
+    listed = plot_text.entries_for(panel)
     found, selection = find_curves(canvas, listed, len(panel.ys))
     if hints.colour:
         wanted = page.as_printed(np.array(list(bytes.fromhex(hints.colour[1:])), float))

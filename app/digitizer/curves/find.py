@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from app.digitizer.curves.assign import match_entries
 from app.digitizer.curves.fill_gaps import completed
 from app.digitizer.curves.select import Selection, select_curves
+from app.digitizer.curves.uncross import uncrossed
 from app.digitizer.legend.entries import LegendEntry
 from app.digitizer.tracing.by_style import style_groups, trace_styles
 from app.digitizer.tracing.ink import Canvas
@@ -31,10 +32,11 @@ def find_curves(
         whole = completed([each.trace for each in styled], canvas)
         for entries in group.entries:
             own = [i for i, each in enumerate(styled) if each.entries is entries]
-            matched = match_entries([whole[i] for i in own], entries, canvas)
+            traces = uncrossed([whole[i] for i in own], canvas, one_style=True)
+            matched = match_entries(traces, entries, canvas)
             found += [
-                FoundCurve(whole[i], entry or entries[0], True, styled[i].ambiguous)
-                for i, entry in zip(own, matched, strict=True)
+                FoundCurve(trace, entry or entries[0], True, styled[i].ambiguous)
+                for i, trace, entry in zip(own, traces, matched, strict=True)
             ]
         for each in styled:
             rest = rest.without(each.trace.chain.points, each.band_px, group.hue)

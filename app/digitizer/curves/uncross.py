@@ -12,13 +12,13 @@ from app.digitizer.tracing.ink import Canvas, sample
 from app.digitizer.tracing.trace import Trace, resampled
 
 _MAX_TRACES = 30
-_MAX_PARTS = 8
+_MAX_PARTS = 7
 
 
-def uncrossed(traces: list[Trace], canvas: Canvas) -> list[Trace]:
+def uncrossed(traces: list[Trace], canvas: Canvas, *, one_style: bool = False) -> list[Trace]:
     """Return the curves with their parts swapped back where style or slope shows a swap."""
     traces = list(traces)
-    for swaps in (_swaps_by_style, _swaps_by_slope):
+    for swaps in (_swaps_by_style, _swaps_by_slope)[one_style:]:
         for i, j in combinations(range(min(len(traces), _MAX_TRACES)), 2):
             one, other = traces[i], traces[j]
             if one.hue is other.hue and (swap := swaps(one, other, canvas)).any():
@@ -49,9 +49,7 @@ def _swaps_by_slope(one: Trace, other: Trace, canvas: Canvas) -> Bools:
     shared = np.isfinite(one.y + other.y)
     if shared.sum() < 0.6 * max(len(one.columns), len(other.columns), 50):
         return best
-    parts = _parts(_touches(one, other))
-    if not 1 < len(parts) <= _MAX_PARTS:
-        return best
+    parts = _widest(_parts(_touches(one, other)), np.nan_to_num(np.abs(one.y - other.y)))
     least = min(0.015, 0.4 * _slope_misfit(one.y[shared], other.y[shared]))
     for choice in product((False, True), repeat=len(parts) - 1):
         swap = np.repeat([False, *choice], [part.stop - part.start for part in parts])
@@ -59,6 +57,13 @@ def _swaps_by_slope(one: Trace, other: Trace, canvas: Canvas) -> Bools:
         if (misfit := _slope_misfit(*pair)) < least:
             best, least = swap, misfit
     return best
+
+
+def _widest(parts: list[slice], apart: Floats) -> list[slice]:
+    """The parts with the most area between two curves, each grown over the slighter ones."""
+    widest = sorted(parts, key=lambda part: -apart[part].sum())[:_MAX_PARTS]
+    cuts = sorted(part.start for part in widest)[1:]
+    return [slice(start, stop) for start, stop in pairwise([0, *cuts, len(apart)])]
 
 
 def _slope_misfit(one: Floats, other: Floats) -> float:

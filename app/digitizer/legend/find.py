@@ -74,6 +74,13 @@ class PlotText:
     entries: list[LegendEntry]
     hidden: Pixels
     """True where text or a legend covers the plot."""
+    outside: list[LegendEntry]
+    """The entries that stand in no panel."""
+
+    def entries_for(self, panel: Panel) -> list[LegendEntry]:
+        """Return a panel's own legend; else the one outside the panels; else another panel's."""
+        own = [entry for entry in self.entries if panel.frame.holds(entry.box)]
+        return own or self.outside or list({entry.label: entry for entry in self.entries}.values())
 
 
 def find_plot_text(marks: Components, panels: list[Panel]) -> PlotText:
@@ -121,7 +128,8 @@ def find_plot_text(marks: Components, panels: list[Panel]) -> PlotText:
         _hide_boxes(hidden, marks, panel, texts, entries)
         for inset in panel.insets:
             hidden[inset.area] = True
-    return PlotText(entries, hidden)
+    outside = [e for e in entries if not any(panel.frame.holds(e.box) for panel in panels)]
+    return PlotText(entries, hidden, outside)
 
 
 def _hide_boxes(

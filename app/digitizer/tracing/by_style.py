@@ -1,6 +1,7 @@
 """Traces curves of one colour by the markers or dashes that the legend gives each."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import cv2
@@ -97,6 +98,7 @@ class _Evidence:
         self.support, self.against = np.zeros((2, len(self.styles), len(graph.length)))
         if not len(graph.length):
             return
+        self.foreign = np.zeros_like(self.support)
         self.inked = graph.mean_along(self.body)
         if lines := [i for i in range(len(self.styles)) if i not in marked]:
             self._weigh_dashes(lines, markers)
@@ -111,12 +113,14 @@ class _Evidence:
         ridge = ridge_points(np.maximum(self.body, ruled), spacing)
         points = np.vstack([markers.centres, ridge[:: len(ridge) // MAX_NODES + 1]])
         gap = max(max(style.dashes[1::2], default=0) for style in self.styles)
-        pairs = [near_pairs(points, max(3 * spacing, gap + 2 * spacing, 1.3 * self.marker_px))]
+        pairs = [near_pairs(points, max(3 * spacing, gap + 2 * spacing, 1.3 * self.marker_px), 26)]
+        # On an upright line, the next point that lies further right may be far away.
+        pairs.append(near_pairs(points, 1.2 * spacing, 12, stretch=12))
         beside = cv2.dilate(canvas.hidden.view(np.uint8), square(3 * spacing))
         far = [(np.flatnonzero(sample(beside, *points.T)), 24)]
         far += [(np.flatnonzero(belief > 0.25), 6) for belief in markers.belief.T]
         pairs += [ids[near_pairs(points[ids], 0.3 * canvas.size, most)] for ids, most in far]
-        return InkGraph(points, np.vstack(pairs), 9 * self.scale)
+        return InkGraph(points, np.vstack(pairs), 9 * max(self.scale, self.marker_px / 9))
 
     def _weigh_dashes(self, lines: list[int], markers: Markers) -> None:
         graph, patterns = self.graph, [self.styles[i].dashes for i in lines]
@@ -144,6 +148,13 @@ class _Evidence:
         share = np.minimum(graph.length / (1.5 * self.marker_px), 1) / 2
         ends = belief[:, graph.tail] + belief[:, graph.head]
         self.support[marked] = MARKER_GAIN * self.scale * share * ends
+        discs = np.zeros((len(marked), *self.ink.shape), np.float32)
+        for k, i in np.argwhere(markers.belief > 0.6).tolist():
+            centre = np.rint(markers.centres[k]).astype(int).tolist()
+            cv2.circle(discs[i], centre, self.marker_px // 2, 1, cv2.FILLED)
+        crossed = np.zeros_like(self.support)
+        crossed[marked] = [graph.mean_along(disc) * graph.length / self.marker_px for disc in discs]
+        self.foreign += 0.3 * MARKER_GAIN * self.scale * (crossed.sum(axis=0) - crossed)
         blank = graph.mean_along(np.clip(1 - cv2.dilate(self.cover, square(3)) / 0.4, 0, 1))
         for i, own in zip(marked, ends, strict=True):
             price = 1.2 if self.styles[i].width else 0.5 - 0.22 * own
@@ -153,10 +164,27 @@ class _Evidence:
         """Return each edge's gain. Ink that other paths explain is worth less."""
         graph = self.graph
         gain = self.support[style] * self.unclaimed(same) - self.against[style]
-        gain += 0.15 * graph.step[:, 0] * np.minimum(3 * self.inked, 1) - 0.07 * graph.length
+        gain += 0.15 * graph.step[:, 0] * np.minimum(3 * self.inked, 1) - 0.03 * graph.length
         if others is not None:
-            gain += 0.4 * graph.length * np.minimum(1.5 * self.inked, 1) * self.unclaimed(others)
+            left = self.unclaimed(others)
+            worth = 0.15 * left + 0.5 * self.shares[style] * (
+                0.4 * self.unclaimed(same) + 0.6 * left
+            )
+            gain += graph.length * np.minimum(1.5 * self.inked, 1) * worth
         return gain
+
+    @cached_property
+    def shares(self) -> Floats:
+        """(styles, edges): how far an edge belongs to each style, by the best paths through it.
+
+        This carries what markers say along the bare line between them.
+        """
+        gains = [
+            self.gain(style, [], None) - self.foreign[style] for style in range(len(self.styles))
+        ]
+        regrets = np.array([self.graph.regrets(gain) for gain in gains])
+        odds = np.exp((regrets.min(axis=0) - regrets) / (10 * self.scale))
+        return odds / odds.sum(axis=0)
 
     def unclaimed(self, paths: list[Ints]) -> Floats:
         """Return the share of each edge that lies clear of some paths."""
@@ -164,7 +192,7 @@ class _Evidence:
             return np.ones(len(self.graph.length))
         clear = np.ones_like(self.ink)
         lines = [np.rint(self.graph.line(path)).astype(np.int32) for path in paths]
-        cv2.polylines(clear, lines, False, 0, round(max(self.width + 2, self.marker_px)))
+        cv2.polylines(clear, lines, False, 0, round(max(self.width, self.marker_px) + 2))
         return self.graph.mean_along(clear)
 
 

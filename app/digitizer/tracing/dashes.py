@@ -42,8 +42,14 @@ def match_dashes(
             )
             core = template**3 / (template**3).sum(axis=1, keepdims=True)
             missing[i] = np.minimum(missing[i], (core @ blank.T).min(axis=0))
-    odds = np.exp((_NO_MATCH - misfit) / 0.015)
-    return odds / (1 + odds.sum(axis=0)), missing
+    # A window that slants off a solid line looks dashed, so each point goes by its best one.
+    at_points = np.ones((len(patterns), len(graph.points)))
+    for least, each in zip(at_points, misfit, strict=True):
+        np.minimum.at(least, graph.tail, each)
+        np.minimum.at(least, graph.head, each)
+    odds = np.exp((_NO_MATCH - at_points) / 0.015)
+    belief = odds / (1 + odds.sum(axis=0))
+    return np.minimum(belief[:, graph.tail], belief[:, graph.head]), missing
 
 
 def _phases(pattern: tuple[float, ...], along: Floats) -> Pixels:

@@ -13,7 +13,6 @@ from app.arrays import Floats, Ints
 from app.digitizer.page.prepare import Pixels
 
 MAX_NODES = 5000
-MAX_EDGES_OF_A_NODE = 28
 
 
 def ridge_points(ink: Pixels, spacing: float) -> Floats:
@@ -29,17 +28,19 @@ def ridge_points(ink: Pixels, spacing: float) -> Floats:
     shift = (after - before)[across] / np.maximum(2 * bend[across], 1e-6)
     points = np.column_stack([columns, rows]).astype(float)
     points[across[::-1]] += shift
-    points = points[np.abs(shift) <= 0.5]
+    points = points[np.abs(shift) < 0.55]
     points = points[np.argsort(np.square(points % spacing - spacing / 2).sum(axis=1))]
     return points[np.unique((points // spacing) @ (1, 1e5), return_index=True)[1]]
 
 
-def near_pairs(points: Floats, reach: float, most: int = MAX_EDGES_OF_A_NODE) -> Ints:
-    """Return (n, 2) the indices of each point and its `most` nearest within reach."""
+def near_pairs(points: Floats, reach: float, most: int, stretch: float = 1.0) -> Ints:
+    """Return (n, 2) the indices of each point and its `most` nearest within reach.
+
+    The reach is `stretch` times as long upwards and downwards.
+    """
     if len(points) < 2:
         return np.empty((0, 2), int)
-    # Upright lines give few points that lie further right, so they get a longer reach.
-    squeezed = (points * (1, 0.75)).astype(np.float32)
+    squeezed = (points / (1, stretch)).astype(np.float32)
     apart, other = cv2.batchDistance(squeezed, squeezed, cv2.CV_32F, K=min(most + 1, len(points)))
     one, rank = np.nonzero(apart < reach)
     return np.column_stack([one, other[one, rank]])

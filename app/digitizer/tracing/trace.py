@@ -93,8 +93,11 @@ def trace_curves(canvas: Canvas, listed: list[Floats]) -> Tracing:
 def trace_through(line: Floats, ink: Pixels, width: float, hue: Floats, strength: float) -> Trace:
     """Return the smooth curve through some points, from left to right. Full `ink` is 1."""
     points = _spline(line)
-    stroke = Stroke(points, float(arc_lengths(points)[-1]), width, strength, (True, True))
-    trace = _as_trace(Chain((stroke,)), hue, ink.shape[1])
+    strokes = tuple(
+        Stroke(part, 1.5 * len(part), width, strength, (False, False))
+        for part in np.array_split(points, len(points) // 30 + 1)
+    )
+    trace = _as_trace(Chain(strokes), hue, ink.shape[1])
     near = cv2.dilate(ink, square(7))
     inked = sample(near, np.arange(len(trace.y), dtype=float), np.nan_to_num(trace.y)) > 0.3
     inked[trace.columns[[0, -1]].astype(int)] = True
