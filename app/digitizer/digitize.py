@@ -92,9 +92,8 @@ def _read_panel(
     canvas = make_canvas(page, panel, plot_text.hidden)
     if canvas.lines_per_column > MAX_LINES_PER_COLUMN:
         return [], [reasons.TOO_CROWDED()]
-    inside = [entry for entry in plot_text.entries if panel.frame.holds(entry.box)]
     listed = plot_text.entries_for(panel)
-    found, selection = find_curves(canvas, listed, len(panel.ys))
+    found, selection = find_curves(canvas, listed, panel.ys)
     if hints.colour:
         wanted = page.as_printed(np.array(list(bytes.fromhex(hints.colour[1:])), float))
         found = [each for each in found if colour_gap(each.trace, wanted, canvas) < 1.2]
@@ -117,14 +116,18 @@ def _read_panel(
     if any(axis.kind != "other" for axis in axes.values()):
         warnings += panel.x.warnings
         for one in thermal:
-            warnings += [*one.axis.warnings, *one.warnings, *check_trace(one, thermal, canvas)]
+            warnings += [
+                *one.axis.warnings,
+                *one.warnings,
+                *check_trace(one, thermal, panel, canvas),
+            ]
         warnings += check_together(thermal, [] if hints.colour else [*axes.values()], canvas)
         if not hints.colour:
             lines = [*selection.leftovers, *(guide.chain for guide in selection.guides)]
             warnings += check_pixels(lines, traces, canvas)
             warnings += [
                 *check_ink(selection.leftovers, traces, canvas),
-                *check_legend(inside, entries, selection.guides, canvas),
+                *check_legend(plot_text.promised_in(panel), entries, selection.guides, canvas),
             ]
     curves = [
         replace(

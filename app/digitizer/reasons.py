@@ -7,7 +7,7 @@ NO_THERMAL_CURVE = Message(
     "no_thermal_curve", "No TG or DTG curve was found. If there is one, give its kind or colour."
 )
 TOO_CROWDED = Message("too_crowded", "The plot is too crowded or speckled to trace.")
-INSET = Message("inset", "The plot has an inset, which may hide or mimic a curve.")
+INSET = Message("inset", "{curve} passes an inset, which may hide or mimic it.")
 UNPAIRED_SCALE = Message(
     "unpaired_scale", "A row of tick labels belongs to no panel that was read. Give a region."
 )
@@ -88,4 +88,7 @@ IMPOSSIBLE_LOSS = Message(
 AMBIGUOUS_COURSE = Message(
     "ambiguous_course",
     "{curve} meets others, and its markers or dashes do not show how it goes on.",
+)
+DOUBLES_BACK = Message(
+    "doubles_back", "{curve} doubles back near {x:.3g}, where it has more than one value."
 )

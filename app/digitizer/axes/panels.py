@@ -15,6 +15,7 @@ from app.digitizer.axes.calibrate import (
     tick_places,
     title_of,
 )
+from app.digitizer.axes.insets import find_insets, is_inside
 from app.digitizer.axes.scales import Scale, candidates, find_scales, parse_number
 from app.digitizer.page.prepare import SMALLEST_SIDE_PX, Box, Page, Pixels, around, stretches
 from app.digitizer.page.words import MAX_MARKS, Components
@@ -48,7 +49,11 @@ def find_panels(marks: Components, hints: Hints) -> tuple[list[Panel], list[Noti
     rows = find_scales(marks, upright=False) or _unread(marks, False, hints.x_axis)
     scales = rows and (find_scales(marks, upright=True) or _unread(marks, True, hints.y_axis))
     scales = [scale for scale in scales if not _is_legend(marks.page, scale, scales)]
-    pairs = _pair(marks.page, rows, scales)
+    corners = [(r, c) for r in rows for c in scales if _is_beside(r, _YScale(c, 1))]
+    inner = [s for s in rows + scales if any(is_inside(s, *corner) for corner in corners)]
+    pairs = _pair(marks.page, *([s for s in each if s in inner] for each in (rows, scales)))
+    rows, scales = ([s for s in each if s not in inner] for each in (rows, scales))
+    pairs += _pair(marks.page, rows, scales)
     panels: list[Panel] = []
     for row, columns in sorted(pairs, key=lambda p: -p[0].box.width * p[1][0].scale.box.height):
         frame = _frame(marks.page, row, columns, rows, scales)
@@ -61,13 +66,12 @@ def find_panels(marks: Components, hints: Hints) -> tuple[list[Panel], list[Noti
         x = _x_axis(marks, row, frame, hints)
         ys = [_y_axis(marks, c, frame, x, _y_hints(hints, i)) for i, c in enumerate(columns)]
         labels = (word.box for s in (row, *(c.scale for c in columns)) for word in s.words)
-        panels.append(Panel(frame, x, _distinct(ys, frame), row.size, tuple(labels)))
+        insets = tuple(find_insets(marks, frame, row.size))
+        panels.append(Panel(frame, x, _distinct(ys, frame), row.size, tuple(labels), insets))
     if not panels and hints.x_axis and hints.y_axis:
         return _unlabelled(marks.page, hints), []
     panels = sorted(panels, key=lambda p: (round(p.frame.y / panels[0].frame.height * 2), p.frame))
     warnings = []
-    if any(panel.insets for panel in panels):
-        warnings.append(reasons.INSET())
     if panels and any(
         not any(panel.frame.grown(reach * scale.size).holds(scale.box) for panel in panels)
         for reach, lines in ((8, rows), (12, scales))

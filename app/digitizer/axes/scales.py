@@ -15,7 +15,7 @@ MAX_CANDIDATES = 14
 _LOOKALIKES = str.maketrans("OoIl|−–—·", "00111---.", " ")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scale:
     """Tick labels along one axis, in the order of their pixels."""
 

@@ -29,13 +29,23 @@ _MASS = re.compile(
 _TEMPERATURE = re.compile(r"temp|^t\b|温度")
 
 
+_HEATING_RATE = rf"(?<![\d.,])(\d+(?:[.,]\d+)?) ?(?:°?k|{_DEGREES_C}) ?(?:/ ?min|[·. ]?min ?\^?-1)"
+
+
+def _without_rate(title: str) -> str:
+    """The "at 10 °C/min" in a title is a condition of the run, and not the axis's unit."""
+    return re.sub(
+        rf"(?:heating rate\D{{0,4}})?{_HEATING_RATE}", "", _plain(title).replace("° ", "°")
+    )
+
+
 def _plain(title: str) -> str:
     return re.sub("[−–—]", "-", title.lower()).replace("_", " ")
 
 
 def x_unit_of(title: str) -> str | None:
     """Return the unit of temperature or time that ends a title."""
-    text = _plain(title).rstrip(" )]}.")
+    text = _without_rate(title).rstrip(" ()[]}.,@").removesuffix(" at").rstrip(" )]}.")
     if re.search(r"^1(?:000)? ?/", text):
         return None
     for unit, pattern in _PER_UNITS:
@@ -46,7 +56,7 @@ def x_unit_of(title: str) -> str | None:
 
 def kind_of(title: str) -> str | None:
     """Return what a y title shows: TG, DTG, other, or None if it is not understood."""
-    text = _plain(title)
+    text = _without_rate(title)
     if _OTHER.search(text) and not re.search("dtg", text):
         return "other"
     if _RATE.search(text) or (_per_unit(text) and not _TEMPERATURE.search(text)):
@@ -63,7 +73,7 @@ def is_conversion(title: str) -> bool:
 
 def y_unit_of(title: str, kind: str | None, x_unit: str | None) -> str | None:
     """Return the unit in a y title, if it is one that the kind of curve can have."""
-    text = _plain(title)
+    text = _without_rate(title)
     if kind == "other":
         return x_unit_of(title) if _TEMPERATURE.search(text) else None
     masses = (("%", "%|percent"), ("mg", r"\bmg"), ("ug", r"\b[μu]g"), ("g", r"[(\[/] ?g\b"))
@@ -80,13 +90,16 @@ def y_unit_of(title: str, kind: str | None, x_unit: str | None) -> str | None:
 
 
 def _per_unit(text: str) -> str | None:
-    text = text.replace("° ", "°")
-    for unit, pattern in _PER_UNITS:
+    """None if a title names two. The flow of gas in "DTG (%/s), 50 mL/min" is not one."""
+    text = re.sub(r"\d ?(?:ml|cm3|l) ?(?:/ ?min|[·. ]?min ?\^?-1)", "", text)
+    units = [
+        unit
+        for unit, pattern in _PER_UNITS
         if re.search(
             rf"(?:/|per) ?\(?(?:{pattern})(?![a-z])|(?:(?<![a-z])|(?<=g))(?:{pattern}) ?\^?-1", text
-        ):
-            return unit
-    return None
+        )
+    ]
+    return units[0] if len(units) == 1 else None
 
 
 def multiplier_of(text: str) -> tuple[float, float] | None:
@@ -108,10 +121,7 @@ def power_in(title: str) -> int | None:
 
 def heating_rate_in(label: str) -> float | None:
     """Return the rate in °C/min in a legend label such as "10 K/min"."""
-    match = re.search(
-        rf"(?<![\d.,])(\d+(?:[.,]\d+)?) ?(?:k|{_DEGREES_C}) ?(?:/ ?min|[·. ]?min ?\^?-1)",
-        _plain(label).replace("° ", "°"),
-    )
+    match = re.search(_HEATING_RATE, _plain(label).replace("° ", "°"))
     return float(match[1].replace(",", ".")) if match else None
 
 

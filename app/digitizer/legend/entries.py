@@ -132,7 +132,7 @@ def find_swatch(marks: Components, word: Word, size: float) -> list[int]:
             continue
         level = not found or abs(at.y - marks.box(found[0]).y) <= 1 + 0.12 * size
         shaped = is_line(marks, mark, size) or is_marker(marks, mark)
-        if edge - at.right > (1.2 if found else 2.8) * size or not (level and shaped):
+        if edge - at.right > (1.2 if found else 4.2) * size or not (level and shaped):
             break
         found.append(int(mark))
         edge = at.left
@@ -140,5 +140,9 @@ def find_swatch(marks: Components, word: Word, size: float) -> list[int]:
         return []
     whole = around([marks.box(mark) for mark in found])
     if any(is_line(marks, mark, size) for mark in found):
-        return found if 1.1 * size < whole.width < 7.5 * size else []
+        return (
+            found
+            if 1.1 * size < whole.width < 7.5 * size and box.left - whole.right < 2.8 * size
+            else []
+        )
     return found if len(found) == 1 and box.left - whole.right > 0.45 * size else []

@@ -77,6 +77,12 @@ class PlotText:
     outside: list[LegendEntry]
     """The entries that stand in no panel."""
 
+    def promised_in(self, panel: Panel) -> list[LegendEntry]:
+        """Return the entries that should have a curve in a panel."""
+        own = [entry for entry in self.entries if panel.frame.holds(entry.box)]
+        near = panel.frame.grown(6 * panel.letter_px)
+        return own or [entry for entry in self.outside if near.holds(entry.box)]
+
     def entries_for(self, panel: Panel) -> list[LegendEntry]:
         """Return a panel's own legend; else the one outside the panels; else another panel's."""
         own = [entry for entry in self.entries if panel.frame.holds(entry.box)]
@@ -86,6 +92,8 @@ class PlotText:
 def find_plot_text(marks: Components, panels: list[Panel]) -> PlotText:
     """Find the legend entries, and all the text that covers the panels."""
     size = panels[0].letter_px
+    if touched := [line for panel in panels if (line := _touched_top(marks, panel))]:
+        marks = Components(marks.page, touched)
     erased = np.zeros(marks.count, bool)
     for label in (label for panel in panels for label in panel.labels):
         erased[marks.within(label)] = True
@@ -130,6 +138,19 @@ def find_plot_text(marks: Components, panels: list[Panel]) -> PlotText:
             hidden[inset.area] = True
     outside = [e for e in entries if not any(panel.frame.holds(e.box) for panel in panels)]
     return PlotText(entries, hidden, outside)
+
+
+def _touched_top(marks: Components, panel: Panel) -> Box | None:
+    """The frame's top line, if letters stand on it and so have become part of it."""
+    frame, reach = panel.frame, round(0.5 * panel.letter_px)
+    strip = frame._replace(top=max(frame.top - reach, 0), bottom=frame.top + reach)
+    labels = marks.labels[strip.area]
+    rows = np.flatnonzero((labels > 0).mean(axis=1) > 0.9)
+    if not len(rows) or rows[0] == 0:
+        return None
+    line = np.bincount(labels[rows[0]]).argmax()
+    top, bottom = (strip.top + rows[[0, -1]]).tolist()
+    return frame._replace(top=top - 1, bottom=bottom + 2) if (labels[0] == line).any() else None
 
 
 def _hide_boxes(

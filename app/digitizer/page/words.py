@@ -1,5 +1,6 @@
 """Finds the marks on a page that may be letters, and groups them into words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -30,10 +31,12 @@ class Word:
 class Components:
     """The connected patches of ink. Mark 0 is the paper."""
 
-    def __init__(self, page: Page) -> None:
-        self.page = page
-        nearby = cv2.dilate(page.ink, square(5))
-        dark = (page.ink > 48) & (page.ink > cv2.multiply(nearby, 0.42))
+    def __init__(self, page: Page, erased: Sequence[Box] = ()) -> None:
+        self.page, self._ink = page, page.ink.copy()
+        for box in erased:
+            self._ink[box.area] = 0
+        nearby = cv2.dilate(self._ink, square(5))
+        dark = (self._ink > 48) & (self._ink > cv2.multiply(nearby, 0.42))
         self.count, labels, stats, _ = cv2.connectedComponentsWithStats(dark.view(np.uint8))
         self.labels: Pixels = labels
         self.boxes: Pixels = np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]])
@@ -56,7 +59,7 @@ class Components:
     def read(self, box: Box, turns: int = 0) -> OcrText:
         """Return the text in a box, which is recognised only once."""
         if (box, turns) not in self._readings:
-            self._readings[box, turns] = read_line(self.page.ink, box, turns)
+            self._readings[box, turns] = read_line(self._ink, box, turns)
         return self._readings[box, turns]
 
     def within(self, box: Box) -> Ints:

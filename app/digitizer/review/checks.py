@@ -8,6 +8,7 @@ import numpy as np
 from app.arrays import Floats
 from app.digitizer import reasons
 from app.digitizer.axes.calibrate import Axis
+from app.digitizer.axes.panels import Panel
 from app.digitizer.curves.assign import PlottedCurve, colour_gap, is_step_like
 from app.digitizer.curves.uncross import may_be_swapped
 from app.digitizer.legend.entries import LegendEntry
@@ -20,7 +21,7 @@ from app.notices import Notice
 
 
 def check_trace(
-    series: PlottedCurve, every: list[PlottedCurve], canvas: Canvas
+    series: PlottedCurve, every: list[PlottedCurve], panel: Panel, canvas: Canvas
 ) -> Iterator[Notice]:
     """Yield the signs that one curve was traced wrongly."""
     trace, height = series.trace, len(canvas.cover)
@@ -29,6 +30,12 @@ def check_trace(
     line = resampled(np.column_stack([trace.columns, trace.rows]), 1.0)
     blank = sample(canvas.clearance, *line.T) > 2
     longest = np.diff(stretches(blank)).max(initial=0)
+    if (fold := _fold(trace, canvas)) is not None:
+        yield reasons.DOUBLES_BACK(curve=series.name, x=panel.x.value(fold + panel.frame.left)[0])
+    on_page = (line + panel.frame[:2]).astype(int)
+    for inset in panel.insets:
+        if ((on_page >= inset[:2]) & (on_page < inset[2:])).all(axis=1).any():
+            yield reasons.INSET(curve=series.name)
     if series.ambiguous:
         yield reasons.AMBIGUOUS_COURSE(curve=series.name)
     scatter = series.by_style and series.entry and series.entry.has_marker
@@ -59,6 +66,29 @@ def check_trace(
         steep = stop - start > 0.06 * len(trace.y) and np.ptp(rows) > 0.2 * height
         if steep or _turns_unseen(trace, start, stop, canvas):
             yield reasons.HIDDEN_CHANGE(curve=series.name)
+
+
+def _fold(trace: Trace, canvas: Canvas) -> Floats | None:
+    """The column of an upright drop that stands for a line that in truth runs backwards."""
+    width, steps = trace.chain.width, np.nan_to_num(np.abs(np.diff(trace.y)))
+    for start, stop in stretches(steps > 3).tolist():
+        if steps[start:stop].max() < 0.03 * len(canvas.cover):
+            continue
+        way = 1 if trace.y[stop] > trace.y[start] else -1
+        course = [float(start)]
+        for row in range(round(trace.y[start]), round(trace.y[stop]), way):
+            runs = stretches(canvas.strength[row] > 0.5 * trace.chain.strength)
+            near = runs[
+                (runs[:, 0] < course[-1] + width + 2) & (runs[:, 1] > course[-1] - width - 1)
+            ]
+            if len(near) != 1 or (len(course) > 1 and np.ptp(near) > 4 * width + 4):
+                break
+            course.append(near.mean() - 0.5)
+        else:
+            back = np.maximum.accumulate(course) - course
+            if back.max() > max(4, 0.01 * len(trace.y)) and abs(course[-1] - stop) < 3 * width + 3:
+                return np.array([(start + stop) / 2])
+    return None
 
 
 def _carries_on(trace: Trace, line: Floats, way: int, canvas: Canvas) -> bool:

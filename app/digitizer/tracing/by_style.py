@@ -1,6 +1,6 @@
 """Traces curves of one colour by the markers or dashes that the legend gives each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
@@ -10,7 +10,7 @@ import numpy as np
 from app.arrays import Bools, Floats, Ints
 from app.digitizer.legend.entries import LegendEntry
 from app.digitizer.legend.styles import LineStyle, style_of
-from app.digitizer.page.prepare import square, stretches
+from app.digitizer.page.prepare import Pixels, square, stretches
 from app.digitizer.tracing.colours import angle_deg, direction
 from app.digitizer.tracing.dashes import match_dashes
 from app.digitizer.tracing.graph import MAX_NODES, InkGraph, near_pairs, ridge_points
@@ -82,7 +82,8 @@ def _group(entries: list[LegendEntry], canvas: Canvas) -> StyleGroup:
 class _Evidence:
     """What each edge through a hue's ink says for and against each style."""
 
-    def __init__(self, group: StyleGroup, canvas: Canvas) -> None:
+    def __init__(self, group: StyleGroup, canvas: Canvas, way: int) -> None:
+        self.way = way
         self.styles, self.scale = group.styles, canvas.size / _USUAL_SIZE_PX
         self.ink = (canvas.ink_of(group.hue) / group.strength).clip(0, 1).astype(np.float32)
         marked = [i for i, style in enumerate(self.styles) if style.marker is not None]
@@ -167,6 +168,7 @@ class _Evidence:
         gain += 0.15 * graph.step[:, 0] * np.minimum(3 * self.inked, 1) - 0.03 * graph.length
         if others is not None:
             left = self.unclaimed(others)
+            gain -= 0.5 * self.foreign[style] * left
             worth = 0.15 * left + 0.5 * self.shares[style] * (
                 0.4 * self.unclaimed(same) + 0.6 * left
             )
@@ -186,25 +188,39 @@ class _Evidence:
         odds = np.exp((regrets.min(axis=0) - regrets) / (10 * self.scale))
         return odds / odds.sum(axis=0)
 
+    def line(self, path: Ints) -> Floats:
+        """Return a path's points, without any run along what is left of the frame's sides."""
+        line = self.graph.line(path)
+        margin = np.minimum(line[:, 0], self.ink.shape[1] - line[:, 0]) < 3 + 3 * self.scale
+        inner = np.flatnonzero(~margin)
+        return line[max(inner[0] - 1, 0) : inner[-1] + 2] if len(inner) > 1 else line
+
     def unclaimed(self, paths: list[Ints]) -> Floats:
         """Return the share of each edge that lies clear of some paths."""
         if not paths:
             return np.ones(len(self.graph.length))
+        return self.graph.mean_along(self.clear_of(paths))
+
+    def clear_of(self, paths: list[Ints]) -> Pixels:
+        """Return an image that is 0 on the ink of some paths, and 1 elsewhere."""
         clear = np.ones_like(self.ink)
         lines = [np.rint(self.graph.line(path)).astype(np.int32) for path in paths]
         cv2.polylines(clear, lines, False, 0, round(max(self.width, self.marker_px) + 2))
-        return self.graph.mean_along(clear)
+        return clear
 
 
-def trace_styles(group: StyleGroup, canvas: Canvas, axes: int) -> list[StyledTrace]:
-    """Trace a curve for each style, or one on each of the y axes if the ink shows as many."""
-    evidence = _Evidence(group, canvas)
+def trace_styles(group: StyleGroup, canvas: Canvas, axes: int, way: int) -> list[StyledTrace]:
+    """Trace a curve for each style, or one on each of the y axes if the ink shows as many.
+
+    `way` is 1 if each style has a curve that only falls, -1 if one that only rises, and else 0.
+    """
+    evidence = _Evidence(group, canvas, way)
     if not len(evidence.graph.length):
         return []
     paths = _best_paths(evidence, [max(axes, len(entries)) for entries in group.entries])
     traces = {
         key: trace_through(
-            evidence.graph.line(path), evidence.body, evidence.width, group.hue, group.strength
+            evidence.line(path), evidence.body, evidence.width, group.hue, group.strength
         )
         for key, path in paths.items()
     }
@@ -212,10 +228,25 @@ def trace_styles(group: StyleGroup, canvas: Canvas, axes: int) -> list[StyledTra
     for one, other in combinations(paths, 2):
         if one[0] != other[0] and _may_swap((one, other), paths, traces, evidence):
             ambiguous |= {one, other}
+    for key, trace in traces.items():
+        rest = evidence.ink * evidence.clear_of([paths[other] for other in paths if other != key])
+        traces[key] = _on_ink(trace, evidence.body, rest)
     band_px = max(1.5 * evidence.marker_px, 2 * evidence.width) + 4 + 2 * evidence.scale
     return [
         StyledTrace(traces[key], group.entries[key[0]], band_px, key in ambiguous) for key in paths
     ]
+
+
+def _on_ink(trace: Trace, body: Pixels, free: Pixels) -> Trace:
+    """A smooth path cuts through a line's noise. Put it back on the ink that no other claims."""
+    columns, rows = trace.columns, trace.rows
+    offsets = np.arange(-round(0.03 * len(free)), round(0.03 * len(free)) + 1)
+    strip = sample(free, columns[:, None], rows[:, None] + offsets) > 0.5
+    off = (sample(body, columns, rows) < 0.3) & strip.any(axis=1) & (np.abs(np.gradient(rows)) < 2)
+    nearest = offsets[np.where(strip, np.abs(offsets), np.inf).argmin(axis=1)]
+    y = trace.y.copy()
+    y[np.isfinite(y)] += off * (nearest + np.sign(nearest) * trace.chain.width / 2)
+    return replace(trace, y=y)
 
 
 _Key = tuple[int, int]
@@ -229,7 +260,7 @@ def _best_paths(evidence: _Evidence, counts: list[int]) -> dict[_Key, Ints]:
     for style, count in enumerate(counts):
         for key in ((style, copy) for copy in range(count)):
             same = [path for (other, _), path in paths.items() if other == style]
-            path = graph.best_path(evidence.gain(style, same, None))
+            path = graph.best_path(evidence.gain(style, same, None) - _reversal(key, evidence))
             own = (evidence.support[style] * evidence.unclaimed(same))[path].sum()
             wide = graph.step[path, 0].sum() > 0.3 * evidence.ink.shape[1]
             if own > (120 if same else 20) * evidence.scale and (wide or not same):
@@ -240,10 +271,15 @@ def _best_paths(evidence: _Evidence, counts: list[int]) -> dict[_Key, Ints]:
     return paths
 
 
+def _reversal(key: _Key, evidence: _Evidence) -> Floats | float:
+    """The cost of going against the way of a TG curve, which tells it from its style's DTG."""
+    return 0.0 if key[1] else 2 * np.maximum(-evidence.way * evidence.graph.step[:, 1] - 1, 0)
+
+
 def _gain_among(key: _Key, paths: dict[_Key, Ints], evidence: _Evidence) -> Floats:
     others = {other: path for other, path in paths.items() if other != key}
     same = [path for other, path in others.items() if other[0] == key[0]]
-    return evidence.gain(key[0], same, list(others.values()))
+    return evidence.gain(key[0], same, list(others.values())) - _reversal(key, evidence)
 
 
 def _has_rival(key: _Key, paths: dict[_Key, Ints], trace: Trace, evidence: _Evidence) -> bool:

@@ -28,7 +28,8 @@ def ridge_points(ink: Pixels, spacing: float) -> Floats:
     shift = (after - before)[across] / np.maximum(2 * bend[across], 1e-6)
     points = np.column_stack([columns, rows]).astype(float)
     points[across[::-1]] += shift
-    points = points[np.abs(shift) < 0.55]
+    steepest = np.abs(after - before).max(axis=0) / 2
+    points = points[(np.abs(shift) < 0.55) & (bend[across] > 0.02) & (steepest < bend[across])]
     points = points[np.argsort(np.square(points % spacing - spacing / 2).sum(axis=1))]
     return points[np.unique((points // spacing) @ (1, 1e5), return_index=True)[1]]
 

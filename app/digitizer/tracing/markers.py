@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from app.arrays import Floats
 from app.digitizer.legend.styles import silhouette
@@ -27,40 +28,45 @@ def find_markers(ink: Pixels, templates: list[Pixels]) -> Markers:
     if not templates:
         return Markers(np.empty((0, 2)), np.empty((0, 0)))
     radius = max(max(template.shape) for template in templates) // 2 + 2
-    soft = np.pad(cv2.GaussianBlur(ink, (0, 0), _BLUR_PX), radius)
+    # Thin lines count for less around a marker and in its hollow, since any curve may pass there.
+    bold = cv2.morphologyEx(ink, cv2.MORPH_OPEN, square(3))
+    views = [np.pad(cv2.GaussianBlur(v, (0, 0), _BLUR_PX), radius) for v in (ink, (ink + bold) / 2)]
     shapes = np.array([[_placed(t, radius, shift) for shift in _SHIFTS] for t in templates])
-    marks, weights = shapes[:, :, 0], shapes[:, :, 1]
-    energy = (weights * marks**2).sum(axis=(2, 3))
+    marks, weights = shapes[:, :, 0], shapes[:, :, 1:].transpose(2, 0, 1, 3, 4)
+    energy = (weights * marks**2).sum(axis=(0, 3, 4))
     centred = len(_SHIFTS) // 2
     fit = np.zeros_like(ink)
-    for mark, weight, full in zip(
-        marks[:, centred], weights[:, centred], energy[:, centred], strict=True
-    ):
-        gained = 2 * cv2.filter2D(soft, -1, weight * mark) - cv2.filter2D(soft**2, -1, weight)
-        fit = np.maximum(fit, gained[radius:-radius, radius:-radius] / full)
-    rows, columns = np.nonzero((fit > 0.3) & (fit >= cv2.dilate(fit, square(max(3, radius / 2)))))
+    for i, mark in enumerate(marks[:, centred]):
+        gained = sum(
+            2 * cv2.filter2D(view, -1, weight * mark) - cv2.filter2D(view**2, -1, weight)
+            for view, weight in zip(views, weights[:, i, centred], strict=True)
+        )
+        fit = np.maximum(
+            fit, np.asarray(gained)[radius:-radius, radius:-radius] / energy[i, centred]
+        )
+    rows, columns = np.nonzero((fit > 0.4) & (fit >= cv2.dilate(fit, square(max(3, radius / 2)))))
     best = np.argsort(-fit[rows, columns])[:MAX_MARKERS]
     rows, columns = rows[best], columns[best]
-    side = 2 * radius + 1
-    windows = np.lib.stride_tricks.sliding_window_view(soft, (side, side))
-    patches = windows[rows, columns].reshape(-1, side * side)
-    misfits = (
-        patches**2 @ weights.reshape(-1, side * side).T
-        - 2 * patches @ (weights * marks).reshape(-1, side * side).T
-    ).reshape(-1, *energy.shape) + energy
+    misfits = np.tile(energy, (len(rows), 1, 1))
+    for view, weight in zip(views, weights, strict=True):
+        patches = sliding_window_view(view, marks.shape[2:])[rows, columns]
+        misfits += np.tensordot(patches**2, weight, ((1, 2), (2, 3)))
+        misfits -= 2 * np.tensordot(patches, weight * marks, ((1, 2), (2, 3)))
     misfit = misfits.min(axis=2)
     each, winner = np.arange(len(rows)), misfit.argmin(axis=1)
     least, full = misfit[each, winner], energy[winner, centred]
     # The worse even the best template fits, the less its lead over the others means.
-    odds = np.exp((least[:, None] - misfit) / (0.15 * least + 0.004 * full)[:, None])
+    odds = np.exp(
+        (least[:, None] - misfit) / (0.1 * least + 3 * least**2 / full + 0.004 * full)[:, None]
+    )
     quality = np.clip(1.25 - 2.5 * least / full, 0, 1)
     centres = np.column_stack([columns, rows]) + _SHIFTS[misfits[each, winner].argmin(axis=1)]
     belief = odds / odds.sum(axis=1, keepdims=True) * quality[:, None]
     return Markers(centres[quality > 0], belief[quality > 0])
 
 
-def _placed(template: Pixels, radius: int, shift: Floats) -> tuple[Pixels, Pixels]:
-    """A template in the middle of a window, and how much a misfit counts in each pixel.
+def _placed(template: Pixels, radius: int, shift: Floats) -> tuple[Pixels, ...]:
+    """A template in the middle of a window, with the weights of a misfit on it and off it.
 
     Other curves may add ink around a marker or in its hollow, but seldom take any away.
     """
@@ -72,5 +78,6 @@ def _placed(template: Pixels, radius: int, shift: Floats) -> tuple[Pixels, Pixel
     )
     disc = np.hypot(*(np.indices((side, side)) - radius)) < radius
     near = cv2.dilate(body, square(3))
-    weight = np.maximum(np.maximum(0.12 * disc, 0.45 * near), np.maximum(0.6 * body, mark))
-    return cv2.GaussianBlur(mark, (0, 0), 0.8 * _BLUR_PX), weight.astype(np.float32)
+    off = np.maximum(np.maximum(0.12 * disc, 0.5 * near), 0.8 * body)
+    on = (mark / mark.max() * 1.5).clip(max=1)
+    return cv2.GaussianBlur(mark, (0, 0), _BLUR_PX), on, (off * (1 - on)).astype(np.float32)

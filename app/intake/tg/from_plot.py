@@ -86,7 +86,7 @@ def runs_from_plot(
         label = next(filter(None, labels), None)
         findings = _Findings(["Read from a picture."])
         try:
-            stated = _stated_rate(heating_rate_c_min, label)
+            stated = _stated_rate(heating_rate_c_min, [label or "", *(c.y_title for c in curves)])
             programme = _programme(curves[0], digitized.curves)
             ramp, mass_mg = _ramp(curves, programme, stated, start_temperature_c, findings)
         except RefusedError as error:
@@ -123,12 +123,13 @@ def _look_alike(one: Curve, other: Curve) -> bool:
     return names[0] == names[1] if all(names) else one.colour == other.colour
 
 
-def _stated_rate(given: float | None, label: str | None) -> float | None:
-    in_legend = heating_rate_in(label or "")
+def _stated_rate(given: float | None, texts: list[str]) -> float | None:
+    label = next(filter(heating_rate_in, texts), "")
+    in_legend = heating_rate_in(label)
     if given is not None and in_legend and not rates_agree(given, in_legend):
         raise RefusedError(
-            f'The legend says "{label}", but the heating rate was given as {given:g} °C/min. '
-            "Leave the rate out to use the legend's."
+            f'The plot says "{label}", but the heating rate was given as {given:g} °C/min. '
+            "Leave the rate out to use the plot's."
         )
     rate = in_legend if given is None else given
     if rate is not None and not HEATING_RATES_C_MIN[0] < rate < HEATING_RATES_C_MIN[1]:

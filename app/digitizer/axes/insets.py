@@ -1,0 +1,63 @@
+"""Keeps the small plot inside a panel apart from the panel's own axes and curves."""
+
+import cv2
+import numpy as np
+
+from app.digitizer.axes.scales import Scale, parse_number
+from app.digitizer.page.prepare import Box, around
+from app.digitizer.page.words import Components
+
+_LEAST_SHARE = 0.12
+"""Of the panel's width and height."""
+
+
+def is_inside(scale: Scale, row: Scale, column: Scale) -> bool:
+    """Tell whether a short scale stands in the area that a row and a column of labels span."""
+    top, bottom = column.places[[0, -1]] + np.array([-0.7, 0.7]) * column.step
+    left = max(column.box.right + row.size, row.places[0] - row.step)
+    along = column if scale.upright else row
+    return bool(
+        left < scale.box.x < row.places[-1]
+        and top < scale.box.y < min(bottom, row.box.top)
+        and np.ptp(scale.places) < 0.65 * np.ptp(along.places)
+    )
+
+
+def find_insets(marks: Components, frame: Box, size: float) -> list[Box]:
+    """Return the areas, labels included, of the pairs of numbered axis lines inside a frame."""
+    inner = frame.grown(-max(4, 0.4 * size))
+    dark = (marks.page.ink[inner.area] > 70).view(np.uint8)
+    if not dark.size:
+        return []
+    level, upright = (
+        cv2.morphologyEx(dark, cv2.MORPH_OPEN, np.ones(shape, np.uint8))
+        for shape in (
+            (1, round(_LEAST_SHARE * frame.width) | 1),
+            (round(_LEAST_SHARE * frame.height) | 1, 1),
+        )
+    )
+    insets = []
+    for x, y, width, height, _ in cv2.connectedComponentsWithStats(level | upright)[2][1:].tolist():
+        area = Box(x, y, x + width, y + height).area
+        columns = np.flatnonzero(upright[area].mean(axis=0) > 0.85)
+        rows = np.flatnonzero(level[area].mean(axis=1) > 0.75)
+        large = min(width / frame.width, height / frame.height) > _LEAST_SHARE
+        if large and len(columns) and len(rows) and width * height < 0.45 * dark.size:
+            left, top = inner.left + x, inner.top + y
+            box = Box(left, top, left + width, top + height)
+            if len(labels := _labels(marks, box, inner, size)) >= 3:
+                insets.append(around([box, *labels]).grown(3))
+    return insets
+
+
+def _labels(marks: Components, box: Box, frame: Box, size: float) -> list[Box]:
+    """The numbers that stand just outside a box."""
+    reach = box.grown(1.3 * size)
+    near = [
+        word.box
+        for word in marks.words
+        if frame.holds(word.box) and not box.holds(word.box) and word.size < 1.3 * size
+        if word.box.left < reach.right and word.box.right > reach.left
+        if word.box.top < reach.bottom and word.box.bottom > reach.top
+    ]
+    return [label for label in near[:20] if parse_number(marks.read(label).text) is not None]
