@@ -132,7 +132,7 @@ def _read_panel(
     curves = [
         replace(
             _curve(page, panel, s.axis, s.trace.columns, s.trace.rows),
-            label=s.entry.label if s.entry else None,
+            label=(s.entry.label or None) if s.entry else None,
             colour=_hex(page.as_printed(canvas.paper - s.trace.contrast)),
         )
         for s in series

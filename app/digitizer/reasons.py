@@ -92,3 +92,6 @@ AMBIGUOUS_COURSE = Message(
 DOUBLES_BACK = Message(
     "doubles_back", "{curve} doubles back near {x:.3g}, where it has more than one value."
 )
+UNREADABLE_LABEL = Message(
+    "unreadable_label", "A label in the legend cannot be read. Name each curve's sample yourself."
+)

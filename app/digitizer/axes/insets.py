@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from app.digitizer.axes.scales import Scale, parse_number
-from app.digitizer.page.prepare import Box, around
+from app.digitizer.page.prepare import Box
 from app.digitizer.page.words import Components
 
 _LEAST_SHARE = 0.12
@@ -24,7 +24,7 @@ def is_inside(scale: Scale, row: Scale, column: Scale) -> bool:
 
 
 def find_insets(marks: Components, frame: Box, size: float) -> list[Box]:
-    """Return the areas, labels included, of the pairs of numbered axis lines inside a frame."""
+    """Return the area of each pair of numbered axis lines inside a frame, and of its labels."""
     inner = frame.grown(-max(4, 0.4 * size))
     dark = (marks.page.ink[inner.area] > 70).view(np.uint8)
     if not dark.size:
@@ -46,7 +46,7 @@ def find_insets(marks: Components, frame: Box, size: float) -> list[Box]:
             left, top = inner.left + x, inner.top + y
             box = Box(left, top, left + width, top + height)
             if len(labels := _labels(marks, box, inner, size)) >= 3:
-                insets.append(around([box, *labels]).grown(3))
+                insets += [box.grown(0.4 * size), *(label.grown(2) for label in labels)]
     return insets
 
 

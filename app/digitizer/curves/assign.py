@@ -27,7 +27,7 @@ class PlottedCurve:
 
     @property
     def name(self) -> str:
-        return f'The curve "{self.entry.label}"' if self.entry else "A curve"
+        return f'The curve "{self.entry.label}"' if self.entry and self.entry.label else "A curve"
 
 
 def is_step_like(rows: Floats) -> bool:

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from app.arrays import Floats
 from app.digitizer.page.prepare import stretches
-from app.digitizer.tracing.ink import Canvas, sample
+from app.digitizer.tracing.ink import FAINT, Canvas, sample
 from app.digitizer.tracing.trace import Trace
 
 
@@ -125,7 +125,11 @@ def _onward(trace: Trace, end: int, way: int, others: list[Trace], canvas: Canva
     for row in canvas.rules:
         if (away := abs(row - trace.y[end]) - trace.chain.width) < slack - 0.5:
             level = np.full(len(trace.y), np.nan)
-            level[seen[0] : seen[-1] + 1] = row
+            # A curve that lies along the line leaves a trace of its colour beside it.
+            beside = canvas.strength[max(round(row) - 2, 0) : round(row) + 3].max(axis=0) > FAINT
+            runs = [run for run in stretches(beside).tolist() if run[0] <= end < run[1]]
+            first, last = runs[0] if runs else (end, end)
+            level[min(seen[0], first) : max(seen[-1] + 1, last)] = row
             options.append((away - 1, level, row))
     if not options:
         return np.full(len(trace.y), np.nan)

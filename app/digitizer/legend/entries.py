@@ -45,7 +45,7 @@ def is_plausible(
     if re.fullmatch(r"\d+[.,]\d+ ?(?:%|mg|°C)?", entry.label):
         return _is_listed(entry, entries, size)  # A result, after its minus or equals sign.
     if np.abs(marks.colour(entry.text) - entry.colour).max() > 70:
-        return entry.label not in "1I" or len(entries) < 2 or _is_listed(entry, entries, size)
+        return entry.label not in ("1", "I") or len(entries) < 2 or _is_listed(entry, entries, size)
     is_line = entry.swatch.width > 1.6 * entry.swatch.height
     plain = is_line and len(entry.label) > (1 if np.ptp(entry.colour) < 50 else 4)
     return plain or _is_listed(entry, entries, size)
@@ -54,7 +54,9 @@ def is_plausible(
 def _is_listed(entry: LegendEntry, entries: list[LegendEntry], size: float) -> bool:
     for other in (other for other in entries if other is not entry):
         across, down = abs(other.swatch.x - entry.swatch.x), abs(other.swatch.y - entry.swatch.y)
-        unlike = np.ptp(other.colour - entry.colour) > 20
+        unlike = (
+            np.ptp(other.colour - entry.colour) > 20 or min(len(entry.label), len(other.label)) > 3
+        )
         if (across < size / 3 and down < 4 * size) or (down < size / 3 and unlike):
             return True
     return False

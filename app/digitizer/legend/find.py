@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 
@@ -119,11 +119,15 @@ def find_plot_text(marks: Components, panels: list[Panel]) -> PlotText:
         if swatch or not _is_plainly_text(marks, phrase):
             budget -= 1
             text = _text_of(marks, phrase, bool(swatch)) if budget >= 0 else None
-            if text is None or (len(text) < 3 and phrase.size < (0.55 if swatch else 0.7) * size):
+            if budget >= 0 and _is_unreadable(marks, phrase, swatch, text):
+                text = ""
+            elif text is None or (len(text) < 3 and phrase.size < (0.55 if swatch else 0.7) * size):
                 continue
             if swatch:
                 line = around([marks.box(mark) for mark in swatch])
                 entries.append(make_entry(marks, text, phrase.box, line))
+        if not swatch and len(phrase.marks) < 3 and _share_a_colour(entries):
+            continue  # Among curves of one colour, dashes and markers pass for letters.
         texts.append(phrase.box)
         erased[[*phrase.marks, *swatch, *marks.within(phrase.box.grown(1))]] = True
     entries = [entry for entry in entries if is_plausible(entry, entries, marks, size)]
@@ -138,6 +142,21 @@ def find_plot_text(marks: Components, panels: list[Panel]) -> PlotText:
             hidden[inset.area] = True
     outside = [e for e in entries if not any(panel.frame.holds(e.box) for panel in panels)]
     return PlotText(entries, hidden, outside)
+
+
+def _share_a_colour(entries: list[LegendEntry]) -> bool:
+    return any(np.ptp(one.colour - other.colour) < 20 for one, other in combinations(entries, 2))
+
+
+def _is_unreadable(marks: Components, word: Word, swatch: list[int], text: str | None) -> bool:
+    """Whether a line's label is in a script that the recogniser lacks, such as Cyrillic."""
+    letters = sum(marks.box(mark).height > 0.5 * word.size for mark in word.marks)
+    return (
+        any(is_line(marks, mark, word.size) for mark in swatch)
+        and _is_plainly_text(marks, word)
+        and len(text or "") < 0.7 * letters
+        and (text or "").isascii()
+    )
 
 
 def _touched_top(marks: Components, panel: Panel) -> Box | None:

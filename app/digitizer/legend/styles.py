@@ -35,8 +35,11 @@ class LineStyle:
         return bool(alike and misfit < 0.004 * np.square(two).sum())
 
 
-def style_of(swatch: Pixels) -> LineStyle:
-    """Return the style in the ink of a swatch, which has a blank margin."""
+def style_of(swatch: Pixels, longest_px: int) -> LineStyle:
+    """Return the style in the ink of a swatch, which has a blank margin.
+
+    `longest_px` is the width of the legend's longest swatch. A shorter line is one long dash.
+    """
     inked = swatch > 0.4 * swatch.max()
     columns = np.flatnonzero(inked.any(axis=0))
     heights = (len(inked) - inked[::-1].argmax(axis=0) - inked.argmax(axis=0)) * inked.any(axis=0)
@@ -45,7 +48,9 @@ def style_of(swatch: Pixels) -> LineStyle:
     thin = np.percentile(heights[columns], 30)
     width = float(np.percentile(swatch.sum(axis=0)[columns][heights[columns] <= thin + 1], 70))
     if heights.max() < max(thin + 3, 1.7 * thin):
-        return LineStyle(width, _dashes(swatch.sum(axis=0)))
+        length, short = float(len(columns)), longest_px - swatch.shape[1]
+        one_dash = (length, max(short, 0.28 * length)) if short > 2 + width else ()
+        return LineStyle(width, _dashes(swatch.sum(axis=0)) or one_dash)
     middle = int(heights.argmax())
     near = np.flatnonzero(
         (heights > thin) & (np.abs(np.arange(len(heights)) - middle) <= heights.max())

@@ -34,8 +34,12 @@ def check_trace(
         yield reasons.DOUBLES_BACK(curve=series.name, x=panel.x.value(fold + panel.frame.left)[0])
     on_page = (line + panel.frame[:2]).astype(int)
     for inset in panel.insets:
-        if ((on_page >= inset[:2]) & (on_page < inset[2:])).all(axis=1).any():
+        if ((on_page >= inset[:2]) & (on_page < inset[2:])).all(
+            axis=1
+        ).sum() > 2 * canvas.dash_gap_px:
             yield reasons.INSET(curve=series.name)
+    if series.entry and not series.entry.label:
+        yield reasons.UNREADABLE_LABEL()
     if series.ambiguous:
         yield reasons.AMBIGUOUS_COURSE(curve=series.name)
     scatter = series.by_style and series.entry and series.entry.has_marker
@@ -205,5 +209,5 @@ def check_together(
                 yield reasons.POSSIBLE_SWAP()
             if (one.entry is None) != (other.entry is None):
                 yield reasons.CURVE_WITHOUT_ENTRY()
-            elif one.entry and other.entry and one.entry.label == other.entry.label:
+            elif one.entry and other.entry and one.entry.label == other.entry.label != "":
                 yield reasons.SHARED_ENTRY(label=one.entry.label)

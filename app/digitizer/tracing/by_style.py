@@ -68,9 +68,10 @@ def _group(entries: list[LegendEntry], canvas: Canvas) -> StyleGroup:
     swatches = [strength_of(canvas.contrast_of(entry.pixels)) for entry in entries]
     strength = float(np.median([swatch.max() for swatch in swatches]))
     hue = direction(np.sum([canvas.contrast_of(entry.colour) for entry in entries], axis=0))
+    longest_px = max(swatch.shape[1] for swatch in swatches)
     group = StyleGroup(hue, strength, [], [])
     for entry, swatch in zip(entries, swatches, strict=True):
-        style = style_of((swatch / strength).clip(max=1).astype(np.float32))
+        style = style_of((swatch / strength).clip(max=1).astype(np.float32), longest_px)
         if alike := [i for i, other in enumerate(group.styles) if style.is_like(other)]:
             group.entries[alike[0]].append(entry)
         else:
@@ -90,7 +91,13 @@ class _Evidence:
         templates = [style.marker for style in self.styles if style.marker is not None]
         self.marker_px = max((max(template.shape) - 2 for template in templates), default=0)
         self.width = max(1.0, *(style.width for style in self.styles))
+        for row in np.rint(canvas.rules).astype(int) if templates else ():
+            # Level parts of several curves may together have passed for a line across the plot.
+            if 0.015 < row / len(self.ink) < 0.985:
+                band = slice(max(row - self.marker_px, 0), row + self.marker_px)
+                self.ink[band] = (canvas.unerased[band] @ group.hue / group.strength).clip(0, 1)
         markers = find_markers(self.ink, templates)
+        self.markers, self.marked = markers, marked
         self.body = np.maximum(self.ink, without_holes(self.ink > 0.4, self.marker_px + 1))
         # Under a legend, a removed line or another colour, a curve may run unseen.
         unseen = canvas.cover & (cv2.dilate(self.ink, square(3)) < 0.1)
@@ -146,9 +153,11 @@ class _Evidence:
         belief = np.zeros((len(marked), len(graph.points)))
         belief[:, : len(markers.centres)] = markers.belief.T
         # Markers that overlap each count for less than one that stands alone.
-        share = np.minimum(graph.length / (1.5 * self.marker_px), 1) / 2
+        worth = np.zeros(len(graph.points))
+        worth[: len(markers.room)] = np.minimum(2 * markers.room, MARKER_GAIN * self.scale)
+        gains = belief * worth / 2
         ends = belief[:, graph.tail] + belief[:, graph.head]
-        self.support[marked] = MARKER_GAIN * self.scale * share * ends
+        self.support[marked] = gains[:, graph.tail] + gains[:, graph.head]
         discs = np.zeros((len(marked), *self.ink.shape), np.float32)
         for k, i in np.argwhere(markers.belief > 0.6).tolist():
             centre = np.rint(markers.centres[k]).astype(int).tolist()
@@ -169,7 +178,7 @@ class _Evidence:
         if others is not None:
             left = self.unclaimed(others)
             gain -= 0.5 * self.foreign[style] * left
-            worth = 0.15 * left + 0.5 * self.shares[style] * (
+            worth = 0.3 * left + 0.5 * self.shares[style] * (
                 0.4 * self.unclaimed(same) + 0.6 * left
             )
             gain += graph.length * np.minimum(1.5 * self.inked, 1) * worth
@@ -225,6 +234,7 @@ def trace_styles(group: StyleGroup, canvas: Canvas, axes: int, way: int) -> list
         for key, path in paths.items()
     }
     ambiguous = {key for key in paths if _has_rival(key, paths, traces[key], evidence)}
+    ambiguous |= {key for key in paths if _misses_markers(key[0], traces, evidence)}
     for one, other in combinations(paths, 2):
         if one[0] != other[0] and _may_swap((one, other), paths, traces, evidence):
             ambiguous |= {one, other}
@@ -295,6 +305,19 @@ def _has_rival(key: _Key, paths: dict[_Key, Ints], trace: Trace, evidence: _Evid
     for left, right in graph.points[[graph.tail[close][apart], graph.head[close][apart]], 0].T:
         columns[max(round(left), 0) : round(right)] = True
     return bool(columns.sum() > 0.025 * len(trace.columns))
+
+
+def _misses_markers(style: int, traces: dict[_Key, Trace], evidence: _Evidence) -> bool:
+    """Whether plain markers of a style lie far from its curves."""
+    if style not in evidence.marked:
+        return False
+    centres = evidence.markers.centres[
+        evidence.markers.belief[:, evidence.marked.index(style)] > 0.8
+    ]
+    if not len(centres):
+        return False
+    away = np.min([t.distances(centres) for key, t in traces.items() if key[0] == style], axis=0)
+    return bool((away > _TOLERANCE * len(evidence.ink)).sum() > 1 + 0.03 * len(centres))
 
 
 def _may_swap(

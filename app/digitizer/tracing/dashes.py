@@ -7,10 +7,10 @@ from app.arrays import Floats
 from app.digitizer.page.prepare import Pixels
 from app.digitizer.tracing.graph import InkGraph, interpolated
 
-_SAMPLES = 36
-_BENDS = (0.0, -0.05, 0.05, -0.14, 0.14)
+_SAMPLES = 44
+_BENDS = (0.0, -0.04, 0.04, -0.1, 0.1, -0.22, 0.22)
 """How far the ends of a window curl aside, as a share of its length."""
-_NO_MATCH = 0.085
+_NO_MATCH = 0.1
 """The mean square misfit at which a pattern is as likely wrong as right."""
 
 
@@ -22,8 +22,9 @@ def match_dashes(
     The first is how surely the line at an edge has that pattern. The second is the share of the
     pattern's ink that is missing there, which rules it out even under other lines.
     """
-    window = float(np.clip(1.15 * max(map(sum, patterns)), 18, 70))
+    window = float(np.clip(1.6 * max(map(sum, patterns)), 20, 90))
     along = np.linspace(-0.5, 0.5, _SAMPLES, dtype=np.float32)
+    taper = np.cos(0.9 * np.pi * along) / np.cos(0.9 * np.pi * along).sum()
     heading = (graph.step / graph.length[:, None] @ (1, 1j)).astype(np.complex64)[:, None]
     middle = (graph.middle @ (1, 1j)).astype(np.complex64)[:, None]
     templates = [_phases(pattern, window * along) for pattern in patterns]
@@ -34,13 +35,14 @@ def match_dashes(
         profile = interpolated(ink, xy)
         profile /= np.maximum(profile.max(axis=1, keepdims=True), 0.6)
         blank = np.clip(1 - interpolated(cover, xy) / 0.45, 0, 1)
-        power = np.square(profile).sum(axis=1)
+        power = np.square(profile) @ taper
         for i, template in enumerate(templates):
-            apart = np.square(template).sum(axis=1)[:, None] - 2 * template @ profile.T
-            misfit[i] = np.minimum(
-                misfit[i], (apart.min(axis=0) + power) / _SAMPLES + 0.05 * abs(bend)
-            )
-            core = template**3 / (template**3).sum(axis=1, keepdims=True)
+            apart = (np.square(template) @ taper)[:, None] - 2 * (template * taper) @ profile.T
+            # A gap is easier to imagine than to see, so a solid line wins a tie.
+            prior = 0.05 * abs(bend) + 0.015 * bool(patterns[i])
+            misfit[i] = np.minimum(misfit[i], apart.min(axis=0) + power + prior)
+            core = template**3 * taper**2
+            core /= core.sum(axis=1, keepdims=True)
             missing[i] = np.minimum(missing[i], (core @ blank.T).min(axis=0))
     # A window that slants off a solid line looks dashed, so each point goes by its best one.
     at_points = np.ones((len(patterns), len(graph.points)))

@@ -21,12 +21,14 @@ class Markers:
     """(n, 2)."""
     belief: Floats
     """(n, templates): from 0 to 1, how surely each is a marker of each template."""
+    room: Floats
+    """(n,): the distance to the nearest other."""
 
 
 def find_markers(ink: Pixels, templates: list[Pixels]) -> Markers:
     """Return the places that look like one of the templates. Full ink is 1."""
     if not templates:
-        return Markers(np.empty((0, 2)), np.empty((0, 0)))
+        return Markers(np.empty((0, 2)), np.empty((0, 0)), np.empty(0))
     radius = max(max(template.shape) for template in templates) // 2 + 2
     # Thin lines count for less around a marker and in its hollow, since any curve may pass there.
     bold = cv2.morphologyEx(ink, cv2.MORPH_OPEN, square(3))
@@ -62,7 +64,10 @@ def find_markers(ink: Pixels, templates: list[Pixels]) -> Markers:
     quality = np.clip(1.25 - 2.5 * least / full, 0, 1)
     centres = np.column_stack([columns, rows]) + _SHIFTS[misfits[each, winner].argmin(axis=1)]
     belief = odds / odds.sum(axis=1, keepdims=True) * quality[:, None]
-    return Markers(centres[quality > 0], belief[quality > 0])
+    apart = np.hypot(*(centres[:, None] - centres).T)
+    kept = (quality > 0) & ~np.tril(apart < 2.5, -1).any(axis=1)
+    np.fill_diagonal(apart, np.inf)
+    return Markers(centres[kept], belief[kept], apart[kept][:, kept].min(axis=1, initial=np.inf))
 
 
 def _placed(template: Pixels, radius: int, shift: Floats) -> tuple[Pixels, ...]:
