@@ -10,7 +10,8 @@ from app.cli.output import Format, FormatOption, print_json, print_rows, say
 from app.digitizer.result import Digitized, Hints
 from app.errors import RefusedError
 from app.files import read_limited
-from app.intake.size_limits import check_file_size
+from app.intake.formats.sniff import is_pdf
+from app.intake.size_limits import check_file_size, check_page_count
 
 
 class PlotMethod(StrEnum):
@@ -111,7 +112,8 @@ def _kind(text: str | None) -> str | None:
 
 def digitize(
     image: Annotated[
-        Path, typer.Argument(exists=True, dir_okay=False, help="A PNG, JPEG, TIFF, WebP or BMP.")
+        Path,
+        typer.Argument(exists=True, dir_okay=False, help="A PNG, JPEG, TIFF, WebP, BMP or PDF."),
     ],
     fmt: FormatOption = Format.table,
     overlay: Annotated[
@@ -120,6 +122,9 @@ def digitize(
     method: Annotated[
         PlotMethod, typer.Option(help="paper: the baseline of grayscale, threshold and scaling.")
     ] = PlotMethod.auto,
+    figure: Annotated[
+        int | None, typer.Option(min=1, help="Read only this one of a PDF's TG figures, from 1.")
+    ] = None,
     x_axis: XAxisOption = None,
     y_axis: YAxisOption = None,
     y2_axis: Y2AxisOption = None,
@@ -142,7 +147,14 @@ def digitize(
     try:
         data = read_limited(image)
         check_file_size(data)
-        digitized = read_plot(data, hints, method.value)
+        if is_pdf(data):
+            figures = _figures(data, figure, just_one=bool(overlay or hints != Hints()))
+            digitized = Digitized.of_pages(
+                [(page, read_plot(png, hints, method.value)) for page, png in figures]
+            )
+            data = figures[0][1]
+        else:
+            digitized = read_plot(data, hints, method.value)
     except RefusedError as error:
         raise RefusedError(*(notice.at(image.name) for notice in error.notices)) from None
     if overlay:
@@ -155,6 +167,18 @@ def digitize(
     print_digitized(digitized, fmt)
 
 
+def _figures(pdf: bytes, chosen: int | None, *, just_one: bool) -> list[tuple[int, bytes]]:
+    from app.digitizer.page.pdf import plot_pictures
+
+    figures = plot_pictures(pdf, check_page_count)
+    if not figures:
+        raise RefusedError("No page shows a TG or DTG plot. If one does, save it as a picture.")
+    if (chosen or 0) > len(figures) or (just_one and not chosen and len(figures) > 1):
+        listed = ", ".join(f"{i} (page {page})" for i, (page, _) in enumerate(figures, 1))
+        raise RefusedError(f"Choose one of its TG figures with --figure: {listed}.")
+    return [figures[chosen - 1]] if chosen else figures
+
+
 def print_digitized(digitized: Digitized, fmt: Format) -> None:
     """Print everything as JSON, a row a point as CSV, or a row a curve as a table."""
     if fmt is Format.json:
@@ -163,6 +187,7 @@ def print_digitized(digitized: Digitized, fmt: Format) -> None:
     rows: list[dict[str, Any]] = []
     for number, curve in enumerate(digitized.curves, 1):
         about = {"curve": number, "label": curve.label, "kind": curve.kind}
+        about |= {"page": curve.page} if curve.page else {}
         units = {"x_unit": curve.x_unit, "y_unit": curve.y_unit}
         if fmt is Format.csv:
             rows += [

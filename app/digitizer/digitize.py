@@ -28,6 +28,7 @@ from app.digitizer.review.checks import (
     check_together,
     check_trace,
 )
+from app.digitizer.review.mend import mended
 from app.digitizer.review.physics import check_physics
 from app.digitizer.tracing.ink import make_canvas
 from app.errors import RefusedError
@@ -39,7 +40,8 @@ MAX_LINES_PER_COLUMN = 30
 def digitize(data: bytes, hints: Hints | None = None, method: Method = "auto") -> Digitized:
     """Read every curve in a picture, with any reasons why a person should look at it."""
     hints = hints or Hints()
-    marks, panels, warnings = _find_plot(prepare(decode(data), hints.region), hints)
+    image = decode(data)
+    marks, panels, warnings = _find_plot(prepare(image, hints.region), hints)
     if method == "paper":
         curves = [_by_threshold(marks.page, panel, i) for i, panel in enumerate(panels)]
         warnings.append(reasons.PAPER_METHOD())
@@ -50,6 +52,9 @@ def digitize(data: bytes, hints: Hints | None = None, method: Method = "auto") -
             found, notices = _read_panel(marks.page, panel, plot_text, hints)
             curves += [replace(curve, panel=number) for curve in found]
             warnings += [n.at(f"Panel {number + 1}") if len(panels) > 1 else n for n in notices]
+    for mend in hints.mends:
+        curves = mended(curves, mend, marks.page, image.size)
+        warnings.append(reasons.MENDED(number=len(curves) if mend.is_new else mend.curve))
     if not any(curve.kind != "other" for curve in curves):
         warnings.append(reasons.NO_THERMAL_CURVE())
     warnings += check_physics(curves)

@@ -95,3 +95,6 @@ DOUBLES_BACK = Message(
 UNREADABLE_LABEL = Message(
     "unreadable_label", "A label in the legend cannot be read. Name each curve's sample yourself."
 )
+MENDED = Message(
+    "mended", "Curve {number} was drawn by hand. What is said of its tracing no longer holds."
+)

@@ -92,7 +92,7 @@ def trace_curves(canvas: Canvas, listed: list[Floats]) -> Tracing:
 
 def trace_through(line: Floats, ink: Pixels, width: float, hue: Floats, strength: float) -> Trace:
     """Return the smooth curve through some points, from left to right. Full `ink` is 1."""
-    points = _spline(line)
+    points = spline(line)
     strokes = tuple(
         Stroke(part, 1.5 * len(part), width, strength, (False, False))
         for part in np.array_split(points, len(points) // 30 + 1)
@@ -104,8 +104,8 @@ def trace_through(line: Floats, ink: Pixels, width: float, hue: Floats, strength
     return replace(trace, seen=trace.seen & inked)
 
 
-def _spline(points: Floats) -> Floats:
-    """A cubic Hermite spline in chord length, with a point about every 1.5 pixels."""
+def spline(points: Floats) -> Floats:
+    """Return a cubic Hermite spline in chord length, with a point about every 1.5 pixels."""
     arc = arc_lengths(points)
     slopes = np.gradient(points, arc, axis=0)
     at = np.linspace(0, arc[-1], int(arc[-1] / 1.5) + 2)
