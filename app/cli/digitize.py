@@ -61,6 +61,7 @@ def hints_from(
     y2_unit: str | None = None,
 ) -> Hints:
     """Return hints from the text of the options above."""
+    x_unit, y_unit, y2_unit = (u and u.replace("°", "deg") for u in (x_unit, y_unit, y2_unit))
     return Hints(
         _span("--x-axis", x_axis),
         _span("--y-axis", y_axis),
@@ -69,7 +70,9 @@ def hints_from(
         _region(region),
         _kind(kind),
         _kind(y2_kind),
-        *(unit and unit.replace("°", "deg") for unit in (x_unit, y_unit, y2_unit)),
+        x_unit,
+        y_unit,
+        y2_unit,
     )
 
 

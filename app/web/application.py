@@ -20,6 +20,7 @@ from app.web.pages import (
     downloads,
     entry,
     material,
+    mend_curve,
     models,
     pictures,
     plant,
@@ -32,7 +33,8 @@ from app.web.rendering import STATIC
 from app.web.state import Site
 
 _PAGES = (
-    plant, material, what_if, entry, upload, samples, pictures, models, accuracy, downloads,
+    plant, material, what_if, entry, upload, samples, pictures, mend_curve, models, accuracy,
+    downloads,
     account, settings_page,
 )  # fmt: skip
 _ASSETS = {path.name: path for path in STATIC.iterdir()}

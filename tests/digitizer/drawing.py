@@ -47,6 +47,20 @@ def two_fuels():
     return png(axes)
 
 
+@cache
+def crossing_fuels():
+    """Two black curves that run together and part, with the clicks that follow the second."""
+    axes = frame()
+    first = mass_pct(100, 20, 8) + mass_pct(600, 50, 15) - 100
+    second = mass_pct(200, 20, 8) + mass_pct(680, 30, 15) - 100
+    axes.plot(CELSIUS, first, "k", CELSIUS, second, "k")
+    data = png(axes)
+    at = np.array([32, 170, 230, 420, 640, 700, 798])
+    to_figure = axes.transData + axes.figure.transFigure.inverted()
+    shares = to_figure.transform(np.column_stack([at, np.interp(at, CELSIUS, second)]))
+    return data, second, tuple((float(x), float(1 - y)) for x, y in shares)
+
+
 def error_pct(curve, y, x=CELSIUS):
     """The mean error, in % of the true curve's range."""
     return 100 * np.abs(np.interp(x, curve.x, curve.y) - y).mean() / np.ptp(y)

@@ -52,14 +52,14 @@ def test_curves_of_one_look_that_run_together_need_review():
     assert "may have been swapped" in warnings(axes)
 
 
-def test_an_inset_is_left_out_and_needs_review():
+def test_an_inset_that_no_curve_passes_is_left_out_with_no_review():
     axes = frame()
     axes.plot(CELSIUS, mass_pct())
     inset = axes.inset_axes((0.62, 0.5, 0.34, 0.42))
     inset.plot(CELSIUS, -rate_pct_min())
     digitized = digitize(png(axes))
     (main,) = digitized.curves
-    assert "inset" in digitized.reasons[0] and error_pct(main, mass_pct()) < 0.3
+    assert not digitized.needs_review and error_pct(main, mass_pct()) < 0.3
 
 
 def test_a_title_that_is_not_understood_is_settled_by_a_unit():

@@ -7,6 +7,12 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from app.intake.tables.options import TableOptions
+from app.services.recording.files import FileOptions, import_file
+from app.services.recording.intent import Intent
+from app.services.recording.tables import Upload
+from app.store.log import Author
+from tests.digitizer.drawing import crossing_fuels
 from tests.support.browser import launch_chromium
 from tests.support.needs import require
 from tests.support.plant import series
@@ -158,3 +164,37 @@ def test_a_chart_shows_a_name_as_typed_and_a_page_says_when_it_loses_contact(bro
             expect(page.locator(".legendtext").nth(2)).to_have_text(f"Measured: {name}")
             assert page.evaluate("document.documentElement.scrollWidth") <= 768
         expect(page.get_by_role("alert")).to_contain_text("may be out of date")
+
+
+def test_a_tech_mends_a_curve_by_clicking_and_the_mended_curve_is_what_counts(page_of, stocked):
+    data, _, clicks = crossing_fuels()
+    import_file(
+        stocked.database,
+        Upload("two.png", data),
+        FileOptions(TableOptions()),
+        Intent(Author("lab")),
+    )
+    stocked.run(["digitize"])
+    page = page_of("lab")
+    page.goto("/lab/pictures/1")
+    page.get_by_role("link", name="Mend a curve").click()
+    page.get_by_label("Curve", exact=True).select_option("1")
+    picture = page.locator("#clickable img")
+    box = picture.bounding_box()
+    for x, y in ((0.3, 0.7), *clicks, (0.3, 0.7)):
+        picture.click(position={"x": x * box["width"], "y": y * box["height"]})
+    expect(page.locator("#clickable span")).to_have_count(len(clicks))
+    page.get_by_role("button", name="Add a missed curve").click()
+    expect(page.get_by_role("option")).to_have_count(4)
+    page.get_by_role("button", name="Undo the last mend").click()
+    expect(page.get_by_role("option")).to_have_count(3)
+    page.get_by_label("Curve", exact=True).select_option("1")
+    page.get_by_label("Points").fill(" ".join(f"{x},{y}" for x, y in clicks))
+    page.get_by_role("button", name="Redraw it").click()
+    page.get_by_role("link", name="Back to the picture").click()
+    page.get_by_label("Sample of curve 1").fill("coal 9")
+    page.get_by_label("Heating rate").fill("10")
+    page.get_by_role("button", name="Accept the curves").click()
+    expect(page.get_by_text("In use", exact=True)).to_be_visible()
+    stocked.run(["update"])
+    assert stocked.told("coal 9", "peak_c")["value"] == pytest.approx(200, abs=10)

@@ -37,7 +37,9 @@ def find_insets(marks: Components, frame: Box, size: float) -> list[Box]:
         )
     )
     insets = []
-    for x, y, width, height, _ in cv2.connectedComponentsWithStats(level | upright)[2][1:].tolist():
+    for x, y, width, height, _ in cv2.connectedComponentsWithStats(cv2.max(level, upright))[2][
+        1:
+    ].tolist():
         area = Box(x, y, x + width, y + height).area
         columns = np.flatnonzero(upright[area].mean(axis=0) > 0.85)
         rows = np.flatnonzero(level[area].mean(axis=1) > 0.75)

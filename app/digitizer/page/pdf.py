@@ -62,7 +62,7 @@ def _figure_boxes(grey: Pixels) -> list[Box]:
         )
         for thick, shape in (((3, 1), (1, length)), ((1, 3), (length, 1)))
     )
-    stats = cv2.connectedComponentsWithStats(cv2.dilate(level | upright, square(13)))[2]
+    stats = cv2.connectedComponentsWithStats(cv2.dilate(cv2.max(level, upright), square(13)))[2]
     figures: list[Box] = []
     for left, top, width, height, _ in stats[1:].tolist():
         box = Box(left, top, left + width, top + height)
@@ -84,10 +84,10 @@ def _with_labels(inked: Pixels, frame: Box) -> Box:
         wide = blanks[sizes >= 0.014 * _SURVEY_PX]
         return int((wide[0] if len(wide) else blanks[-1])[0]) + 6
 
-    across = inked[frame.top : frame.bottom].any(axis=0)
+    across: Pixels = inked[frame.top : frame.bottom].max(axis=0) > 0
     left = frame.left - margin(across[: frame.left][::-1])
     right = frame.right + margin(across[frame.right :])
-    down = inked[:, max(left, 0) : right].any(axis=1)
+    down: Pixels = inked[:, max(left, 0) : right].max(axis=1) > 0
     top, bottom = (
         frame.top - margin(down[: frame.top][::-1]),
         frame.bottom + margin(down[frame.bottom :]),

@@ -58,7 +58,7 @@ def review(visit: LabTech, number: Number) -> Response:
         if action == "reject":
             done = retract(visit.database, [f"picture:{number}"], visit.author(needs_reason=True))
             return visit.done("/lab/pictures", done)
-        hints = _typed_hints(visit)
+        hints = _typed_hints(visit).with_mends_of(shown.hints)
         # Nobody accepts curves that they have not seen.
         if action == "accept" and hints == shown.hints:
             author, about = visit.author(needs_reason=shown.state == "in use"), _about(visit, shown)
