@@ -3,10 +3,35 @@
 import re
 import unicodedata
 
-_KINDS = {
-    "reducing": r"r|red|redn|reduc\w*|reduz\w*|réduct\w*|弱?还原\w*",
-    "oxidizing": r"o|ox|oxi|oxid|oxidi[sz]\w*|oxidat\w*|oxid(?:ier|ant)\w*|oxyd\w*|氧化\w*",
-    "inert": r"inert\w*|neutral|惰性\w*",
+# For each kind: words that name it anywhere, and words that do only in a header or a cell.
+_KIND_WORDS = {
+    "reducing": (
+        "reducing reduzierend réductrice 还原 还原性 弱还原性",
+        "r red redn reduction reduced reductive réducteur",
+    ),
+    "oxidizing": (
+        "oxidizing oxidising oxidierend oxydante 氧化性 氧化气氛",
+        "o ox oxi oxid oxidation oxidative oxidant oxidized oxidised oxydant oxydierend 氧化",
+    ),
+    "inert": ("inert 惰性", "neutral"),
+}
+ATMOSPHERE_WORDS = {
+    word: kind for kind, words in _KIND_WORDS.items() for word in " ".join(words).split()
+} | {"air": "oxidizing", "n2": "inert"}
+"""Those that may stand in a header, in lower case."""
+
+
+def _pattern(words: str) -> str:
+    """A long word, or a Chinese one, may have any ending."""
+    return "|".join(w if w.isascii() and len(w) < 5 else rf"{w}\w*" for w in words.split())
+
+
+_KINDS = {kind: _pattern(" ".join(words)) for kind, words in _KIND_WORDS.items()}
+_IN_TITLES = {
+    kind: re.compile(
+        rf"(?<![a-z])(?:{_pattern(anywhere)})|^(?:{short.replace(' ', '|')})(?<=..)\.?$", re.M
+    )
+    for kind, (anywhere, short) in _KIND_WORDS.items()
 }
 _GASES = {
     "air": r"air|luft|\w*空气\w*",
@@ -23,8 +48,14 @@ _CARRIERS = {"N2", "Ar", "He"}
 _AIR_OXYGEN_PCT = (19.0, 22.0)
 
 
+def atmospheres_named(text: str) -> tuple[str, ...]:
+    """Return each atmosphere that a title or a note names. The text is in lower case."""
+    text = text.replace("inertinit", "")  # a maceral of coal
+    return tuple(kind for kind, pattern in _IN_TITLES.items() if pattern.search(text))
+
+
 def read_atmosphere(text: str) -> tuple[str, str] | None:
-    """(atmosphere, gas), or None for words that name neither or contradict each other.
+    """Return (atmosphere, gas), or None for words that name neither or contradict each other.
 
     The gas is "unknown" where only the kind is named. A mixture is written like "CO/CO2".
     """

@@ -10,9 +10,12 @@ import numpy as np
 
 from app.ash.composition import FE2O3_PER_FEO
 from app.intake import size_limits
+from app.intake.bases import RECIPE_BASES
 from app.intake.records import Fault, Table
+from app.intake.tables.headers.formulas import FLUORIDES, RESTATED, TOTAL_IRON
 from app.intake.tables.headers.parse import Meaning, read_header
-from app.intake.tables.headers.spellings import QUANTITIES, RECIPE_BASES, RESTATED, TOTAL_IRON
+from app.intake.tables.headers.spellings import QUANTITIES
+from app.intake.tables.headers.units import MOLE_PERCENT
 from app.intake.tables.rows.samples import read_yes_or_no
 from app.intake.tables.sheet import UnreadableError, read_name
 from app.intake.tables.values.cells import MARKS, read_cell, to_stored
@@ -110,6 +113,8 @@ def _meaning(key: str) -> Meaning | None:
     meaning = Meaning(key, clean=True) if key in QUANTITIES else read_header(key)
     if meaning and meaning.name == "Cl" and meaning.basis:
         return replace(meaning, name="chlorine_pct")
+    if meaning and (meaning.name in FLUORIDES or meaning.unit is MOLE_PERCENT):
+        return None  # these are converted only with the rest of a table's analysis
     texts = (*_WORDS, "sampled_at", "valid_from")
     return meaning if meaning and (meaning.quantity.dimension or meaning.name in texts) else None
 

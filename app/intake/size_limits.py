@@ -12,6 +12,8 @@ MAX_COLUMNS = 2_000
 MAX_CELLS = 10_000_000
 MAX_FAULTS = 100_000
 MAX_NAME_CHARACTERS = 200
+MAX_READING_MB = 1_500
+MAX_READING_S = 90
 
 
 def check_file_size(data: bytes) -> None:

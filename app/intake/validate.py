@@ -62,7 +62,7 @@ _POSSIBLE = {
     "price_per_t": (-1e9, 1e9),
 }
 PROXIMATE = ("moisture_pct", "ash_pct", "volatile_pct", "fixed_carbon_pct")
-_ULTIMATE = ("carbon_pct", "hydrogen_pct", "nitrogen_pct", "sulfur_pct", "oxygen_pct")
+ULTIMATE = ("carbon_pct", "hydrogen_pct", "nitrogen_pct", "sulfur_pct", "oxygen_pct")
 _HIGHEST_FUEL_TOTAL_PCT = 103.0
 _HIGHEST_ASH_TOTAL_PCT, _HIGHEST_USUAL_TOTAL_PCT, _LOWEST_USUAL_TOTAL_PCT = 110.0, 105.0, 25.0
 HIGHEST_TOTAL_OF_FRACTIONS = 1.1
@@ -76,6 +76,12 @@ _STIFF_PA_S, _HOT_C = 1e5, 1400.0
 _LEAST_SPREAD_C, _MOST_RISE_LOG10 = 5.0, 0.05
 # Room for thirds that are rounded to one decimal.
 _SHARES_TOLERANCE_PCT = 0.5
+
+# Far more than two labs differ by on one sample.
+_WIDEST_REPLICATES = {
+    **dict.fromkeys((*OXIDES, "ash_pct"), 10.0),
+    **dict.fromkeys(MELTING_POINTS, 200.0),
+}
 
 Reasons = Iterator[tuple[Bools, str]]
 
@@ -121,6 +127,24 @@ def suspicions(group: str, records: Columns) -> Objects:
     for rows, reason in reversed(list(reasons[group](records)) if len(found) else []):
         found[rows] = reason
     return found
+
+
+def far_from_replicates(name: str, values: Floats, replicate: Ints) -> Bools:
+    """Return the values that are too far from others of their number to be of the same sample."""
+    if name not in _WIDEST_REPLICATES or replicate.max(initial=0) + 1 >= len(replicate):
+        return np.zeros(len(values), bool)
+    own = pd.Series(values).groupby(replicate)
+    return (own.transform("max") - own.transform("min") > _WIDEST_REPLICATES[name]).to_numpy()
+
+
+def _unlike_replicates(records: Columns, names: tuple[str, ...], *conditions: str) -> Reasons:
+    replicate = _grouped(records, "sample", *conditions)
+    for name in names:
+        yield (
+            far_from_replicates(name, _numbers(records, name)[0], replicate),
+            f"Its replicates differ by over {_WIDEST_REPLICATES[name]:g} in {name}: they may be"
+            " different samples.",
+        )
 
 
 def _numbers(records: Columns, *names: str) -> Floats:
@@ -184,6 +208,7 @@ def _suspect_ash(records: Columns) -> Reasons:
         f"The oxides total under {_LOWEST_USUAL_TOTAL_PCT:g}%:"
         " they may be shares of the fuel, not of its ash.",
     )
+    yield from _unlike_replicates(records, OXIDES)
 
 
 def _fuel(records: Columns) -> Iterator[Violation]:
@@ -200,7 +225,7 @@ def _fuel(records: Columns) -> Iterator[Violation]:
     ash, gross, net = _numbers(records, "ash_pct", "hhv_mj_kg", "lhv_mj_kg")
     yield Violation((ash > 0) & (bases == "dry_ash_free"), "ash_pct", lambda _: ASH_IN_ASH_FREE())
     yield above_100("moisture, ash, volatiles and fixed carbon", PROXIMATE)
-    yield above_100("C, H, N, S and O", _ULTIMATE)
+    yield above_100("C, H, N, S and O", ULTIMATE)
     yield Violation(net > gross + 0.05, "lhv_mj_kg", lambda _: NET_ABOVE_GROSS())
 
 
@@ -209,6 +234,7 @@ def _suspect_fuel(records: Columns) -> Reasons:
     moisture, ash, volatile = _numbers(records, *PROXIMATE[:3]) > 0
     is_small = (total > 0) & (total <= 1.03) & (volatile | (ash & moisture))
     yield is_small, "The proximate values total 1% or less: they may be fractions."
+    yield from _unlike_replicates(records, ("ash_pct",), "moisture_basis")
 
 
 def _melting(records: Columns) -> Iterator[Violation]:
@@ -255,6 +281,7 @@ def _suspect_melting(records: Columns) -> Reasons:
     rows = (np.floor(points_c / 10) * 10 + 3 == points_c).all(axis=0)
     rows[rows] = (np.diff(np.sort(points_c[:, rows], axis=0), axis=0) > 0).sum(axis=0) >= 2
     yield rows, "The melting points are round ones plus 273: they may be in K."
+    yield from _unlike_replicates(records, MELTING_POINTS, "atmosphere")
 
 
 def _suspect_temperatures(temperature_c: Floats) -> Reasons:

@@ -101,7 +101,7 @@ def test_ambiguous_dates_are_reported_and_not_used():
     data = "sample,date,IT\nA,01/02/2026,1100"
     table = read(data)
     assert values(table, "samples") == [("A",)]
-    assert "--date-order" in table.notices[0]
+    assert "--date-order" in str(table.notices[0])
     assert values(read(data, date_order="mdy"), "samples") == [("A", day("2026-01-02"))]
 
 

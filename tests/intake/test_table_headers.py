@@ -134,11 +134,9 @@ def test_a_mistyped_header_stops_the_import_with_a_suggestion(header, suggestion
     ("table", "cause"),
     [
         ("sample,T,Viscosity\nA,1300,412", "unit is not stated"),
-        ("Composition (mol%)\nsample,SiO2,CaO\nA,60,40", "mol%"),
-        ("sample,SiO2,CaO\n,mol%,mol%\nA,60,40", "mol%"),
         ("sample,SiO2,CaO,Silica\nA,40,20,41", "both read as SiO2"),
         ("sample,viscosity_pa_s\nA,4", "need their temperatures"),
-        ("sample,Si,Al\nA,20,10", "not elements"),
+        ("sample,Si,Al,Ca\nA,52,26,10", "as oxides they would total 174%"),
     ],
 )
 def test_headers_that_leave_a_doubt_are_refused_with_the_cause(table, cause):

@@ -71,7 +71,7 @@ def test_sheets_join_on_the_sample_and_merged_cells_hold_for_each_row():
     table = read(workbook({"Curves": curves, "XRF": ash, "Notes": [["Hello"]]}, merged=["A2:A3"]))
     assert values(table, "viscosity") == [("A", 1300, 41), ("A", 1350, 20)]
     assert values(table, "samples") == [("A", "slag")]
-    assert 'sheet "Notes": not used' in table.notices[0]
+    assert 'sheet "Notes": not used' in str(table.notices[0])
 
 
 CURVES = [("A", 1300, 41), ("A", 1350, 20), ("B", 1300, 30)]
@@ -170,8 +170,6 @@ def test_a_fault_in_a_lims_report_names_the_row_of_its_result():
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (f"{PLAIN}\nsample,IT,FT\nA,1100,1200", "another table"),
-        ("sample,SiO2,,sample,IT\nA,48,,B,1100\nB,40,,A,1200", "another table"),
         ("sample,Analyte,Result\nA,SiO2,48,2\nA,CaO,12", "decimal comma"),
         ('sample,SiO2\n"A,48\nB,40', "never closed"),
         ("sample,SiO2\n", "no values"),

@@ -51,8 +51,8 @@ def test_kelvin_and_poise_sheet_gives_three_points_of_one_slag(sheet):
 def test_both_faults_of_a_sheet_are_named(sheet):
     table = attempt(sheet("typed_two_faults.csv"))
     assert [(fault.row, fault.header) for fault in table.faults] == [(3, "ft_c"), (4, "it_c")]
-    assert "below HT" in table.faults[0].problem
-    assert "letter O" in table.faults[1].problem
+    assert "below HT" in str(table.faults[0].problem)
+    assert "letter O" in str(table.faults[1].problem)
     assert table.groups["melting"]["sample"].tolist() == ["A"]
 
 

@@ -17,7 +17,7 @@ Cell = str | float
 
 Objects = NDArray[np.object_]
 DASHES = re.compile(r":?[-–—]+:?")
-_VALUE = re.compile(r"[<>≤≥＜＞+\-−.,\s]*\d")
+_VALUE = re.compile(r"(?:<\s?LO[DQ]\W*)?[<>≤≥＜＞+\-−.,\s]*\d")
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,12 @@ class Cells:
     def filled(self) -> Bools:
         return self.has_text | ~np.isnan(self.numbers)
 
+    def mixed(self) -> Objects:
+        """Return each cell as its number or its text."""
+        return np.where(np.isnan(self.numbers), self.texts, self.numbers)
+
     def as_text(self) -> Objects:
+        """Return each cell as text."""
         is_number = ~np.isnan(self.numbers)
         texts = self.texts.copy()
         texts[is_number] = [number_text(number) for number in self.numbers[is_number].tolist()]
@@ -101,6 +106,13 @@ class Grid:
     separator: str | None = None
     lengths: Ints | None = None
     """How many cells each row of a text file has."""
+    first_row: int = 0
+    """How many rows of the sheet are above it, where it is one of several tables."""
+    breaks: tuple[int, ...] = ()
+    """The rows of a page whose cells do not stand under those of the row above."""
+    first_column: int = 0
+    titles: tuple[str, ...] = ()
+    """Lines that are about the table, and are not among its cells."""
 
 
 def last_where(rows: Bools) -> Ints:

@@ -1,6 +1,6 @@
-"""Reads a lab's table, as a file or as the rows of a form, into checked records."""
+"""Reads a lab's table, into checked records."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,28 +9,33 @@ import pandas as pd
 from app.arrays import Floats, Names
 from app.ash.composition import Ashes
 from app.errors import RefusedError
-from app.intake import size_limits, validate
-from app.intake.formats.encoding import decode
-from app.intake.formats.grid import Cells, Grid
-from app.intake.formats.xlsx import is_workbook, read_workbook
-from app.intake.records import COLUMNS, CONFIRMED, READING_GROUPS, SUSPECT, Table
+from app.intake import validate
+from app.intake.formats.grid import is_value
+from app.intake.formats.sniff import is_pdf
+from app.intake.formats.workbook import Rows, is_workbook, read_workbook
+from app.intake.records import (
+    COLUMNS,
+    CONFIRMED,
+    READING_GROUPS,
+    SUSPECT,
+    ColumnReading,
+    Fault,
+    Table,
+)
+from app.intake.tables.advice import UnclearHeadersError
+from app.intake.tables.believable import check_believable
 from app.intake.tables.columns.column import Columns
-from app.intake.tables.columns.did_you_mean import UnclearHeadersError
 from app.intake.tables.columns.qualifiers import join_side_columns
 from app.intake.tables.columns.resolve import settle_columns
 from app.intake.tables.data_rows import (
     check_row_lengths,
     find_notes,
     note_texts,
-    skip_last_mean,
-    skip_summaries,
 )
-from app.intake.tables.headers.title_hints import Hints
-from app.intake.tables.layout.delimited import read_delimited
+from app.intake.tables.headers.title_hints import TitleHints
+from app.intake.tables.joining import join_tables
+from app.intake.tables.layout.find import FoundTable, find_tables
 from app.intake.tables.layout.header_row import HeaderFinder
-from app.intake.tables.layout.long import from_long_form
-from app.intake.tables.layout.matrix import from_matrix
-from app.intake.tables.layout.wide import Layout, lay_out
 from app.intake.tables.options import TableOptions
 from app.intake.tables.rejected_rows import bad_rows_csv
 from app.intake.tables.rows.ash import read_ash
@@ -41,16 +46,34 @@ from app.intake.tables.rows.recipes import read_recipes, recipe_rows
 from app.intake.tables.rows.samples import read_samples
 from app.intake.tables.rows.viscosity import read_viscosity
 from app.intake.tables.sheet import Sheet
+from app.intake.tables.statistics import skip_statistics
 from app.intake.tables.values.numbers import find_decimal_mark, read_numbers
+from app.notices import Message, Notice
 from app.vocabulary import OXIDES
 
-__all__ = ["UnclearHeadersError", "read_liquidus", "read_table", "rejected_rows"]
+__all__ = ["NoTableError", "UnclearHeadersError", "read_liquidus", "read_table", "rejected_rows"]
 
-_NO_TABLE = (
+_MOST_HEADERS_OFFERED = 60
+NO_TABLE = Message(
+    "no_table",
     "no table was found. It needs a row of headers such as sample, SiO2, it_c or viscosity_pa_s."
-    " An ash analysis is read from oxides, not elements. Name other headers with"
-    ' --map "HEADER=COLUMN".'
+    ' Name other headers with --map "HEADER=COLUMN".',
+    page="no table was found. It needs a row of headers such as sample, SiO2, it_c or"
+    ' viscosity_pa_s. Name other headers under "Read as".',
 )
+NO_TEXT = Message(
+    "scanned_pdf",
+    "the PDF is a scan, with no text in it. Ask the lab for its file, or type the values.",
+)
+UNUSED = Message("unused_sheet", "not used, as it has no known headers.")
+UNUSED_SCAN = Message("unused_scan", "not used, as it is a picture with no text in it.")
+UNUSED_ROWS = Message(
+    "unused_rows", "the numbers above the table have no known headers, and were not used."
+)
+
+
+class NoTableError(UnclearHeadersError):
+    """No header of the file is known."""
 
 
 @dataclass(frozen=True)
@@ -61,9 +84,14 @@ class _Reading:
     """Faulty rows included, indexed by their place in the sheet."""
 
 
-def read_table(name: str, data: bytes, options: TableOptions) -> Table:
-    """Read a CSV, TSV or xlsx file. A fault of the whole file raises RefusedError."""
-    return _table(*_read_file(name, data, options))
+def read_table(
+    name: str, data: bytes, options: TableOptions, sheets: Mapping[str, Rows] | None = None
+) -> Table:
+    """Read text, a workbook or a PDF. A fault of the whole file raises RefusedError.
+
+    Of a workbook that was already opened, only `sheets` are read.
+    """
+    return _table(*_read_file(name, data, options, sheets))
 
 
 def rejected_rows(name: str, data: bytes, options: TableOptions, table: Table) -> bytes:
@@ -73,7 +101,14 @@ def rejected_rows(name: str, data: bytes, options: TableOptions, table: Table) -
     """
     if not table.faults:
         return b""
-    readings, _ = _read_file(name, data, options)
+    read = {column.sheet for column in table.columns}
+    book = read_workbook(data) if is_workbook(data) else {}
+    own = {
+        t: rows
+        for t, rows in book.items()
+        if t in read or f"{t}, table 1" in read or f"{t}, table 2" in read
+    }
+    readings, _ = _read_file(name, data, options, own)
     sheets = [reading.sheet for reading in readings]
     from_store = set(table.faults).difference(*(sheet.faults for sheet in sheets))
     for sheet in sheets:
@@ -101,71 +136,67 @@ def read_liquidus(data: bytes) -> tuple[Ashes, Floats, Names]:
     )
 
 
-def _read_file(name: str, data: bytes, options: TableOptions) -> tuple[list[_Reading], list[str]]:
-    """The sheets that hold a table, and a notice for each of the others."""
+def _read_file(
+    name: str, data: bytes, options: TableOptions, book: Mapping[str, Rows] | None
+) -> tuple[list[_Reading], list[Notice]]:
+    """The tables that were read, and a notice for each of the others."""
     finder = HeaderFinder(options.mapping)
-    sheets, notices, unclear = [], [], []
-    for grid, layout in _layouts(name, data, finder, options):
+    try:
+        tables = find_tables(name, data, finder, options, book)
+    except RefusedError as error:
+        raise RefusedError(*(notice.at(name) for notice in error.notices)) from None
+    sheets: dict[Sheet, int] = {}
+    seen: set[str] = set()
+    notices, unclear = [], []
+    for table in tables:
         try:
-            sheet = _open_sheet(name, layout, finder, options) if layout else None
+            sheet = _open_sheet(name, table, finder, options)
         except UnclearHeadersError as error:
             unclear.append(error)
             continue
-        if sheet is not None:
-            sheets.append(sheet)
-        elif grid.cells.filled.any():
-            notices.append(f'{name}, sheet "{grid.sheet}": not used, as it has no known headers.')
+        if sheet is None:
+            unused = UNUSED if table.grid.cells.filled.any() else UNUSED_SCAN
+            notices.append(Fault(table.grid.sheet, None, None, unused()).notice(name))
+            continue
+        own = {column.used.name for column in sheet.columns.numeric()}
+        sheet.repeats_columns, seen = bool(own & seen), seen | own
+        sheets[sheet] = table.document
+        skip_statistics(sheet)
     if unclear:
         raise UnclearHeadersError(
-            *(fault for error in unclear for fault in error.faults),
+            *(notice for error in unclear for notice in error.notices),
             suggestions={k: v for error in unclear for k, v in error.suggestions.items()},
         )
     if not sheets:
-        raise RefusedError(f"{name}: {_NO_TABLE}")
-    sheets = [sheet for sheet in sheets if sheet.is_data.any()]
-    if len(sheets) > 1:
-        for sheet in sheets:
-            sheet.name_prefix = f"{sheet.layout.sheet} "
+        is_scan = is_pdf(data) and not any(table.grid.cells.filled.any() for table in tables)
+        problem = NO_TEXT() if is_scan else NO_TABLE()
+        raise NoTableError(problem.at(name), suggestions=dict.fromkeys(_wordiest_row(tables), ""))
+    notices += [notice for sheet in sheets if not sheet.is_data.any() for notice in sheet.notices]
+    sheets = {sheet: document for sheet, document in sheets.items() if sheet.is_data.any()}
     readings = _read_sheets(sheets) if sheets else []
     if not any(sheet.is_data.any() for sheet in sheets):
         raise RefusedError(f"{name}: the table has headers but no values. Fill in its rows.")
     return readings, notices
 
 
-def _layouts(
-    name: str, data: bytes, finder: HeaderFinder, options: TableOptions
-) -> Iterator[tuple[Grid, Layout | None]]:
-    try:
-        size_limits.check_file_size(data)
-        if is_workbook(data):
-            grids = [
-                Grid(title, Cells.of_rows(rows, len(rows[0])))
-                for title, rows in read_workbook(data).items()
-                if rows
-            ]
-        elif (text := decode(data, options.encoding)) and not text.isspace():
-            grids = [read_delimited(text, finder, options.decimal)]
-        else:
-            raise RefusedError("The file is empty. Export it again.")
-        yield from [
-            (
-                grid,
-                from_long_form(grid, finder) or from_matrix(grid, finder) or lay_out(grid, finder),
-            )
-            for grid in grids
-        ]
-    except RefusedError as error:
-        raise RefusedError(*(f"{name}: {fault}" for fault in error.faults)) from None
+def _wordiest_row(tables: list[FoundTable]) -> list[str]:
+    """The likeliest headers, for want of any known one to find them by."""
+    rows = (row for table in tables for row in table.grid.cells.texts[:5].tolist())
+    worded = ([cell for cell in row if any(map(str.isalpha, cell))] for row in rows)
+    return max([[], *worded], key=len)[:_MOST_HEADERS_OFFERED]
 
 
 def _open_sheet(
-    name: str, layout: Layout, finder: HeaderFinder, options: TableOptions
+    name: str, table: FoundTable, finder: HeaderFinder, options: TableOptions
 ) -> Sheet | None:
     """With its columns settled and its rows of data found. None if it is no table of ours."""
+    if (layout := table.layout) is None:
+        return None
     columns = Columns(layout, finder)
     join_side_columns(columns)
     is_note = find_notes(name, layout, columns, finder)
-    hints = Hints.read(*note_texts(layout, columns, is_note))
+    hints = TitleHints.read(*note_texts(layout, columns, is_note))
+    hints = hints.or_else(TitleHints.read(*table.wider_titles))
     settle_columns(name, layout, columns, hints, options)
     if not columns.numeric():
         sample = columns.first("sample")
@@ -175,12 +206,20 @@ def _open_sheet(
     sheet.notice("notes and repeated headers were left out", is_note)
     if not columns.numeric():
         sheet.notice("no column of measurements was found, so only the samples were read")
-    skip_summaries(sheet)
+    if sum(sum(map(is_value, title.split("\t"))) > 2 for title in layout.titles) > 1:
+        sheet.notices.append(sheet.about(UNUSED_ROWS()))
     return sheet
 
 
-def _read_sheets(sheets: list[Sheet]) -> list[_Reading]:
-    readings = [_read_sheet(sheet) for sheet in sheets]
+def _read_sheets(documents: dict[Sheet, int]) -> list[_Reading]:
+    sheets, readings = list(documents), []
+    sole_sample: dict[int, str | None] = {}
+    for sheet, document in documents.items():
+        sheet.name_prefix = f"{sheet.layout.sheet} " if len(sheets) > 1 else ""
+        sheet.sample_above = sole_sample.get(document)
+        readings.append(_read_sheet(sheet))
+        named = set(readings[-1].identity.sample.tolist()) - {None} if len(sheets) > 1 else set()
+        sole_sample[document] = named.pop() if len(named) == 1 else None
     samples = read_samples(sheets, [reading.identity for reading in readings])
     for reading, frame in zip(readings, samples, strict=True):
         reading.groups["samples"] = frame
@@ -199,7 +238,6 @@ def _read_sheet(sheet: Sheet) -> _Reading:
     check_row_lengths(sheet)
     sheet.decimal_mark = find_decimal_mark(sheet)
     numbers = {column: read_numbers(sheet, column) for column in sheet.columns.numeric()}
-    skip_last_mean(sheet, numbers)
     is_recipe = recipe_rows(sheet)
     identity = read_identity(sheet, numbers, is_recipe)
     recipes, blends = read_recipes(sheet, numbers, identity, is_recipe)
@@ -216,6 +254,7 @@ def _read_sheet(sheet: Sheet) -> _Reading:
     for group in ("melting", "critical") if len(points) else ():
         tests = groups[group]
         groups[group] = tests[~(tests.duplicated() & tests.index.isin(points.index))]
+    check_believable(sheet, groups)
     return _Reading(sheet, identity, {g: _checked(sheet, g, f) for g, f in groups.items()})
 
 
@@ -250,10 +289,10 @@ def _refuse(sheet: Sheet, records: pd.DataFrame, broken: validate.Violation) -> 
         left &= ~own
 
 
-def _table(readings: list[_Reading], notices: list[str]) -> Table:
+def _table(readings: list[_Reading], notices: list[Notice]) -> Table:
     sheets = [reading.sheet for reading in readings]
     groups = {
-        group: _once(group, [_good_rows(r.sheet, r.groups[group]) for r in readings])
+        group: join_tables(group, [_good_rows(r.sheet, r.groups[group]) for r in readings])
         for group in COLUMNS
     }
     return Table(
@@ -263,6 +302,11 @@ def _table(readings: list[_Reading], notices: list[str]) -> Table:
             for sheet in sheets
             for column in sheet.columns.all
             if column.meaning or column.header or column.cells.filled.any()
+        ]
+        + [
+            ColumnReading(sheet.layout.sheet, header, None, "not a known column")
+            for sheet in sheets
+            for header in sheet.layout.unused
         ],
         [fault for sheet in sheets for fault in sorted(sheet.faults, key=lambda f: f.row or 0)],
         [*(notice for sheet in sheets for notice in sheet.notices), *notices],
@@ -275,17 +319,3 @@ def _good_rows(sheet: Sheet, frame: pd.DataFrame) -> pd.DataFrame:
         frame = frame[is_good]
     name = pd.Series(np.full(len(frame), sheet.layout.sheet, dtype=object), frame.index, object)
     return frame.assign(sheet=name, row=sheet.layout.rows[frame.index])
-
-
-def _once(group: str, frames: list[pd.DataFrame]) -> pd.DataFrame:
-    """Join the sheets. A repeated analysis is one record; a repeated test is a replicate."""
-    frame = frames[0] if len(frames) == 1 else pd.concat(frames)
-    if group == "samples":
-        frame = frame[~frame["sample"].duplicated()]
-    elif group in ("ash", "fuel") and not frame["sample"].is_unique:
-        frame = frame[~frame.duplicated(list(COLUMNS[group]))]
-    elif group == "viscosity":
-        is_request = frame["viscosity_pa_s"].isna()
-        if is_request.any():
-            frame = frame[~(is_request & frame.duplicated(list(COLUMNS[group])))]
-    return frame.reset_index(drop=True)

@@ -14,7 +14,7 @@ from app.intake.formats.grid import DASHES, Objects
 from app.intake.names import SPREADSHEET_ERROR, clean_name
 from app.intake.records import Fault, as_notice
 from app.intake.tables.columns.column import Column, Columns
-from app.intake.tables.headers.title_hints import Hints
+from app.intake.tables.headers.title_hints import TitleHints
 from app.intake.tables.layout.wide import Layout
 from app.intake.tables.options import TableOptions
 from app.notices import Notice
@@ -33,12 +33,12 @@ class Sheet:
     file_name: str
     layout: Layout
     columns: Columns
-    hints: Hints
+    hints: TitleHints
     options: TableOptions
     is_data: Bools
     """False for empty rows, notes and footers."""
     faults: list[Fault] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     settled: dict[str, Objects] = field(default_factory=dict)
     """By clean name, cells that were read with help from other rows, the title or the options."""
     decimal_mark: str | None = None
@@ -46,6 +46,10 @@ class Sheet:
     """One code for the rows of each recipe, and 0 for other rows."""
     name_prefix: str = ""
     """Tells the unnamed rows of several sheets apart."""
+    sample_above: str | None = None
+    """The one sample of the table before this one, in the same sheet or document."""
+    repeats_columns: bool = False
+    """An earlier table of the file has some of the same columns."""
 
     def __post_init__(self) -> None:
         self.bad: Bools = np.zeros(len(self), bool)
@@ -69,14 +73,14 @@ class Sheet:
             if self.layout.transposed:
                 text, row = (
                     as_notice(text).at(f"in {self.place(index)}"),
-                    column.position + 1 if column else None,
+                    self.layout.first_position + column.position + 1 if column else None,
                 )
             self.faults.append(
                 Fault(self.layout.sheet, row, column.header if column else None, text)
             )
             if len(self.faults) > size_limits.MAX_FAULTS:
                 raise RefusedError(
-                    *(fault.describe(self.file_name) for fault in self.faults[:10]),
+                    *(fault.notice(self.file_name) for fault in self.faults[:10]),
                     self.about(
                         f"there are more than {size_limits.MAX_FAULTS:,} faults like these."
                     ),
@@ -98,10 +102,10 @@ class Sheet:
         number = int(self.layout.rows[index])
         return f"column {_letters(number)}" if self.layout.transposed else f"row {number}"
 
-    def about(self, text: str, column: Column | None = None) -> str:
-        return Fault(self.layout.sheet, None, column.header if column else None, text).describe(
-            self.file_name
-        )
+    def about(self, said: str | Notice, column: Column | None = None) -> Notice:
+        """Return what is said, beginning with the file, sheet and header."""
+        header = column.header if column else None
+        return Fault(self.layout.sheet, None, header, said).notice(self.file_name)
 
     def notice(self, text: str, rows: Bools | None = None, column: Column | None = None) -> None:
         """Tell the user something, of the whole table or of the rows if there are any."""
@@ -121,12 +125,12 @@ class Sheet:
         texts[~self.is_data] = ""
         codes, distinct = pd.factorize(texts)
         values: list[object] = []
-        problems: dict[int, str] = {}
+        problems: dict[int, str | Notice] = {}
         for text in distinct.tolist():
             try:
                 values.append(read(text) if text else None)
             except UnreadableError as error:
-                problems[len(values)] = str(error)
+                problems[len(values)] = error.args[0]
                 values.append(None)
         if problems:
             self.refuse(np.isin(codes, list(problems)), column, lambda i: problems[codes[i]])

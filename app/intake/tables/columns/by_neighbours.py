@@ -2,21 +2,102 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
+from app.intake.atmospheres import ATMOSPHERE_WORDS
+from app.intake.bases import MOISTURE_BASES
 from app.intake.records import READING_GROUPS
 from app.intake.tables.columns.column import Column, Columns
-from app.intake.tables.headers import spellings, units
-from app.intake.tables.headers.parse import Meaning, key_of
+from app.intake.tables.headers import units
+from app.intake.tables.headers.formulas import ELEMENTS, RESTATED
+from app.intake.tables.headers.parse import Meaning, condition_key, key_of, words_of
+from app.intake.tables.layout.labels import ANNOTATION, UNIT_LABEL
 from app.intake.tables.options import TableOptions
+from app.intake.validate import ULTIMATE
+from app.vocabulary import OXIDES
+
+ELEMENT_AMONG_OXIDES = "an element, in an analysis of oxides"
+_MAIN_ELEMENTS = {"Si", "Al", "Fe", "Ca", "Mg", "Ti", "Na", "K", "P"}
 
 
-def settle_by_company(columns: Columns, options: TableOptions) -> None:
+def resolve_by_neighbours(columns: Columns, options: TableOptions) -> None:
+    """Change or drop the meanings that do not fit the rest of the table."""
     _settle_recipe(columns)
+    _settle_elements(columns)
+    _settle_halogens(columns)
     _drop_out_of_place(columns, options)
     _keep_one_of_each_text(columns)
     _name_by_content(columns)
     _share_melting_unit(columns)
+    _drop_shrinkage(columns)
     _prefer_as_reported(columns)
+
+
+def _settle_elements(columns: Columns) -> None:
+    """An ash may be given as elements. One or two of them among oxides may be mislabelled."""
+    elements = [c for c in columns.named(*ELEMENTS) if not c.mapped]
+    oxides = {_oxide(c.used.name) for c in columns.of_group("ash") if c not in elements}
+    lacking = [c for c in elements if _oxide(c.used.name) not in oxides and c.holds() != "text"]
+    main = _MAIN_ELEMENTS.intersection(column.used.name for column in lacking)
+    is_elemental = len(main) >= (3 if oxides & set(OXIDES) else 2)
+    for column in elements:
+        if is_elemental and column in lacking:
+            column.meaning = replace(column.used, doubtful=False)
+        else:
+            column.drop("" if column.holds() == "text" else ELEMENT_AMONG_OXIDES)
+    fuel = columns.of_group("fuel")
+    if is_elemental and all(c.used.doubtful or c.used.name in ULTIMATE for c in fuel):
+        for column in fuel:
+            if column.used.name == "sulfur_pct" and "SO3" not in oxides:
+                column.meaning = replace(column.used, name="elemental_S", doubtful=False)
+            elif not column.mapped:
+                column.drop("an element of the ash, which its oxides account for")
+
+
+def _oxide(name: str) -> str:
+    return RESTATED.get(name, (name,))[0].replace("FeO", "Fe2O3").removesuffix("T")
+
+
+def _settle_halogens(columns: Columns) -> None:
+    """Chlorine and fluorine are of the fuel where they stand among its values, else of the ash."""
+    halogens = [column for column in columns.named("Cl", "F") if not column.mapped]
+    others = [c for c in columns.numeric() if c.used.quantity.group in ("ash", "fuel")]
+    others = [c for c in others if c not in halogens and c.used.name != "price_per_t"]
+    ash = [column for column in others if column.used.quantity.group == "ash"]
+    # An XRF report's own carbon and sulfur are no sign of a fuel analysis.
+    if ash and all(
+        c.used.doubtful and c.used.name in ("carbon_pct", "sulfur_pct")
+        for c in others
+        if c not in ash
+    ):
+        others = ash
+    for column in halogens:
+        before = [other for other in others if other.position < column.position]
+        nearest = (before[-1:] or others)[:1]
+        has_own_basis = column.used.basis not in (None, *(other.used.basis for other in ash))
+        if re.search(r"(?i)\bash\b(?!.free)", column.header) or columns.named("record"):
+            continue
+        if has_own_basis or (nearest and nearest[0] not in ash):
+            if column.used.name == "Cl":
+                column.meaning = replace(column.used, name="chlorine_pct", clean=False)
+                column.remark = "of the fuel"
+            else:
+                column.drop("fluorine is stored only as part of an ash analysis")
+
+
+def _drop_shrinkage(columns: Columns) -> None:
+    """In ISO 21404's order of ST, DT, HT and FT, ST is the start of shrinkage."""
+    for first, second in pairwise(columns.of_group("melting")):
+        if (words_of(first.header)[:1], second.used.name) != (("st",), "it_c") or first.mapped:
+            continue
+        pairs = zip(first.cells[:50].as_text(), second.cells[:50].as_text(), strict=True)
+        lower = [
+            a < b if len(a) == len(b) else len(a) < len(b)
+            for a, b in pairs
+            if (a + b).isdigit() and a and b
+        ]
+        if lower and all(lower) and words_of(second.header)[0] == "dt":
+            first.drop("before DT, so the start of shrinkage, which is none of the four points")
 
 
 def _settle_recipe(columns: Columns) -> None:
@@ -74,12 +155,9 @@ def _drop_out_of_place(columns: Columns, options: TableOptions) -> None:
 
 def _why_out_of_place(column: Column, others: list[Meaning]) -> str | None:
     meaning, group = column.used, column.used.quantity.group
-    company = {other.name for other in others if other.quantity.group == group}
+    neighbours = {other.name for other in others if other.quantity.group == group}
     if meaning.name == "ash_pct" and _heads_names(column, others):
         return ""
-    of_fuel = meaning.basis or (not company and any(o.quantity.group == "fuel" for o in others))
-    if meaning.name == "Cl" and not column.mapped and of_fuel:
-        return "chlorine is stored only as part of an ash analysis"
     if (meaning.name, meaning.basis) in (
         ("moisture_pct", "dry"), ("moisture_pct", "dry_ash_free"), ("ash_pct", "dry_ash_free"),
     ):  # fmt: skip
@@ -90,20 +168,20 @@ def _why_out_of_place(column: Column, others: list[Meaning]) -> str | None:
         fits = True
     elif group == "fuel":
         # XRF reports give the carbon and sulfur of the ash, beside its oxides.
-        company -= {"carbon_pct", "sulfur_pct", "price_per_t"}
-        fits = bool(company) or (
+        neighbours -= {"carbon_pct", "sulfur_pct", "price_per_t"}
+        fits = bool(neighbours) or (
             meaning.basis is not None and column.header.isascii() and not column.header.isalpha()
         )
     elif meaning.name == "ht_c":
-        fits = {"st_c", "ft_c"} <= company
+        fits = {"st_c", "ft_c"} <= neighbours
     else:
-        fits = bool(company)
+        fits = bool(neighbours)
     is_repeat = any(other.slot == meaning.slot and not other.doubtful for other in others)
     if meaning.name != "temperature_c" and column.holds() == "text":
         return ""
     if fits and not is_repeat:
         return None
-    return f'ambiguous; if it is {meaning.name}, pass --map "{column.header}={meaning.name}"'
+    return f"ambiguous; if it is {meaning.name}, map it to that"
 
 
 def _heads_names(column: Column, others: list[Meaning]) -> bool:
@@ -131,7 +209,7 @@ def _keep_one_of_each_text(columns: Columns) -> None:
             and not rivals[0].repeats(rivals[1])
         ):
             for column in rivals:
-                column.drop(f'one of several; to use it, pass --map "{column.header}={name}"')
+                column.drop(f"one of several; to use it, map it to {name}")
             continue
         for column in rivals[1:]:
             column.drop(f'"{rivals[0].header}" is read as {name}')
@@ -154,13 +232,15 @@ def _preference(column: Column) -> tuple[bool, ...]:
 def _name_by_content(columns: Columns) -> None:
     """A certificate's columns "As received" and "Dry" are bases, and not two samples."""
     for name, group, known in (
-        ("moisture_basis", "fuel", spellings.MOISTURE_BASES),
-        ("atmosphere", "melting", spellings.HEADER_ATMOSPHERES),
+        ("moisture_basis", "fuel", MOISTURE_BASES),
+        ("atmosphere", "melting", ATMOSPHERE_WORDS),
     ):
         for column in columns.all if columns.of_group(group) else ():
             if column.meaning or column.remark or columns.named(name):
                 continue
-            keys = [_condition_key(text) for text in set(column.first_texts())]
+            keys = [
+                condition_key(text) for text in set(column.first_texts()) if not _describes(text)
+            ]
             found = [key for key in keys if len(key) > 1 and key in known]
             # A lone "red" may be the ash's colour, and a lone "DM" dairy manure.
             if 2 * len(found) > len(keys) and (len(found) > 1 or len(found[0]) > 3):
@@ -168,8 +248,8 @@ def _name_by_content(columns: Columns) -> None:
                 column.remark = "judged by its cells"
 
 
-def _condition_key(text: str) -> str:
-    return key_of(text[:100]).removesuffix("basis").removesuffix("atmosphere").removesuffix("气氛")
+def _describes(text: str) -> bool:
+    return bool(ANNOTATION.fullmatch(text) or UNIT_LABEL.fullmatch(text))
 
 
 def _share_melting_unit(columns: Columns) -> None:
@@ -182,12 +262,13 @@ def _share_melting_unit(columns: Columns) -> None:
 
 
 def _prefer_as_reported(columns: Columns) -> None:
-    """XRF software may list each oxide again, normalised to 100%."""
+    """XRF software may list each oxide again, normalised to 100% or in mol%."""
     oxides = columns.of_group("ash")
     scaled = [
         c for c in oxides if "norm" in f"{c.heading.above} {c.header} {c.heading.below}".casefold()
     ]
+    scaled += [column for column in oxides if column.used.unit is units.MOLE_PERCENT]
     reported = {column.used.name for column in oxides if column not in scaled}
     if all(column.used.name in reported for column in scaled):
         for column in scaled:
-            column.drop("normalised, and the oxide is read as reported")
+            column.drop("derived, and the oxide is read as reported")

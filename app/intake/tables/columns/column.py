@@ -8,11 +8,15 @@ import numpy as np
 
 from app.intake.formats.grid import Cells
 from app.intake.records import ColumnReading
-from app.intake.tables.headers import spellings
+from app.intake.tables.headers.formulas import FLUORIDES, RESTATED, TOTAL_IRON
 from app.intake.tables.headers.parse import Meaning, qualified, words_of
-from app.intake.tables.headers.title_hints import Hints
+from app.intake.tables.headers.title_hints import TitleHints
 from app.intake.tables.layout.header_row import HeaderFinder
+from app.intake.tables.layout.titles import stated
 from app.intake.tables.layout.wide import Heading, Layout
+from app.intake.tables.values.placeholders import is_placeholder
+
+_NUMBER = re.compile(r"(?:<\s?LOD\W*|[<>])?[\d\s.,eE+\-±]*\d ?(?:[%+]|(?i:ppm))?")
 
 
 @dataclass(eq=False)
@@ -25,6 +29,8 @@ class Column:
     mapped: bool = False
     guessed: bool = False
     """Taken for the sample's name only because it is the first column of text."""
+    part_of: str | None = None
+    """The clean column that it helps to give, having no meaning of its own."""
 
     @property
     def header(self) -> str:
@@ -49,13 +55,10 @@ class Column:
         return list(self.cells[np.flatnonzero(self.cells.filled)[:count]].as_text())
 
     def holds(self) -> str:
-        """ "numbers", "text" or "nothing", judged by the first cells."""
-        first = self.first_texts()
-        numeric = [bool(re.fullmatch(r"[<>]?[\d\s.,eE+\-]*\d ?[%+]?", text)) for text in first]
+        """Return "numbers", "text" or "nothing", judged by the first cells."""
+        cells = (text for text in self.first_texts() if not is_placeholder(text))
         numeric = [
-            is_number and not re.search(r"\d-\d", text)
-            for is_number, text in zip(numeric, first, strict=True)
-            if is_number or not re.fullmatch(r"(?i)n\.? ?d\.?|n/a|-+", text)
+            bool(_NUMBER.fullmatch(text)) and not re.search(r"\d-\d", text) for text in cells
         ]
         if not numeric:
             return "nothing"
@@ -63,13 +66,16 @@ class Column:
 
     def reading(self, sheet: str) -> ColumnReading:
         if self.meaning is None:
-            return ColumnReading(sheet, self.header, None, self.remark or "not a known column")
+            return ColumnReading(
+                sheet, self.header, self.part_of, self.remark or "not a known column"
+            )
         meaning, name = self.meaning, self.meaning.name
-        stored = spellings.RESTATED.get(name, (name,))[0].replace(spellings.TOTAL_IRON, "Fe2O3")
+        stored = RESTATED.get(name, (name,))[0].replace(TOTAL_IRON, "Fe2O3")
         dimension = meaning.quantity.dimension
         converted = dimension and meaning.unit not in (None, dimension.stored) and meaning.unit
         remarks = (
-            stored != name and f"converted from {name}",
+            stored != name and f"converted from {name.replace('_', ' ')}",
+            name in FLUORIDES and f"stored as {FLUORIDES[name]} and F",
             meaning.log_base and "from its logarithm",
             converted and f"converted from {converted.name}",
             meaning.basis and meaning.quantity.group != "ash" and meaning.basis.replace("_", " "),
@@ -86,6 +92,10 @@ class Columns:
             _read_column(Column(position, heading, layout.body[:, position]), finder)
             for position, heading in enumerate(layout.headings)
         ]
+        if not self.named("sampled_at") and (date := stated(layout.titles, "sampled_at")):
+            cells = Cells.of(np.where(layout.body.filled.any(axis=1), np.array(date, object), ""))
+            own = Column(len(self.all), Heading("Date sampled"), cells, Meaning("sampled_at"))
+            self.all += [own] if stated(layout.titles, "sample") else []
 
     def used(self) -> Iterator[Column]:
         return (column for column in self.all if column.meaning)
@@ -117,6 +127,6 @@ def _read_column(column: Column, finder: HeaderFinder) -> Column:
         if with_units_row is None and not column.mapped:
             column.heading = replace(heading, header=f"{heading.header} ({heading.below})")
             return _read_column(column, finder) if finder.target(column.header) else column
-        meaning = Hints.read(heading.above).over_column(with_units_row or meaning)
+        meaning = TitleHints.read(heading.above).over_column(with_units_row or meaning)
     column.meaning = meaning
     return column

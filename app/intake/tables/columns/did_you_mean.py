@@ -5,10 +5,13 @@ import re
 from dataclasses import replace
 
 from app.ash.composition import OTHER_OXIDES
-from app.errors import RefusedError
 from app.intake.formats.grid import is_value
+from app.intake.tables.advice import MAP
+from app.intake.tables.advice import UnclearHeadersError as UnclearHeadersError
+from app.intake.tables.columns.by_neighbours import ELEMENT_AMONG_OXIDES
 from app.intake.tables.columns.column import Column, Columns
 from app.intake.tables.headers import spellings, units
+from app.intake.tables.headers.formulas import ELEMENTS, FLUORIDES, TOTAL_IRON
 from app.intake.tables.headers.parse import (
     LONGEST_HEADER,
     MEANINGS,
@@ -21,13 +24,14 @@ from app.intake.tables.headers.parse import (
     with_unit_of,
     words_of,
 )
-from app.intake.tables.headers.title_hints import Hints
+from app.notices import Message, Notice
 from app.vocabulary import MELTING_POINTS, OXIDES
 
 # Words that make a header something derived from a known column, and not that column.
 _DERIVED = re.compile(
     r"ratio|index|factor|err|error|sd|std|stdev|rsd|dev|uncertainty|lld|lod|limit|kcps|intensity"
     r"|min|max|calc|calculated|pred|predicted|model|range|diff|delta|method|note|notes|free|eq"
+    r"|error\ds|sigma|unc|unit|units|q|qualifier|basis"
 )
 _FORMULA = re.compile(r"(si|al|fe|ca|mg|ti|na|k|mn|p(?=\d|o\d)|s(?=o\d))\d?o\d?")
 # Short names with a character doubled or two swapped, such as MgOO and SOi2.
@@ -46,8 +50,9 @@ def resembled(header: str) -> Meaning | None:
 
 
 def _with_strange_words(header: str, words: tuple[str, ...]) -> str | None:
-    """Such as "SiO2 (mol%)" or "FT by camera"."""
+    """Such as "SiO2 (vol%)" or "FT by camera"."""
     known = [m for m, _, _ in spans(words) if m.quantity.dimension and not m.doubtful]
+    known = [meaning for meaning in known if meaning.name not in ELEMENTS]
     names = {meaning.name for meaning in known}
     if len(names & set(spellings.ASH_NAMES)) > 1:
         return None
@@ -71,7 +76,7 @@ def _misspelled(words: tuple[str, ...]) -> str | None:
         if len(key) < 5 or key in MEANINGS:
             continue
         if key == "totaliron":  # as which oxide, only the lab knows
-            return spellings.TOTAL_IRON
+            return TOTAL_IRON
         rivals = [
             known
             for known, found in MEANINGS.items()
@@ -84,34 +89,47 @@ def _misspelled(words: tuple[str, ...]) -> str | None:
     return None
 
 
-IN_MOLES = "oxides are read by mass, and these are in mol%. Convert them to wt%."
-_ELEMENTS = re.compile(r"(si|al|fe|ca|mg|ti|na|k|p|mn)(pct|wtpct|ppm|mgkg)?")
-_RARE = ("simulated", "recorded_at", "review", "tcv_c", *spellings.FLUXES, *OTHER_OXIDES)
+_RARE = (
+    "simulated",
+    "recorded_at",
+    "review",
+    "tcv_c",
+    *spellings.FLUXES,
+    *OTHER_OXIDES,
+    *ELEMENTS,
+    *FLUORIDES,
+)
 
 
-class UnclearHeadersError(RefusedError):
-    """Headers that look mistyped or lack a unit. Mapping each of them lets the import go on."""
+MISSPELT = Message(
+    "misspelt_header",
+    "this is {what}. Did you mean {column}{taken_as}? If so, {accept}; if not, convert the values"
+    " or {ignore}.",
+)
+NO_VISCOSITY_UNIT = Message(
+    "no_viscosity_unit",
+    "the unit is not stated, and a poise is a tenth of a Pa·s. Add it to the header, or {how},"
+    " with (P) or (cP) if need be.",
+)
+ELEMENT_OR_OXIDE = Message(
+    "element_or_oxide",
+    "this is an element, and the analysis has no {oxide}. If the values are {oxide}, {as_oxide};"
+    " if they are the element, {as_element}; to leave them out, {ignore}.",
+)
 
-    def __init__(self, *faults: str, suggestions: dict[str, str] | None = None) -> None:
-        super().__init__(*faults)
-        self.suggestions = suggestions or {}
-        """From each header to the column that it probably is, as `TableOptions.mapping` takes."""
 
-    @property
-    def headers(self) -> list[str]:
-        return list(self.suggestions)
-
-
-def unclear_headers(columns: Columns) -> list[tuple[Column, str, str]]:
-    """Each with its suggestion and its message."""
-    found: list[tuple[Column, str, str]] = []
+def unclear_headers(columns: Columns) -> list[tuple[Column, str, Notice]]:
+    """Return the columns that stop the import, each with its suggestion and its message."""
+    found: list[tuple[Column, str, Notice]] = []
     present = {column.used.slot for column in columns.used()}
     for column in columns.all:
+        if column.remark == ELEMENT_AMONG_OXIDES:
+            found += _in_place_of_oxide(column, columns)
         if column.meaning or column.remark or not column.cells.filled.any():
             continue
-        if element := _ELEMENTS.fullmatch(key_of(column.header)):
-            column.remark = "an element, and an ash analysis is read from oxides"
-            found += _in_place_of_oxide(column, element, columns)
+        for pattern, remark in spellings.NOT_STORED.items():
+            column.remark += remark * bool(re.search(pattern, key_of(column.header)))
+        if column.remark:
             continue
         meant = resembled(column.header)
         if meant is None or meant.name in ("sample", "time", "record", *_RARE):
@@ -123,29 +141,24 @@ def unclear_headers(columns: Columns) -> list[tuple[Column, str, str]]:
         if meant.slot in present:
             column.remark = f"like {meant.name}, which another column gives"
             continue
-        if meant.quantity.group == "ash" and Hints.read(column.header).content_units == ("mole",):
-            problem = f'{IN_MOLES} To go on without it, pass --map "{column.header}=ignore".'
-            found.append((column, "ignore", problem))
-            continue
         what = (
             "no oxide in wt% that ashcast knows"
             if meant.quantity.group == "ash"
             else "no known column"
         )
         suggestion = meant.spelling()
-        problem = (
-            f"this is {what}. Did you mean {suggestion}{_taken_as(meant)}? If so, pass"
-            f' --map "{column.header}={suggestion}"; if not, convert the values or pass'
-            f' --map "{column.header}=ignore".'
+        problem = MISSPELT(
+            what=what,
+            column=suggestion,
+            taken_as=_taken_as(meant),
+            accept=MAP(header=column.header, column=suggestion),
+            ignore=MAP(header=column.header, column="ignore"),
         )
         found.append((column, suggestion, problem))
     for column in columns.named("viscosity_pa_s"):
         if not column.used.states_unit and not _cells_state_units(column):
             suggestion = replace(column.used, unit=units.VISCOSITY.stored).spelling()
-            problem = (
-                "the unit is not stated, and a poise is a tenth of a Pa·s. Add it to the header,"
-                f' or pass --map "{column.header}={suggestion}", with (P) or (cP) if need be.'
-            )
+            problem = NO_VISCOSITY_UNIT(how=MAP(header=column.header, column=suggestion))
             found.append((column, suggestion, problem))
     return found
 
@@ -161,28 +174,29 @@ def _taken_as(meant: Meaning) -> str:
     return f", read {unit} and {basis}"
 
 
-def _in_place_of_oxide(
-    column: Column, element: re.Match[str], columns: Columns
-) -> list[tuple[Column, str, str]]:
+def _in_place_of_oxide(column: Column, columns: Columns) -> list[tuple[Column, str, Notice]]:
     """An analysis that gives Fe or K and none of their oxides would silently lack them."""
-    symbol, oxides = element[1].capitalize(), [c.used.name for c in columns.of_group("ash")]
-    own = re.compile(rf"T?{symbol}(?:\d?O.*)?")
+    element, oxides = read_header(column.header), [c.used.name for c in columns.of_group("ash")]
+    assert element is not None
+    own = re.compile(rf"T?{element.name}(?:\d?O.*)?")
+    oxide, header = next(filter(own.fullmatch, OXIDES), None), column.header
     if (
-        len(set(oxides) & set(OXIDES)) < 2
-        or element[2] in ("ppm", "mgkg")
-        or key_of(column.heading.below) in ("ppm", "mgkg")
+        oxide is None
+        or len(set(oxides) & set(OXIDES)) < 2
+        or element.basis
+        or re.search("ppm|mgkg", key_of(f"{header} {column.heading.below}"))
         or any(map(own.fullmatch, oxides))
         or column.holds() != "numbers"
     ):
         return []
-    oxide, header = next(filter(own.fullmatch, OXIDES)), column.header
-    as_element = f'pass --map "{header}=TFe"' if symbol == "Fe" else f"convert it to {oxide}"
-    problem = (
-        f"this is an element, and the analysis has no {oxide}. If the values are {oxide}, pass"
-        f' --map "{header}={oxide}"; if they are the element, {as_element}; to leave them out,'
-        f' pass --map "{header}=ignore".'
+    as_element = element.name.replace("Fe", "TFe")
+    problem = ELEMENT_OR_OXIDE(
+        oxide=oxide,
+        as_oxide=MAP(header=header, column=oxide),
+        as_element=MAP(header=header, column=as_element),
+        ignore=MAP(header=header, column="ignore"),
     )
-    return [(column, "TFe" if symbol == "Fe" else oxide, problem)]
+    return [(column, as_element if element.name == "Fe" else oxide, problem)]
 
 
 def _cells_state_units(column: Column) -> bool:

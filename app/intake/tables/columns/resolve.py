@@ -2,20 +2,27 @@
 
 import re
 from collections.abc import Iterator
-from itertools import combinations
 
 from app.errors import RefusedError
 from app.intake.formats.grid import DASHES, is_value
 from app.intake.records import Fault
-from app.intake.tables.columns.by_neighbours import settle_by_company
+from app.intake.tables.advice import MAP, UnclearHeadersError
+from app.intake.tables.columns.by_neighbours import resolve_by_neighbours
 from app.intake.tables.columns.column import Column, Columns
-from app.intake.tables.columns.did_you_mean import IN_MOLES, UnclearHeadersError, unclear_headers
+from app.intake.tables.columns.did_you_mean import unclear_headers
 from app.intake.tables.headers.parse import key_of
-from app.intake.tables.headers.title_hints import Hints
-from app.intake.tables.layout.wide import SECOND_TABLE, Layout
+from app.intake.tables.headers.title_hints import TitleHints
+from app.intake.tables.layout.titles import stated
+from app.intake.tables.layout.wide import Layout
 from app.intake.tables.options import TableOptions
+from app.notices import Message, Notice
 
 _NOT_A_NAME = re.compile(r"notes?|comments?|remarks?|operator|analyst|method|units?|status|备注")
+READ_TWICE = Message(
+    "repeated_column",
+    'this and "{other}" both read as {name}. Rename one, add its basis or atmosphere to its'
+    " header, or {ignore}.",
+)
 
 
 def find_sample_column(columns: Columns, layout: Layout, options: TableOptions) -> None:
@@ -34,7 +41,8 @@ def find_sample_column(columns: Columns, layout: Layout, options: TableOptions) 
         for column in [column for column in unknown if column.position < top][-1:]:
             column.rename("sample")
         return
-    if options.sample or (has_material and columns.named("sampled_at")):
+    is_titled = stated(layout.titles, "sample") and len(layout.rows) == 1
+    if options.sample or is_titled or (has_material and columns.named("sampled_at")):
         return
     texts = [column for column in unknown if column.holds() == "text"]
     numbered = [
@@ -69,12 +77,12 @@ _TG_MASS = re.compile(r"(sample)?(mass|weight|wt|tga?|质量)(loss)?(pct|mg|g|pe
 
 
 def settle_columns(
-    file_name: str, layout: Layout, columns: Columns, hints: Hints, options: TableOptions
+    file_name: str, layout: Layout, columns: Columns, hints: TitleHints, options: TableOptions
 ) -> None:
     """Leave each column with the meaning that it has in this table, or with none."""
 
-    def fault(column: Column | None, problem: str) -> str:
-        return Fault(layout.sheet, None, column.header if column else None, problem).describe(
+    def fault(column: Column | None, problem: str | Notice) -> Notice:
+        return Fault(layout.sheet, None, column.header if column else None, problem).notice(
             file_name
         )
 
@@ -84,9 +92,7 @@ def settle_columns(
         )
     for column in columns.numeric():
         column.meaning = hints.with_unit(column.used)
-    if problem := _whole_table_fault(columns, hints):
-        raise RefusedError(fault(*problem))
-    settle_by_company(columns, options)
+    resolve_by_neighbours(columns, options)
     unclear = unclear_headers(columns)
     if unclear:
         raise UnclearHeadersError(
@@ -98,26 +104,11 @@ def settle_columns(
             column.drop("the table has no viscosity")
     problems = [*_repeated(columns, layout), *_incomplete(columns)]
     if problems:
-        raise RefusedError(*(fault(column, problem) for column, problem in problems))
-    find_sample_column(columns, layout, options)
-
-
-def _whole_table_fault(columns: Columns, hints: Hints) -> tuple[Column, str] | None:
-    for column in columns.of_group("ash"):
-        above = Hints.read(column.heading.above).content_units
-        is_mute = not column.mapped and not re.search(
-            r"(?i)wt|mass|weight", column.header + column.heading.below
+        raise UnclearHeadersError(
+            *(fault(column, problem) for column, problem in problems),
+            suggestions={column.header: "" for column, _ in problems},
         )
-        if is_mute and (above or hints.content_units) == ("mole",):
-            return column, f"{IN_MOLES} If they are in wt%, say so in their headers."
-    for first, second in combinations(columns.named("sample")[:10], 2):
-        is_apart = any(first.position < c.position < second.position for c in columns.numeric())
-        both = first.cells.filled & second.cells.filled
-        if is_apart and key_of(first.header) == key_of(second.header):
-            differ = first.cells[both].as_text() != second.cells[both].as_text()
-            if differ.any() or (second.cells.filled & ~both).any():
-                return second, f"from this second column of names on, {SECOND_TABLE}"
-    return None
+    find_sample_column(columns, layout, options)
 
 
 def _is_tg_table(columns: Columns) -> bool:
@@ -133,10 +124,10 @@ def _is_tg_table(columns: Columns) -> bool:
     )
 
 
-def _repeated(columns: Columns, layout: Layout) -> Iterator[tuple[Column, str]]:
+def _repeated(columns: Columns, layout: Layout) -> Iterator[tuple[Column, str | Notice]]:
     """One quantity may stand twice in different units. In one unit, which is right is unknown."""
     seen: dict[tuple[object, ...], Column] = {}
-    for column in columns.numeric():
+    for column in sorted(columns.numeric(), key=lambda column: not column.cells.filled.any()):
         meaning = column.used
         assert meaning.quantity.dimension
         unit = meaning.unit or meaning.quantity.dimension.stored
@@ -145,16 +136,13 @@ def _repeated(columns: Columns, layout: Layout) -> Iterator[tuple[Column, str]]:
             continue
         if not column.cells.filled.any() or column.repeats(twin):
             column.drop(f'repeats "{twin.header}"')
+        elif layout.transposed and not (column.cells.filled & twin.cells.filled).any():
+            continue
         elif layout.transposed:
             yield column, f"{meaning.name} stands twice. Give each sample one row, or one column."
         else:
-            yield (
-                column,
-                (
-                    f'this and "{twin.header}" both read as {meaning.name}. Rename one, add its'
-                    f' basis or atmosphere to its header, or pass --map "{column.header}=ignore".'
-                ),
-            )
+            ignore = MAP(header=column.header, column="ignore")
+            yield column, READ_TWICE(other=twin.header, name=meaning.name, ignore=ignore)
 
 
 def _incomplete(columns: Columns) -> Iterator[tuple[Column, str]]:

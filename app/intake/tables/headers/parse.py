@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Any
 
+from app.intake.atmospheres import ATMOSPHERE_WORDS
+from app.intake.bases import MOISTURE_BASES
 from app.intake.tables.headers import spellings, units
 from app.intake.tables.headers.spellings import QUANTITIES, Quantity
 from app.intake.validate import possible
@@ -18,7 +20,11 @@ _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"</?su[bp]>|\.", ""),
-        (r"\biso ?540|\bastm ?d ?\d{4}|\bgb ?/? ?t ?\d{3,4}|\bdin ?517\d\d|\bme-xrf\w*", " "),
+        (r"\b(?:din )?(?:en )?iso ?\d{3,5}\b|\bastm ?d ?\d{4}", " "),
+        (
+            r"\bgb ?/? ?t ?\d{3,4}|\bdin ?517\d\d|\bme-xrf\w*",
+            " ",
+        ),
         (r"(?:(?<=kg)|(?<=min)|(?<=lb)) ?\^?[-−]1\b", ""),
         # "ºF", typed with the ordinal sign, has become "of".
         (r"\bof(?=\s*(?:$|[)\]]))", " deg f"),
@@ -29,16 +35,23 @@ _REWRITES = [
             rf"^(?:{spellings.ELEMENT_WORDS})(?:\W|i+\b|(?:di|tri|pent)?oxide|as\b)+(?=\w{{1,3}}o\d?\b)",
             "",
         ),
+        (r"^(?:si|al|fe|ca|mg|ti|na|k|p|mn|s),? \(?as (?=\w{1,3}o\d?\b)", ""),
+        (r"±|\+/-", " error "),
+        # Here TS is no dry matter.
+        (r"(total sul\w+)\W+ts\b", r"\1"),
+        # "Erweichung" is ISO 540's deformation, and is often put into English as softening.
+        (r"softening(?=.*\bi?dt\b)", "deformation"),
         (r"%", " pct "),
         (r"[°˚]|\u030a", " deg "),
         (r"(?<=fe2o3)\*|(?<=feo)\*", "t"),
         (r"(?<=sample) ?#", " no"),
         (r"\b(log10|log|lg|ln)(?=η|eta|visc)", r"\1 "),
         # GB/T 212 writes the basis as a subscript: Mad, Vdaf, Ad.
-        (r"\b(m|a|v|fc|[chnos]|st|qgr|qnet)(ar|ad|daf)\b", r"\1 \2"),
+        (r"\b(m|a|v|fc|[chnos]|cl|st|qgr|qnet)(ar|ad|daf)\b", r"\1 \2"),
         (r"\b(a|v|fc|qgr|qnet)d\b", r"\1 d"),
     )
 ]
+_BESIDE_CONDITIONS = {"basis", "atmosphere", "atm", "result", "results", "value", "pct", "wt", "on"}
 _CYRILLIC_TWINS = str.maketrans("аекморстн", "aekmopcth")
 _AT_TEMPERATURE = re.compile(r"(?:at |@ ?)?\b(\d{3,4}) ?[°º]? ?([CK])\b", re.IGNORECASE)
 
@@ -90,6 +103,7 @@ class Meaning:
 
 @lru_cache(maxsize=4096)
 def words_of(text: str) -> tuple[str, ...]:
+    """Return the words in lower case, with signs such as % and ° spelt out."""
     text = unicodedata.normalize("NFKC", text).casefold().translate(_CYRILLIC_TWINS)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
@@ -97,13 +111,27 @@ def words_of(text: str) -> tuple[str, ...]:
 
 
 def key_of(text: str) -> str:
+    """Return the text's words, joined as spellings are."""
     return "".join(words_of(text))
+
+
+def is_unit(text: str) -> bool:
+    """Return whether the text is the unit of some measurement."""
+    return key_of(text) in units.MEASURED_UNITS
+
+
+def condition_key(text: str) -> str:
+    """Return the spelling of the basis or atmosphere in a cell such as "Result, % (dry basis)"."""
+    words = [word for word in words_of(text[:LONGEST_HEADER]) if word not in _BESIDE_CONDITIONS]
+    return "".join(words).removesuffix("basis").removesuffix("气氛")
 
 
 def _index_spellings() -> dict[str, list[Meaning]]:
     index: dict[str, list[Meaning]] = {}
     for name in QUANTITIES:
-        index.setdefault(key_of(name), []).append(Meaning(name, clean=True))
+        index.setdefault(key_of(name), []).append(
+            Meaning(name, clean=True, doubtful=name in spellings.DOUBTFUL_NAMES)
+        )
     for doubtful in (False, True):
         for name, text in spellings.SPELLINGS.items():
             for key in text.partition("|")[2 * doubtful].split():
@@ -125,18 +153,27 @@ def _qualifiers(name: str) -> dict[str, dict[str, Any]]:
     found: dict[str, dict[str, Any]] = {word: {} for word in spellings.FILLERS[group]}
     if dimension is None:
         return found
-    found |= {key: {} for key, all_ in MEANINGS.items() if any(m.name == name for m in all_)}
     if group in ("fuel", "ash", "recipes"):
-        found |= {key: {"basis": basis} for key, basis in spellings.MOISTURE_BASES.items()}
+        found |= {key: {"basis": basis} for key, basis in MOISTURE_BASES.items()}
+    for key, meanings in MEANINGS.items():
+        # TM is the total moisture of a moisture, and the dry matter of anything else.
+        for own in (m for m in meanings if m.name == name and key != "ts"):
+            found[key] = {"basis": own.basis} if own.basis else {}
+    if name == "chlorine_pct":
+        found |= {"cl": {}}
     if name == "hhv_mj_kg":
         found |= {"gross": {}, "net": {"name": "lhv_mj_kg"}}
     if group == "recipes":
         found |= {"ash": {"basis": "ash"}, "basis": {}}
     if group == "melting" or name == "viscosity_pa_s":
-        found |= {key: {"atmosphere": kind} for key, kind in spellings.HEADER_ATMOSPHERES.items()}
+        found |= {key: {"atmosphere": kind} for key, kind in ATMOSPHERE_WORDS.items()}
     if name == "viscosity_pa_s":
         found |= {key: {"log_base": base} for key, base in spellings.LOG_BASES.items()}
-    return found | {key: {"unit": unit} for key, unit in dimension.units.items()}
+    return found | {
+        key: {"unit": unit}
+        for key, unit in dimension.units.items()
+        if group == "ash" or unit is not units.MOLE_PERCENT
+    }
 
 
 def qualified(meaning: Meaning, words: tuple[str, ...]) -> Meaning | None:
@@ -168,6 +205,7 @@ def spans(words: tuple[str, ...]) -> Iterator[tuple[Meaning, tuple[str, ...], tu
 
 @lru_cache(maxsize=4096)
 def read_header(header: str) -> Meaning | None:
+    """Return what a header means, or None if any of its words is unknown."""
     if len(header) > LONGEST_HEADER:
         return None
     header = unicodedata.normalize("NFKC", header)
@@ -182,9 +220,14 @@ def read_header(header: str) -> Meaning | None:
 def _read_words(words: tuple[str, ...]) -> Meaning | None:
     if len(words) > MOST_WORDS:
         return None
+    is_whole_unit = len(words) > 1 and "".join(words) in units.MEASURED_UNITS
     for meaning, before, after in spans(words):
         # "Ash fusion" is the name of the whole test, and "fusion" alone may be one of its points.
         if meaning.doubtful and before and not _may_follow_words(meaning, words[len(before)]):
+            continue
+        if meaning.name in spellings.DOUBTFUL_NAMES and (
+            before not in ((), ("pct",)) or is_whole_unit
+        ):
             continue
         if (led := qualified(meaning, before)) and (whole := qualified(led, after)):
             return whole
@@ -193,7 +236,8 @@ def _read_words(words: tuple[str, ...]) -> Meaning | None:
 
 def _may_follow_words(meaning: Meaning, first_word: str) -> bool:
     return first_word not in ("fusion", "melting") and (
-        meaning.quantity.group in ("melting", "fuel") or meaning.name == "viscosity_pa_s"
+        meaning.quantity.group in ("melting", "fuel")
+        or meaning.name in ("viscosity_pa_s", *spellings.DOUBTFUL_NAMES)
     )
 
 

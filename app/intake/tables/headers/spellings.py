@@ -2,21 +2,14 @@
 
 from dataclasses import dataclass
 
-from app.ash.composition import FE2O3_PER_FEO, OTHER_OXIDES
+from app.ash.composition import OTHER_OXIDES
 from app.intake.tables.headers import units
+from app.intake.tables.headers.formulas import FLUORIDES, RESTATED, TOTAL_IRON
 from app.vocabulary import FLUXES, FUEL_VALUES, MELTING_POINTS, OXIDES
 
-TOTAL_IRON = "Fe2O3T"
-# Other ways to report an element: the oxide that it is stored as, and the ratio of their masses.
-RESTATED = {
-    "FeOT": (TOTAL_IRON, FE2O3_PER_FEO),
-    "TFe": (TOTAL_IRON, 159.688 / (2 * 55.845)),
-    "Fe3O4": (TOTAL_IRON, 1.5 * 159.688 / 231.533),
-    "Mn3O4": ("MnO", 3 * 70.937 / 228.812),
-    "Mn2O3": ("MnO", 2 * 70.937 / 157.874),
-    "MnO2": ("MnO", 70.937 / 86.937),
-}
-ASH_NAMES = (*OXIDES, *FLUXES, "Cl", "LOI", TOTAL_IRON, *RESTATED, *OTHER_OXIDES)
+ASH_NAMES = (*OXIDES, *FLUXES, "Cl", "LOI", TOTAL_IRON, *RESTATED, *FLUORIDES, *OTHER_OXIDES)
+DOUBTFUL_NAMES = ("F", "K", "P", "Na", "Mg", "Zn", "Pb", "Ba")
+"""Clean names that are also units, placeholders or initials."""
 
 
 @dataclass(frozen=True)
@@ -55,13 +48,16 @@ ELEMENT_WORDS = (
 SPELLINGS = {
     "sample": "sampleid samplename sampleno samplenumber samplenr samplecode sampleref samples"
     " sampleidentification clientsampleid labsampleno labsamplenumber"
+    " yoursampleid yoursample clientsample clientid customersampleid samplereference samplemark"
+    " probenbezeichnung probennummer labornummer labornr échantillon muestra 試料名 樣品 樣品編號"
     " sampleident samplelabel specimen specimenid labno labid labnumber labsampleid labref probe"
     " probenname probennr 样品 样品编号 样品名称 样品号 试样 试样编号 煤样 煤样编号 | id name 编号",
     "material": "materialname materials materialid rawmaterial feedstock 物料 物料名称 原料 煤种"
     " | fuel fuelname",
     "sampled_at": "sampled sampledon sampledate samplingdate datesampled dateofsampling"
     " dateofsample sampledatetime samplingdatetime collectiondatetime datetimesampled"
-    " collectiondate datecollected collected probenahmedatum 采样日期 取样日期 采样时间 取样时间"
+    " collectiondate datecollected collected probenahmedatum probenahme"
+    " 采样日期 取样日期 采样时间 取样时间"
     " date datetime timestamp datum 日期"
     " | testdate datetested analysisdate dateanalysed dateanalyzed dateofanalysis datereceived"
     " measuredat measuredon measurementdate measdate measdatetime datemeasured 化验日期 分析日期",
@@ -88,29 +84,50 @@ SPELLINGS = {
     "SO3": "sulfurtrioxide sulphurtrioxide 三氧化硫",
     "P2O5": "phosphoruspentoxide phosphorouspentoxide 五氧化二磷",
     "MnO": "manganeseoxide 氧化锰",
-    "Cl": "chlorine 氯",
-    "LOI": "lossonignition ignitionloss glühverlust 烧失量",
+    "B2O3": "boronoxide borontrioxide boricoxide boria 氧化硼 三氧化二硼",
+    "Li2O": "lithiumoxide lithia 氧化锂",
+    "F": "fluorine fluoride fluor 氟",
+    "CaF2": "calciumfluoride 氟化钙 | fluorspar fluorite 萤石",
+    "CaCO3": "calciumcarbonate 碳酸钙",
+    "MgCO3": "magnesiumcarbonate 碳酸镁",
+    "Si": "silicon silicium",
+    "Al": "aluminium aluminum",
+    "Fe": "| iron eisen",
+    "Ca": "calcium",
+    "Mg": "magnesium",
+    "Ti": "titanium",
+    "Na": "sodium natrium",
+    "K": "potassium kalium",
+    "P": "phosphorus phosphorous phosphor",
+    "Mn": "manganese mangan",
+    "Cl": "chlorine chloride chlor 氯",
+    "chlorine_pct": "fuelchlorine fuelcl chlorineinfuel clinfuel chlorineincoal",
+    "LOI": "lossonignition igloss lossofignition ignitionloss glühverlust 烧失量",
     TOTAL_IRON: "tfe2o3 fe2o3tot fe2o3total totalfe2o3 totalironasfe2o3 totalfeasfe2o3 σfe2o3"
     " fetotalasfe2o3 irontotalasfe2o3 fe2o3ges",
     "FeOT": "tfeo feotot feototal totalfeo totalironasfeo totalfeasfeo σfeo"
     " fetotalasfeo irontotalasfeo",
     "TFe": "fet fetot fetotal totalfe 全铁",
     "moisture_pct": "moisture moist totalmoisture inherentmoisture residualmoisture watercontent"
-    " moistureinanalysissample moistureintheanalysissample"
-    " wassergehalt 水分 全水分 全水 | m mt tm im mc water",
+    " moistureinanalysissample moistureintheanalysissample moistureinanalysis analysismoisture"
+    " analyticalmoisture moisturetotal moistureinherent inhmoisture totalmoist"
+    " gesamtwasser gesamtwassergehalt analysenfeuchte analysenfeuchtigkeit 内水"
+    " wassergehalt 水分 全水分 全水 | m mt tm im mc water inherent",
     "ash_pct": "ash ashyield asche aschegehalt 灰分 | a",
-    "volatile_pct": "volatile volatiles volatilematter vm 挥发分 | v",
+    "volatile_pct": "volatile volatiles volatilematter volatilematters volmatter"
+    " flüchtigebestandteile vm 挥发分 | v",
     "fixed_carbon_pct": "fixedcarbon fixedc fc 固定碳",
-    "carbon_pct": "carbon 碳 | c",
-    "hydrogen_pct": "hydrogen 氢 | h",
-    "nitrogen_pct": "nitrogen 氮 | n",
-    "sulfur_pct": "sulfur sulphur 全硫 硫 硫分 | s st ts",
-    "oxygen_pct": "oxygen 氧 | o",
+    "carbon_pct": "carbon kohlenstoff 碳 | c",
+    "hydrogen_pct": "hydrogen wasserstoff 氢 | h",
+    "nitrogen_pct": "nitrogen stickstoff 氮 | n",
+    "sulfur_pct": "sulfur sulphur schwefel 全硫 硫 硫分 | s st ts",
+    "oxygen_pct": "oxygen sauerstoff 氧 | o",
     "hhv_mj_kg": "hhv gcv higherheatingvalue grosscalorificvalue grossheatingvalue grosscv qgr"
-    " qgrv brennwert 高位发热量 calorificvalue heatingvalue 发热量 specificenergy"
-    " | cv btulb",
+    " qgrv qgrp brennwert"
+    " 高位发热量 calorificvalue heatingvalue 发热量 specificenergy"
+    " grossspecificenergy grossenergy | cv btulb btu kcalkg gar gad",
     "lhv_mj_kg": "lhv ncv lowerheatingvalue netcalorificvalue netheatingvalue netcv qnet qnetv"
-    " heizwert 低位发热量",
+    " qnetp heizwert 低位发热量 netspecificenergy | nar",
     "price_per_t": "price cost 价格 单价",
     # ISO 540's deformation, sphere, hemisphere and flow are ASTM D1857's IT, ST, HT and FT.
     "it_c": "it idt dt initialdeformation deformation initialdef initdef initdeformation"
@@ -120,36 +137,31 @@ SPELLINGS = {
     " halbkugeltemperatur 半球 | melting h12w",
     "ft_c": "ft fluid fluidity fliess fliesstemperatur flowtemperature flowtemp 流动"
     " | flow fusion pouring",
+    "tcv_c": "tcv criticaltemperature criticalviscositytemperature temperatureofcriticalviscosity"
+    " 临界粘度温度 临界黏度温度 | tcr tcrit",
+    "simulated": "issimulated synthetic",
     "temperature_c": "temperature temp temperatur 温度 | t furnacetemp furnacetemperature",
     "viscosity_pa_s": "viscosity visc η eta viskosität 粘度 黏度 | μ mu",
     "cooling_rate_c_min": "coolingrate cooling 降温速率 冷却速率",
 }
+_TOTAL_MOISTURE = (
+    "totalmoisture moisturetotal totalmoist mt tm gesamtwasser gesamtwassergehalt 全水分 全水"
+)
+_INHERENT_MOISTURE = (
+    "inherentmoisture moistureinherent inhmoisture inherent im residualmoisture analysismoisture"
+    " analyticalmoisture moistureinanalysis moistureinanalysissample moistureintheanalysissample"
+    " analysenfeuchte analysenfeuchtigkeit 内水"
+)
 IMPLIED_BASES = {
-    **dict.fromkeys(("totalmoisture", "mt", "tm", "全水分", "全水"), "as_received"),
-    **dict.fromkeys(("inherentmoisture", "residualmoisture", "im"), "air_dried"),
-    **dict.fromkeys(("moistureinanalysissample", "moistureintheanalysissample"), "air_dried"),
+    **dict.fromkeys((*_TOTAL_MOISTURE.split(), "gar", "nar"), "as_received"),
+    **dict.fromkeys((*_INHERENT_MOISTURE.split(), "gad"), "air_dried"),
 }
-
-
-def _by_spelling(**spellings: str) -> dict[str, str]:
-    return {key: meaning for meaning, keys in spellings.items() for key in keys.split()}
-
-
-MOISTURE_BASES = _by_spelling(
-    as_received="ar arb asreceived asrec asrecd asfed asfired wb wet 收到基",
-    air_dried="ad adb airdried airdry asdetermined asanalysed asanalyzed 空气干燥基 空干基",
-    dry="d db dry dm drymatter drymass ds drysolids drysubstance mf moisturefree wf dw dryweight"
-    " ovendry ovendried ts tm 干燥基 干基",
-    dry_ash_free="daf dafb dryashfree dryandashfree maf waf 干燥无灰基",
-)
-RECIPE_BASES = _by_spelling(
-    fuel="fuel asfed asfired asreceived ar wet mass", dry="dry db drymass drymatter", ash="ash"
-)
-HEADER_ATMOSPHERES = _by_spelling(
-    reducing="reducing reduction red r 还原 还原性 弱还原性",
-    oxidizing="oxidizing oxidising oxidation oxid ox o air 氧化 氧化性",
-    inert="inert n2",
-)
+NOT_STORED = {
+    # ISO 21404 and CEN/TS 15370 call it ST or SST, and it comes before the deformation.
+    r"shrink|sinter|schrumpf|^sst": "the start of shrinkage, which is none of the four points",
+    r"^(?:free|surface|equilibrium)moist|airdry(?:ing)?loss": "only a part of the moisture",
+}
+"""Measurements that resemble a stored one, and are not it."""
 LOG_BASES = {"log": 10.0, "log10": 10.0, "lg": 10.0, "ln": 2.718281828459045}
 
 # Words that add nothing to a header of the group.
@@ -159,8 +171,10 @@ FILLERS = {
     for group, words in {
         "identity": "utc",
         "ash": "ash content conc concentration xrf basis norm normalised normalized w 含量"
-        " ω 质量分数 oxide by",
-        "fuel": "content basis total bydiff bydifference diff w eur usd gbp cny rmb 元 含量",
+        " ω 质量分数 oxide by as compound",
+        "fuel": "content basis standard at constant volume pressure const calculated calc by on"
+        " ho hu hov hup"
+        " gesamt total bydiff bydifference diff w eur usd gbp cny rmb 元 含量",
         "melting": "t temp temperature temperatur point pt ash aft fusion atmosphere atm astm iso"
         " hw h12w 温度 点 气氛 灰熔点 灰熔融性 煤灰熔融 灰熔融 mildly fusibility",
         "viscosity": "dynamic apparent sample test slag melt atmosphere atm",

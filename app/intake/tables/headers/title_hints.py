@@ -2,24 +2,13 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
+from app.intake.atmospheres import atmospheres_named
+from app.intake.bases import moisture_bases_named, recipe_bases_named
 from app.intake.tables.headers import units
 from app.intake.tables.headers.parse import Meaning
 
-_BASES = {
-    "as_received": r"as[ _-]?received|wet basis|\(ar\)|^ar$|收到基",
-    "air_dried": r"air[ _-]?dr(?:y|ied)|as[ -]determined|\(adb?\)|^adb?$|空气干燥基|空干基",
-    "dry": r"(?<!air[ _-])\bdry (?:basis|matter)|^dry$|\(dry\)|\(db\)|^db$"
-    r"|(?<!空气)干燥基|(?<!空)干基",
-    "dry_ash_free": r"dry,?[ _-](?:and )?ash[ _-]free|\bdaf\b|干燥无灰基",
-}
-_ATMOSPHERES = {
-    "reducing": r"\breducing\b|^red\.?$|还原",
-    "oxidizing": r"\boxidi[sz]ing\b|^ox(?:id)?\.?$|氧化性|氧化气氛",
-    "inert": r"\binert\b",
-}
-_RECIPE_BASES = {"ash": r"\bash basis", "dry": _BASES["dry"]}
 _TEMPERATURE_UNITS = {
     "c": r"(?:°|deg\.?|degrees) ?c\b|celsius",
     "f": r"(?:°|deg\.?|degrees) ?f\b|fahrenheit|\(f\)",
@@ -31,13 +20,13 @@ _VISCOSITY_UNITS = {
     "cp": r"\bcentipoise|\bcp\b|\bmpa[ ·.*]?s\b",
 }
 _CONTENT_UNITS = {
-    "mole": r"\bmol(?:e|ar)?\.?[ -]?(?:%|percent|pct|fraction)|摩尔",
-    "mass": r"\b(?:wt|weight|mass)\.?[ -]?(?:%|percent|pct|fraction)",
+    "molpct": r"\bmol(?:e|ar)?\.?[ -]?(?:%|percent|pct|fraction)|摩尔",
+    "wtpct": r"\b(?:wt|weight|mass)\.?[ -]?(?:%|percent|pct|fraction)",
 }
 
 
 @dataclass(frozen=True)
-class Hints:
+class TitleHints:
     """Each field lists everything of its kind that the text names."""
 
     bases: tuple[str, ...]
@@ -48,37 +37,39 @@ class Hints:
     content_units: tuple[str, ...]
 
     @classmethod
-    def read(cls, *texts: str) -> "Hints":
+    def read(cls, *texts: str) -> "TitleHints":
+        """Return what the texts name."""
         text = "\n".join(text[:300] for text in texts).replace("º", "°").replace("˚", "°")
         text = unicodedata.normalize("NFKC", text).casefold()
         # "Ashed at 815 °C" says nothing of the table's unit.
         text = re.sub(r"\d ?° ?[cf]\b", "", text)
-        return cls(
-            *(
-                tuple(key for key, pattern in patterns.items() if re.search(pattern, text, re.M))
-                for patterns in (
-                    _BASES,
-                    _RECIPE_BASES,
-                    _ATMOSPHERES,
-                    _TEMPERATURE_UNITS,
-                    _VISCOSITY_UNITS,
-                    _CONTENT_UNITS,
-                )
-            )
+        named_units = (
+            tuple(key for key, pattern in patterns.items() if re.search(pattern, text))
+            for patterns in (_TEMPERATURE_UNITS, _VISCOSITY_UNITS, _CONTENT_UNITS)
         )
+        bases = moisture_bases_named(text), recipe_bases_named(text)
+        return cls(*bases, atmospheres_named(text), *named_units)
+
+    def or_else(self, wider: "TitleHints") -> "TitleHints":
+        """Return these hints, and the wider ones of each kind that these lack."""
+        return TitleHints(*(a or b for a, b in zip(astuple(self), astuple(wider), strict=True)))
 
     @property
     def names_conditions(self) -> bool:
         return bool(self.bases or self.atmospheres)
 
     def with_unit(self, meaning: Meaning) -> Meaning:
+        """Return the meaning with the unit that is named, if it states none itself."""
         dimension = meaning.quantity.dimension
         named = {units.TEMPERATURE: self.temperature_units, units.VISCOSITY: self.viscosity_units}
+        if meaning.quantity.group == "ash" and self.content_units == ("molpct",):
+            named[units.PERCENT] = self.content_units
         if dimension is None or meaning.states_unit or not (key := sole(named.get(dimension, ()))):
             return meaning
         return replace(meaning, unit=dimension.units[key])
 
     def over_column(self, meaning: Meaning) -> Meaning:
+        """Return the meaning with what the heading over its group of columns adds."""
         meaning = self.with_unit(meaning)
         if meaning.quantity.group == "fuel" and meaning.name not in ("price_per_t", "moisture_pct"):
             return replace(meaning, basis=meaning.basis or sole(self.bases))
@@ -90,4 +81,5 @@ class Hints:
 
 
 def sole(named: tuple[str, ...]) -> str | None:
+    """Return the one thing that is named, or None."""
     return named[0] if len(named) == 1 else None

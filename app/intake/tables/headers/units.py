@@ -39,16 +39,20 @@ def _units(*spellings: tuple[Unit, str]) -> dict[str, Unit]:
 
 
 FRACTION = Unit("fraction", 100)
+MOLE_PERCENT = Unit("mol%")
+"""Of an ash only, and converted only with the rest of its analysis."""
 PERCENT = Dimension(
     _units(
         (
             Unit("%"),
             "pct percent wtpct pctwt wt wpct weightpct masspct pctmass mpct mapct gewpct pctww"
-            " pctmm pctw pctm wtpercent weightpercent masspercent pctbymass pctbyweight g100g",
+            " pctmm pctw pctm mmpct wwpct massepct"
+            " wtpercent weightpercent masspercent pctbymass pctbyweight g100g",
         ),
         (FRACTION, "fraction frac massfraction weightfraction wtfraction wtfrac kgkg gg"),
         (Unit("g/kg", 0.1), "gkg mgg"),
-        (Unit("ppm", 1e-4), "ppm mgkg μgg ugg"),
+        (Unit("ppm", 1e-4), "ppm mgkg μgg ugg ppmw"),
+        (MOLE_PERCENT, "molpct molepct pctmol molarpct molepercent molpercent"),
     ),
 )
 TEMPERATURE = Dimension(
@@ -81,8 +85,8 @@ HEATING_VALUE = Dimension(
     _units(
         (Unit("MJ/kg"), "mjkg gjt kjg"),
         (Unit("kJ/kg", 1e-3), "kjkg jg"),
-        (Unit("kcal/kg", 4.1868e-3), "kcalkg calg"),
-        (Unit("Btu/lb", 2.326e-3), "btulb"),
+        (Unit("kcal/kg", 4.1868e-3), "kcalkg calg kcal"),
+        (Unit("Btu/lb", 2.326e-3), "btulb btu"),
         (Unit("kWh/kg", 3.6), "kwhkg mwht"),
     ),
 )
@@ -91,4 +95,7 @@ PRICE = Dimension(
         (Unit("per t"), "pert t tonne pertonne ton perton 吨"),
         (Unit("per kg", 1000), "perkg kg"),
     ),
+)
+MEASURED_UNITS = frozenset().union(
+    *(dimension.units for dimension in (PERCENT, TEMPERATURE, VISCOSITY, HEATING_VALUE))
 )

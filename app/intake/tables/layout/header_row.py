@@ -7,13 +7,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.errors import RefusedError
-from app.intake.formats.grid import Cells, Objects
+from app.intake.formats.grid import Cells, Objects, is_value
 from app.intake.names import clean_name
+from app.intake.tables.headers.formulas import ELEMENTS
 from app.intake.tables.headers.parse import Meaning, key_of, read_header, with_unit_of
+from app.notices import Message
 
 HEAD_ROWS = 100
 _HEAD_COLUMNS = 4
 _LETTER = re.compile(r"[^\W\d_]|%")
+
+UNKNOWN_TARGET = Message(
+    "unknown_column",
+    '"{header}" is mapped to "{target}", which is no column. Map it to a clean column name, such'
+    ' as K2O, it_c or "viscosity_pa_s (P)", or to ignore.',
+)
 
 
 @dataclass(frozen=True)
@@ -42,22 +50,31 @@ class HeaderFinder:
             return None
         meaning = read_header(target)
         if meaning is None:
-            raise RefusedError(
-                f'"{header}" is mapped to "{target}", which is no column. Give --map a clean'
-                ' column name, such as K2O, it_c or "viscosity_pa_s (P)", or ignore.'
-            )
+            raise RefusedError(UNKNOWN_TARGET(header=header, target=target))
         return with_unit_of(meaning, header)
 
     def measured(self, labels: Iterable[str]) -> int:
         """How many different measured columns the labels surely name."""
-        return len({m.slot for m in self._meanings(labels) if _is_measured(m)})
+        found = [meaning for meaning in self._meanings(labels) if _is_measured(meaning)]
+        names = {meaning.name for meaning in found}
+        return len({m.slot for m in found if ELEMENTS.get(m.name, "").rstrip("T") not in names})
+
+    def rank(self, labels: Iterable[str]) -> float:
+        """Return `measured`, and a little more for oxides than elements, and for stated bases."""
+        found = [meaning for meaning in self._meanings(labels) if _is_measured(meaning)]
+        better = sum(bool(m.basis) + (m.name not in ELEMENTS) for m in found)
+        return self.measured(labels) + 0.05 * better / max(len(found), 1) * (len(found) > 1)
 
     def find(self, cells: Cells) -> Place:
+        """Return the row or column that has the most known headers."""
         head = cells.texts[:HEAD_ROWS]
         if head.size and self._lists_samples(head[0]):
             return Place(0, 1.0)
         across = self._best(head, transposed=False)
-        if not head.size or self.measured(head[across.index]) >= 2:
+        if not head.size or (
+            self.measured(head[across.index]) >= 2
+            and not any(map(is_value, cells[across.index].as_text()))
+        ):
             return across
         last = np.flatnonzero(head.astype(bool).any(axis=0)).max(initial=0)
         lines = (line if n < _HEAD_COLUMNS or n == last else () for n, line in enumerate(head.T))
@@ -83,9 +100,7 @@ class HeaderFinder:
         best = Place(0, 0.0, transposed)
         for index, labels in enumerate(lines):
             others = [m for m in self._meanings(labels) if not _is_measured(m)]
-            score = self.measured(labels) + min(
-                0.9, sum(0.2 if m.doubtful else 0.3 for m in others)
-            )
+            score = self.rank(labels) + min(0.85, sum(0.2 if m.doubtful else 0.3 for m in others))
             if score > best.score:
                 best = Place(index, score, transposed)
         return best

@@ -1,59 +1,106 @@
 """A LIMS or XRF report with a row for each result, as a table with a row for each sample."""
 
 import re
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from app.intake import size_limits
-from app.intake.formats.grid import Cells, Grid, Objects, first_of_each, last_where
+from app.intake.formats.grid import Cells, Grid, Objects, first_of_each, is_value, last_where
 from app.intake.names import tidy_text
 from app.intake.tables.columns.qualifiers import UNIT_HEADER, holds_signs, with_signs
-from app.intake.tables.headers.parse import key_of
+from app.intake.tables.headers.parse import Meaning, key_of, qualified, read_header, words_of
+from app.intake.tables.headers.title_hints import TitleHints
 from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder
-from app.intake.tables.layout.wide import Heading, Layout, refuse_spills, titles_of
+from app.intake.tables.layout.labels import RESULT
+from app.intake.tables.layout.titles import titles_of
+from app.intake.tables.layout.wide import Heading, Layout, refuse_spills
 
-_RESULT = re.compile(
-    r"(?i)(?:(?:reported|final|numeric|measured|test)[ _]?)?"
-    r"(?:result|value|conc\.?|concentration|ergebnis|messwert|检测结果|结果|测定值)"
-    r"(?:[ _]?value)?(?P<unit> ?[(\[].*| ?(?:wt|mass)? ?%)?"
-)
+# An electron microscope lists each element's own share beside that of its oxide.
+_OF_COMPOUND = re.compile(r"(?i)(?:compd|compound|oxide)\.? ?(?:wt ?)?\(?%\)?")
 _SAMPLE = re.compile(r"id|name|.*sample.*")
-_NO_NAME = re.compile(r"|no|nr|z|序号|test|method|analysis|units?")
+_NO_NAME = re.compile(
+    r"|no|nr|z|序号|test|method|analysis|units?|calibration.*|status|line|symbol|formula"
+    r"|.*pct|element|analyte|compound|component"
+)
 _PLANT_UNIT = re.compile(r"(?:plant|process|boiler|business)unit")
 
 
 def from_long_form(grid: Grid, finder: HeaderFinder) -> Layout | None:
     """None unless a row of headers has one column of results, and one that names their kinds."""
     for index, row in enumerate(grid.cells.texts[:HEAD_ROWS]):
-        results = [n for n, header in enumerate(row) if header and _RESULT.fullmatch(header)]
-        meanings = [finder.meaning(header) for header in row] if len(results) == 1 else []
+        body = grid.cells[index + 1 :]
+        results = _result_columns(row, body[:HEAD_ROWS])
+        meanings = [finder.meaning(header) for header in row] if results else []
         if not meanings or any(m and m.name in ("blend", "viscosity_pa_s") for m in meanings):
             continue
-        sure = {m.name for m in meanings if m and m.quantity.dimension and not m.doubtful}
-        body = grid.cells[index + 1 :]
+        sure = {
+            m.name
+            for n, m in enumerate(meanings)
+            if m and m.quantity.dimension and not m.doubtful and n not in results
+        }
         known = [
-            0 if meaning and meaning.name in ("sample", "material") else finder.measured(labels)
+            0 if meaning and meaning.name in ("sample", "material") else finder.rank(labels)
             for meaning, labels in zip(meanings, body.texts[: 5 * HEAD_ROWS].T, strict=True)
         ]
-        if sure <= {"temperature_c"} and max(known):
-            return _widened(grid, index, int(np.argmax(known)), results[0], finder)
+        kind = int(np.argmax(known))
+        # Each other result must be that of another column of names, as of elements beside oxides.
+        own = [
+            n for n in results if len(results) == 1 or (kind < n and not any(known[kind + 1 : n]))
+        ]
+        is_sole = bool(own) and all(any(known[a:b]) for a, b in pairwise(results))
+        if sure <= {"temperature_c"} and known[kind] and is_sole:
+            refuse_spills(grid, index)
+            if not _has_more(row, body, own[0]):
+                return _widened(grid, index, kind, own[0], finder)
     return None
 
 
+def _has_more(headers: Objects, body: Cells, result: int) -> bool:
+    """Whether results on another basis, say, stand beside the column."""
+    return any(
+        any(map(is_value, body[:HEAD_ROWS, n].as_text()))
+        for n, header in enumerate(headers)
+        if n != result
+        and (TitleHints.read(header).names_conditions or (not header and n == result + 1))
+    )
+
+
+def _result_columns(headers: Objects, body: Cells) -> list[int]:
+    """Those headed as results or with only a unit. Shares by mass go before those by mole."""
+    ranks = {}
+    for position, header in enumerate(headers):
+        bare = qualified(Meaning("SiO2"), words_of(header)) if "%" in header else None
+        if not (bare or RESULT.fullmatch(header) or _OF_COMPOUND.fullmatch(header)):
+            continue
+        if RESULT.fullmatch(header) or any(map(is_value, body[:, position].as_text())):
+            is_derived = bool(re.search(r"(?i)mol|norm", header))
+            ranks[position] = 0 if _OF_COMPOUND.fullmatch(header) else 1 + is_derived
+    return [position for position, rank in ranks.items() if rank == min(ranks.values())]
+
+
 def _widened(grid: Grid, header_row: int, kind: int, result: int, finder: HeaderFinder) -> Layout:
-    refuse_spills(grid, header_row)
     headers = list(grid.cells.texts[header_row])
     body = grid.cells[header_row + 1 :]
     is_result = body[:, kind].has_text & (body.texts[:, kind] != headers[kind])
+    sections = _sections(body)[is_result]
     body, rows = body[is_result], np.flatnonzero(is_result) + header_row + 2
     others = {n: header for n, header in enumerate(headers) if n not in (kind, result)}
     values, unit = _results(body, result, headers[result], others)
+    # "Si" beside "SiO2", or "Ad" beside "Ash", names the same thing again and no sample.
+    again = [n for n in others if _labels_in(body.texts[:HEAD_ROWS, n], finder) >= 2]
+    kinds = _cleaned(body[:, kind])
+    for position in again:
+        pairs = list(zip(kinds, _cleaned(body[:, position]), strict=True))
+        fuller = {pair: _fuller(*pair, finder) for pair in set(pairs)}
+        kinds = np.array([fuller[pair] for pair in pairs], object)
     labels, label_list = pd.factorize(
-        np.fromiter(zip(_cleaned(body[:, kind]), unit, strict=True), object, len(rows))
+        np.fromiter(zip(kinds, sections, unit, strict=True), object, len(rows))
     )
-    roles = _roles(others, kind, finder)
+    named = {n: h for n, h in others.items() if n not in again or finder.meaning(h)}
+    roles = _roles(named, kind, finder)
     about = {position: _cleaned(body[:, position]) for position in roles}
     is_named = np.zeros(len(rows), bool)
     for position in (n for n, role in roles.items() if role == "name"):
@@ -80,14 +127,46 @@ def _widened(grid: Grid, header_row: int, kind: int, result: int, finder: Header
     wide.numbers[place], wide.texts[place], cell_rows[place] = values.numbers, values.texts, rows
     return Layout(
         grid.sheet,
-        [Heading(headers[n]) for n in about]
-        + [Heading(label, below=below) for label, below in label_list],
+        [Heading(headers[n]) for n in about] + [Heading(*parts) for parts in label_list],
         wide,
         rows[first],
         titles_of(grid.cells[:header_row].as_text()),
         separator=grid.separator,
         cell_rows=cell_rows,
+        unused=tuple(
+            header
+            for n, header in others.items()
+            if header
+            and n not in roles
+            and not _is_unit_header(header)
+            and not holds_signs(body[:, n])
+        ),
     )
+
+
+def _sections(body: Cells) -> Objects:
+    """For each row, the heading above it, if that names a basis or an atmosphere."""
+    is_heading = (body.filled.sum(axis=1) == 1) & body.has_text.any(axis=1)
+    texts = np.full(len(is_heading), "", object)
+    for row in np.flatnonzero(is_heading)[: 10 * HEAD_ROWS]:
+        text = "".join(body.texts[row])
+        is_heading[row] = not (meaning := read_header(text)) or meaning.doubtful
+        texts[row] = text if is_heading[row] and TitleHints.read(text).names_conditions else ""
+    return texts[last_where(is_heading)]
+
+
+def _labels_in(texts: Objects, finder: HeaderFinder) -> int:
+    """Symbols such as Ad and Vdaf count, though alone they could mean something else."""
+    meanings = [meaning for text in set(texts) if text and (meaning := finder.meaning(text))]
+    return sum(bool(m.quantity.dimension and (m.basis or not m.doubtful)) for m in meanings)
+
+
+def _fuller(label: str, other: str, finder: HeaderFinder) -> str:
+    own, more = finder.meaning(label), finder.meaning(other)
+    if not own:
+        return other if more and not more.doubtful and not finder.target(label) else label
+    adds_basis = more and more.name == own.name and more.basis and not own.basis
+    return f"{label} ({more.basis})" if more and adds_basis else label
 
 
 def _cleaned(cells: Cells) -> Objects:
@@ -99,17 +178,23 @@ def _results(
     body: Cells, result: int, header: str, others: dict[int, str]
 ) -> tuple[Cells, Objects]:
     """The values with any < or > from another column, and the unit of each."""
-    stated = _RESULT.fullmatch(header)
-    assert stated is not None
+    stated = RESULT.fullmatch(header)
+    written = (
+        (stated["unit"] or "") if stated else "%" if _OF_COMPOUND.fullmatch(header) else header
+    )
     values = body[:, result]
-    unit = np.full(len(body.texts), (stated["unit"] or "").strip(" ()[]"), dtype=object)
+    unit = np.full(len(body.texts), written.strip(" ,()[]"), dtype=object)
     for position, other in others.items():
         cells = body[:, position]
-        if UNIT_HEADER.fullmatch(key_of(other)) and not _PLANT_UNIT.fullmatch(key_of(other)):
+        if _is_unit_header(other):
             unit = np.where(cells.has_text, _cleaned(cells), unit)
         elif holds_signs(cells):
             values = with_signs(values, cells)
     return values, unit
+
+
+def _is_unit_header(header: str) -> bool:
+    return bool(UNIT_HEADER.fullmatch(key_of(header))) and not _PLANT_UNIT.fullmatch(key_of(header))
 
 
 def _roles(headers: dict[int, str], kind: int, finder: HeaderFinder) -> dict[int, str]:
@@ -118,7 +203,8 @@ def _roles(headers: dict[int, str], kind: int, finder: HeaderFinder) -> dict[int
     known = {
         position: meaning.name
         for position, header in headers.items()
-        if (meaning := finder.meaning(header)) and meaning.name not in ("component", "share_pct")
+        if (meaning := finder.meaning(header)) and meaning.name != "component"
+        if not meaning.quantity.dimension or meaning.quantity.group == "viscosity"
     }
     if "sample" not in known.values():
         unknown = {n: key_of(header) for n, header in headers.items() if n not in known}

@@ -12,7 +12,8 @@ from app.intake.formats.grid import Cells, Grid, Objects, is_value
 from app.intake.tables.headers import units
 from app.intake.tables.headers.parse import Meaning, key_of, qualified, read_header, words_of
 from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder
-from app.intake.tables.layout.wide import Heading, Layout, refuse_spills, titles_of
+from app.intake.tables.layout.titles import titles_of
+from app.intake.tables.layout.wide import Heading, Layout, refuse_spills
 
 _BRACKETS = re.compile(r"(.*?) ?[(\[]([^()\[\]]*)[)\]]")
 _TEMPERATURE = re.compile(r"(\d{3,4}(?:\.\d+)?) ?(?:[°º]? ?[CFK]|℃)?")

@@ -1,9 +1,7 @@
 """Where the table stands in a grid: its headers, the words around them, and its rows."""
 
-import re
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import combinations, pairwise
+from itertools import combinations
 
 import numpy as np
 
@@ -11,22 +9,15 @@ from app.arrays import Ints
 from app.errors import RefusedError
 from app.intake.formats.grid import Cells, Grid, Objects, is_value
 from app.intake.records import Fault
-from app.intake.tables.headers.parse import qualified, words_of
-from app.intake.tables.headers.title_hints import Hints
+from app.intake.tables.headers.parse import is_unit, qualified, words_of
+from app.intake.tables.headers.title_hints import TitleHints
 from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder, Place
+from app.intake.tables.layout.labels import ANNOTATION, UNIT_LABEL
+from app.intake.tables.layout.lines import Lines
+from app.intake.tables.layout.titles import titles_of
 from app.vocabulary import MELTING_POINTS
 
-UNIT_LABEL = re.compile(r"(?i)units?(?: symbol| of measure)?|uom|einheit|单位")
-# The label of a row that describes the analysis, where a sample's name would stand.
-ANNOTATION = re.compile(
-    r"(?i)(?:(?:test |analysis )?method(?: code)?|l[lo]d|lo[qr]|mdl|detection|error|uncertainty"
-    r"|(?:lower |upper )?(?:detection|reporting) limits?|(?:lower|upper) limit|limit of \w+"
-    r"|analyst|operator|date|(?:approved|checked|reviewed|analy[sz]ed) by|signed|signature"
-    r"|检出限|检测方法|试验方法)(?: ?\(.*\))?:?"
-)
-SECOND_TABLE = (
-    "these are the headers of another table. Put each table in a sheet or file of its own."
-)
+SECOND_TABLE = "these are the headers of another table. Put an empty row above them."
 
 
 @dataclass(frozen=True)
@@ -52,6 +43,23 @@ class Layout:
     """How many cells the header, and then each row of the body, has in a text file."""
     cell_rows: Ints | None = None
     """Where a row of the body was gathered from several of the file's: that of each cell, or 0."""
+    unused: tuple[str, ...] = ()
+    """The headers of the file's columns that the body leaves out."""
+    first_position: int = 0
+    """How many rows of the sheet are above a transposed table."""
+    counts_days_from_1904: bool = False
+
+    def placed_as(self, grid: Grid) -> "Layout":
+        """Return the layout with the numbers that its rows have in the whole sheet."""
+        return replace(
+            self,
+            rows=self.rows + (grid.first_column if self.transposed else grid.first_row),
+            cell_rows=None
+            if self.cell_rows is None
+            else self.cell_rows + grid.first_row * (self.cell_rows > 0),
+            first_position=grid.first_row,
+            titles=grid.titles + self.titles,
+        )
 
 
 def lay_out(grid: Grid, finder: HeaderFinder) -> Layout | None:
@@ -59,7 +67,11 @@ def lay_out(grid: Grid, finder: HeaderFinder) -> Layout | None:
     place = finder.find(grid.cells)
     if not place.score:
         return None
-    cells = grid.cells.transposed() if place.transposed else grid.cells
+    cells = grid.cells
+    title_block: tuple[str, ...] = ()
+    if place.transposed:
+        cells, title_block = _without_title_block(cells, finder)
+        cells = cells.transposed()
     numbers = np.arange(len(cells.texts)) + 1
     if place.transposed and not cells[place.index + 1 :].filled.any():
         # The headers stand to the right of the values.
@@ -67,7 +79,6 @@ def lay_out(grid: Grid, finder: HeaderFinder) -> Layout | None:
         cells, numbers, place = cells[order], numbers[order], replace(place, index=0)
     head = cells[: place.index + (HEAD_ROWS if place.transposed else 8)].as_text()
     before, headers = head[: place.index], list(head[place.index])
-    _refuse_table_above(grid.sheet, before, finder)
 
     units_rows = _units_rows(head, place, finder)
     below = [
@@ -76,11 +87,14 @@ def lay_out(grid: Grid, finder: HeaderFinder) -> Layout | None:
     ]
     titles = titles_of(before)
     above = [""] * len(headers)
+    if not place.transposed:
+        before, headers, below = _unwrapped(before, headers, below, finder)
+        titles = titles_of(before)
     if len(before) and _is_group_row(list(before[-1]), finder):
         above, titles = list(before[-1]), titles_of(before[:-1])
     if place.transposed:
         above, more_titles = _sections(cells, place, above, finder)
-        titles += more_titles
+        titles = title_block + titles + more_titles
     kept = np.setdiff1d(np.arange(place.index + 1, len(cells.texts)), units_rows, True)
     lengths = None if place.transposed else grid.lengths
     return Layout(
@@ -113,8 +127,49 @@ def uneven_row(cells: int, expected: int) -> str:
     )
 
 
-def titles_of(rows: Iterable[Iterable[str]]) -> tuple[str, ...]:
-    return tuple(filter(None, (" ".join(dict.fromkeys(filter(None, row))) for row in rows)))
+def _without_title_block(cells: Cells, finder: HeaderFinder) -> tuple[Cells, tuple[str, ...]]:
+    """Above a list, lines such as "Client: Works, Report: 12" do not stand over its columns."""
+    lines = Lines(cells[:HEAD_ROWS], finder)
+    listed = [row for row in range(len(lines)) if lines.is_listed(row)]
+    columns = {n for row in listed for n in lines.values(row)}
+    rows = []
+    # The last of them has the list's own headers, if it is no title.
+    *above, last = [None, *(row for row in range(min(listed, default=0)) if lines.counts[row] > 1)]
+    for row in (row for row in (*above, last) if row is not None and lines.is_title(row)):
+        filled = np.flatnonzero(cells.filled[row]).tolist()[1:]
+        texts = [lines.texts(row)[n] for n in filled]
+        is_pairs = any(text.endswith((":", "：")) for text in texts) or any(
+            (meaning := finder.meaning(text)) and meaning.name in ("sampled_at", "sample")
+            for text in texts
+        )
+        is_astray = not columns.issuperset(filled) and len(filled) <= len(columns - {*filled})
+        if is_pairs or is_astray or (len(filled) == 1 and len(columns) > 1 and row != last):
+            rows.append(row)
+    if not rows:
+        return cells, ()
+    mixed = cells.mixed()
+    mixed[rows] = ""
+    return Cells.of(mixed), titles_of(map(lines.texts, rows))
+
+
+def _unwrapped(
+    before: Objects, headers: list[str], below: list[str], finder: HeaderFinder
+) -> tuple[Objects, list[str], list[str]]:
+    """Join headers that run over two or three lines, as "Fixed" over "Carbon" does."""
+    over = list(before[-1]) if len(before) and np.count_nonzero(before[-1]) > 1 else None
+    headers, below = list(headers), list(below)
+    for position, (header, under) in enumerate(zip(headers, below, strict=True)):
+        own, top = finder.meaning(header), over[position] if over else ""
+        is_condition = TitleHints.read(top).names_conditions
+        if over and top and header and (whole := finder.meaning(f"{top} {header}")):
+            if not own or own.name != whole.name or (own.slot != whole.slot and not is_condition):
+                headers[position], over[position] = f"{top} {header}", ""
+        elif not own and under and not is_unit(under) and (header or not finder.meaning(top)):
+            joined = f"{header} {under}".strip()
+            headers[position], below[position] = (
+                (joined, "") if finder.meaning(joined) else (header, under)
+            )
+    return np.vstack([before[:-1], np.array(over, object)]) if over else before, headers, below
 
 
 def _units_rows(head: Objects, place: Place, finder: HeaderFinder) -> list[int]:
@@ -129,7 +184,7 @@ def _units_rows(head: Objects, place: Place, finder: HeaderFinder) -> list[int]:
         if not any(row) or any(map(ANNOTATION.fullmatch, labels)):
             continue
         may_be = not in_data or any(map(UNIT_LABEL.fullmatch, labels))
-        if may_be and len(found) < 2 and _is_units_row(row, headers, finder):
+        if may_be and len(found) < 3 and _is_units_row(row, headers, finder):
             found.append(index)
         else:
             in_data = True
@@ -146,19 +201,9 @@ def _sections(
         line = cells.texts[place.index, position]
         if line and not finder.measured([line]):
             titles.append(line)
-            if Hints.read(line).names_conditions:
+            if TitleHints.read(line).names_conditions:
                 above[position] = above[position] or line
     return above, tuple(titles)
-
-
-def _refuse_table_above(sheet: str, before: Iterable[Iterable[str]], finder: HeaderFinder) -> None:
-    rows = [list(row) for row in before]
-    for number, (row, following) in enumerate(pairwise(rows), start=1):
-        under_known = [
-            cell for cell, label in zip(following, row, strict=True) if finder.measured([label])
-        ]
-        if len(under_known) >= 2 and any(map(is_value, under_known)):
-            raise RefusedError(Fault(sheet, number, None, SECOND_TABLE).describe(""))
 
 
 def _is_units_row(row: list[str], headers: list[str], finder: HeaderFinder) -> bool:

@@ -9,11 +9,12 @@ import pandas as pd
 from app.arrays import Bools, Ints
 from app.errors import RefusedError
 from app.intake.formats.grid import Objects, first_of_each, last_where
+from app.intake.tables.advice import MAP, give
 from app.intake.tables.columns.column import Column
 from app.intake.tables.data_rows import exported_rows
 from app.intake.tables.headers import units
 from app.intake.tables.rows.sample_names import own_names, with_default_names, with_row_names
-from app.intake.tables.sheet import Sheet, given, only, or_else, quoted
+from app.intake.tables.sheet import Sheet, given, only, or_else, quoted, read_name
 from app.intake.tables.values.conditions import (
     hinted,
     option_atmosphere,
@@ -22,12 +23,24 @@ from app.intake.tables.values.conditions import (
 )
 from app.intake.tables.values.dates import AmbiguousDatesError, read_dates
 from app.intake.tables.values.numbers import Numbers
+from app.intake.validate import far_from_replicates
+from app.notices import Message
 
 # Readings of one sample that differ by more than this, in °C or wt%, are no replicates.
 _REPLICATE_SPREAD = {units.TEMPERATURE: 50.0, units.PERCENT: 2.0}
 
+NOT_NAMES = Message(
+    "not_sample_names",
+    "{name} also stands in {place} with other values, so this column may not name samples. Add a"
+    " column headed sample, or if these are replicates {how}.",
+)
+NO_NAME = Message(
+    "no_sample_name", "the sample has no name. Give it one in a column headed sample, or {how}."
+)
+DATES_UNUSED = Message("dates_unused", "the dates were not used: {why}")
 
-def unlike_their_sample(
+
+def _refuse_false_repeats(
     sheet: Sheet,
     numbers: Mapping[Column, Numbers],
     conditions: Mapping[str, Objects],
@@ -64,10 +77,10 @@ def unlike_their_sample(
         sheet.refuse(
             is_unlike & ~is_carried,
             column,
-            lambda i: (
-                f"{quoted(names[i])} also stands in {sheet.place(head[i])} with other values, so"
-                " this column may not name samples. Add a column headed sample, or if these are"
-                f' replicates pass --map "{column.header}=sample".'
+            lambda i: NOT_NAMES(
+                name=quoted(names[i]),
+                place=sheet.place(head[i]),
+                how=MAP(header=column.header, column="sample"),
             ),
         )
     repeats = is_carried & ~lost & sheet.holds("ash", "fuel", "melting")
@@ -111,7 +124,8 @@ def read_identity(sheet: Sheet, numbers: Mapping[Column, Numbers], is_recipe: Bo
         )
     )
     conditions = {"melting": atmosphere, "fuel": basis}
-    names[unlike_their_sample(sheet, numbers, conditions, names, head, is_carried)] = None
+    names = _told_apart(sheet, numbers, names, conditions)
+    names[_refuse_false_repeats(sheet, numbers, conditions, names, head, is_carried)] = None
     if sheet.options.for_prediction:
         names = with_row_names(sheet, names, is_recipe & sheet.holds("ash", "fuel"))
     is_series = sheet.columns.first("sampled_at") and not sheet.columns.first("sample")
@@ -119,8 +133,7 @@ def read_identity(sheet: Sheet, numbers: Mapping[Column, Numbers], is_recipe: Bo
     sheet.refuse(
         is_measured & ~given(names) & ~sheet.bad,
         sheet.columns.first("sample"),
-        "the sample has no name. Give it one in a column headed sample, or pass "
-        + ("--material." if is_series else "--sample."),
+        NO_NAME(how=give("material" if is_series else "sample")),
     )
     _leave_out_empty_rows(sheet, names, dates, ~has_values & ~is_recipe)
     names = only(sheet.is_data & own_row, names)
@@ -135,6 +148,41 @@ def read_identity(sheet: Sheet, numbers: Mapping[Column, Numbers], is_recipe: Bo
     return Identity(names, material, dates, source, atmosphere, basis, is_carried)
 
 
+def _told_apart(
+    sheet: Sheet, numbers: Mapping[Column, Numbers], names: Objects, conditions: dict[str, Objects]
+) -> Objects:
+    """Rows of one name that are no replicates may differ in another column, such as "Fraction"."""
+    codes = pd.factorize(names)[0] + 1
+    if np.bincount(codes)[1:].max(initial=0) < 2 or exported_rows(sheet.columns, len(sheet)).any():
+        return names
+    is_far = np.zeros(len(sheet), bool)
+    for column, found in numbers.items():
+        condition = pd.factorize(conditions.get(column.used.quantity.group, names))[0] + 1
+        replicate = pd.factorize(codes * (len(sheet) + 1) + condition)[0]
+        is_far |= far_from_replicates(column.used.name, found.values, replicate)
+    rows = (np.bincount(codes, is_far)[codes] > 0) & given(names)
+    for column in sheet.columns.all if rows.any() else ():
+        if column.meaning or column.mapped or column.holds() != "text":
+            continue
+        longer = [
+            read_name(f"{n} {t}"[:200])
+            for n, t in zip(names[rows], column.cells[rows].as_text(), strict=True)
+        ]
+        if len(set(longer)) == len(longer):
+            names[rows], column.part_of = longer, "sample"
+            column.remark = "added to the names that it tells apart"
+            sheet.notice(
+                f"rows of one name differ widely, so they were named like {quoted(names[rows][0])}",
+                rows,
+                column,
+            )
+            return names
+    if sheet.options.for_prediction:
+        problem = "rows of this name differ too widely to be one sample. Give each its own name."
+        sheet.refuse(rows, sheet.columns.first("sample"), problem)
+    return names
+
+
 def hinted_basis(sheet: Sheet, identity: Identity) -> str | None:
     return hinted(sheet, sheet.hints.bases, "basis", identity.moisture_basis, "fuel")
 
@@ -147,9 +195,9 @@ def _dates(sheet: Sheet) -> Objects:
         assert column is not None
         needed = not sheet.columns.first("sample") or sheet.columns.of_group("recipes")
         if needed:
-            raise RefusedError(sheet.about(f"{error}.", column)) from None
-        column.drop(str(error))
-        sheet.notice(f"the dates were not used: {error}", column=column)
+            raise RefusedError(sheet.about(error.args[0], column)) from None
+        column.drop("the order of day and month is unclear")
+        sheet.notices.append(sheet.about(DATES_UNUSED(why=error.args[0]), column))
         return np.full(len(sheet), None)
 
 

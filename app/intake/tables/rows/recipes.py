@@ -9,10 +9,11 @@ import pandas as pd
 
 from app.arrays import Bools, Floats, Ints
 from app.errors import RefusedError
+from app.intake.bases import RECIPE_BASES
 from app.intake.formats.grid import Objects, first_of_each, last_where
 from app.intake.records import frame_of, joined
 from app.intake.tables.columns.column import Column
-from app.intake.tables.headers import spellings, units
+from app.intake.tables.headers import units
 from app.intake.tables.rows.identity import Identity
 from app.intake.tables.rows.sample_names import default_name
 from app.intake.tables.sheet import Sheet, given, only, or_else, quoted
@@ -84,12 +85,12 @@ def _dates(sheet: Sheet, identity: Identity) -> Objects:
     try:
         return read_dates(sheet, column) if column else identity.sampled_at
     except AmbiguousDatesError as error:
-        raise RefusedError(sheet.about(f"{error}.", column)) from None
+        raise RefusedError(sheet.about(error.args[0], column)) from None
 
 
 def _bases(sheet: Sheet, recipe: Ints, rows: Bools, share_column: Column) -> Objects:
     column = sheet.columns.first("basis")
-    stated = sheet.parse(column, partial(read_basis, bases=spellings.RECIPE_BASES))
+    stated = sheet.parse(column, partial(read_basis, bases=RECIPE_BASES))
     first = first_of_each(recipe, rows & given(stated))
     sheet.refuse(
         rows & given(stated) & (stated != stated[first]),
@@ -100,7 +101,7 @@ def _bases(sheet: Sheet, recipe: Ints, rows: Bools, share_column: Column) -> Obj
         ),
     )
     named = share_column.used.basis or next(iter(sheet.hints.recipe_bases), "fuel")
-    if named not in ("as_received", *spellings.RECIPE_BASES):
+    if named not in ("as_received", *RECIPE_BASES):
         raise RefusedError(
             sheet.about("shares are on a fuel, dry or ash basis. Name one.", share_column)
         )

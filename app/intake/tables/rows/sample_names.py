@@ -2,18 +2,24 @@
 
 import datetime as dt
 import re
+from pathlib import PurePath
 
 import numpy as np
+import pandas as pd
 
 from app.arrays import Bools
-from app.errors import RefusedError
 from app.intake.formats.grid import Objects, last_where
 from app.intake.names import clean_name
-from app.intake.tables.headers.parse import key_of
-from app.intake.tables.sheet import Sheet, UnreadableError, given, or_else, read_name
+from app.intake.tables.advice import bad_option
+from app.intake.tables.headers.parse import Meaning, qualified, words_of
+from app.intake.tables.layout.labels import MEAN, RESULT
+from app.intake.tables.layout.titles import stated
+from app.intake.tables.sheet import Sheet, UnreadableError, given, or_else, quoted, read_name
 
-_PLAIN_TITLE = re.compile(r"(?i)sheet|tabelle|feuil|工作表|data|result|visc|run|test|cooling")
-_NO_SAMPLE = re.compile(r"(?:result|value|conc|concentration|content)?(?:wt|mass|m)?(?:pct)?")
+_PLAIN_TITLE = re.compile(
+    r"(?i)sheet|table|page|tabelle|feuil|工作表|data|result|visc|run|test|cooling"
+)
+_MOST_UNNAMED = 4
 
 
 def own_names(sheet: Sheet, material: Objects, dates: Objects) -> tuple[Objects, Bools]:
@@ -21,10 +27,12 @@ def own_names(sheet: Sheet, material: Objects, dates: Objects) -> tuple[Objects,
     options, columns = sheet.options, sheet.columns
     if column := columns.first("sample"):
         known = len(sheet.faults)
-        names = sheet.parse(column, _read_column_name if sheet.layout.transposed else read_name)
+        names = sheet.parse(column, read_name)
+        if (sheet.layout.transposed or column.guessed) and sheet.is_data.sum() <= _MOST_UNNAMED:
+            names[[bool(name) and _is_no_name(name) for name in names]] = None
         return names, ~given(names) & sheet.bad & column.cells.filled & (len(sheet.faults) > known)
     is_faulty = np.zeros(len(sheet), bool)
-    if options.sample or _titled(sheet, "sample") or columns.of_group("recipes"):
+    if options.sample or stated(sheet.layout.titles, "sample") or columns.of_group("recipes"):
         return np.full(len(sheet), None), is_faulty
     if not columns.first("sampled_at"):
         named = material[given(material)]
@@ -48,9 +56,11 @@ def own_names(sheet: Sheet, material: Objects, dates: Objects) -> tuple[Objects,
     return _dated_names(material, dates), is_faulty
 
 
-def _read_column_name(text: str) -> str | None:
-    """Above a lone column of values stands "Result" or "wt%", and not a name."""
-    return None if key_of(text) and _NO_SAMPLE.fullmatch(key_of(text)) else read_name(text)
+def _is_no_name(text: str) -> bool:
+    """Beside a lone line of values stands "Result" or "wt%"."""
+    is_share = "%" in text and not re.search(r"\d", text)
+    is_unit = is_share and qualified(Meaning("SiO2"), words_of(text))
+    return bool(is_unit or RESULT.fullmatch(text) or re.fullmatch(f"(?i){MEAN}", text))
 
 
 def _dated_names(material: Objects, dates: Objects) -> Objects:
@@ -67,26 +77,52 @@ def _when(date: dt.datetime) -> str:
     return text.removesuffix(" 00:00:00").removesuffix(":00")
 
 
-def _titled(sheet: Sheet, name: str) -> str | None:
-    """From a line such as "Sample: S1" above the table."""
-    pattern = rf"(?i){name}(?: (?:id|name|no\.?))? ?[:：=] ?([^:：]+)"
-    found = [m[1] for title in sheet.layout.titles if (m := re.fullmatch(pattern, title))]
-    return clean_name(found[0]) if len(set(found)) == 1 else None
-
-
 def default_name(sheet: Sheet, name: str) -> str | None:
     """The sample, material or source of rows that give none."""
-    titled = name != "source" and not sheet.columns.first(name) and _titled(sheet, name)
+    titled = name != "source" and stated(sheet.layout.titles, name)
     try:
         return read_name(getattr(sheet.options, name) or titled or "")
     except UnreadableError as error:
-        raise RefusedError(f"--{name}: {error}") from None
+        raise bad_option(name, error) from None
 
 
 def with_default_names(sheet: Sheet, names: Objects, rows: Bools) -> Objects:
+    """Return the names, with those of the rows from an option, a title or the file's name."""
+    is_nameless = rows.any() and not given(names).any()
+    is_single = is_nameless and _is_one_sample(sheet, rows)
     default = default_name(sheet, "sample") or (rows.any() and _sheet_name(sheet)) or None
+    default = default or (sheet.sample_above if is_single else None)
     names = np.where(rows, np.asarray(default, dtype=object), names)
-    return with_row_names(sheet, names, rows) if sheet.options.for_prediction else names
+    if sheet.options.for_prediction:
+        return with_row_names(sheet, names, rows)
+    column = sheet.columns.first("sample")
+    is_blank = column and not column.cells.filled.any() and not sheet.layout.transposed
+    has_means = sheet.columns.named("sampled_at", "material", "viscosity_pa_s")
+    if default or not is_nameless or is_blank or has_means:
+        return names
+    if not is_single and sheet.layout.transposed:
+        return names
+    stem = read_name(PurePath(sheet.file_name).stem[:100]) or "sample"
+    names[rows] = (
+        stem
+        if is_single
+        else [f"{stem} {_row_name(sheet, n)}" for n in np.flatnonzero(rows).tolist()]
+    )
+    sheet.notice(
+        f"the table names no sample, so the file's name was used: {quoted(names[rows][0])}"
+    )
+    return names
+
+
+def _is_one_sample(sheet: Sheet, rows: Bools) -> bool:
+    """One row, one curve, or a row for each basis or atmosphere."""
+    conditions = sheet.columns.named("moisture_basis", "atmosphere", "temperature_c")
+    cells = pd.DataFrame({n: c.cells[rows].as_text() for n, c in enumerate(conditions)})
+    return rows.sum() == 1 or (bool(conditions) and not cells.duplicated().any())
+
+
+def _row_name(sheet: Sheet, index: int) -> str:
+    return f"{sheet.name_prefix}{sheet.place(index)}"
 
 
 def _sheet_name(sheet: Sheet) -> str | None:
@@ -107,5 +143,5 @@ def _sheet_name(sheet: Sheet) -> str | None:
 
 def with_row_names(sheet: Sheet, names: Objects, rows: Bools) -> Objects:
     unnamed = np.flatnonzero(rows & ~given(names))
-    names[unnamed] = [f"{sheet.name_prefix}{sheet.place(index)}" for index in unnamed.tolist()]
+    names[unnamed] = [_row_name(sheet, index) for index in unnamed.tolist()]
     return names

@@ -9,15 +9,24 @@ import pandas as pd
 from app.arrays import Bools, Ints
 from app.intake.formats.grid import Objects, first_of_each
 from app.intake.records import frame_of
+from app.intake.tables.advice import MAP
 from app.intake.tables.rows.identity import Identity
 from app.intake.tables.rows.sample_names import default_name
 from app.intake.tables.sheet import Sheet, UnreadableError, given, only, or_else, quoted
 from app.intake.tables.values.dates import read_dates
+from app.notices import Message, Notice
 
 _FACTS = {"material": "material", "sampled_at": "date", "source": "source"}
 YES_OR_NO = dict.fromkeys(("yes", "y", "true", "1", "x"), True) | dict.fromkeys(
     ("no", "n", "false", "0"), False
 )
+
+TWO_FACTS = Message(
+    "sample_differs",
+    "sample {sample} has another {fact} in {place}. Correct it, or give each sample a name of its"
+    " own{more}.",
+)
+IF_MATERIALS = Message("if_materials", "; if these are names of materials, {how}")
 
 
 def read_samples(sheets: Sequence[Sheet], identities: Sequence[Identity]) -> list[pd.DataFrame]:
@@ -105,13 +114,13 @@ def _refuse_second(
 ) -> None:
     origin_of = dict(zip(np.flatnonzero(rows).tolist(), origins, strict=True))
     column = sheet.columns.first("sample")
-    advice = "Correct it, or give each sample a name of its own"
+    advice: str | Notice = ""
     if name == "sampled_at" and column and not sheet.columns.first("material"):
-        advice += f'; if these are names of materials, pass --map "{column.header}=material"'
+        advice = IF_MATERIALS(how=MAP(header=column.header, column="material"))
 
-    def problem(index: int) -> str:
+    def problem(index: int) -> Notice:
         other, row = origin_of[index]
         where = other.place(int(row)) + ("" if other is sheet else f' of "{other.layout.sheet}"')
-        return f"sample {quoted(samples[index])} has another {_FACTS[name]} in {where}. {advice}."
+        return TWO_FACTS(sample=quoted(samples[index]), fact=_FACTS[name], place=where, more=advice)
 
     sheet.refuse(rows, sheet.columns.first(name), problem)

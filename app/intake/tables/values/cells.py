@@ -7,34 +7,33 @@ import unicodedata
 import numpy as np
 
 from app.arrays import Floats
+from app.intake.formats.numbers import AMBIGUOUS, DIGITS, read_number
 from app.intake.names import SPREADSHEET_ERROR
+from app.intake.tables.advice import DECIMAL_MARK
 from app.intake.tables.headers import units
 from app.intake.tables.headers.parse import Meaning, key_of
 from app.intake.tables.sheet import UnreadableError, quoted
+from app.intake.tables.values.placeholders import MISSING, UNDETECTED
+from app.notices import Message
 
 MARKS = ("", "<", "n.d.", ">")
 PLAIN, BELOW, NOT_DETECTED, ABOVE = range(4)
 
-_MISSING = re.compile(
-    r"pending|tbd|insufficient(?: sample)?|not (?:available|reported|requested)"
-    r"|:?[-–—]*:?|[/?.]|n\.? ?/?[abm]\.?|nan|null|none"
-    r"|not (?:measured|analy[sz]ed|determined|tested)"
-    r"|未测|未检测"
-)
-_NOT_DETECTED = re.compile(
-    r"n\.? ?/?d\.?|not detected|b\.?d\.?(?:l\.?)?|bld|n\.? ?n\.?|tr\.?|traces?"
-    r"|(?:<|below) ?(?:lo[dqr]|ll?d|m?dl|rl|d\.l\.?|nwg|bg|detection(?: limit)?)"
-    r"|nil|未检出"
-)
 _PARTS = re.compile(
     r"(?P<before>[<>]=?|[≤≥+]|above|over|below)? ?[$€£¥]?(?P<sign>-)? ?[$€£¥]? ?"
-    r"(?P<digits>[.,]?\d(?:[\d.,]|[ '’](?=\d{3}(?!\d)))*)"
+    rf"(?P<digits>{DIGITS})"
     r"(?:e(?P<power>[+-]?\d{1,3})| ?[x×] ?10\^(?P<times>[+-]?\d{1,2}))?"
-    r"(?: ?(?:±|\+/-) ?[\d.,]+)? ?(?P<plus>\+)? ?(?P<unit>[^\d+]*)(?P<last>\+)?",
+    r"(?: ?(?:±|\+/-) ?[\d.,]+| ?\(±? ?[\d.,]+\))? ?(?P<plus>\+)? ?(?P<unit>[^\d+]*)(?P<last>\+)?",
     re.ASCII,
 )
 _UNAMBIGUOUS = re.compile(r"\d+(?:[.,](?:\d\d?|\d{4,}))?|0[.,]\d+", re.ASCII)
-AMBIGUOUS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+# "<LOD=0.35", "ND (<0.35)" and "<0.35 (LOD)" are all "<0.35".
+_LIMIT = r"(?:lo[dqr]|ll?d|m?dl|n\.?d\.?)"
+_AT_LIMIT = re.compile(
+    rf"(?:< ?{_LIMIT} ?[=:(]? ?|{_LIMIT} ?\(?< ?|< ?(?=.*{_LIMIT}))"
+    rf"([\d.,]+)\)?(?: ?\({_LIMIT}\))?"
+)
+AMBIGUOUS_NUMBER = Message("ambiguous_number", "{text} could be {readings}. {how}")
 # Of these, "n.d." can only mean "not determined".
 _NEVER_ABSENT = (
     "moisture_pct",
@@ -56,11 +55,6 @@ def with_plain_decimal(text: str, decimal_mark: str | None) -> str:
     return before + (f"{digits}0" if mark == decimal_mark else digits.replace(mark, "")) + after
 
 
-def is_placeholder(text: str) -> bool:
-    text = text.casefold().strip()
-    return bool(_MISSING.fullmatch(text) or _NOT_DETECTED.fullmatch(text))
-
-
 def to_stored(values: Floats, meaning: Meaning, unit: units.Unit | None = None) -> Floats:
     with np.errstate(over="ignore"):
         if meaning.log_base:
@@ -78,10 +72,10 @@ def read_cell(text: str, meaning: Meaning, decimal_mark: str | None) -> tuple[fl
     if not plain:
         raise UnreadableError(f"{quoted(text)} is not a plain number. Write it like 1200 or 1.2e3.")
     plain = " ".join(plain.casefold().replace("−", "-").replace("\u200b", "").split())
-    if _MISSING.fullmatch(plain):
+    if MISSING.fullmatch(plain):
         return math.nan, PLAIN, False
     is_content = meaning.quantity.dimension is units.PERCENT and meaning.name != "share_pct"
-    if _NOT_DETECTED.fullmatch(plain):
+    if UNDETECTED.fullmatch(plain):
         if is_content and meaning.name not in _NEVER_ABSENT:
             return 0.0, NOT_DETECTED, False
         if plain.startswith("n"):
@@ -89,6 +83,8 @@ def read_cell(text: str, meaning: Meaning, decimal_mark: str | None) -> tuple[fl
     if meaning.quantity.dimension is units.PRICE:
         # As accountants write the fee for taking a waste.
         plain = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", plain)
+    if limit := _AT_LIMIT.fullmatch(plain[:60]):
+        plain = f"<{limit[1]}"
     parts = _PARTS.fullmatch(plain) if len(plain) < 60 else None
     if parts is None:
         raise _not_a_number(text)
@@ -101,8 +97,8 @@ def read_cell(text: str, meaning: Meaning, decimal_mark: str | None) -> tuple[fl
             f"{quoted(text)} is only a bound, which this column cannot hold. Give the reading,"
             " or leave the cell empty."
         )
-    digits = _plain_digits(parts["digits"], text, meaning, unit, decimal_mark)
-    value = float(f"{parts['sign'] or ''}{digits}e{parts['power'] or parts['times'] or 0}")
+    number = f"{parts['sign'] or ''}{parts['digits']}e{parts['power'] or parts['times'] or 0}"
+    value = _value(number, text, meaning, unit, decimal_mark)
     return (float(to_stored(np.array(value), meaning, unit)) if unit else value), mark, bool(unit)
 
 
@@ -125,7 +121,7 @@ def _cell_unit(written: str, text: str, meaning: Meaning) -> units.Unit | None:
         written = re.sub(r"[$€£¥元]|eur|usd|gbp|cny", "", written)
     if written.strip() in ("", "°"):
         return None
-    if key_of(written) not in dimension.units:
+    if dimension.units.get(key_of(written), units.MOLE_PERCENT) is units.MOLE_PERCENT:
         raise _not_a_number(text)
     return dimension.units[key_of(written)]
 
@@ -140,29 +136,21 @@ def _mark(parts: re.Match[str], meaning: Meaning) -> int:
     return ABOVE if before or parts["plus"] or parts["last"] else PLAIN
 
 
-def _plain_digits(
-    digits: str, text: str, meaning: Meaning, unit: units.Unit | None, decimal_mark: str | None
-) -> str:
-    """Without thousands separators, and with a decimal point."""
-    if found := AMBIGUOUS.fullmatch(digits):
-        readings = {mark: digits.replace(found[1], "." * (mark == found[1])) for mark in ".,"}
-        low, high = meaning.possible
-        possible = (
-            [
-                reading
-                for reading in readings.values()
-                if low <= to_stored(np.array(float(reading)), meaning, unit) <= high
-            ]
-            if decimal_mark is None
-            else [readings[decimal_mark]]
+def _value(
+    number: str, text: str, meaning: Meaning, unit: units.Unit | None, decimal_mark: str | None
+) -> float:
+    """Where the decimal mark is unknown, 1,234 is whichever of its readings is possible."""
+    readings = sorted({read_number(number, mark) for mark in decimal_mark or ".,"}, key=str)
+    values = [value for value in readings if value is not None]
+    if not values:
+        raise _not_a_number(text)
+    if len(values) == 1:
+        return values[0]
+    low, high = meaning.possible
+    possible = [v for v in values if low <= to_stored(np.array(v), meaning, unit) <= high]
+    if len(possible) > 1:
+        either = " or ".join(f"{value:g}" for value in possible)
+        raise UnreadableError(
+            AMBIGUOUS_NUMBER(text=quoted(text), readings=either, how=DECIMAL_MARK())
         )
-        if len(possible) > 1:
-            raise UnreadableError(
-                f"{quoted(text)} could be {' or '.join(sorted(possible))}."
-                ' Say which mark is the decimal one, with --decimal "." or --decimal ",".'
-            )
-        return (possible or [readings[found[1]]])[0]
-    for mark, grouping in ((".", ", '’"), (",", ". '’")):
-        if re.fullmatch(rf"(?:\d*|[1-9]\d{{0,2}}(?:[{grouping}]\d{{3}})+)(?:[{mark}]\d*)?", digits):
-            return re.sub(f"[{grouping}]", "", digits).replace(mark, ".")
-    raise _not_a_number(text)
+    return (possible or values)[0]

@@ -5,10 +5,11 @@ from functools import partial
 
 from app.errors import RefusedError
 from app.intake.atmospheres import read_atmosphere
+from app.intake.bases import MOISTURE_BASES
 from app.intake.formats.grid import Objects
 from app.intake.names import clean_name
-from app.intake.tables.headers import spellings
-from app.intake.tables.headers.parse import key_of
+from app.intake.tables.advice import bad_option
+from app.intake.tables.headers.parse import condition_key, key_of
 from app.intake.tables.headers.title_hints import sole
 from app.intake.tables.sheet import Sheet, UnreadableError, given, quoted
 
@@ -52,15 +53,15 @@ def option_atmosphere(text: str) -> str | None:
     try:
         return read_atmosphere_cell(text)
     except UnreadableError as error:
-        raise RefusedError(f"--atmosphere: {error}") from None
+        raise bad_option("atmosphere", error) from None
 
 
 def read_basis(text: str, bases: Mapping[str, str]) -> str | None:
-    key = key_of(text[:100]).removesuffix("basis")
+    key = condition_key(text)
     if key and key not in bases:
         choices = ", ".join(dict.fromkeys(bases.values()))
         raise UnreadableError(f"{quoted(text)} is no basis. Write one of {choices}.")
     return bases.get(key)
 
 
-read_moisture_basis = partial(read_basis, bases=spellings.MOISTURE_BASES)
+read_moisture_basis = partial(read_basis, bases=MOISTURE_BASES)

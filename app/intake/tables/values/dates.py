@@ -13,9 +13,11 @@ import numpy as np
 from app.errors import RefusedError
 from app.intake.formats.grid import Objects
 from app.intake.names import clean_name
+from app.intake.tables.advice import DATE_ORDER
 from app.intake.tables.columns.column import Column
 from app.intake.tables.sheet import Sheet, UnreadableError, given, quoted
-from app.intake.tables.values.cells import is_placeholder
+from app.intake.tables.values.placeholders import is_placeholder
+from app.notices import Message
 
 _YEAR_LAST = re.compile(r"(\d\d?)([./ -]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])[.,T ]*(.*)")
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[./年-] ?(\d\d?) ?[./月-] ?(\d\d?)(?!\d) ?日?[,T ]*(.*)")
@@ -30,6 +32,12 @@ _GERMAN_MONTHS = {
 }  # fmt: skip
 _SERIAL_ZERO = dt.datetime.fromisoformat("1899-12-30")  # of Excel and LibreOffice
 _YEARS = range(1950, 2101)
+_DAYS_FROM_1900_TO_1904 = 1462
+
+AMBIGUOUS_DATES = Message(
+    "ambiguous_dates",
+    "{date} could have the day or the month first, and no other date settles it. {how}.",
+)
 
 
 class AmbiguousDatesError(Exception):
@@ -54,7 +62,8 @@ def read_dates(sheet: Sheet, column: Column | None) -> Objects:
         or _order_shown(set(column.cells.texts[sheet.is_data]))
     )
     zone = dt.UTC if "utc" in column.header.casefold() else time_zone(sheet.options.time_zone)
-    dates = sheet.parse(column, partial(_read_date, order=order, zone=zone))
+    more_days = _DAYS_FROM_1900_TO_1904 * sheet.layout.counts_days_from_1904
+    dates = sheet.parse(column, partial(_read_date, order=order, zone=zone, more_days=more_days))
     if column.used.name == "sampled_at" and (clock := sheet.columns.first("time")):
         times = sheet.parse(clock, read_time)
         for index in np.flatnonzero(given(dates) & given(times)):
@@ -81,10 +90,7 @@ def _order_shown(texts: Iterable[str]) -> str | None:
     # Only those who put the day first write dates with dots.
     doubtful = [date[0] for date in dates if int(date[1]) != int(date[3]) and date[2] != "."]
     if doubtful:
-        raise AmbiguousDatesError(
-            f"{quoted(min(doubtful))} could have the day or the month first, and no other date"
-            " settles it. Pass --date-order dmy or --date-order mdy"
-        )
+        raise AmbiguousDatesError(AMBIGUOUS_DATES(date=quoted(min(doubtful)), how=DATE_ORDER()))
     return "dmy"
 
 
@@ -97,9 +103,11 @@ def _plain(text: str) -> str:
     return text.strip() if text.isascii() else clean_name(unicodedata.normalize("NFKC", text))
 
 
-def _read_date(text: str, order: str | None, zone: dt.tzinfo) -> dt.datetime | None:
+def _read_date(
+    text: str, order: str | None, zone: dt.tzinfo, more_days: int = 0
+) -> dt.datetime | None:
     try:
-        moment = _moment(_plain(text), order)
+        moment = _moment(_plain(text), order, more_days)
     except (ValueError, OverflowError):
         if is_placeholder(text):
             return None
@@ -112,11 +120,11 @@ def _read_date(text: str, order: str | None, zone: dt.tzinfo) -> dt.datetime | N
     return moment if moment.tzinfo else moment.replace(tzinfo=zone)
 
 
-def _moment(text: str, order: str | None) -> dt.datetime:
+def _moment(text: str, order: str | None, more_days: int) -> dt.datetime:
     if re.fullmatch(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.Z+-]*)?|\d{8}", text):
         return dt.datetime.fromisoformat(text)
     if re.fullmatch(r"\d{5}(?:[.,]\d+)?", text):
-        return _SERIAL_ZERO + dt.timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
+        return _SERIAL_ZERO + dt.timedelta(more_days, round(float(text.replace(",", ".")) * 86_400))
     if date := _YEAR_FIRST.fullmatch(text):
         return _on_day(int(date[1]), int(date[2]), int(date[3]), date[4])
     if date := _YEAR_LAST.fullmatch(text):

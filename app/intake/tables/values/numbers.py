@@ -1,9 +1,8 @@
 """A column to numbers in the stored unit, with their marks."""
 
 import math
-import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -11,21 +10,25 @@ import pandas as pd
 
 from app.arrays import Bools, Floats, Ints
 from app.intake.formats.grid import Objects
+from app.intake.formats.numbers import AMBIGUOUS, decimal_marks_shown
 from app.intake.records import json_objects
+from app.intake.tables.advice import MAP, UnclearHeadersError
 from app.intake.tables.columns.column import Column
 from app.intake.tables.headers import units
 from app.intake.tables.headers.parse import Meaning
 from app.intake.tables.sheet import Sheet, UnreadableError, quoted
-from app.intake.tables.values.cells import AMBIGUOUS, BELOW, MARKS, PLAIN, read_cell, to_stored
+from app.intake.tables.values.cells import BELOW, MARKS, NOT_DETECTED, PLAIN, read_cell, to_stored
+from app.notices import Message
 
-_SHOWS_DECIMAL = {
-    mark: re.compile(
-        rf"\d[{mark}](?:\d\d?|\d{{4,}})(?![\d.,])"  # 1.5 or 1.2345
-        rf"|(?<![\d.,])0[{mark}]\d"  # 0.125
-        rf"|\d[{other}]\d{{3}}[{mark}]\d"  # 1,234.567
-    )
-    for mark, other in (".,", ",.")
-}
+# XRF's fit of a line that is not there may come out a little below zero.
+_LOWEST_XRF_READING_PCT = -0.5
+_USUAL = {units.HEATING_VALUE: 22.0, units.PERCENT: 1.0}
+
+NO_UNIT = Message(
+    "likely_unit",
+    "values such as {value:g} cannot be in {stored}, and the header states no unit. They are"
+    " probably in {likely}. Add the unit to the header, or {how}{others}.",
+)
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,15 @@ class Numbers:
             self.states_unit or other.states_unit,
         )
 
-    def scaled(self, factor: float) -> "Numbers":
+    def scaled(self, factor: float | Floats) -> "Numbers":
         return Numbers(units.tidy(self.values * factor), self.marks, self.states_unit)
+
+    def plus(self, other: "Numbers") -> "Numbers":
+        """Return the sum where both are readings, and else the one that is."""
+        is_read = [part.given & (part.marks == PLAIN) for part in (self, other)]
+        total = units.tidy(self.values + other.values * is_read[1])
+        both = Numbers(total, self.marks, self.states_unit).only(is_read[0])
+        return both.or_else(other.only(is_read[1])).or_else(self).or_else(other)
 
     def only(self, rows: Bools) -> "Numbers":
         return Numbers(np.where(rows, self.values, np.nan), self.marks * rows, self.states_unit)
@@ -86,7 +96,7 @@ def find_decimal_mark(sheet: Sheet) -> str | None:
         return sheet.options.decimal
     columns = sheet.columns.numeric()
     text = "\n".join("\n".join(c.cells.texts[c.cells.has_text & sheet.is_data]) for c in columns)
-    shown = [mark for mark in ".," if mark in text and _SHOWS_DECIMAL[mark].search(text)]
+    shown = decimal_marks_shown([text])
     if not shown:
         # No temperature is 1.150, so its mark separates thousands.
         hot = [c for c in columns if c.used.quantity.dimension is units.TEMPERATURE]
@@ -116,7 +126,7 @@ def read_numbers(sheet: Sheet, column: Column) -> Numbers:
                 found.append(read(text))
             except UnreadableError as error:
                 found.append((math.nan, PLAIN, False))
-                problems[code] = str(error)
+                problems[code] = error.args[0]
         values[rows], marks[rows], converted[rows] = np.array(found)[codes].T
         problem_of = np.full(len(sheet), None)
         problem_of[rows] = problems[codes]
@@ -126,10 +136,44 @@ def read_numbers(sheet: Sheet, column: Column) -> Numbers:
     if dimension is units.COOLING_RATE:
         values = np.abs(values)
     low, high = meaning.possible
+    if meaning.quantity.group == "ash" and not low:
+        is_noise = (values < 0) & (values >= _LOWEST_XRF_READING_PCT)
+        values[is_noise], marks[is_noise] = 0, NOT_DETECTED
+        sheet.notice("small negative readings were read as not detected", is_noise, column)
     impossible = (values < low) | (values > high)
+    if not meaning.states_unit and 2 * impossible.sum() > np.count_nonzero(~np.isnan(values)):
+        _ask_for_unit(sheet, column, values[impossible])
     sheet.refuse(impossible, column, lambda i: _impossible(cells[i : i + 1].as_text()[0], meaning))
     values[impossible] = np.nan
     return Numbers(values + 0.0, marks, meaning.states_unit or bool(converted.any()))
+
+
+def _ask_for_unit(sheet: Sheet, column: Column, values: Floats) -> None:
+    """One question for a column whose values all fit another unit, not a fault for each row."""
+    meaning, value = column.used, float(np.median(values))
+    dimension = meaning.quantity.dimension
+    # One content over 100% is more likely a slip of the hand.
+    if dimension not in _USUAL or value < 0 or (dimension is units.PERCENT and len(values) < 2):
+        return
+    fitting = [
+        unit
+        for unit in dict.fromkeys(dimension.units.values())
+        if unit.to_stored(values).max() <= meaning.possible[1]
+    ]
+    if not fitting:
+        return
+    likely, *others = sorted(
+        fitting, key=lambda u: abs(math.log(value * u.scale / _USUAL[dimension]))
+    )
+    suggestion = replace(meaning, unit=likely).spelling()
+    problem = NO_UNIT(
+        value=values[0],
+        stored=dimension.stored.name,
+        likely=likely.name,
+        how=MAP(header=column.header, column=suggestion),
+        others=f", with {' or '.join(f'({u.name})' for u in others)} if need be" if others else "",
+    )
+    raise UnclearHeadersError(sheet.about(problem, column), suggestions={column.header: suggestion})
 
 
 def _impossible(text: str, meaning: Meaning) -> str:

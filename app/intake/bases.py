@@ -1,0 +1,62 @@
+"""The moisture basis or recipe basis that a lab's words name."""
+
+import re
+
+# For each basis: phrases that name it anywhere; short forms that do in brackets, alone or before
+# "basis"; and words that do only in a header or a cell.
+_MOISTURE = {
+    "as_received": (
+        "as received|as recd|wet basis|anlieferungszustand|收到基",
+        "ar arb wb",
+        "asrec asfed asfired wet gar nar roh an os original originalsubstanz",
+    ),
+    "air_dried": (
+        "air dried|air dry|as determined|lufttrocken|空气干燥基|空干基",
+        "ad adb",
+        "asanalysed asanalyzed gad lftr",
+    ),
+    "dry": (
+        "dry basis|dry matter|moisture free|wasserfrei|干燥基|干基",
+        "dry db",
+        "d dm drymass ds drysolids drysubstance mf wf dw dryweight drywt ovendry ovendried ts tm"
+        " tr trockensubstanz trockenmasse",
+    ),
+    "dry_ash_free": (
+        "dry ash free|dry and ash free|moisture and ash free|moisture ash free|daf|干燥无灰基",
+        "maf waf",
+        "dafb",
+    ),
+}
+MOISTURE_BASES = {
+    key: basis
+    for basis, (phrases, *words) in _MOISTURE.items()
+    for key in (*phrases.replace(" ", "").split("|"), *" ".join(words).split())
+}
+"""By spelling, in lower case and without spaces."""
+RECIPE_BASES = {
+    **dict.fromkeys(("fuel", "asfed", "asfired", "asreceived", "ar", "wet", "mass"), "fuel"),
+    **dict.fromkeys(("dry", "db", "drymass", "drymatter"), "dry"),
+    "ash": "ash",
+}
+
+_PHRASES = "|".join(phrases for phrases, _, _ in _MOISTURE.values()).replace(" ", "[ ,_&-]{0,3}")
+_SHORT = "|".join(short for _, short, _ in _MOISTURE.values()).replace(" ", "|")
+_IN_TEXT = re.compile(
+    # "The results relate to the sample as received" is a lab's disclaimer, and names no basis.
+    rf"(?:relate|apply|refer)\w* [^\n]*as.received|(?<![a-z])({_PHRASES})(?![a-z])"
+    rf"|(?:^|[(\[\t]|% ?)({_SHORT})(?=[)\]\t]|$)|\b({_SHORT})(?= basis)",
+    re.MULTILINE,
+)
+
+
+def moisture_bases_named(text: str) -> tuple[str, ...]:
+    """Return each basis that a title or a note names. The text is in lower case."""
+    found = _IN_TEXT.findall(text.replace(".", ""))
+    named = {MOISTURE_BASES.get(re.sub(r"[ ,_&-]", "", "".join(words))) for words in found}
+    return tuple(basis for basis in _MOISTURE if basis in named)
+
+
+def recipe_bases_named(text: str) -> tuple[str, ...]:
+    """Return each basis of shares that a title or a note names. The text is in lower case."""
+    named = ("ash",) * bool(re.search(r"\bash basis", text))
+    return named + ("dry",) * ("dry" in moisture_bases_named(text))

@@ -1,0 +1,87 @@
+"""Find the tables of a file, and the layout of each."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from app.errors import RefusedError
+from app.intake import size_limits
+from app.intake.formats.encoding import decode
+from app.intake.formats.grid import Cells, Grid
+from app.intake.formats.sniff import is_pdf, refuse_foreign
+from app.intake.formats.workbook import Rows, counts_days_from_1904, is_workbook, read_workbook
+from app.intake.tables.layout.blocks import tables_in
+from app.intake.tables.layout.delimited import read_delimited
+from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder
+from app.intake.tables.layout.long import from_long_form
+from app.intake.tables.layout.matrix import from_matrix
+from app.intake.tables.layout.titles import titles_of
+from app.intake.tables.layout.wide import Layout, lay_out
+from app.intake.tables.options import TableOptions
+
+
+@dataclass(frozen=True)
+class FoundTable:
+    grid: Grid
+    layout: Layout | None
+    """None where no header is known."""
+    document: int
+    """The same for the tables of one sheet or one PDF, which share titles and a sample's name."""
+    wider_titles: tuple[str, ...] = ()
+    """The lines round all the tables of the document, if it has several."""
+
+
+def find_tables(
+    name: str,
+    data: bytes,
+    finder: HeaderFinder,
+    options: TableOptions,
+    sheets: Mapping[str, Rows] | None,
+) -> list[FoundTable]:
+    """Return the tables in reading order. `sheets` are those to read, of a workbook."""
+    size_limits.check_file_size(data)
+    refuse_foreign(data, name)
+    found: list[FoundTable] = []
+    from_1904 = is_workbook(data) and counts_days_from_1904(data)
+    for number, pages in enumerate(_documents(data, finder, options, sheets)):
+        grids = tables_in(pages, finder)
+        size_limits.check_sheet_count(len(found) + len(grids))
+        wider = tuple(line for grid in grids for line in _lone_lines(grid)) if grids[1:] else ()
+        cover: tuple[str, ...] = ()
+        for grid in grids:
+            layout = _layout(replace(grid, titles=cover + grid.titles), finder)
+            cover = (
+                () if layout else cover + titles_of(grid.cells[:HEAD_ROWS].as_text()) + grid.titles
+            )
+            layout = layout and replace(layout, counts_days_from_1904=from_1904)
+            found.append(FoundTable(grid, layout, number, wider))
+    return found
+
+
+def _documents(
+    data: bytes, finder: HeaderFinder, options: TableOptions, sheets: Mapping[str, Rows] | None
+) -> Iterator[list[Grid]]:
+    if is_pdf(data):
+        from app.intake.formats.pdf import read_pdf
+
+        yield read_pdf(data)
+    elif is_workbook(data):
+        for title, rows in (read_workbook(data) if sheets is None else sheets).items():
+            yield [Grid(title, Cells.of_rows(rows, len(rows[0])))] if rows else []
+    elif (text := decode(data, options.encoding)) and not text.isspace():
+        yield [read_delimited(text, finder, options.decimal)]
+    else:
+        raise RefusedError("The file is empty. Export it again.")
+
+
+def _layout(grid: Grid, finder: HeaderFinder) -> Layout | None:
+    if not grid.cells.filled.any():
+        return None
+    layout = from_long_form(grid, finder) or from_matrix(grid, finder) or lay_out(grid, finder)
+    return layout and layout.placed_as(grid)
+
+
+def _lone_lines(grid: Grid) -> tuple[str, ...]:
+    rows = np.flatnonzero(grid.cells.filled.sum(axis=1) == 1)[:HEAD_ROWS]
+    return grid.titles + titles_of(grid.cells.texts[rows])

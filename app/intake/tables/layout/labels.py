@@ -1,0 +1,26 @@
+"""Labels of the rows and columns that describe a table's values, and are no sample or quantity."""
+
+import re
+
+UNIT_LABEL = re.compile(r"(?i)units?(?: symbol| of measure)?|uom|einheit|unité|单位")
+MEAN = r"(?:mean|averages?|avg|ave|mittelwert|平均值?|均值)"
+_MASS_SHARE = r"(?:wt|weight|mass|m/m|w/w|ma|gew)"
+RESULT = re.compile(
+    r"(?i)(?:(?:reported|final|numeric|measured|test|analy\w+)[ _]?)?"
+    r"(?:results?|value|conc\.?|concentration|content|ergebnis|messwert|wert|gehalt|résultats?"
+    r"|检测结果|结果|测定值|含量|分析値)"
+    rf"(?:[ _]?value)?(?P<unit> ?[(\[].*|,? ?{_MASS_SHARE}?\.? ?%.*)?"
+)
+"""The header of the one column of values in a list."""
+ANNOTATION = re.compile(
+    r"(?i)(?:(?:test |analysis )?methode?s?(?: code| used| ref\.?)?|l[lo]d|lo[qr]|mdl|bg|nwg"
+    r"|detection"
+    r"|(?:abs|rel|stat|std?|fit)?\.? ?err(?:or)?\.?"
+    r"|(?:expanded )?uncertainty|± ?\w*|[23] ?(?:σ|sigma)"
+    r"|(?:lower |upper )?(?:det\.|detection|reporting) ?limits?|(?:lower|upper) limits?|rejection.*"
+    r"|limits?(?: of \w+)?|spec(?:ification)?s?\.?|(?:test )?standards?|norm|verfahren"
+    r"|(?:net )?intensity|net int\.?|k?cps|(?:el\.? ?)?line|atomic (?:no\.?|number)"
+    r"|analyst|operator|date|(?:approved|checked|reviewed|analy[sz]ed) by|signed|signature"
+    r"|检出限|检测方法|试验方法|检测依据)(?: ?\(.*\)| ?%)?:?"
+)
+"""The label of a row that describes the analysis, where a sample's name would stand."""

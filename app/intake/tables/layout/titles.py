@@ -1,0 +1,48 @@
+"""The lines round a table, and what they say of its sample."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from app.intake.names import clean_name
+from app.intake.tables.headers.parse import key_of, read_header
+
+# PANalytical's "Quantification of sample FA-07", Bruker's "Results for sample: FA-07".
+_OF_SAMPLE = re.compile(r"(?i)(?:\w+ ){1,3}(?:of|for) sample:? (?!as\b)(.*\d.*|\S+)")
+_LABELLED = re.compile(r"([^:：=]{1,40}?) ?[:：=] ?(.*)")
+
+
+def titles_of(rows: Iterable[Iterable[str]]) -> tuple[str, ...]:
+    """Return each row that is not empty as a line, with tabs between its cells."""
+    lines = ("\t".join(dict.fromkeys(filter(None, row))) for row in rows)
+    return tuple(filter(None, lines))
+
+
+def stated(titles: Iterable[str], name: str) -> str | None:
+    """Return the sample, material or sampled_at that lines such as "Sample ID: S1" give."""
+    found: dict[bool, set[str]] = {}
+    for label, value in _pairs(titles):
+        meaning, key = read_header(label), key_of(label)
+        # A bare date is that of the report.
+        is_vague = name == "sampled_at" and not re.search("sampl|collect|nahme|样", key)
+        if meaning and meaning.name == name and not meaning.doubtful and not is_vague:
+            # The client's name for a sample is better than the lab's number.
+            found.setdefault(key.startswith("lab"), set()).add(clean_name(value))
+    values = found[min(found)] if found else set()
+    return values.pop() if len(values) == 1 else None
+
+
+def _pairs(titles: Iterable[str]) -> Iterator[tuple[str, str]]:
+    for title in titles:
+        cells = [cell for cell in title[:500].split("\t") if cell.strip(":： ")]
+        for cell, following in zip(cells, [*cells[1:], ""], strict=True):
+            if named := _OF_SAMPLE.fullmatch(cell):
+                yield "sample", named[1]
+            elif (pair := _LABELLED.fullmatch(cell)) and pair[2]:
+                yield pair[1], pair[2]
+            elif following and not following.endswith((":", "：")) and not _is_label(following):
+                yield cell, following.lstrip(":： ")
+
+
+def _is_label(text: str) -> bool:
+    meaning = read_header(text)
+    return meaning is not None and meaning.quantity.group == "identity" and not meaning.doubtful
