@@ -1,5 +1,8 @@
 """The exceptions that users see as messages."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from app.notices import Message, Notice
 
 
@@ -23,6 +26,15 @@ class RefusedError(Exception):
 
     def __str__(self) -> str:
         return "\n".join(self.faults)
+
+
+@contextmanager
+def faults_at(place: str) -> Iterator[None]:
+    """Begin each fault of a refusal with the file or the part of one that it concerns."""
+    try:
+        yield
+    except RefusedError as error:
+        raise RefusedError(*(each.at(place) if place else each for each in error.notices)) from None
 
 
 class NotFoundError(RefusedError):

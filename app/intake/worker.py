@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import psutil
 
-from app.errors import RefusedError
+from app.errors import RefusedError, faults_at
 from app.intake import size_limits
 from app.notices import Message
 
@@ -35,11 +35,11 @@ READER_STOPPED = Message(
 _PLACES = threading.BoundedSemaphore(2)
 
 
-def in_worker(read: Callable[..., T], *arguments: Any) -> T:
+def in_worker(file_name: str, read: Callable[..., T], *arguments: Any) -> T:
     """Return what `read` returns, or raise what it raises. Past a cap, raise RefusedError."""
     context = _context(read.__module__)
     receiver, sender = context.Pipe(duplex=False)
-    with _PLACES, receiver:
+    with _PLACES, receiver, faults_at(file_name):
         worker = context.Process(target=_work, args=(sender, read, arguments), daemon=True)
         with sender:
             worker.start()

@@ -31,10 +31,7 @@ WRONG_ENCODING = Message(
 
 def decode(data: bytes, encoding: str | None) -> str:
     """Return the text, in the given encoding or else the likeliest."""
-    if not encoding:
-        sample = _telling_lines(data)
-        guess = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=len(sample) + 1)
-        encoding = guess["encoding"]
+    encoding = encoding or likely_encoding(data)
     if encoding is None:
         raise RefusedError(NOT_TEXT())
     try:
@@ -43,6 +40,13 @@ def decode(data: bytes, encoding: str | None) -> str:
         raise RefusedError(UNKNOWN_ENCODING(encoding=encoding)) from None
     except UnicodeError:
         raise RefusedError(WRONG_ENCODING(encoding=encoding)) from None
+
+
+def likely_encoding(data: bytes) -> str | None:
+    """Return the encoding that suits the bytes best, or None if they are no text."""
+    sample = _telling_lines(data)
+    guess = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=len(sample) + 1)
+    return guess["encoding"]
 
 
 def _telling_lines(data: bytes) -> bytes:

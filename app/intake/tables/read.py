@@ -8,8 +8,9 @@ import pandas as pd
 
 from app.arrays import Floats, Names
 from app.ash.composition import Ashes
-from app.errors import RefusedError
+from app.errors import RefusedError, faults_at
 from app.intake import validate
+from app.intake.formats.encoding import likely_encoding
 from app.intake.formats.grid import is_value
 from app.intake.formats.sniff import is_pdf
 from app.intake.formats.workbook import Rows, is_workbook, read_workbook
@@ -65,6 +66,14 @@ NO_TEXT = Message(
     "scanned_pdf",
     "the PDF is a scan, with no text in it. Ask the lab for its file, or type the values.",
 )
+_GUESSED = (
+    "the text was read as {encoding}, which gives names such as {names}. If they are garbled,"
+)
+GUESSED_ENCODING = Message(
+    "guessed_encoding",
+    _GUESSED + " undo the import and name the encoding with --encoding.",
+    page=_GUESSED + ' fill in "Encoding".',
+)
 UNUSED = Message("unused_sheet", "not used, as it has no known headers.")
 UNUSED_SCAN = Message("unused_scan", "not used, as it is a picture with no text in it.")
 UNUSED_ROWS = Message(
@@ -91,7 +100,19 @@ def read_table(
 
     Of a workbook that was already opened, only `sheets` are read.
     """
-    return _table(*_read_file(name, data, options, sheets))
+    table = _table(*_read_file(name, data, options, sheets))
+    if not (options.encoding or is_workbook(data) or is_pdf(data)):
+        table.notices.extend(notice.at(name) for notice in _guessed_names(data, table))
+    return table
+
+
+def _guessed_names(data: bytes, table: Table) -> list[Notice]:
+    """One or two letters cannot prove an encoding, so the names that rest on a guess are shown."""
+    if data.isascii() or (encoding := likely_encoding(data) or "").lower().startswith("utf"):
+        return []
+    names = pd.unique(table.groups["samples"][["material", "sample"]].to_numpy().ravel())
+    foreign = [f'"{name}"' for name in names if isinstance(name, str) and not name.isascii()]
+    return [GUESSED_ENCODING(encoding=encoding, names=", ".join(foreign[:3]))] if foreign else []
 
 
 def rejected_rows(name: str, data: bytes, options: TableOptions, table: Table) -> bytes:
@@ -141,10 +162,8 @@ def _read_file(
 ) -> tuple[list[_Reading], list[Notice]]:
     """The tables that were read, and a notice for each of the others."""
     finder = HeaderFinder(options.mapping)
-    try:
+    with faults_at(name):
         tables = find_tables(name, data, finder, options, book)
-    except RefusedError as error:
-        raise RefusedError(*(notice.at(name) for notice in error.notices)) from None
     sheets: dict[Sheet, int] = {}
     seen: set[str] = set()
     notices, unclear = [], []

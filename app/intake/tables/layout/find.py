@@ -11,9 +11,11 @@ from app.intake.formats.encoding import decode
 from app.intake.formats.grid import Cells, Grid
 from app.intake.formats.sniff import is_pdf, refuse_foreign
 from app.intake.formats.workbook import Rows, counts_days_from_1904, is_workbook, read_workbook
+from app.intake.tables.headers.formulas import ELEMENTS
 from app.intake.tables.layout.blocks import tables_in
 from app.intake.tables.layout.delimited import read_delimited
 from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder
+from app.intake.tables.layout.lines import Lines
 from app.intake.tables.layout.long import from_long_form
 from app.intake.tables.layout.matrix import from_matrix
 from app.intake.tables.layout.titles import titles_of
@@ -57,6 +59,19 @@ def find_tables(
             layout = layout and replace(layout, counts_days_from_1904=from_1904)
             found.append(FoundTable(grid, layout, number, wider))
     return found
+
+
+def holds_table(rows: Rows, options: TableOptions) -> bool:
+    """Return whether a sheet has a lab's table, as against the settings of an instrument's run."""
+    head = Cells.of_rows(rows[:HEAD_ROWS], len(rows[0]) if rows else 0)
+    lines = Lines(head, HeaderFinder(options.mapping))
+    every = range(len(lines))
+    meanings = [
+        lines.finder.meaning(lines.texts(row)[n]) for row in every for n in lines.labels(row)
+    ]
+    if all(m and m.name in ("temperature_c", "cooling_rate_c_min", *ELEMENTS) for m in meanings):
+        return False
+    return any(map(lines.heads_wide_table, every)) or lines.listed_in(every) > 2
 
 
 def _documents(

@@ -1,0 +1,76 @@
+"""All that one file holds: a lab's tables, TG runs and the plots on a PDF's pages."""
+
+from dataclasses import dataclass, field
+from pathlib import PurePath
+
+from app.errors import faults_at
+from app.intake import size_limits
+from app.intake.formats.sniff import is_pdf, refuse_foreign
+from app.intake.formats.workbook import is_workbook, read_workbook
+from app.intake.records import Table
+from app.intake.tables.layout.find import holds_table
+from app.intake.tables.options import TableOptions
+from app.intake.tables.read import NoTableError, read_table
+from app.intake.tg.read import (
+    ExportedRun,
+    TgOptions,
+    is_tg_export,
+    is_tg_sheet,
+    read_tg_runs,
+    read_tg_sheets,
+)
+from app.intake.worker import in_worker
+
+# The limits on rows and cells keep so little text within the worker's caps.
+_MOST_BYTES_IN_PROCESS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Contents:
+    table: Table | None = None
+    runs: list[ExportedRun] = field(default_factory=list)
+    plots: dict[str, bytes] = field(default_factory=dict)
+    """PNG pictures, by a name for each."""
+
+
+def read_contents(name: str, data: bytes, table: TableOptions, tg: TgOptions) -> Contents:
+    """Read a file that is no picture: in the worker, if it is packed or large."""
+    packed = [data, tg.blank[1]] if tg.blank else [data]
+    if all(
+        len(d) <= _MOST_BYTES_IN_PROCESS and not is_workbook(d) and not is_pdf(d) for d in packed
+    ):
+        return _read(name, data, table, tg)
+    return in_worker(name, _read, name, data, table, tg)
+
+
+def _read(name: str, data: bytes, table: TableOptions, tg: TgOptions) -> Contents:
+    if is_pdf(data):
+        return _read_pdf(name, data, table)
+    if not is_workbook(data):
+        if is_tg_export(name, data, table.encoding):
+            return Contents(runs=read_tg_runs(name, data, tg))
+        return Contents(read_table(name, data, table))
+    with faults_at(name):
+        refuse_foreign(data, name)
+        sheets = read_workbook(data)
+    others = {title: rows for title, rows in sheets.items() if not is_tg_sheet(rows)}
+    if len(others) == len(sheets):
+        return Contents(read_table(name, data, table, sheets))
+    tables = {title: rows for title, rows in others.items() if holds_table(rows, table)}
+    runs = read_tg_sheets(name, {t: rows for t, rows in sheets.items() if t not in tables}, tg)
+    return Contents(read_table(name, data, table, tables) if tables else None, runs)
+
+
+def _read_pdf(name: str, data: bytes, options: TableOptions) -> Contents:
+    from app.digitizer.page.pdf import plot_pictures
+
+    with faults_at(name):
+        figures = plot_pictures(data, size_limits.check_page_count)
+    stem = PurePath(name).stem
+    plots = {f"{stem} page {page} plot {n}.png": png for n, (page, png) in enumerate(figures, 1)}
+    try:
+        return Contents(read_table(name, data, options), plots=plots)
+    except NoTableError:
+        if plots:
+            return Contents(plots=plots)
+        raise
