@@ -134,6 +134,22 @@ class Notices:
     def codes(self) -> list[str]:
         return list(dict.fromkeys(notice.code for notice in self._items))
 
+    def to_json(self) -> list[list[Any]]:
+        """Return each notice's code, severity and sentences, which outlast its message."""
+        return [
+            [n.code, int(n.message.severity), n.worded(), n.worded("page")] for n in self._items
+        ]
+
+    @classmethod
+    def from_json(cls, stored: Iterable[list[Any]]) -> "Notices":
+        """Return the notices that `to_json` gave."""
+        return cls(
+            *(
+                Message(code, "{text}", Severity(severity), page="{page}")(text=text, page=page)
+                for code, severity, text, page in stored
+            )
+        )
+
     def at_least(self, severity: Severity) -> "Notices":
         """Return those that are this severe or more."""
         return Notices(*(each for each in self._items if each.message.severity >= severity))

@@ -16,6 +16,10 @@ FUEL_VALUES = (
 ATMOSPHERES = ("reducing", "oxidizing", "inert", "unknown")
 MOISTURE_BASES = ("as_received", "air_dried", "dry", "dry_ash_free")
 RECIPE_BASES = ("fuel", "dry", "ash")
+AGE = "age_days"
+"""The age of a material's newest analysis. A limit on it replaces the default longest age."""
+STATUSES = ("within", "may_break", "breaks")
+"""Of a limit, from the best to the worst."""
 RATIOS = (
     "base_acid_ratio", "silica_ratio", "silica_alumina_ratio", "basicity",
     "slagging_index", "fouling_index",

@@ -91,10 +91,13 @@ def random_problem(predictor: Predictor, materials: int, rng: np.random.Generato
     kinds += [rng.choice(_OF_FUEL)] if burns else []
     aims = [(names[0], None), (names[0], None), (None, "cost"), (None, "ht_c")]
     basis, aim = str(rng.choice(["fuel", "ash"])), aims[rng.integers(len(aims))]
-    draft = PlanRequest.parse(use, [f"{kind}1" for kind in kinds], basis, *aim)
-    tested = Evaluator(predictor, draft)(
+    draft = PlanRequest.parse(
+        use, [f"{kind}{1000 if '_c' in kind else 1}" for kind in kinds], basis, *aim
+    )
+    checks = Evaluator(predictor, draft)(
         draft.lattice.nearest(witness[None] * WHOLE) / WHOLE
-    ).tested[0]
+    ).checks
+    tested = np.array([each.worst[0] for each in checks])
     easing = [1 + 0.01 * limit.sign for limit in draft.limits]
     limits = [
         f"{kind}{bound:.4g}"

@@ -15,13 +15,14 @@ import numpy as np
 
 from app.arrays import Floats
 from app.services.lab.snapshot import read_lab
+from app.services.limits.subject import Subject
 from app.services.models.binding import WHOLE, Scene
 from app.services.models.registry import binding_of
-from app.services.planning.request import ANY_RUNS, Subject
+from app.services.planning.request import ANY_RUNS
 from app.services.planning.tg_conditions import one_conditions
-from app.services.planning.trial_blends import Mixer
 from app.services.planning.what_to_measure import what_to_measure
 from app.services.predicting.predictor import Predictor
+from app.services.predicting.route import read_subjects
 from app.services.training.scopes import scopes_of
 from app.store.database import Database
 from app.store.record_kinds import READINGS
@@ -108,7 +109,9 @@ class Plant:
         predictor, subject, widths = Refitted.of(database), JUDGED[self.model], []
         for recipe, shares in zip(self.recipes, places, strict=True):
             runs = one_conditions(predictor.scene, list(recipe), ANY_RUNS)
-            found = Mixer(predictor, list(recipe), "fuel", runs).read(shares, [subject])[subject]
+            question = predictor.question(subjects=[subject], whole=False, runs=runs)
+            feeds = predictor.feeds(list(recipe)).mixed(shares, "fuel")
+            found = read_subjects(question, feeds)[subject]
             in_logs = self.model == "viscosity"
             widths.append(np.log(found.high / found.low) if in_logs else found.high - found.low)
         return float(np.mean(widths))

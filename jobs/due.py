@@ -13,10 +13,11 @@ from app.store.contest_requests import request_contest, was_requested
 from app.store.database import Database, now
 from app.store.schema.jobs import contest_requests, job_states
 from app.store.schema.measurements import change_effects, plot_images, recipes
+from app.store.schema.predictions import freshness
 from app.store.schema.versions import contests, live_log
 from app.store.settings import settings_in_force
 from app.store.sql import Query
-from app.vocabulary import MODELS
+from app.vocabulary import MODEL_SPECS, MODELS
 
 LONGEST_BACK_OFF = timedelta(minutes=15)
 LANES = ("digitize", "update", "contest")
@@ -45,11 +46,16 @@ def _marks() -> Query:
         "data": change_effects.c.change_id,
         "contest": contests.c.id,
         "request": contest_requests.c.id,
+        "live": live_log.c.id,
     }
+    ends = freshness.c.valid_until
     return select(
         last("picture", plot_images.c.id),
         last("recipe", recipes.c.valid_from, recipes.c.valid_from <= bindparam("now")),
-        last("melting", live_log.c.id, live_log.c.model == "melting"),
+        *(
+            last(f"expired_{model}", ends, freshness.c.model == model, ends <= bindparam("now"))
+            for model in MODELS
+        ),
         *(
             last(f"{name}_{model}", column, column.table.c.model == model)
             for name, column in by_model.items()
@@ -63,26 +69,28 @@ def due_tasks(connection: Connection, settings: Settings) -> list[Task]:
     plant = [settings.text_of(name) for name in BEAR_ON_PREDICTIONS]
     marks = connection.execute(_marks(), {"now": moment}).one()._mapping
     tasks = [Task("digitize", "", str(marks["picture"]))] if marks["picture"] else []
+    expired = set()
     for model in MODELS:
         if position := marks[f"data_{model}"]:
-            # Viscosity predictions warn below the fluid point, so they follow the melting model.
-            melting = marks["melting"] if model == "viscosity" else None
-            causes = (position, marks[f"contest_{model}"], marks["recipe"], melting)
+            used = [marks[f"live_{name}"] for name in MODEL_SPECS[model].uses]
+            causes = (position, marks[f"contest_{model}"], marks["recipe"], *used)
             token = " ".join(map(str, (*causes, fingerprint(model), *plant)))
             tasks.append(Task("update", model, token, position))
+            if marks[f"expired_{model}"]:
+                expired.add(tasks[-1])
             if request := marks[f"request_{model}"]:
                 tasks.append(Task("contest", model, str(request)))
     states = {state.job: state for state in connection.execute(job_states.select())}
-    return [task for task in tasks if _is_due(task, states.get(task.job), moment)]
+    return [task for task in tasks if _is_due(task, states.get(task.job), moment, task in expired)]
 
 
-def _is_due(task: Task, state: Any, moment: datetime) -> bool:
+def _is_due(task: Task, state: Any, moment: datetime, expired: bool) -> bool:
     if state is None:
         return True
     if state.failures and task.token == state.failed_token:
         # A wait longer than any back-off means that the clock was set back.
         return not moment < state.retry_at <= moment + LONGEST_BACK_OFF
-    return bool(state.failures) or task.token != state.token
+    return expired or bool(state.failures) or task.token != state.token
 
 
 def last_contest_night(moment: datetime, settings: Settings) -> date:

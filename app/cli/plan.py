@@ -17,6 +17,7 @@ from app.cli.options import (
 )
 from app.cli.output import Format, FormatOption, Rows, print_json, print_rows, say
 from app.cli.predictions import print_predictions
+from app.notices import NONE, notices_in
 from app.readable import readable
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ def plan(
     basis: BasisOption = "fuel",
     confidence: Annotated[
         float, typer.Option(help="That each limit holds, in %. 50 tests the predicted value.")
-    ] = 90.0,
+    ] = 95.0,
     gas: GasOption = None,
     heating_rate: RateOption = None,
     save: Annotated[
@@ -132,8 +133,9 @@ def sweep(
 ) -> None:
     """Show every quantity against the share of B in its mix with A."""
     from app.intake.names import clean_name
+    from app.services.limits.subject import Subject
     from app.services.planning import what_if
-    from app.services.planning.request import RunChoice, Subject, Use
+    from app.services.planning.request import RunChoice, Use
     from app.services.predicting.predictor import read_predictor
     from app.settings import load_settings
 
@@ -160,7 +162,7 @@ def sweep(
 def _side_by_side(rows: Rows) -> dict[str, Rows]:
     """A table for each model and set of conditions, with a line for each share."""
     from app.services.lab.tg_lots import Conditions
-    from app.services.planning.request import Subject
+    from app.services.limits.subject import Subject
 
     tables: dict[str, dict[float, dict[str, Any]]] = {}
     for row in rows:
@@ -168,13 +170,15 @@ def _side_by_side(rows: Rows) -> dict[str, Rows]:
         if row["gas"]:
             title += f", {Conditions(*(row[name] for name in Conditions._fields))}"
         share = row["share_pct"]
-        line = tables.setdefault(title, {}).setdefault(share, {"share_pct": share, "warning": ""})
+        line = tables.setdefault(title, {}).setdefault(share, {"share_pct": share, "warning": NONE})
         column, cell = str(Subject(row["quantity"], row["temperature_c"])), row["value"]
         if row["low"] != row["high"]:
             cell = f"{readable(cell)} ({readable(row['low'])} to {readable(row['high'])})"
-        sentences = f"{line.pop('warning')} {row['warning'] or ''}".strip().replace(". ", ".\n")
-        line |= {column: cell, "warning": " ".join(dict.fromkeys(sentences.split("\n")))}
-    return {title: list(lines.values()) for title, lines in tables.items()}
+        line |= {column: cell, "warning": line.pop("warning") + notices_in(row["warning"])}
+    return {
+        title: [line | {"warning": str(line["warning"])} for line in lines.values()]
+        for title, lines in tables.items()
+    }
 
 
 def suggest(

@@ -92,7 +92,7 @@ def predict(
         rows = predict_table(predictor, read, file.name)
     unused = unused_headers(read.columns)
     for remark in [*([f"Not used: {unused}."] if unused else []), *read.notices]:
-        say(remark)
+        say(str(remark))
     wanted = [row for row in rows if not quantity or row["quantity"] in quantity]
     print_predictions(wanted, fmt, whole=bool(quantity))
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from app.cli.options import DEFAULT_DB, ByOption, DbOption, ReasonOption, author_of, opened
-from app.cli.output import Format, FormatOption, print_rows, say
+from app.cli.output import Format, FormatOption, print_rows
 from app.errors import RefusedError
 
 
@@ -44,8 +44,11 @@ def limit(
     with opened(db, create=False) as database:
         if material is not None and (limits or clear):
             parsed = [Limit.parse(text) for text in limits or ()]
-            set_limits(database, material, parsed, author_of(by, reason), clear=clear)
-            say("The predictions show the limits after the next run.")
+            from app.services.training.refit import check_limits_now
+            from app.settings import load_settings
+
+            models = set_limits(database, material, parsed, author_of(by, reason), clear=clear)
+            check_limits_now(database, models, load_settings())
         with database.reading() as connection:
             if material is not None:
                 material_id(connection, material)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
+from app.notices import NONE, Notices
 from app.store.versions import Version
 
 
@@ -14,7 +15,7 @@ class Point(NamedTuple):
     value: float | None
     low: float | None
     high: float | None
-    warning: str = ""
+    warning: Notices = NONE
     limit_status: str | None = None
 
 
@@ -30,6 +31,22 @@ class Quantity:
         return self.points[0].temperature_c is not None
 
 
+class Verdict(NamedTuple):
+    """How a forecast stands to one limit."""
+
+    quantity: str
+    temperature_c: float | None
+    relation: str
+    bound: float
+    status: str
+    value: float | None
+    low: float | None
+    high: float | None
+    margin: float | None
+    """From the interval's end to the bound. Negative where the interval crosses it."""
+    reason: Notices
+
+
 @dataclass
 class Forecast:
     material: str
@@ -42,12 +59,11 @@ class Forecast:
     gas: str | None = None
     heating_rate_c_min: float | None = None
     ratios: dict[str, float | None] = field(default_factory=dict)
+    verdicts: list[Verdict] = field(default_factory=list)
+    valid_until: datetime | None = None
+    """When time alone outdates it: an analysis grows too old, or another recipe starts."""
 
-    def warn(self, sentence: str) -> None:
-        """Put a sentence before the warning of every point."""
-        if sentence:
-            for quantity in self.quantities:
-                quantity.points = [
-                    Point(*p[:4], f"{sentence} {p.warning}".rstrip(), p.limit_status)
-                    for p in quantity.points
-                ]
+    def warn(self, notices: Notices) -> None:
+        """Put notices before the warning of every point."""
+        for quantity in self.quantities if notices else ():
+            quantity.points = [p._replace(warning=notices + p.warning) for p in quantity.points]

@@ -9,9 +9,11 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Table, or_, select
 
 from app.store.database import now
+from app.store.freshness import mark_outdated
 from app.store.record_kinds import Kind
 from app.store.schema import measurements as m
 from app.store.sql import add, among, chunks, last_id
+from app.vocabulary import MODELS
 
 # A growing sheet is kept again each day, so large files are worth compressing.
 _COMPRESS_ABOVE_BYTES = 1_000_000
@@ -53,9 +55,18 @@ def open_change(connection: Connection, action: str, author: Author, **origin: A
     )
 
 
-def note_effects(connection: Connection, change_id: int, kinds: Iterable[Kind]) -> None:
-    """Make due the jobs of the models that these kinds of record bear on."""
-    for model in sorted({model for kind in kinds for model in kind.models}):
+def note_effects(
+    connection: Connection, change_id: int, kinds: Iterable[Kind], only: Collection[str] = MODELS
+) -> None:
+    """Make due the jobs that a change bears on, and mark its materials' predictions as outdated.
+
+    Call it once the change's records are written.
+    """
+    from app.store.in_use import touched_materials
+
+    models = sorted({model for kind in kinds for model in kind.models if model in only})
+    mark_outdated(connection, change_id, touched_materials(connection, change_id), models)
+    for model in models:
         effect = {"model": model, "change_id": change_id}
         if not connection.execute(m.change_effects.select().filter_by(**effect)).first():
             connection.execute(m.change_effects.insert(), effect)

@@ -1,17 +1,28 @@
 """What the plant is told now, and what it was told before."""
 
-from collections.abc import Sequence
+import json
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, TableClause, select
+from sqlalchemy import ColumnElement, Connection, TableClause, select
 
 from app.errors import NotFoundError
+from app.notices import NONE, Notices, WordedText
 from app.readable import suggestion
-from app.store.sql import Query
-from app.store.views import PREDICTION_COLUMNS, latest_predictions, prediction_history
-from app.vocabulary import MODELS, OCCASIONAL, UNITS
+from app.store.sql import Query, chunks
+from app.store.view_sql import STALENESS
+from app.store.views import (
+    PREDICTION_COLUMNS,
+    current_predictions,
+    current_verdicts,
+    latest_predictions,
+    prediction_history,
+)
+from app.vocabulary import MODELS, OCCASIONAL, STATUSES, UNITS
 
 Row = dict[str, Any]
 QUANTITIES = [*(quantity for units in UNITS.values() for quantity in units), *OCCASIONAL]
@@ -77,6 +88,44 @@ def in_order(rows: list[Row]) -> list[Row]:
 
 def latest(connection: Connection, only: Filter) -> list[Row]:
     return in_order(fetch(connection, only.query(connection, latest_predictions)))
+
+
+def served_by_material(
+    connection: Connection, names: Collection[str], *conditions: ColumnElement[bool]
+) -> dict[str, list[Row]]:
+    """Return rows of `latest_predictions`. The conditions are on `current_predictions`."""
+    rows = defaultdict(list)
+    query = select(current_predictions).where(*conditions)
+    for chunk in chunks(names):
+        for row in _worded(connection, query.where(current_predictions.c.material.in_(chunk))):
+            rows[row["material"]].append(row)
+    return rows
+
+
+def worst_verdicts(connection: Connection) -> list[Row]:
+    """Return for each limit its worst row of `latest_verdicts`, in the order they were set."""
+
+    def urgency(row: Row) -> tuple[int, float]:
+        return STATUSES.index(row["limit_status"]), -(row["margin"] or 0)
+
+    rows = sorted(_worded(connection, select(current_verdicts)), key=urgency)
+    return [row for _, row in sorted({row["limit_id"]: row for row in rows}.items())]
+
+
+def _worded(connection: Connection, query: Query) -> list[Row]:
+    """Fetch rows whose warnings keep their notices."""
+
+    @cache
+    def worded(stored: str | None, staleness: str | None) -> WordedText:
+        first = Notices(STALENESS[staleness]()) if staleness else NONE
+        return WordedText.of(first + Notices.from_json(json.loads(stored or "[]")))
+
+    rows = fetch(connection, query)
+    for row in rows:
+        # A warning that an earlier release stored has no notices, and stays plain text.
+        if (text := worded(row.pop("notices"), row.pop("staleness"))) == row["warning"]:
+            row["warning"] = text
+    return rows
 
 
 def served_at(connection: Connection, moment: datetime, only: Filter) -> list[Row]:

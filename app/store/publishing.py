@@ -3,26 +3,31 @@
 import hashlib
 import json
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import pandas as pd
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
+from app.notices import NONE, Notices, notices_in
+from app.store import log
 from app.store.bulk import add_frame
 from app.store.database import now
 from app.store.forecast import Forecast, Quantity
-from app.store.log import known_ids, position
+from app.store.freshness import mark_up_to_date
+from app.store.log import known_ids
+from app.store.messages import message_ids
 from app.store.schema.measurements import materials
 from app.store.schema.predictions import (
     batches,
     current_sets,
-    messages,
     prediction_sets,
     predictions,
+    verdicts,
 )
-from app.store.sql import add, among, chunks, last_id
+from app.store.sql import add, chunks, last_id
 
 _CONDITIONS = ("sample", "sampled_at", "atmosphere", "gas", "heating_rate_c_min")
 
@@ -35,6 +40,10 @@ class Publication:
     live: bool
     forecasts: list[Forecast]
     content: str
+
+    @property
+    def valid_until(self) -> datetime | None:
+        return min(filter(None, (each.valid_until for each in self.forecasts)), default=None)
 
     @property
     def digest(self) -> str:
@@ -59,11 +68,17 @@ def publications(
 
 def _said(forecast: Forecast) -> tuple[object, ...]:
     quantities = [(q.name, q.note, list(map(tuple, q.points))) for q in forecast.quantities]
-    return (*(getattr(forecast, name) for name in _CONDITIONS), forecast.ratios, quantities)
+    conditions = (getattr(forecast, name) for name in _CONDITIONS)
+    return (*conditions, forecast.ratios, quantities, forecast.verdicts)
 
 
-def publish(connection: Connection, model: str, offered: Sequence[Publication]) -> int:
-    """Returns the number of materials whose live predictions changed."""
+def publish(
+    connection: Connection, model: str, offered: Sequence[Publication], position: int
+) -> int:
+    """Publish what was predicted from the log up to a position.
+
+    Returns the number of materials whose live predictions changed.
+    """
     material_ids = known_ids(
         connection, materials, {publication.material for publication in offered}
     )
@@ -76,11 +91,12 @@ def publish(connection: Connection, model: str, offered: Sequence[Publication]) 
         if (old[0].digest != publication.digest) if old else publication.forecasts:
             changed.append(publication)
             replaced += [row.set_id for row in old]
-    if not changed:
-        return 0
     for chunk in chunks(replaced):
         connection.execute(current_sets.delete().where(current_sets.c.set_id.in_(chunk)))
-    _write(connection, model, changed, material_ids)
+    if changed:
+        _write(connection, model, changed, material_ids)
+    ends = {material_ids[each.material]: each.valid_until for each in offered if each.live}
+    mark_up_to_date(connection, model, position, ends)
     return sum(publication.live for publication in changed)
 
 
@@ -92,12 +108,17 @@ def _write(
         batches,
         model=model,
         predicted_at=now(connection),
-        log_position=position(connection),
+        log_position=log.position(connection),
     )
-    quantities = [q for e in changed for forecast in e.forecasts for q in forecast.quantities]
-    message_ids = _message_ids(
-        connection, {q.note for q in quantities} | {p.warning for q in quantities for p in q.points}
+    forecasts = [forecast for publication in changed for forecast in publication.forecasts]
+    quantities = [quantity for forecast in forecasts for quantity in forecast.quantities]
+    ids = message_ids(
+        connection,
+        {notices_in(note) for note in {quantity.note for quantity in quantities}}
+        | {point.warning for quantity in quantities for point in quantity.points}
+        | {verdict.reason for forecast in forecasts for verdict in forecast.verdicts},
     )
+    judged = []
     sets: list[dict[str, Any]] = []
     rows = []
     first_id = last_id(connection, prediction_sets) + 1
@@ -116,44 +137,39 @@ def _write(
                 | {"version_id": forecast.version and forecast.version.id}
             )
             rows += [
-                {"set_id": set_id, "position": place} | _stored(quantity, message_ids)
+                {"set_id": set_id, "position": place} | _stored(quantity, ids)
                 for place, quantity in enumerate(forecast.quantities)
+            ]
+            judged += [
+                verdict._asdict()
+                | {"set_id": set_id, "position": place}
+                | {"reason_id": ids.get(verdict.reason)}
+                for place, verdict in enumerate(forecast.verdicts)
             ]
     frame = pd.DataFrame(sets).assign(batch_id=batch_id, model=model)
     add_frame(connection, prediction_sets, frame)
     add_frame(connection, predictions, pd.DataFrame(rows))
+    add_frame(connection, verdicts, pd.DataFrame(judged))
     add_frame(connection, current_sets, frame[frame["digest"].notna()])
 
 
-def _stored(quantity: Quantity, message_ids: dict[str, int]) -> dict[str, Any]:
+def _stored(quantity: Quantity, ids: dict[Notices, int]) -> dict[str, Any]:
     row = {"quantity": quantity.name, "unit": quantity.unit}
-    notes = {"note_id": message_ids.get(quantity.note)}
+    notes = {"note_id": ids.get(notices_in(quantity.note))}
     if not quantity.is_curve:
         (point,) = quantity.points
         own = {name: getattr(point, name) for name in ("value", "low", "high", "limit_status")}
-        return row | notes | own | {"warning_id": message_ids.get(point.warning)}
+        return row | notes | own | {"warning_id": ids.get(point.warning)}
     warnings = Counter(point.warning for point in quantity.points)
     # A point cannot say that it has no warning, so the row has none if any point has none.
-    usual = "" if "" in warnings else warnings.most_common(1)[0][0]
+    usual = NONE if NONE in warnings else warnings.most_common(1)[0][0]
     curve = []
     for point in quantity.points:
-        own_id = None if point.warning == usual else message_ids[point.warning]
+        own_id = None if point.warning == usual else ids[point.warning]
         extra = [own_id, point.limit_status] if point.limit_status else [own_id] if own_id else []
         curve.append([*point[:4], *extra])
     text = json.dumps(curve, separators=(",", ":"), allow_nan=False).replace(".0,", ",")
-    return row | notes | {"curve": text, "warning_id": message_ids.get(usual)}
-
-
-def _message_ids(connection: Connection, texts: Collection[str]) -> dict[str, int]:
-    by_digest = {_sha256(text): text for text in sorted(texts) if text}
-    found = among(
-        connection, select(messages.c.sha256, messages.c.id), messages.c.sha256, by_digest
-    )
-    ids = {by_digest.pop(digest): id_ for digest, id_ in found}
-    new = pd.DataFrame({"sha256": list(by_digest), "text": list(by_digest.values())})
-    return ids | dict(
-        zip(by_digest.values(), add_frame(connection, messages, new).tolist(), strict=True)
-    )
+    return row | notes | {"curve": text, "warning_id": ids.get(usual)}
 
 
 def _sha256(text: str) -> str:

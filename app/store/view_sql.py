@@ -1,10 +1,41 @@
 """The views that the plant and analysts read. Every upgrade drops and recreates them."""
 
-from app.vocabulary import RATIOS
+from sqlalchemy import TableClause
+
+from app.notices import Message, Severity
+from app.store.views import (
+    current_predictions,
+    current_verdicts,
+    latest_predictions,
+    latest_verdicts,
+)
+from app.vocabulary import AGE, RATIOS
 
 STALE_AFTER_MIN = 15
-STALE = "Stale: newer measurements are waiting. Check that the ashcast jobs are running."
-FAILING = "The job that updates this prediction is failing: see ashcast status."
+FAILING = Message(
+    "job_failing",
+    "The job that updates this prediction is failing: see ashcast status.",
+    Severity.UNRELIABLE,
+    page="The job that updates this prediction is failing: see Jobs, under Models.",
+)
+STALE = Message(
+    "stale",
+    "Stale: newer measurements are waiting. Check that the ashcast jobs are running.",
+    Severity.UNRELIABLE,
+)
+OUTDATED = Message(
+    "outdated",
+    "Out of date: a newer record of this material, or of one in it, waits for the next refit.",
+    Severity.UNRELIABLE,
+)
+EXPIRED = Message(
+    "expired",
+    "Out of date: since this was predicted, another recipe has come into force or an analysis has"
+    " grown too old.",
+    Severity.UNRELIABLE,
+)
+UNCHECKED = Message("unchecked", "No prediction shows that this limit holds.")
+STALENESS = {message.code: message for message in (FAILING, STALE, OUTDATED, EXPIRED)}
 
 _SQLITE = {
     "points": "LEFT JOIN json_each(p.curve) AS c",
@@ -12,6 +43,7 @@ _SQLITE = {
     "integer": "json_extract(c.value, '$[{}]')",
     "text": "json_extract(c.value, '$[{}]')",
     "long_ago": f"datetime('now', '-{STALE_AFTER_MIN} minutes')",
+    "now": "strftime('%Y-%m-%d %H:%M:%f', 'now')",
 }
 _POSTGRESQL = {
     "points": "LEFT JOIN LATERAL jsonb_array_elements(CAST(p.curve AS jsonb)) AS c(value) ON true",
@@ -19,14 +51,23 @@ _POSTGRESQL = {
     "integer": "CAST(c.value ->> {} AS integer)",
     "text": "c.value ->> {}",
     "long_ago": f"now() - interval '{STALE_AFTER_MIN} minutes'",
+    "now": "now()",
 }
 
 
 def view_queries(dialect: str) -> dict[str, str]:
     """Each view's query, after those that it reads."""
     sql = _SQLITE if dialect == "sqlite" else _POSTGRESQL
-    stale = f"""
-        CASE WHEN h.failing THEN '{FAILING}' WHEN h.stale THEN '{STALE}' END"""
+    staleness = f"""
+        CASE WHEN h.failing THEN '{FAILING.code}' WHEN h.stale THEN '{STALE.code}'
+            WHEN f.outdated_by IS NOT NULL THEN '{OUTDATED.code}'
+            WHEN f.valid_until <= {sql["now"]} THEN '{EXPIRED.code}' END"""
+    current = """current_sets n
+        JOIN prediction_sets s ON s.id = n.set_id
+        LEFT JOIN model_health h ON h.model = n.model
+        LEFT JOIN freshness f ON f.material_id = n.material_id AND f.model = n.model"""
+    more = f"w.codes, w.notices, {staleness} AS staleness"
+    stored = _predictions(sql, current, more, "n.material_id")
     return {
         # LIMIT keeps SQLite from working this out again for each prediction that joins it.
         "model_health": f"""
@@ -39,18 +80,12 @@ def view_queries(dialect: str) -> dict[str, str]:
                 ), false) AS stale
             FROM job_states j WHERE substr(j.job, 1, 7) = 'update ' LIMIT 100""",
         "prediction_history": _predictions(
-            sql, "prediction_sets s", "w.text", "s.live, s.batch_id AS batch"
+            sql, "prediction_sets s", "s.live, s.batch_id AS batch, w.codes AS warning_codes"
         ),
-        "latest_predictions": _predictions(
-            sql,
-            """current_sets n
-            JOIN prediction_sets s ON s.id = n.set_id
-            LEFT JOIN model_health h ON h.model = n.model""",
-            f"COALESCE({stale} || ' ' || w.text, {stale}, w.text)",
-            "COALESCE(h.failing OR h.stale, false) AS stale",
-            material_id="n.material_id",
-        )
-        + " WHERE n.live",
+        "current_predictions": _as_served(current_predictions, f"{stored} WHERE n.live"),
+        "current_verdicts": _as_served(current_verdicts, _verdicts(current, staleness)),
+        "latest_predictions": _public(latest_predictions, current_predictions),
+        "latest_verdicts": _public(latest_verdicts, current_verdicts),
         "model_history": """
             SELECT v.model, v.scope, v.method, v.id AS model_version, v.trained_at, v.n_samples,
                 v.metric, v.score,
@@ -73,8 +108,54 @@ def view_queries(dialect: str) -> dict[str, str]:
     }
 
 
+def _verdicts(current: str, staleness: str) -> str:
+    """Every limit in force has a row, even before anything has been predicted for it."""
+    return f"""
+        SELECT m.name AS material, l.id AS limit_id, l.quantity, l.temperature_c, l.relation,
+            l.bound, j.atmosphere, j.gas, j.heating_rate_c_min, j.sampled_at,
+            COALESCE(j.status, 'may_break') AS limit_status, j.value, j.low, j.high, j.margin,
+            CASE WHEN j.status IS NULL THEN '{UNCHECKED.text}' ELSE j.text END AS warning,
+            CASE WHEN j.status IS NULL THEN '{UNCHECKED.code}' ELSE j.codes END AS codes,
+            j.notices, j.staleness
+        FROM material_limits l
+        JOIN materials m ON m.id = l.material_id
+        LEFT JOIN (
+            SELECT n.material_id, s.atmosphere, s.gas, s.heating_rate_c_min, s.sampled_at,
+                k.*, w.text, w.codes, w.notices, {staleness} AS staleness
+            FROM {current}
+            JOIN verdicts k ON k.set_id = n.set_id
+            LEFT JOIN messages w ON w.id = k.reason_id
+            WHERE n.live
+        ) j ON j.material_id = l.material_id AND j.quantity = l.quantity
+            AND COALESCE(j.temperature_c, 0) = COALESCE(l.temperature_c, 0)
+            AND j.relation = l.relation AND j.bound = l.bound
+        WHERE l.retracted_in IS NULL AND l.quantity <> '{AGE}'"""
+
+
+def _as_served(view: TableClause, stored: str) -> str:
+    """What is out of date says so first, and is never `within`."""
+    cases = " ".join(f"WHEN '{code}' THEN '{each.text}'" for code, each in STALENESS.items())
+    derived = {
+        "warning": _after(f"CASE staleness {cases} END", "warning"),
+        "warning_codes": _after("staleness", "codes"),
+        "stale": "staleness IS NOT NULL",
+        "limit_status": "CASE WHEN staleness IS NOT NULL AND limit_status = 'within'"
+        " THEN 'may_break' ELSE limit_status END",
+    }
+    columns = (f"{derived.get(name, name)} AS {name}" for name in view.c.keys())  # noqa: SIM118
+    return f"SELECT {', '.join(columns)} FROM ({stored}) stored"
+
+
+def _public(view: TableClause, source: TableClause) -> str:
+    return f"SELECT {', '.join(view.c.keys())} FROM {source.name}"
+
+
+def _after(first: str, text: str) -> str:
+    return f"COALESCE({first} || ' ' || {text}, {first}, {text})"
+
+
 def _predictions(
-    sql: dict[str, str], sets: str, warning: str, more: str, material_id: str = "s.material_id"
+    sql: dict[str, str], sets: str, more: str, material_id: str = "s.material_id"
 ) -> str:
     temperature, value, low, high = (sql["real"].format(index) for index in range(4))
     return f"""
@@ -83,7 +164,7 @@ def _predictions(
             COALESCE(p.value, {value}) AS value,
             COALESCE(p.low, {low}) AS low,
             COALESCE(p.high, {high}) AS high,
-            p.unit, s.model, v.method, s.version_id AS model_version, {warning} AS warning,
+            p.unit, s.model, v.method, s.version_id AS model_version, w.text AS warning,
             b.predicted_at, s.gas, t.text AS note,
             COALESCE({sql["text"].format(5)}, p.limit_status) AS limit_status,
             {", ".join(f"s.{ratio}" for ratio in RATIOS)}, {more}

@@ -9,10 +9,10 @@ from app.vocabulary import RATIOS
 
 _NUMBERS = {
     "temperature_c", "heating_rate_c_min", "value", "low", "high", "score", "measured", "error",
-    *RATIOS,
+    "bound", "margin", *RATIOS,
 }  # fmt: skip
 _WHOLE = {"model_version", "n_samples", "seed", "log_position", "batch", "contest", "check_id"}
-_WHOLE |= {"revision", "refit_of"}
+_WHOLE |= {"revision", "refit_of", "limit_id"}
 _FLAGS = {"live", "stale", "failing", "winner", "over_range", "covered"}
 
 
@@ -32,8 +32,13 @@ _PREDICTION = (
     " unit model method model_version warning predicted_at gas note limit_status "
 ) + " ".join(RATIOS)
 
-latest_predictions = _view("latest_predictions", f"{_PREDICTION} stale")
-prediction_history = _view("prediction_history", f"{_PREDICTION} live batch")
+latest_predictions = _view("latest_predictions", f"{_PREDICTION} stale warning_codes")
+latest_verdicts = _view(
+    "latest_verdicts",
+    "material quantity temperature_c relation bound limit_status value low high margin atmosphere"
+    " gas heating_rate_c_min sampled_at stale warning warning_codes limit_id",
+)
+prediction_history = _view("prediction_history", f"{_PREDICTION} live batch warning_codes")
 model_history = _view(
     "model_history",
     "model scope method model_version trained_at n_samples metric score live seed log_position"
@@ -51,5 +56,14 @@ prediction_accuracy = _view(
 )
 model_health = _view("model_health", "model failing stale")
 drift_history = _view("drift_history", "material model raised_at finding")
+
+# The same for ashcast's own pages, with the notices behind each warning.
+current_predictions, current_verdicts = (
+    _view(name, " ".join([*view.c.keys(), "notices", "staleness"]))
+    for name, view in (
+        ("current_predictions", latest_predictions),
+        ("current_verdicts", latest_verdicts),
+    )
+)
 
 PREDICTION_COLUMNS = latest_predictions.c.keys()

@@ -1,8 +1,9 @@
 """A limit as a row of fields: what, at which temperature, on which side, and its value."""
 
 from app.errors import RefusedError
-from app.services.limits.limit import MODEL_OF, Limit
-from app.vocabulary import CURVES, RATIOS
+from app.services.limits.limit import Limit
+from app.services.limits.subject import FEED_UNITS, MODEL_OF
+from app.vocabulary import AGE, CURVES
 from app.web.display.labels import label, unit_of
 from app.web.page_request import FieldError, Visit
 
@@ -11,10 +12,10 @@ def quantity_choices(names: list[str]) -> dict[str, str]:
     return {name: ", ".join(filter(None, [label(name), unit_of(name)])) for name in names}
 
 
-LIMITED = quantity_choices([*MODEL_OF, *RATIOS])
+LIMITED = quantity_choices([*MODEL_OF, *FEED_UNITS, AGE])
 
 
-def typed_limit(visit: Visit, suffix: str, also: tuple[str, ...] = ()) -> Limit | None:
+def typed_limit(visit: Visit, suffix: str) -> Limit | None:
     """None if its value is blank."""
     if (bound := visit.number(f"bound{suffix}")) is None:
         return None
@@ -24,6 +25,6 @@ def typed_limit(visit: Visit, suffix: str, also: tuple[str, ...] = ()) -> Limit 
             raise FieldError(f"at{suffix}", "This is a curve. Say at which temperature.")
         subject += f"@{temperature_c!r}"
     try:
-        return Limit.parse(f"{subject}{visit.typed(f'relation{suffix}')}{bound!r}", also)
+        return Limit.parse(f"{subject}{visit.typed(f'relation{suffix}')}{bound!r}")
     except RefusedError as error:
         raise FieldError(f"bound{suffix}", str(error)) from None

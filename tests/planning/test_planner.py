@@ -61,8 +61,8 @@ def test_confidence_50_tests_the_value_and_95_the_intervals_end(predictor, confi
     assert found.shares_pct["coal"] == pytest.approx(60, abs=0.011)
 
 
-def test_the_default_confidence_is_1_28_standard_deviations_on_the_limits_side(predictor):
-    found = planned(predictor, ["coal:50..50", "waste"], "ft_c<=2000", "it_c>=500")
+def test_a_confidence_of_90_is_1_28_standard_deviations_on_the_limits_side(predictor):
+    found = planned(predictor, ["coal:50..50", "waste"], "ft_c<=2000", "it_c>=500", confidence=90)
     upper, lower = found.limits
     expected = upper.value + (upper.high - upper.value) * 1.2816 / 1.6449
     assert upper.at_confidence == pytest.approx(expected, abs=0.03)

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from app.notices import Message, Notices, WordedText
 from app.web.cache import Shelf
 from app.web.charts.figure import band
 from app.web.display.labels import figure, in_words
@@ -44,7 +45,7 @@ def test_a_warning_on_part_of_a_curve_says_which_parts():
 def test_every_warning_is_said_and_only_once(warnings):
     rows = [
         {"model": "melting", "quantity": "ft_c", "value": 1.0, "temperature_c": None}
-        | {"warning": " ".join(sorted(own))}
+        | {"warning": WordedText.of(Notices(*(Message("a", text)() for text in sorted(own))))}
         for own in warnings
     ]
     said = " ".join(remark.text for remark in remarks_on(rows))

@@ -1,8 +1,9 @@
 """The ash and fuel analyses behind a material, a blend or a sample, at any time."""
 
 import json
-from copy import copy
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from app.arrays import Floats, Ints
-from app.ash.blending import Streams, blend
+from app.ash.blending import Streams, blend, masses
 from app.ash.certificates import reconciled
 from app.ash.composition import Ashes, by_oxide
 from app.ash.fuel import first_known, on_dry_basis
@@ -33,28 +34,26 @@ class Origin:
 
     sample: str = ""
     sampled_at: int = UNDATED
-    source: str = ""
 
 
 class Analyses:
     def __init__(self, lab: Lab) -> None:
-        self._lab = lab
+        self.lab = lab
         self._analysed, ashes, loi_pct = _ash_by_sample(lab)
         # Row -1 of each stands for a material with no analysis.
         self._ashes = Ashes.stack([ashes, Ashes.of({})])
         self._loi_pct = np.append(loi_pct, np.nan)
         self._usable = _usable(self._analysed, ashes)
-        self._ash_timeline = _timeline(self._analysed.iloc[self._usable])
-        self._origins = self._analysed[["sample", "sampled_at", "source"]].to_numpy()
+        self._ash_timeline = _timeline(self.usable)
+        self._origins = self._analysed[["sample", "sampled_at"]].to_numpy()
         fuel = _fuel_by_sample(lab)
         self._fuel_timeline = _timeline(fuel)
         self._fuel = {name: np.append(fuel[name].to_numpy(), np.nan) for name in _FUEL_FIGURES}
 
-    def with_recipes_of(self, lab: Lab) -> "Analyses":
-        """The same analyses, for a lab that differs only in its recipes."""
-        analyses = copy(self)
-        analyses._lab = lab
-        return analyses
+    @property
+    def usable(self) -> pd.DataFrame:
+        """The samples whose analyses can be predicted from."""
+        return self._analysed.iloc[self._usable]
 
     def of_materials(self, names: Any, times: Times | None = None) -> Streams:
         """From the analyses and recipes in force at each time, or the newest."""
@@ -64,7 +63,7 @@ class Analyses:
         self, names: NDArray[np.object_], times: Times | None, mixed: dict[Any, Streams]
     ) -> Streams:
         """Mix each component once, however many nested blends hold it. `mixed` keeps them."""
-        recipe_rows = self._lab.recipe_history.rows(names, times)
+        recipe_rows = self.lab.recipe_history.rows(names, times)
         groups = pd.Series(recipe_rows).groupby(recipe_rows).indices
         if not groups.keys() - {-1}:
             return self._plain(names, times)
@@ -74,7 +73,7 @@ class Analyses:
             if recipe_row == -1:
                 parts.append(self._plain(names[rows], when))
                 continue
-            recipe = self._lab.recipes[recipe_row]  # type: ignore[call-overload]
+            recipe = self.lab.recipes[recipe_row]  # type: ignore[call-overload]
             moments, back = (
                 (None, np.zeros_like(rows))
                 if when is None
@@ -97,8 +96,8 @@ class Analyses:
         """
         distinct, back = np.unique(sample_ids, return_inverse=True)
         rows = self._analysed.index.get_indexer(pd.Index(distinct))
-        samples = self._lab.samples.loc[distinct]
-        mixed = np.flatnonzero((rows < 0) & samples["material"].isin(self._lab.blends).to_numpy())
+        samples = self.lab.samples.loc[distinct]
+        mixed = np.flatnonzero((rows < 0) & samples["material"].isin(self.lab.blends).to_numpy())
         mixes = self.of_materials(
             samples["material"].to_numpy()[mixed], samples["known_at"].to_numpy()[mixed]
         )
@@ -106,18 +105,64 @@ class Analyses:
         found = rows[back] >= 0
         return Ashes.stack([self._ashes, mixes.ashes])[rows[back][found]], found
 
-    def origins(self, names: list[str]) -> list[Origin]:
-        rows = self._ash_rows(np.array(names, dtype=object), np.full(len(names), LATEST))
-        return [
-            self._blend_origin(name)
-            if name in self._lab.blends
-            else (Origin(*self._origins[row]) if row >= 0 else Origin())
-            for name, row in zip(names, rows, strict=True)
-        ]
+    def when_sampled(self, samples: pd.DataFrame) -> Ashes:
+        """Return what was predicted from when each sample was taken, or its own analysis."""
+        names = samples["material"].to_numpy()
+        ashes = self.of_materials(names, samples["known_at"].to_numpy()).ashes
+        own = self.usable.index.get_indexer(pd.Index(samples["sample_id"]))
+        is_own = (own >= 0) & ~samples["material"].isin(self.lab.blends).to_numpy()
+        rows = np.where(is_own, len(ashes) + np.cumsum(is_own) - 1, np.arange(len(ashes)))
+        return Ashes.stack([ashes, self._ashes[self._usable[own[is_own]]]])[rows]
 
-    def _blend_origin(self, name: str) -> Origin:
-        plain = [part for part in self._lab.parts(name) if part not in self._lab.blends]
-        return joined_origin(self.origins(plain))
+    def unused(self, materials: Collection[str]) -> tuple[pd.DataFrame, Ashes]:
+        """Return the latest analyses that no prediction starts from, and their samples.
+
+        They are a blend's own newest, and the partial ones that follow a material's last whole.
+        """
+        samples = self._analysed.assign(row=np.arange(len(self._analysed))).sort_values("rank")
+        samples = samples[samples["material"].isin(materials)]
+        newest = ~samples["material"].duplicated(keep="last")
+        last_whole = samples["material"].map(self.usable.groupby("material")["rank"].max())
+        recorded = self.lab.readings[ASH.name].groupby("sample_id")["change_id"].max()
+        samples = samples[
+            newest.where(samples["material"].isin(self.lab.blends), samples["rank"] > last_whole)
+            & (recorded[samples.index] > samples["material"].map(self.lab.acknowledged).fillna(0))
+        ]
+        return samples, self._ashes[samples["row"].to_numpy()]
+
+    def makeups(self, materials: Sequence[str]) -> list[dict[str, float]]:
+        """Return the part of each material's ash that comes through each of its parts."""
+        blends = [name for name in materials if name in self.lab.blends]
+        parts = list({part for name in blends for part in self.lab.parts(name)})
+        streams, row_of = self.of_materials(parts), {part: row for row, part in enumerate(parts)}
+
+        @cache
+        def makeup(name: str) -> dict[str, float]:
+            found = {name: 1.0}
+            if recipe := self.lab.recipe(name):
+                components = [streams[[row_of[each]]] for each in recipe.components]
+                (shares,) = ash_shares(components, recipe.shares[None], recipe.basis)
+                for component, share in zip(recipe.components, shares.tolist(), strict=True):
+                    for part, held in makeup(component).items():
+                        found[part] = found.get(part, 0) + share * held
+            return found
+
+        return [makeup(name) for name in materials]
+
+    def origins(self, mixes: Sequence[Sequence[str]]) -> list[Origin]:
+        """Return the analyses behind each set of materials."""
+        parts = [
+            dict.fromkeys(
+                p for name in mix for p in self.lab.parts(name) if p not in self.lab.blends
+            )
+            for mix in mixes
+        ]
+        names = np.array(list({part for each in parts for part in each}), dtype=object)
+        rows = self._ash_rows(names, np.full(len(names), LATEST))
+        own = {
+            n: Origin(*self._origins[row]) for n, row in zip(names, rows, strict=True) if row >= 0
+        }
+        return [joined_origin([own[part] for part in each if part in own]) for each in parts]
 
     def _ash_rows(self, names: NDArray[np.object_], times: Times) -> Ints:
         return np.append(self._usable, -1)[self._ash_timeline.at(names, times)]
@@ -132,16 +177,18 @@ class Analyses:
         return reconciled(Streams(names, self._ashes[rows], lacks, **figures), self._loi_pct[rows])
 
 
+def ash_shares(components: Sequence[Streams], shares: Floats, basis: str) -> Floats:
+    """Return (n, k) parts of each mix's ash; all 0 where the basis cannot be converted."""
+    ash = masses(components, shares, basis).ash
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.nan_to_num(ash / ash.sum(axis=1, keepdims=True))
+
+
 def joined_origin(parts: list[Origin]) -> Origin:
-    """A blend has a source only if its components share one."""
+    """Return the origin of a mix of these."""
     parts = [part for part in parts if part.sample]
     dates = [part.sampled_at for part in parts if part.sampled_at != UNDATED]
-    sources = {part.source for part in parts}
-    return Origin(
-        " + ".join(part.sample for part in parts),
-        min(dates, default=UNDATED),
-        sources.pop() if len(sources) == 1 else "",
-    )
+    return Origin(" + ".join(part.sample for part in parts), min(dates, default=UNDATED))
 
 
 def with_moisture(stream: Streams, moisture_pct: float) -> Streams:

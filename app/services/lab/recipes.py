@@ -70,6 +70,12 @@ class RecipeHistory:
         times = None if time is None else np.array([time])
         return self._recipes[self.rows(np.array([blend], dtype=object), times)[0]]
 
+    def next_starts(self) -> dict[str, int]:
+        """Return when each blend's next recipe, dated ahead, comes into force."""
+        ahead = np.flatnonzero(self.starts > self._now)
+        latest_first = ahead[np.argsort(-self.starts[ahead])]
+        return {self._recipes[row].blend: int(self.starts[row]) for row in latest_first}
+
     def parts(self, material: str, time: int | None = None) -> list[str]:
         """Return the material, then all that go into it, each once."""
         found: dict[str, None] = {}

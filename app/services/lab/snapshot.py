@@ -1,6 +1,6 @@
 """The records in force at one position in the log, read in one transaction."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 from sqlalchemy import Connection
 
+from app.notices import Message, Notice, Severity
 from app.services.lab.recipes import Recipe, RecipeHistory, recipe_list
 from app.services.lab.timeline import (
+    DAY,
     UNDATED,
     Times,
     as_time,
@@ -19,12 +21,22 @@ from app.services.lab.timeline import (
 )
 from app.store import in_force, log
 from app.store.database import Database, now
+from app.store.limits import longest_ages
 from app.store.record_kinds import Kind
 from app.thermal.data import Ramp
 
-MISDATED = (
-    'Sample "{}" is dated in the future, and counts as taken when it was recorded.'
-    " Correct its date."
+# From sampling to recording, for a sample that has no date.
+_LONGEST_DELAY = 14 * DAY
+
+MISDATED = Message(
+    "misdated",
+    'Sample "{sample}" is dated in the future, and counts as taken when it was recorded.'
+    " Correct its date.",
+)
+SUSPECT = Message(
+    "suspect_waiting",
+    'A suspect {kind} of sample "{sample}" is not used until someone confirms it.',
+    Severity.UNRELIABLE,
 )
 
 
@@ -39,19 +51,27 @@ class Lab:
     readings: dict[str, pd.DataFrame]
     """By kind, without those that wait for confirmation. `source` is the reading's own, else its
     sample's, else ""."""
-    waiting: dict[str, str]
-    """For a material with a record that someone must confirm or correct, the warning."""
+    waiting: dict[tuple[str, str], Notice]
+    """By material and kind: the warning of a record that someone must confirm or correct."""
     recipes: list[Recipe]
     """In the order recorded."""
+    longest_age_days: Mapping[str, float] = field(default_factory=dict)
+    """Of the analyses of those materials for which the plant has set one."""
+    acknowledged: Mapping[str, int] = field(default_factory=dict)
+    """By material: the position up to which its readings are not held against its predictions."""
     ramp_cache: dict[int, Ramp] = field(default_factory=dict)
-    unstored: frozenset[str] = frozenset()
-    """Materials that are only being tried. They share nothing with a stored sample of that name."""
 
     def labelled(self, kind: Kind) -> pd.DataFrame:
-        """A kind's readings with their samples' columns, in each material's time order."""
-        samples = self.samples.drop(columns="source")
-        frame = self.readings[kind.name].join(samples, on="sample_id", how="inner")
-        return frame.sort_values(["rank", "id"], ignore_index=True)
+        """Return a kind's readings with their samples' columns, in each material's time order."""
+        if kind.name not in self._labelled:
+            samples = self.samples.drop(columns="source")
+            frame = self.readings[kind.name].join(samples, on="sample_id", how="inner")
+            self._labelled[kind.name] = frame.sort_values(["rank", "id"], ignore_index=True)
+        return self._labelled[kind.name].copy(deep=False)
+
+    @cached_property
+    def _labelled(self) -> dict[str, pd.DataFrame]:
+        return {}
 
     @cached_property
     def blends(self) -> set[str]:
@@ -69,6 +89,12 @@ class Lab:
     def simulated_materials(self) -> set[str]:
         """Return the materials that have a simulated sample."""
         return set(self.samples["material"][self.samples["simulated"]])
+
+    @cached_property
+    def simulated_kinds(self) -> set[str]:
+        """Return the kinds of reading of which some are simulated."""
+        simulated = self.samples.index[self.samples["simulated"]]
+        return {k for k, frame in self.readings.items() if frame["sample_id"].isin(simulated).any()}
 
     @cached_property
     def recipe_history(self) -> RecipeHistory:
@@ -119,6 +145,7 @@ def read_lab(
         readings,
         _misdated(samples, present) | _waiting(connection, kinds, position, samples),
         recipe_list(recipes, "id", np.asarray(recorded_at[recipes["change_id"]], np.int64)),
+        longest_ages(connection, position),
     )
 
 
@@ -144,26 +171,36 @@ def sample_frame(labels: pd.DataFrame, recorded_at: Times, present: int) -> pd.D
         simulated=labels["simulated"].to_numpy(bool),
         sampled_at=dates,
         known_at=np.where(dates == UNDATED, recorded_at, taken),
-        rank=sequence(labels["material"], taken),
+        rank=sequence(labels["material"], _dated(labels["material"], taken, recorded_at)),
     )
 
 
-def _misdated(samples: pd.DataFrame, present: int) -> dict[str, str]:
+def _dated(materials: pd.Series, dates: Times, recorded_at: Times) -> Times:
+    """Give undated samples the least date that they are likely to have.
+
+    One that a dated sample follows in its own file keeps its place in that file.
+    """
+    rows = pd.DataFrame({"material": materials.to_numpy(), "at": recorded_at, "date": dates})[::-1]
+    precedes_dated = rows.groupby(["material", "at"])["date"].cummax().to_numpy()[::-1] != UNDATED
+    so_far = pd.Series(dates).groupby(materials.to_numpy()).cummax().to_numpy()
+    return np.where(precedes_dated, dates, np.maximum(so_far, recorded_at - _LONGEST_DELAY))
+
+
+def _misdated(samples: pd.DataFrame, present: int) -> dict[tuple[str, str], Notice]:
     ahead = samples[is_ahead(samples["sampled_at"].to_numpy(), present)]
     return {
-        material: MISDATED.format(name) for material, name in ahead[["material", "sample"]].values
+        (material, "label"): MISDATED(sample=name)
+        for material, name in ahead[["material", "sample"]].values
     }
 
 
 def _waiting(
     connection: Connection, kinds: Collection[Kind], position: int, samples: pd.DataFrame
-) -> dict[str, str]:
+) -> dict[tuple[str, str], Notice]:
     warnings = {}
     for kind in kinds:
         suspect = in_force.suspect_samples(connection, kind, position)
         held = samples.loc[samples.index.intersection(list(suspect))]
         for material, sample in zip(held["material"], held["sample"], strict=True):
-            warnings[material] = (
-                f'A suspect {kind.noun} of sample "{sample}" is not used until someone confirms it.'
-            )
+            warnings[material, kind.name] = SUSPECT(kind=kind.noun, sample=sample)
     return warnings

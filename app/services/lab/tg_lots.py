@@ -58,10 +58,10 @@ class Runs:
         self._lots: dict[int, Lot] = {}
         self.specimens: dict[str, dict[Conditions, list[Specimen]]] = defaultdict(dict)
         """By material and conditions, oldest first."""
-        columns = ["id", "material", "known_at", "sample", "sampled_at", "source", *TG.conditions]
+        columns = ["id", "material", "known_at", "sample", "sampled_at", *TG.conditions]
         runs = lab.labelled(TG).drop_duplicates(["material", *TG.columns])
         for run_id, material, known_at, *rest in runs[columns].to_numpy().tolist():
-            origin, conditions = Origin(*rest[:3]), Conditions(*rest[3:])
+            origin, conditions = Origin(*rest[:2]), Conditions(*rest[2:])
             listed = self.specimens[material].setdefault(conditions, [])
             if not listed or listed[-1].origin != origin:
                 listed.append(Specimen(origin, known_at, []))

@@ -1,32 +1,19 @@
-"""Limits on predicted quantities: how they are written, and how a prediction stands to one."""
+"""A limit: how it is written, and which limits make sense."""
 
 import math
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import permutations
 from typing import Self
 
 from app.errors import RefusedError
-from app.readable import readable, suggestion
-from app.vocabulary import CURVES, RATIOS, UNITS
+from app.services.limits.subject import NUMBER, Subject
+from app.vocabulary import AGE, LOGARITHMIC, RATIOS
 
-MODEL_OF = {quantity: model for model, units in UNITS.items() for quantity in units}
-_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_WRITTEN = re.compile(rf"(\w+)(?:@({_NUMBER}))?(<=?|>=?|≤|≥)({_NUMBER})")
-
-
-def parse_quantity(text: str, also: tuple[str, ...] = ()) -> tuple[str, float | None]:
-    """A name such as ft_c, or a point of a curve such as viscosity_pa_s@1400."""
-    name, _, at = text.replace(" ", "").lower().partition("@")
-    known = [*MODEL_OF, *RATIOS, *also]
-    if name not in known:
-        raise RefusedError(
-            f'"{name}" is no quantity.{suggestion(name, known)} Choose from {", ".join(known)}.'
-        )
-    if name in CURVES and not (re.fullmatch(_NUMBER, at) and 0 < float(at) < 3000):
-        raise RefusedError(f"{name} is a curve. Give a temperature in °C: {name}@1400.")
-    if at and name not in CURVES:
-        raise RefusedError(f"{name} is a single value, so it takes no @temperature.")
-    return name, float(at) if at else None
+_WRITTEN = re.compile(rf"(\w+(?:@{NUMBER})?)(<=?|>=?|≤|≥)({NUMBER})")
+_ASH_C, _BURNING_C = (400.0, 3000.0), (20.0, 3000.0)
+_BY_UNIT = {"%": (0.0, 120.0), "wt%": (0.0, 100.0), "Pa·s": (1e-4, 1e15)}
 
 
 @dataclass(frozen=True)
@@ -37,18 +24,28 @@ class Limit:
     bound: float
 
     @classmethod
-    def parse(cls, text: str, also: tuple[str, ...] = ()) -> Self:
+    def parse(cls, text: str) -> Self:
+        """Read a limit such as ft_c<=1300, and refuse one that no material could be near."""
         match = _WRITTEN.fullmatch(re.sub(r"\s*([<>=≤≥@])\s*", r"\1", text.strip()))
-        if not match or not abs(float(match[4])) < 1e30:
+        if not match or not abs(float(match[3])) < 1e30:
             raise RefusedError(
                 f'"{text}" is no limit. Write it like "ft_c<=1300" or "viscosity_pa_s@1400<=25".'
             )
-        quantity = parse_quantity("@".join(filter(None, match.group(1, 2))), also)
-        return cls(*quantity, "<=" if match[3][0] in "<≤" else ">=", float(match[4]))
+        subject = Subject.parse(match[1])
+        limit = cls(*subject, "<=" if match[2][0] in "<≤" else ">=", float(match[3]))
+        least, most = _sensible_range(subject)
+        if not least <= limit.bound <= most:
+            span = f"at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
+            raise RefusedError(
+                f"{limit} makes no sense. Give a value {span} {subject.unit}".strip() + "."
+            )
+        if subject.quantity == AGE and limit.sign < 0:
+            raise RefusedError(f"An analysis has only a longest age. Write {AGE}<={limit.bound:g}.")
+        return limit
 
     @property
-    def subject(self) -> str:
-        return self.quantity + ("" if self.temperature_c is None else f"@{self.temperature_c:g}")
+    def subject(self) -> Subject:
+        return Subject(self.quantity, self.temperature_c)
 
     @property
     def sign(self) -> int:
@@ -56,18 +53,21 @@ class Limit:
         return 1 if self.relation == "<=" else -1
 
     def __str__(self) -> str:
-        return f"{self.subject}{self.relation}{self.bound:g}"
+        return f"{self.subject}{self.relation}{self.bound:.12g}"
 
-    def status(self, value: float | None, low: float | None, high: float | None) -> str:
-        """With no number, nothing shows that the limit holds."""
-        if value is None or low is None or high is None or math.isnan(value):
-            return "may_break"
-        if self.sign * (value - self.bound) > 0:
-            return "breaks"
-        worst = high if self.sign > 0 else low
-        return "may_break" if self.sign * (worst - self.bound) > 0 else "within"
 
-    def sentence(self, status: str) -> str:
-        verb = {"breaks": "Breaks", "may_break": "May break"}.get(status)
-        bound = f"{'at most' if self.sign > 0 else 'at least'} {readable(self.bound)}"
-        return f"{verb} the plant's limit: {self.subject} {bound}." if verb else ""
+def check_compatible(limits: Collection[Limit]) -> None:
+    """Refuse a lower limit that is above the upper one."""
+    for lower, upper in permutations(limits, 2):
+        opposed = lower.subject == upper.subject and lower.sign < 0 < upper.sign
+        if opposed and lower.bound > upper.bound:
+            raise RefusedError(f"Nothing can meet both {lower} and {upper}. Change one of them.")
+
+
+def _sensible_range(subject: Subject) -> tuple[float, float]:
+    if subject.unit == "°C":
+        return _BURNING_C if subject.model == "dtg" else _ASH_C
+    if subject.quantity == AGE:
+        return 1.0, 36_500.0
+    never_negative = subject.quantity in (*LOGARITHMIC, *RATIOS)
+    return _BY_UNIT.get(subject.unit, (0.0 if never_negative else -math.inf, math.inf))

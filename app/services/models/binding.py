@@ -1,135 +1,126 @@
-"""What the service needs to know of a model, beyond its numbers."""
+"""All that the services know of a model: what it trains on, and how it answers for feeds."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from app.arrays import Bools, Floats
-from app.learning.method import Model, Predicted
-from app.notice_arrays import Warnings, flagged, mapped
+from app.arrays import Floats, Ints
+from app.learning.method import Model
+from app.notice_arrays import Warnings
 from app.services.lab.analyses import Analyses, Origin
-from app.services.lab.recipes import Recipe
+from app.services.lab.feeds import Feeds
 from app.services.lab.snapshot import Lab
 from app.services.lab.tg_lots import Runs
-from app.services.lab.timeline import as_date
-from app.store.forecast import Forecast, Point, Quantity
-from app.store.record_kinds import Kind
+from app.services.limits.subject import Subject
+from app.services.models.values import Values
+from app.store.record_kinds import READINGS, Kind
 from app.store.versions import Version
+from app.vocabulary import MODEL_SPECS, UNITS
+
+T = TypeVar("T")
 
 WHOLE = ""
 """The one scope of a model that has a single live version."""
 
-# Curves are most of the history's size, so they keep no digits that mean nothing.
-_DIGITS = {"Pa·s": 4}
-_MOST_DECIMALS = {"%": 3, "%/min": 4}
+Versions = Callable[[str], Version | None]
+"""The version to predict with, for a scope."""
 
 
 @dataclass
 class Scene:
-    """The lab and the plant, as a model sees them."""
+    """The lab's records and the plant's settings, as a model sees them."""
 
     lab: Lab
     atmosphere: str
-    melting: Version | None = None
-    """The live melting version, which tells viscosity where a slag stops being all liquid."""
-    asked: Mapping[str, tuple[Floats, float]] = field(default_factory=dict)
-    """For a material, the temperatures and cooling rate at which its viscosity is wanted."""
+    reference_labs: Mapping[str, str] = field(default_factory=dict)
+    """By kind of reading: the source on whose scale predictions are given."""
+    upstream: Mapping[str, Version] = field(default_factory=dict)
+    """The live versions of the models that others build on."""
 
     @cached_property
     def analyses(self) -> Analyses:
         return Analyses(self.lab)
-
-    def asking(self, atmosphere: str, asked: Mapping[str, tuple[Floats, float]]) -> "Scene":
-        """The same lab under other conditions, without working through its analyses again."""
-        scene = Scene(self.lab, atmosphere, self.melting, asked)
-        scene.analyses = self.analyses
-        return scene
-
-    def trying(self, recipe: Recipe) -> "Scene":
-        """The same lab with one more recipe, in memory only."""
-        lab = replace(self.lab, recipes=[*self.lab.recipes, recipe])
-        scene = replace(self, lab=lab)
-        scene.analyses = self.analyses.with_recipes_of(lab)
-        return scene
 
     @cached_property
     def runs(self) -> Runs:
         return Runs(self.lab, self.analyses)
 
 
-Versions = Callable[[str], Version | None]
-"""The version to predict with, for a scope."""
+@dataclass(frozen=True)
+class Question:
+    """What is wanted of some feeds, and which versions are to answer."""
+
+    scene: Scene
+    versions: Callable[[str], Versions]
+    """By model."""
+    subjects: Sequence[Subject] = ()
+    """The values and points of curves that must be in the answer."""
+    whole: bool = True
+    """All that is published is wanted too."""
+    temperatures_c: Floats | None = None
+    """In place of the published temperatures of a slag: (k,), or (n, k) for each feed's own."""
+    cooling_rate_c_min: float = np.nan
+    runs: Any = None
+    """The `Conditions` of burning that are wanted; None for all that were measured."""
+    fit: Callable[[str, str, Any], Version | None] | None = None
+    """Fits a model's scope that has no live version to its data, without storing it."""
+    exact: bool = True
+    """If not, a search is asking, and a model may save work by a close approximation."""
+    upstream: Mapping[str, Values] = field(default_factory=dict)
+    """By quantity: the answers of the models that this one builds on, for the same feeds."""
+    _kept: dict[Hashable, Any] = field(default_factory=dict)
+
+    def kept(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """Return what is the same for all recipes of some materials, working it out once."""
+        if key not in self._kept:
+            self._kept[key] = work_out()
+        return self._kept[key]
+
+    def temperatures(self, model: str, published_c: Floats) -> Floats:
+        """Return the temperatures at which a model's curves are wanted."""
+        if self.temperatures_c is not None:
+            return self.temperatures_c
+        named = [s.temperature_c for s in self.subjects if s.model == model and s.temperature_c]
+        return np.union1d(published_c if self.whole else (), named or published_c[-1:])
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What one version says of some of the feeds, under one set of conditions."""
+
+    rows: Ints
+    values: list[Values]
+    version: Version | None = None
+    conditions: Mapping[str, Any] = field(default_factory=dict)
+    """atmosphere, gas and heating_rate_c_min, as far as they apply."""
+    origin: Origin | None = None
+    """The measurement behind it. None stands for each feed's ash analysis."""
 
 
 @dataclass(frozen=True)
 class Binding:
+    """A model, bound to the lab."""
+
     model: Model[Any, Any]
-    kinds: Sequence[Kind]
     datasets: Callable[[Scene], Mapping[str, Any]]
     """The training data of each scope."""
-    forecasts: Callable[[Scene, list[str], Versions], list[Forecast]]
-    """For those of the materials that the model has anything to say of."""
+    answer: Callable[[Question, Feeds], list[Answer]]
+    """For those of the feeds that the model has anything to say of."""
+    dated_by: Kind
+    """The readings that describe a material to this model, and so can grow too old."""
+    trained_on: Kind
     contest_in_parallel: bool = True
 
-
-def forecast(
-    material: str,
-    origin: Origin,
-    quantities: list[Quantity],
-    version: Version | None,
-    **conditions: Any,
-) -> Forecast:
-    sampled_at = as_date(origin.sampled_at)
-    sample = origin.sample or None
-    return Forecast(
-        material, quantities, version, sample=sample, sampled_at=sampled_at, **conditions
-    )
+    @property
+    def kinds(self) -> list[Kind]:
+        """The kinds of reading that it needs of the lab."""
+        reads = {*MODEL_SPECS[self.model.name].reads, "ash", "fuel"}
+        return [kind for kind in READINGS if kind.name in reads]
 
 
-def no_numbers(units: Mapping[str, str], reason: str) -> list[Quantity]:
-    return [Quantity(q, unit, [Point(None, None, None, None, reason)]) for q, unit in units.items()]
-
-
-def quantities_by_subject(predicted: Sequence[Predicted]) -> list[list[Quantity]]:
-    """Rounded, and checked: a number has a finite interval round it, and a gap has a reason."""
-    columns = [_quantities(one) for one in predicted]
-    return [[quantity for quantity in row if quantity] for row in zip(*columns, strict=True)]
-
-
-def _quantities(predicted: Predicted) -> list[Quantity | None]:
-    n = len(predicted.value)
-    value, low, high = (a.reshape(n, -1) for a in (predicted.value, predicted.low, predicted.high))
-    warning: Warnings = np.broadcast_to(predicted.warning.reshape(n, -1), value.shape)
-    gap = np.isnan(value)
-    sound = np.isfinite(low) & np.isfinite(high) & (low <= value) & (value <= high)
-    absent = gap & (~flagged(warning)) & (predicted.quantity == "critical_c")
-    if not np.where(gap, flagged(warning) | absent, sound).all():
-        raise ArithmeticError(f"The model gave {predicted.quantity} that is not a sound number.")
-    numbers = [or_none(rounded(a, predicted.unit), gap) for a in (value, low, high)]
-    along = np.array([None]) if predicted.temperature_c is None else predicted.temperature_c
-    temperatures = np.broadcast_to(along, value.shape).tolist()
-    notes = [""] * n if predicted.note is None else predicted.note.tolist()
-    quantities: list[Quantity | None] = []
-    for row, columns in enumerate(
-        zip(temperatures, *numbers, mapped(warning, str).tolist(), strict=True)
-    ):
-        points = [Point(*cells) for cells in zip(*columns, strict=True)]
-        quantity = Quantity(predicted.quantity, predicted.unit, points, notes[row])
-        quantities.append(None if absent[row, 0] else quantity)
-    return quantities
-
-
-def or_none(values: Floats, gap: Bools) -> list[Any]:
-    return np.where(gap, np.array(None), values).tolist()
-
-
-def rounded(values: Floats, unit: str = "") -> Floats:
-    """To six significant digits, unless the unit needs fewer."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        decimals = _DIGITS.get(unit, 6) - 1 - np.floor(np.log10(np.abs(values)))
-    decimals = np.where(np.isfinite(decimals), decimals, 0)
-    scale = 10.0 ** np.clip(decimals, 0, _MOST_DECIMALS.get(unit, 22))
-    return np.round(values * scale) / scale + 0.0
+def no_numbers(model: str, reasons: Warnings) -> list[Values]:
+    """Return a model's quantities with no number, for these (n,) reasons."""
+    return [Values.none(quantity, unit, reasons) for quantity, unit in UNITS[model].items()]

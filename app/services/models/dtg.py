@@ -6,27 +6,34 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from app.arrays import Bools, Floats, Ints
+from app.notice_arrays import filled
+from app.notices import Message, Notice
 from app.services.lab.analyses import Origin, joined_origin
+from app.services.lab.feeds import Feeds
 from app.services.lab.recipes import Recipe
 from app.services.lab.tg_lots import Conditions, Specimen
-from app.services.models.binding import (
-    Binding,
-    Scene,
-    Versions,
-    forecast,
-    no_numbers,
-    quantities_by_subject,
-)
-from app.store.forecast import Forecast
-from app.store.record_kinds import ASH, FUEL, TG
+from app.services.models.binding import Answer, Binding, Question, Scene, no_numbers
+from app.services.models.values import Values
+from app.store.record_kinds import TG
+from app.store.versions import Version
 from app.thermal.data import BlendData, BlendQuery, MeasuredBlend
 from app.thermal.model import MODEL
-from app.vocabulary import UNITS
 
 MOST_BLEND_SAMPLES = 24
 """Of each set of fuels, the newest that train."""
-NO_CONVERSION = "A recipe on an ash basis needs the ash content (ash_pct) of each component."
-NO_COMMON_RANGE = "The components' TG runs cover no common range of temperatures."
+_FEW_FUELS = 3
+
+NO_CONVERSION = Message(
+    "basis_unconverted",
+    "A recipe on an ash basis needs the ash content (ash_pct) of each component.",
+)
+NO_COMMON_RANGE = Message(
+    "no_common_range", "The components' TG runs cover no common range of temperatures."
+)
+NO_RUNS = Message(
+    "no_comparable_runs", "The components lack comparable TG runs. Run {missing} {how}."
+)
 
 Fuels = tuple[str, ...]
 Measured = dict[tuple[Fuels, Conditions], list[tuple[Recipe, Specimen]]]
@@ -42,13 +49,13 @@ def comparable(scene: Scene, fuels: Fuels) -> list[Conditions]:
     return sorted(set.intersection(*(scene.runs.conditions(fuel) for fuel in fuels)))
 
 
-def missing_runs(scene: Scene, fuels: Fuels, conditions: Conditions | None = None) -> str:
+def missing_runs(scene: Scene, fuels: Fuels, conditions: Conditions | None = None) -> Notice:
     """Which run the lab should make: under these conditions, or those that need the fewest."""
     known = [c for fuel in fuels for c in sorted(scene.runs.conditions(fuel))]
     conditions = conditions or max(known, key=known.count, default=None)
     missing = " and ".join(f'"{f}"' for f in fuels if conditions not in scene.runs.conditions(f))
     how = f"in {conditions}" if conditions else "in one gas and at one heating rate"
-    return f"The components lack comparable TG runs. Run {missing} {how}."
+    return NO_RUNS(missing=missing, how=how)
 
 
 def dataset(scene: Scene, fuels: Fuels, conditions: Conditions, measured: Measured) -> BlendData:
@@ -125,39 +132,98 @@ class _Datasets(Mapping[str, BlendData]):
         return len(self._scopes)
 
 
-def _forecasts(scene: Scene, materials: list[str], versions: Versions) -> list[Forecast]:
-    forecasts = []
-    for name in materials:
-        if name not in scene.lab.blends and name not in scene.runs.specimens:
+def _answer(question: Question, feeds: Feeds) -> list[Answer]:
+    scene, answers = question.scene, []
+    for rows, components, shares, basis in feeds.recipes():
+        name = feeds.materials[rows[0]] if feeds.shares is None else None
+        if name and name not in scene.lab.blends and name not in scene.runs.specimens:
             continue
-        recipe = scene.lab.recipe(name) or Recipe(name, "fuel", (name,), np.ones(1))
-        fuels = scene.runs.fuels([name])
-        complete = comparable(scene, fuels)
-        forecasts += [_forecast(scene, recipe, fuels, under, versions) for under in complete]
-        for under in sorted(scene.runs.conditions(name) - set(complete)):
-            reason = no_numbers(UNITS["dtg"], missing_runs(scene, fuels, under))
-            forecasts.append(forecast(name, Origin(), reason, None, **under._asdict()))
-        burns = recipe.basis != "ash" or any(scene.runs.conditions(fuel) for fuel in fuels)
-        if burns and not complete and not scene.runs.conditions(name):
-            reason = no_numbers(UNITS["dtg"], missing_runs(scene, fuels))
-            forecasts.append(forecast(name, Origin(), reason, None))
-    return forecasts
+        if not question.exact and _stands_in(question, feeds, components):
+            with_runs = _with_runs(question, feeds)
+            components, shares = with_runs, shares @ np.equal.outer(components, with_runs)
+        fuels, complete = _fuels(question, components)
+        own = scene.runs.conditions(name) if name else set()
+        for under in [question.runs] if question.runs else sorted({*complete, *own}):
+            if under in complete:
+                answers += _burnt(question, rows, components, shares, basis, under)
+            else:
+                answers.append(_reason(rows, missing_runs(scene, fuels, under), under))
+        burns = basis != "ash" or any(scene.runs.conditions(fuel) for fuel in fuels)
+        if (burns or not question.whole) and not (question.runs or complete or own):
+            answers.append(_reason(rows, missing_runs(scene, fuels)))
+    return answers
 
 
-def _forecast(
-    scene: Scene, recipe: Recipe, fuels: Fuels, conditions: Conditions, versions: Versions
-) -> Forecast:
-    runs = scene.runs
-    shares = runs.specimen_shares(recipe.components, recipe.shares[None], recipe.basis, conditions)
-    version = versions(scope_name(fuels, conditions))
-    if not np.isfinite(shares).all():
-        version, quantities = None, no_numbers(UNITS["dtg"], NO_CONVERSION)
-    elif version is None:
-        quantities = no_numbers(UNITS["dtg"], NO_COMMON_RANGE)
-    else:
-        (quantities,) = quantities_by_subject(MODEL.predict(version.fitted, BlendQuery(shares)))
+def _fuels(question: Question, materials: tuple[str, ...]) -> tuple[Fuels, list[Conditions]]:
+    """Return the plain fuels in some materials, and the conditions under which all have runs."""
+
+    def find() -> tuple[Fuels, list[Conditions]]:
+        fuels = question.scene.runs.fuels(materials)
+        return fuels, comparable(question.scene, fuels)
+
+    return question.kept(("fuels", materials), find)
+
+
+def _reason(rows: Ints, reason: Notice, conditions: Conditions | None = None) -> Answer:
+    values = no_numbers("dtg", filled(len(rows), reason))
+    return Answer(rows, values, None, conditions._asdict() if conditions else {}, Origin())
+
+
+def _burnt(
+    question: Question,
+    rows: Ints,
+    components: tuple[str, ...],
+    shares: Floats,
+    basis: str,
+    conditions: Conditions,
+) -> list[Answer]:
+    runs, (fuels, _) = question.scene.runs, _fuels(question, components)
+    specimens = runs.specimen_shares(components, shares, basis, conditions)
+    converted = np.isfinite(specimens).all(axis=1)
+    answers = [] if converted.all() else [_reason(rows[~converted], NO_CONVERSION(), conditions)]
+    if not converted.any():
+        return answers
+    if (version := _version(question, fuels, conditions)) is None:
+        return [*answers, _reason(rows[converted], NO_COMMON_RANGE(), conditions)]
+    values = list(map(Values.of, MODEL.predict(version.fitted, BlendQuery(specimens[converted]))))
     origin = joined_origin([runs.lot(fuel, conditions).origin for fuel in fuels])
-    return forecast(recipe.blend, origin, quantities, version, **conditions._asdict())
+    return [*answers, Answer(rows[converted], values, version, conditions._asdict(), origin)]
 
 
-BINDING = Binding(MODEL, (ASH, FUEL, TG), _Datasets, _forecasts, contest_in_parallel=False)
+def _version(question: Question, fuels: Fuels, conditions: Conditions) -> Version | None:
+    """A set of fuels that no stored recipe has is fitted on the spot."""
+    scene, scope = question.scene, scope_name(fuels, conditions)
+
+    def find() -> Version | None:
+        if (live := question.versions("dtg")(scope)) or not question.fit:
+            return live
+        measured = question.kept("measured blends", lambda: measured_blends(scene))
+        return question.fit("dtg", scope, dataset(scene, fuels, conditions, measured))
+
+    return question.kept(("dtg", scope), find)
+
+
+def stands_in(question: Question, feeds: Feeds) -> Bools:
+    """Return the recipes that a search predicts with the version of all the fuels.
+
+    A recipe that leaves a fuel out has a version of its own, and many fuels have too many subsets
+    to fit them all. A live version always answers.
+    """
+    found = np.zeros(len(feeds), bool)
+    for rows, components, _, _ in feeds.recipes():
+        found[rows] = _stands_in(question, feeds, components)
+    return found
+
+
+def _stands_in(question: Question, feeds: Feeds, components: tuple[str, ...]) -> bool:
+    with_runs = _with_runs(question, feeds)
+    if len(with_runs) <= _FEW_FUELS or not set(components) < set(with_runs):
+        return False
+    return not question.versions("dtg")(scope_name(_fuels(question, components)[0], question.runs))
+
+
+def _with_runs(question: Question, feeds: Feeds) -> tuple[str, ...]:
+    return tuple(name for name in feeds.materials if question.runs in _fuels(question, (name,))[1])
+
+
+BINDING = Binding(MODEL, _Datasets, _answer, TG, TG, contest_in_parallel=False)

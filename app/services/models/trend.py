@@ -9,21 +9,18 @@ import pandas as pd
 
 from app.melting.data import Series
 from app.melting.trend import MODEL
+from app.notice_arrays import filled
+from app.notices import Message
 from app.services.lab.analyses import Origin
-from app.services.models.binding import (
-    Binding,
-    Scene,
-    Versions,
-    forecast,
-    no_numbers,
-    quantities_by_subject,
-)
-from app.store.forecast import Forecast
+from app.services.lab.feeds import Feeds
+from app.services.models.binding import Answer, Binding, Question, Scene, no_numbers
+from app.services.models.values import Values
 from app.store.record_kinds import MELTING
 from app.store.schema.measurements import OVER_RANGE
-from app.vocabulary import MELTING_POINTS, UNITS
+from app.vocabulary import MELTING_POINTS
 
 _WINDOW = 4
+_TOO_SHORT = Message("series_too_short", "{need}")
 
 
 @dataclass(frozen=True)
@@ -43,7 +40,7 @@ def _histories(scene: Scene, only: Collection[str] | None = None) -> dict[str, H
     # Of replicates, a mean that takes in a bound is itself a bound.
     points_c = by_sample[list(MELTING_POINTS)].mean().to_numpy()
     over_range = by_sample[list(OVER_RANGE.values())].any().to_numpy()
-    origins = samples[["sample", "sampled_at", "source"]].to_numpy()
+    origins = samples[["sample", "sampled_at"]].to_numpy()
     keys = pd.DataFrame({name: samples[name].to_numpy() for name in ("material", "atmosphere")})
     best: dict[str, tuple[tuple[bool, bool, int], History]] = {}
     for key, rows in keys.groupby(["material", "atmosphere"]).indices.items():
@@ -61,18 +58,19 @@ def _datasets(scene: Scene) -> dict[str, Series]:
     return {name: h.series for name, h in histories if len(h.series.points_c) >= _WINDOW}
 
 
-def _forecasts(scene: Scene, materials: list[str], versions: Versions) -> list[Forecast]:
-    forecasts = []
-    for material, history in _histories(scene, materials).items():
-        if version := versions(material):
-            (quantities,) = quantities_by_subject(MODEL.predict(version.fitted, history.series))
+def _answer(question: Question, feeds: Feeds) -> list[Answer]:
+    answers, row_of = [], {name: row for row, name in enumerate(feeds.materials)}
+    for material, history in _histories(question.scene, feeds.materials).items():
+        if version := question.versions("trend")(material):
+            values = [Values.of(each) for each in MODEL.predict(version.fitted, history.series)]
         else:
-            need = MODEL.method(MODEL.default_method).needs(history.series)
-            quantities = no_numbers(UNITS["trend"], need or "Not fitted yet.")
-        forecasts.append(
-            forecast(material, history.newest, quantities, version, atmosphere=history.atmosphere)
+            need = MODEL.method(MODEL.default_method).needs(history.series) or "Not fitted yet."
+            values = no_numbers("trend", filled(1, _TOO_SHORT(need=need)))
+        conditions = {"atmosphere": history.atmosphere}
+        answers.append(
+            Answer(np.array([row_of[material]]), values, version, conditions, history.newest)
         )
-    return forecasts
+    return answers
 
 
-BINDING = Binding(MODEL, (MELTING,), _datasets, _forecasts, contest_in_parallel=False)
+BINDING = Binding(MODEL, _datasets, _answer, MELTING, MELTING, contest_in_parallel=False)

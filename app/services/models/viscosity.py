@@ -1,21 +1,27 @@
 """The viscosity model, bound to the lab."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 
 from app.arrays import Floats
-from app.ash.blending import Streams
+from app.ash.composition import Ashes
+from app.curves import read_curve
 from app.learning.method import Predicted
-from app.services.lab.analyses import Origin
-from app.services.models import melting
-from app.services.models.ash_based import ash_forecasts, training_rows
-from app.services.models.binding import WHOLE, Binding, Scene, Versions
-from app.services.models.contradictions import heed_viscosities
-from app.store.forecast import Forecast
-from app.store.record_kinds import ASH, FUEL, VISCOSITY
+from app.services.evidence.readings import ReadingRules
+from app.services.limits.subject import Subject
+from app.services.models.ash_based import AshModel, training_rows
+from app.services.models.binding import WHOLE, Binding, Question, Scene
+from app.services.models.values import Values
+from app.store.record_kinds import ASH, VISCOSITY
 from app.store.versions import Version
 from app.viscosity.data import ViscosityData, ViscosityQuery
 from app.viscosity.model import MODEL, TEMPERATURES_C
-from app.vocabulary import UNITS
+from app.viscosity.quantities import LEVELS_PA_S
+
+_CURVE = "viscosity_pa_s"
 
 
 def _datasets(scene: Scene) -> dict[str, ViscosityData]:
@@ -25,40 +31,69 @@ def _datasets(scene: Scene) -> dict[str, ViscosityData]:
     return {WHOLE: ViscosityData(**shared)}
 
 
-def predict(
-    scene: Scene,
-    version: Version,
-    streams: Streams,
-    origins: list[Origin],
-    fluid_c: Floats | None = None,
-) -> list[Predicted]:
-    """A caller that has already predicted the fluid temperatures can give them."""
-    n = len(streams)
-    temperatures_c: Floats = np.asarray(TEMPERATURES_C, dtype=float)
-    cooling_rates = np.full(n, np.nan)
-    if scene.asked:
-        asked = [scene.asked.get(name, (temperatures_c, np.nan)) for name in streams.name]
-        temperatures_c = np.array([own for own, _ in asked])
-        cooling_rates = np.array([rate for _, rate in asked])
-    if fluid_c is None and scene.melting:
-        fluid_c = melting.predict(scene, scene.melting, streams, origins)[-1].value
-    mixed_or_tried = scene.lab.blends | scene.lab.unstored
-    plain = [name not in mixed_or_tried for name in streams.name]
+def _predict(question: Question, version: Version, ashes: Ashes) -> list[Predicted]:
+    n, scene, fluid = len(ashes), question.scene, question.upstream.get("ft_c")
     query = ViscosityQuery(
-        ashes=streams.ashes,
-        temperature_c=temperatures_c,
-        cooling_rate_c_min=cooling_rates,
+        ashes=ashes,
+        temperature_c=question.temperatures("viscosity", TEMPERATURES_C),
+        cooling_rate_c_min=np.full(n, question.cooling_rate_c_min),
         atmosphere=np.full(n, scene.atmosphere),
-        sample=np.where(plain, [origin.sample for origin in origins], ""),
-        source=np.array([origin.source for origin in origins], dtype=str),
-        fluid_c=np.full(n, np.nan) if fluid_c is None else fluid_c,
+        sample=np.full(n, ""),
+        source=np.full(n, scene.reference_labs.get(VISCOSITY.name, "")),
+        fluid_c=np.fmax(fluid.value, fluid.read_at_least)[:, 0] if fluid else np.full(n, np.nan),
     )
     return MODEL.predict(version.fitted, query)
 
 
-def _forecasts(scene: Scene, materials: list[str], versions: Versions) -> list[Forecast]:
-    version, units = versions(WHOLE), UNITS["viscosity"]
-    return ash_forecasts(scene, materials, version, predict, units, VISCOSITY, heed_viscosities)
+def _bounds(readings: pd.DataFrame, subjects: Sequence[Subject]) -> tuple[Floats, Floats]:
+    """A curve is stiffer below its coldest point, and thinner above its hottest."""
+    at_least, at_most = np.full((2, readings["test"].max() + 1, len(subjects)), np.nan)
+    means = np.log(readings[_CURVE]).groupby([readings["test"], readings["temperature_c"]]).mean()
+    for test, points in means.groupby(level=0):
+        along_c = points.index.get_level_values(1).to_numpy()
+        logs = np.maximum.accumulate(points.to_numpy()[::-1])[::-1]
+        for column, (quantity, at_c) in enumerate(subjects):
+            if quantity == _CURVE and at_c:
+                bounds = np.exp(_falling_at(along_c, logs, at_c))
+            elif quantity in LEVELS_PA_S or quantity == "tap_c":
+                level = np.log(LEVELS_PA_S.get(quantity, LEVELS_PA_S["t25_c"]))
+                bounds = _falling_at(logs[::-1], along_c[::-1], level)
+                bounds[1] = bounds[1] if quantity in LEVELS_PA_S else np.nan
+            else:
+                continue
+            at_least[test, column], at_most[test, column] = bounds
+    return at_least, at_most
 
 
-BINDING = Binding(MODEL, (ASH, FUEL, VISCOSITY), _datasets, _forecasts)
+def _falling_at(along: Floats, falling: Floats, at: float) -> Floats:
+    """Return the least and the most that a falling curve can be at a place."""
+    if at < along[0]:
+        return np.array([falling[0], np.nan])
+    if at > along[-1]:
+        return np.array([np.nan, falling[-1]])
+    return np.full(2, read_curve(along, falling, at, logarithmic=False))
+
+
+def _falling(values: list[Values]) -> list[Values]:
+    def stiffest_so_far(curve: Floats) -> Floats:
+        known = np.isfinite(curve)
+        from_hot = np.fmax.accumulate(np.where(known, curve, np.nan)[:, ::-1], axis=1)[:, ::-1]
+        return np.where(known, from_hot, curve)
+
+    return [
+        replace(
+            v,
+            value=stiffest_so_far(v.value),
+            low=stiffest_so_far(v.low),
+            high=stiffest_so_far(v.high),
+        )
+        if v.quantity == _CURVE
+        else v
+        for v in values
+    ]
+
+
+_READINGS = ReadingRules(VISCOSITY, ("sample_id", "cooling_rate_c_min"), _bounds, _falling)
+BINDING = Binding(
+    MODEL, _datasets, AshModel("viscosity", _predict, _READINGS).answer, ASH, VISCOSITY
+)

@@ -11,40 +11,16 @@ from app.errors import RefusedError
 from app.intake.names import clean_name
 from app.learning.simplex_search.lattice import STEPS_PER_PCT, WHOLE, Lattice
 from app.readable import suggestion
-from app.services.limits.limit import MODEL_OF, Limit, parse_quantity
-from app.vocabulary import RATIOS, RECIPE_BASES, UNITS
+from app.services.limits.limit import Limit, check_compatible
+from app.services.limits.subject import FEED_UNITS, MODEL_OF, Subject
+from app.services.limits.verdict import CONFIDENCE
+from app.vocabulary import AGE, MODEL_SPECS, RECIPE_BASES
 
-COST = "cost"
-"""The price of a tonne of the blend as fed."""
 SHARE = "share_pct"
 MOST_MATERIALS = 8
 
 _BOUND = r"\s*(-?\d+(?:\.\d+)?|-?\.\d+)?\s*%?\s*"
 _BOUNDED = re.compile(rf"(.+):{_BOUND}\.\.{_BOUND}", re.DOTALL)
-
-
-class Subject(NamedTuple):
-    """A single value, or one point of a curve."""
-
-    quantity: str
-    temperature_c: float | None = None
-
-    @classmethod
-    def parse(cls, text: str) -> "Subject":
-        subject = cls(*parse_quantity(text, (COST,)))
-        check_subject(subject)
-        return subject
-
-    def __str__(self) -> str:
-        return self.quantity + ("" if self.temperature_c is None else f"@{self.temperature_c:g}")
-
-    @property
-    def model(self) -> str | None:
-        return MODEL_OF.get(self.quantity)
-
-    @property
-    def unit(self) -> str:
-        return UNITS[self.model][self.quantity] if self.model else ""
 
 
 class RunChoice(NamedTuple):
@@ -92,8 +68,8 @@ class Objective:
         """A material in use goes before a quantity of the same name."""
         if (name := clean_name(text)) in materials:
             return cls(Subject(SHARE), sign, name)
-        known = [*MODEL_OF, *RATIOS, COST]
-        if name.partition("@")[0].strip().lower() not in known:
+        known = [*MODEL_OF, *FEED_UNITS]
+        if name.partition("@")[0].strip().lower() not in map(str.lower, known):
             raise RefusedError(
                 f'"{name}" is neither a material of this plan, nor cost, nor a quantity such as'
                 f" ft_c.{suggestion(name, [*materials, *known])}"
@@ -111,7 +87,7 @@ class PlanRequest:
     basis: str = "fuel"
     objective: Objective | None = None
     """Without one, the plan is the recipe farthest inside its limits."""
-    confidence: float = 90.0
+    confidence: float = CONFIDENCE
     """In per cent, one-sided, for each limit on its own."""
     runs: RunChoice = ANY_RUNS
 
@@ -123,7 +99,7 @@ class PlanRequest:
         basis: str = "fuel",
         maximize: str | None = None,
         minimize: str | None = None,
-        confidence: float = 90.0,
+        confidence: float = CONFIDENCE,
         runs: RunChoice = ANY_RUNS,
     ) -> Self:
         uses = tuple(Use.parse(text) for text in use)
@@ -131,7 +107,7 @@ class PlanRequest:
             raise RefusedError("A plan has one aim. Maximize or minimize, and limit the other.")
         aim, names = maximize or minimize, [each.material for each in uses]
         objective = Objective.parse(aim, -1 if maximize else 1, names) if aim else None
-        parsed = tuple(dict.fromkeys(Limit.parse(text, (COST,)) for text in limits))
+        parsed = tuple(dict.fromkeys(Limit.parse(text) for text in limits))
         return cls(uses, parsed, basis, objective, float(confidence), runs)
 
     def __post_init__(self) -> None:
@@ -151,6 +127,7 @@ class PlanRequest:
             )
         for subject in self.subjects:
             check_subject(subject)
+        check_compatible(self.limits)
 
     @property
     def materials(self) -> tuple[str, ...]:
@@ -164,19 +141,18 @@ class PlanRequest:
     @property
     def subjects(self) -> list[Subject]:
         """All that the plan rests on, besides the shares."""
-        return list(dict.fromkeys([*map(subject_of, self.limits), *self.aimed_at]))
+        return list(dict.fromkeys([*(each.subject for each in self.limits), *self.aimed_at]))
 
     @property
     def aimed_at(self) -> list[Subject]:
         return [self.objective.subject] if self.objective and not self.objective.material else []
 
 
-def subject_of(limit: Limit) -> Subject:
-    return Subject(limit.quantity, limit.temperature_c)
-
-
 def check_subject(subject: Subject) -> None:
-    if subject.model == "trend":
+    """Refuse what only a material with samples has."""
+    if subject.quantity == AGE:
+        raise RefusedError(f"{AGE} is a limit on a material. Set it on each one, before planning.")
+    if subject.model and not MODEL_SPECS[subject.model].predicts_recipes:
         raise RefusedError(
             f"{subject} forecasts a material's next sample, and a new recipe has no samples."
             f" Use {subject.quantity.removeprefix('next_')}."

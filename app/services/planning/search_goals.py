@@ -77,7 +77,7 @@ class Goals:
     def _settled(self, goal: Goal) -> Ints:
         """The search's best, by the versions that will serve it, and with no needless trace."""
         points = self._search.best(goal)
-        if self._evaluator.mixer.stands_in(points[:1] / WHOLE)[0]:
+        if self._evaluator.is_approximate(points[:1] / WHOLE)[0]:
             point = self._without(goal, points[0], points[0] == 0)
         else:
             point = self._first_holding(goal, points)

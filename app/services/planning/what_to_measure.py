@@ -12,16 +12,17 @@ from app.learning.experiment_design import most_telling
 from app.learning.kernels import kernel
 from app.learning.simplex_search.lattice import STEPS_PER_PCT, WHOLE, Lattice
 from app.melting.coverage import places
+from app.services.lab.feeds import Feeds
 from app.services.lab.recipes import Recipe
-from app.services.lab.snapshot import Lab
 from app.services.lab.tg_lots import Conditions
+from app.services.limits.subject import Subject
 from app.services.models import dtg
 from app.services.models.ash_based import training_rows
-from app.services.planning.evaluate import of_place
-from app.services.planning.request import Subject
-from app.services.planning.trial_blends import Mixer, Reading, check_materials
-from app.services.planning.what_if import plain
+from app.services.models.values import Values
+from app.services.planning.evaluate import extrapolations
+from app.services.planning.planner import plain
 from app.services.predicting.predictor import Predictor
+from app.services.predicting.route import read_subjects
 from app.store.record_kinds import MELTING, VISCOSITY
 from app.thermal.gaussian_process import between_pure_fuels
 
@@ -64,9 +65,9 @@ class Neighbourhood:
     """Recipes near one of the plant's, for which the model has a number."""
 
     recipe: Recipe
-    mixer: Mixer
+    feeds: Feeds
     shares: Floats
-    reading: Reading
+    values: Values
 
 
 def what_to_measure(
@@ -84,7 +85,7 @@ def what_to_measure(
         raise RefusedError(f"No blend informs {min(unknown)}. Choose from {', '.join(_TESTS)}.")
     if not 1 <= reach_pct <= 100:
         raise RefusedError("Give a reach of 1 to 100 percentage points.")
-    recipes = _plant_recipes(predictor.lab, blends)
+    recipes = _plant_recipes(predictor, blends)
     most = min(_NEIGHBOURS, _MOST_CANDIDATES // max(len(recipes), 1))
     nearby = [(recipe, neighbours(recipe, reach_pct, most)) for recipe in recipes]
     return [
@@ -98,8 +99,8 @@ def what_to_measure(
     ]
 
 
-def _plant_recipes(lab: Lab, blends: Sequence[str]) -> list[Recipe]:
-    check_materials(lab, blends)
+def _plant_recipes(predictor: Predictor, blends: Sequence[str]) -> list[Recipe]:
+    lab = predictor.feeds(blends).analyses.lab
     if plain_ones := [name for name in blends if name not in lab.blends]:
         raise RefusedError(f'"{plain_ones[0]}" has no recipe. Name a blend.')
     newest = list(dict.fromkeys(recipe.blend for recipe in reversed(lab.recipes)))
@@ -125,11 +126,12 @@ def _neighbourhood(
     shares: Floats,
     conditions: Conditions | None = None,
 ) -> Neighbourhood:
-    mixer, subject = Mixer(predictor, recipe.components, recipe.basis, conditions), _TESTS[model][1]
-    reading = mixer.read(shares, [subject], exact=False)[subject]
-    known = ~np.isnan(reading.value)
-    reading = Reading(*(values[known] for values in vars(reading).values()))
-    return Neighbourhood(recipe, mixer, shares[known], reading)
+    subject, materials = _TESTS[model][1], predictor.feeds(recipe.components)
+    question = predictor.question(subjects=[subject], whole=False, runs=conditions, exact=False)
+    values = read_subjects(question, materials.mixed(shares, recipe.basis))[subject]
+    known = ~np.isnan(values.value[:, 0])
+    feeds = materials.mixed(shares[known], recipe.basis)
+    return Neighbourhood(recipe, feeds, shares[known], values[known])
 
 
 def _for_ashes(
@@ -138,7 +140,7 @@ def _for_ashes(
     found = [_neighbourhood(predictor, model, *each) for each in nearby]
     if not (found := [each for each in found if len(each.shares)]):
         return []
-    asked = places(Ashes.stack([each.mixer.streams(each.shares).ashes for each in found]))
+    asked = places(Ashes.stack([each.feeds.streams.ashes for each in found]))
     _, tested = training_rows(predictor.scene, MELTING if model == "melting" else VISCOSITY)
     rows = np.flatnonzero(np.isin(tested["atmosphere"], (predictor.atmosphere, "unknown")))
     measured = places(tested["ashes"][rows[np.unique(tested["sample"][rows], True)[1]]])
@@ -179,7 +181,7 @@ def _chosen(
     """`kernel` is among the measured blends, then those of the neighbourhoods."""
     subject = _TESTS[model][1]
     candidates = [(each, row) for each in found for row in range(len(each.shares))]
-    ends = np.hstack([(each.reading.low, each.reading.high) for each in found])
+    ends = np.hstack([(each.values.low[:, 0], each.values.high[:, 0]) for each in found])
     low, high = np.log(ends) if model == "viscosity" else ends
     weight = np.array([1 / len(each.shares) for each, _ in candidates])
     picks, gains = most_telling(
@@ -189,8 +191,8 @@ def _chosen(
     for pick, narrowing in zip(picks, -np.diff(widths), strict=True):
         near, row = candidates[pick]
         shares = zip(near.recipe.components, (100 * near.shares[row]).round().tolist(), strict=True)
-        reading = near.reading
-        value, least, most = plain(np.array([reading.value, reading.low, reading.high])[:, row])
+        point = near.values[[row]]
+        value, least, most = plain(np.ravel([point.value, point.low, point.high]))
         yield Suggestion(
             model,
             test,
@@ -202,5 +204,5 @@ def _chosen(
             value,
             least,
             most,
-            outside_data=bool(of_place(reading.warning[row])),
+            outside_data=bool(extrapolations(point)[0]),
         )

@@ -1,49 +1,137 @@
 """Predict for a table of compositions or recipes, storing no measurement."""
 
 from collections import defaultdict
-from dataclasses import replace
-from datetime import datetime
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from app.errors import RefusedError
 from app.intake.records import Fault, Table
+from app.notices import Message, Notices, Severity
+from app.services.evidence.records import SIMULATED
+from app.services.lab.feeds import Feeds
+from app.services.lab.snapshot import Lab
 from app.services.lab.timeline import as_date
-from app.services.lab.trial import Subject, overlay
+from app.services.lab.trial import samples_alone, with_recipes
 from app.services.models.binding import Scene
-from app.services.models.forecasts import forecasts_for
 from app.services.models.registry import binding_of
+from app.services.predicting.forecasts import forecast_rows, forecasts_of
 from app.services.predicting.predictor import Predictor
 from app.services.recording.intent import described
 from app.services.recording.recipes import structural_faults, written_recipes
 from app.store.forecast import Forecast
 from app.store.prediction_queries import Row
-from app.store.views import PREDICTION_COLUMNS
+
+SUSPECT = Message("suspect_input", "{suspicion}", Severity.UNRELIABLE)
+
+
+@dataclass(frozen=True)
+class Request:
+    """A sample or a blend of the table, under one set of conditions."""
+
+    name: str
+    is_sample: bool
+    atmosphere: str
+    cooling_rate_c_min: float | None = None
+    temperatures_c: tuple[float, ...] = ()
 
 
 def predict_table(predictor: Predictor, table: Table, file_name: str) -> list[Row]:
-    """Rows as in `latest_predictions`, in the table's order."""
+    """Return rows as in `latest_predictions`, in the table's order."""
     if faults := table.faults or _recipe_faults(predictor, table):
         raise RefusedError(*described(faults, file_name))
-    lab, subjects = overlay(predictor.lab, table, predictor.atmosphere)
-    if not subjects:
+    if not (requests := _requests(predictor, table)):
         raise RefusedError(
             f"{file_name}: there is nothing to predict from. Give oxides such as SiO2, or a recipe"
             " in the columns blend, component and share_pct."
         )
-    found: dict[Subject, list[Forecast]] = defaultdict(list)
-    whole = Scene(lab, predictor.atmosphere, predictor.melting)
-    for model in predictor.models:
-        for scene, group in _alike(model, whole, subjects):
-            versions = predictor.versions(model, scene)
-            for forecast in forecasts_for(binding_of(model), scene, list(group), versions, {}):
-                subject = group[forecast.material]
-                forecast.warn(subject.suspicion)
-                forecast.material = subject.material
-                forecast.sample = subject.sample or forecast.sample
-                found[subject].append(forecast)
-    now = as_date(lab.now)
-    return [row for s in subjects for forecast in found[s] for row in forecast_rows(forecast, now)]
+    found: dict[Request, list[Forecast]] = defaultdict(list)
+    for is_sample in {request.is_sample for request in requests}:
+        lab = (samples_alone if is_sample else with_recipes)(predictor.lab, table)
+        own = [request for request in requests if request.is_sample == is_sample]
+        for request, forecast in _forecasts(predictor, replace(predictor.scene, lab=lab), own):
+            found[request].append(forecast)
+    _label(found, table, predictor.lab)
+    now, seen, rows = as_date(predictor.lab.now), set(), []
+    for request in requests:
+        for forecast in found[request]:
+            # What does not depend on a condition is given once.
+            follows_slag = any(each.is_curve for each in forecast.quantities) and not forecast.gas
+            conditions = (forecast.atmosphere, forecast.gas, forecast.heating_rate_c_min)
+            key = (request.name, forecast.model, conditions, follows_slag and request)
+            if key not in seen:
+                seen.add(key)
+                rows += forecast_rows(forecast, now)
+    return rows
+
+
+def _forecasts(
+    predictor: Predictor, scene: Scene, requests: list[Request]
+) -> Iterator[tuple[Request, Forecast]]:
+    """Ask at once for all that can be. Samples can each have temperatures of their own."""
+    groups = defaultdict(list)
+    for each in requests:
+        temperatures = len(each.temperatures_c) if each.is_sample else each.temperatures_c
+        groups[each.atmosphere, each.cooling_rate_c_min, temperatures].append(each)
+    for (atmosphere, rate, has_temperatures), group in groups.items():
+        under = replace(scene, atmosphere=atmosphere)
+        under.analyses = scene.analyses
+        along_c = np.array([each.temperatures_c for each in group])
+        question = predictor.question(
+            under,
+            temperatures_c=(along_c if group[0].is_sample else along_c[0])
+            if has_temperatures
+            else None,
+            cooling_rate_c_min=np.nan if rate is None else rate,
+        )
+        names = [each.name for each in group]
+        feeds = Feeds.of(scene.analyses, names)
+        for row, forecast in forecasts_of(question, feeds, predictor.models, names):
+            yield group[row], forecast
+
+
+def _label(found: Mapping[Request, list[Forecast]], table: Table, lab: Lab) -> None:
+    """Give the samples' forecasts their materials, and the warnings of the table and the lab."""
+    named, suspect = table.groups["samples"], table.groups["ash"].dropna(subset="suspicion")
+    materials = dict(zip(named["sample"], named["material"].fillna(named["sample"]), strict=True))
+    suspicions = dict(zip(suspect["sample"], suspect["suspicion"], strict=True))
+    for request, forecasts in found.items():
+        for forecast in forecasts if request.is_sample else ():
+            forecast.material = materials[request.name]
+            if request.name in suspicions:
+                forecast.warn(Notices(SUSPECT(suspicion=suspicions[request.name])))
+            if binding_of(forecast.model).trained_on.name in lab.simulated_kinds:
+                forecast.warn(Notices(SIMULATED()))
+
+
+def _requests(predictor: Predictor, table: Table) -> list[Request]:
+    """With the atmospheres, cooling rates and temperatures that the table gives for each."""
+    groups, analysed = table.groups, set(table.groups["ash"]["sample"])
+    blends = dict.fromkeys(groups["recipes"]["blend"])
+    names = [*(name for name in groups["samples"]["sample"] if name in analysed), *blends]
+    asked: dict[str, dict[tuple[str, float | None], set[float]]] = {name: {} for name in names}
+    columns = ["sample", "atmosphere", "cooling_rate_c_min", "temperature_c"]
+    for name, atmosphere, rate, temperature_c in groups["viscosity"][columns].to_numpy():
+        if name not in asked and name not in predictor.lab.materials:
+            raise RefusedError(f'"{name}" has a temperature, but no composition or recipe.')
+        conditions = (atmosphere, None if np.isnan(rate) else rate)
+        asked.setdefault(name, {}).setdefault(conditions, set()).add(temperature_c)
+    for name, atmosphere in groups["melting"][["sample", "atmosphere"]].to_numpy():
+        if name in asked and not any(asked[name].values()):
+            asked[name][atmosphere, None] = set()
+    requests = (
+        Request(
+            name,
+            name in analysed and name not in blends,
+            predictor.atmosphere if atmosphere == "unknown" else atmosphere,
+            rate,
+            tuple(sorted(temperatures)),
+        )
+        for name, own in asked.items()
+        for (atmosphere, rate), temperatures in (own or {("unknown", None): set()}).items()
+    )
+    return list(dict.fromkeys(requests))
 
 
 def _recipe_faults(predictor: Predictor, table: Table) -> list[Fault]:
@@ -60,47 +148,3 @@ def _recipe_faults(predictor: Predictor, table: Table) -> list[Fault]:
         return structural_faults(
             connection, recipes, stored, {*named["sample"], *named["material"].dropna()}
         )
-
-
-def _alike(
-    model: str, scene: Scene, subjects: list[Subject]
-) -> list[tuple[Scene, dict[str, Subject]]]:
-    """The subjects in groups that can be asked at once."""
-    groups: dict[tuple[object, ...], dict[str, Subject]] = defaultdict(dict)
-    seen = set()
-    for subject in subjects:
-        if model == "viscosity":
-            rate = np.nan_to_num(subject.cooling_rate_c_min, nan=-1)
-            groups[subject.atmosphere, len(subject.temperatures_c), rate][subject.key] = subject
-        elif (once := (subject.key, subject.atmosphere if model == "melting" else "")) not in seen:
-            seen.add(once)
-            groups[(subject.atmosphere,)][subject.key] = subject
-    scenes = []
-    for (atmosphere, *_), group in groups.items():
-        asked = {
-            key: (np.array(subject.temperatures_c), subject.cooling_rate_c_min)
-            for key, subject in group.items()
-            if subject.temperatures_c
-        }
-        scenes.append((scene.asking(str(atmosphere), asked), group))
-    return scenes
-
-
-def forecast_rows(forecast: Forecast, predicted_at: datetime | None) -> list[Row]:
-    version = forecast.version
-    shared = dict.fromkeys(PREDICTION_COLUMNS) | forecast.ratios
-    shared |= {name: getattr(forecast, name) for name in shared if hasattr(forecast, name)}
-    shared |= {
-        "method": version and version.fitted.method,
-        "model_version": version and version.id,
-        "predicted_at": predicted_at,
-        "stale": False,
-    }
-    return [
-        shared
-        | point._asdict()
-        | {"quantity": quantity.name, "unit": quantity.unit}
-        | {"warning": point.warning or None, "note": quantity.note or None}
-        for quantity in forecast.quantities
-        for point in quantity.points
-    ]

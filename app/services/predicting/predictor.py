@@ -1,13 +1,18 @@
 """The lab and the live versions as they stand, for questions that store nothing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 from sqlalchemy import select
 
 from app.errors import NotFoundError
+from app.readable import suggestion
+from app.services.lab.feeds import Feeds
+from app.services.lab.reference_lab import reference_labs
 from app.services.lab.snapshot import Lab, read_lab
-from app.services.models.binding import WHOLE, Scene, Versions
+from app.services.models.binding import WHOLE, Question, Scene
 from app.services.models.registry import binding_of
 from app.services.training.scopes import Scope
 from app.settings import Settings
@@ -17,8 +22,10 @@ from app.store.record_kinds import READINGS
 from app.store.schema.versions import live_log, model_versions
 from app.store.settings import settings_in_force
 from app.store.versions import Version, live_rows, load_version, newest_by_scope
+from app.vocabulary import MODEL_SPECS
 
-_ALWAYS_LIVE = ("melting", "viscosity")
+_ALWAYS_LIVE = tuple(model for model, spec in MODEL_SPECS.items() if spec.has_prior)
+_OF_RECIPES = tuple(model for model, spec in MODEL_SPECS.items() if spec.predicts_recipes)
 
 
 @dataclass
@@ -28,7 +35,7 @@ class Predictor:
     lab: Lab
     live_ids: dict[tuple[str, str], int]
     """By model and scope."""
-    models: tuple[str, ...] = ("melting", "viscosity", "dtg")
+    models: tuple[str, ...] = _OF_RECIPES
     _loaded: dict[int, Version] = field(default_factory=dict)
     _fitted: dict[str, Version] = field(default_factory=dict)
 
@@ -36,13 +43,30 @@ class Predictor:
     def atmosphere(self) -> str:
         return self.settings.atmosphere
 
-    @property
-    def melting(self) -> Version | None:
-        return self.live("melting")
-
     @cached_property
     def scene(self) -> Scene:
-        return Scene(self.lab, self.atmosphere, self.melting)
+        references = reference_labs(self.lab, self.settings.reference_lab)
+        return Scene(self.lab, self.atmosphere, references)
+
+    def question(self, scene: Scene | None = None, **wanted: Any) -> Question:
+        """Return a question to the live versions, of the lab or of a variation of it."""
+        scene = scene or self.scene
+        fit = partial(self._fit, scene)
+        return Question(scene, lambda model: partial(self.live, model), fit=fit, **wanted)
+
+    def feeds(self, materials: Sequence[str]) -> Feeds:
+        """Return stored materials to mix, and refuse names that the lab does not know."""
+        if unknown := [name for name in materials if name not in self.lab.materials]:
+            known = sorted(self.lab.materials)
+            raise NotFoundError(
+                *(
+                    f'There is no material "{name}".'
+                    + (suggestion(name, known) or " A material needs a sample or a recipe.")
+                    + (" Bounds are written NAME:LOW..HIGH." if ":" in name else "")
+                    for name in unknown
+                )
+            )
+        return Feeds.of(self.scene.analyses, materials)
 
     def live(self, model: str, scope: str = WHOLE) -> Version | None:
         version_id = self.live_ids.get((model, scope))
@@ -51,23 +75,13 @@ class Predictor:
                 self._loaded[version_id] = load_version(connection, version_id)
         return self._loaded[version_id] if version_id else None
 
-    def versions(self, model: str, scene: Scene) -> Versions:
-        """A set of fuels that no stored recipe has is fitted on the spot, and not stored."""
-        binding = binding_of(model)
-
-        def version(scope: str) -> Version | None:
-            if (live := self.live(model, scope)) or model in _ALWAYS_LIVE:
-                return live
-            data = binding.datasets(scene).get(scope)
-            method = binding.model.default_method
-            if data is None or binding.model.method(method).needs(data):
-                return None
-            unstored = Scope(binding, scene, scope, data)
-            if unstored.digest not in self._fitted:
-                self._fitted[unstored.digest] = unstored.fit(method, self.settings.seed)
-            return self._fitted[unstored.digest]
-
-        return version
+    def _fit(self, scene: Scene, model: str, scope: str, data: Any) -> Version | None:
+        unstored = Scope(binding_of(model), scene, scope, data)
+        if (method := unstored.default_method) is None:
+            return None
+        if unstored.digest not in self._fitted:
+            self._fitted[unstored.digest] = unstored.fit(method, self.settings.seed)
+        return self._fitted[unstored.digest]
 
 
 def read_predictor(
@@ -87,7 +101,7 @@ def read_predictor(
         with database.reading() as connection:
             query = select(model_versions.c.model, model_versions.c.scope)
             row = connection.execute(query.where(model_versions.c.id == version_id)).first()
-        if row is None or row.model == "trend":
+        if row is None or row.model not in _OF_RECIPES:
             raise NotFoundError(
                 f"There is no version {version_id} that predicts from a table. See ashcast history."
             )

@@ -44,7 +44,7 @@ def surprises(connection: Connection, readings: list[Amendments], named: pd.Data
 def odd_labels(connection: Connection, labels: pd.DataFrame) -> list[str]:
     """Dates in the future, and new materials that differ from another only in case."""
     ahead = is_ahead(as_times(labels["sampled_at"]), as_time(now(connection)))
-    notices = [MISDATED.format(sample) for sample in labels["sample"][ahead]]
+    notices = [str(MISDATED(sample=sample)) for sample in labels["sample"][ahead]]
     named = labels["material"].dropna().unique().tolist()
     known = log.known_ids(connection, m.materials, named)
     if new := [name for name in named if name not in known]:

@@ -1,12 +1,12 @@
 """What the plant sees of its materials at a glance, and how each stands to its limits."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import Connection
 
+from app.notices import NONE, Notices, notices_in
 from app.services.lab.recipes import Recipe
 from app.services.lab.snapshot import Lab
 from app.services.lab.timeline import DAY, as_time
@@ -14,23 +14,36 @@ from app.services.limits.limit import Limit
 from app.services.limits.standing import limits_in_force
 from app.store.database import now
 from app.store.in_use import first_change_since, touched_materials
-from app.store.prediction_queries import Row, fetch, in_order
-from app.store.sql import chunks
-from app.store.views import latest_predictions
-from app.vocabulary import CURVES, RATIOS
+from app.store.prediction_queries import Row, in_order, served_by_material, worst_verdicts
+from app.store.views import current_predictions
+from app.vocabulary import CURVES
 
 ALL_CURVES = (*CURVES, "synergy_pct_min")
 _URGENCY = ("breaks", "may_break", "within", None)
 
 
 @dataclass(frozen=True)
-class Verdict:
+class LimitState:
+    """One of a material's limits, with its verdict as the plant is told it now."""
+
     limit_id: int
     limit: Limit
     status: str
     value: float | None = None
     low: float | None = None
     high: float | None = None
+    margin: float | None = None
+    reasons: Notices = NONE
+    stale: bool = False
+
+    @classmethod
+    def of(cls, row: Row) -> "LimitState":
+        """Take a row of `latest_verdicts`."""
+        limit = Limit(row["quantity"], row["temperature_c"], row["relation"], row["bound"])
+        own = {name: row[name] for name in ("value", "low", "high", "margin", "stale")}
+        return cls(
+            row["limit_id"], limit, row["limit_status"], reasons=notices_in(row["warning"]), **own
+        )
 
 
 @dataclass(frozen=True)
@@ -38,7 +51,7 @@ class Card:
     material: str
     rows: list[Row]
     recipe: Recipe | None
-    verdicts: list[Verdict]
+    verdicts: list[LimitState]
     in_use: bool
 
     @property
@@ -52,7 +65,7 @@ class Dashboard:
     materials: list[str]
     """Those near or past a limit first, then those with limits, then the last sampled."""
     in_use: set[str]
-    verdicts: dict[str, list[Verdict]]
+    verdicts: dict[str, list[LimitState]]
 
     def with_status(self, *statuses: str) -> list[str]:
         return [name for name, verdicts in self.verdicts.items() if worst(verdicts) in statuses]
@@ -60,8 +73,8 @@ class Dashboard:
     def cards(
         self, connection: Connection, names: Sequence[str], *, curves: bool = False
     ) -> list[Card]:
-        single = () if curves else (latest_predictions.c.quantity.not_in(ALL_CURVES),)
-        rows = rows_by_material(connection, names, *single)
+        single = () if curves else (current_predictions.c.quantity.not_in(ALL_CURVES),)
+        rows = served_by_material(connection, names, *single)
         return [
             Card(
                 name,
@@ -81,7 +94,9 @@ def read_dashboard(connection: Connection, lab: Lab, in_use_days: float) -> Dash
     since = first_change_since(connection, moment - timedelta(days=in_use_days))
     in_use = touched_materials(connection, since) | limits.keys()
     in_use |= {part for blend in lab.blends for part in lab.parts(blend)}
-    verdicts = _verdicts(connection, limits)
+    verdicts: dict[str, list[LimitState]] = {}
+    for row in worst_verdicts(connection):
+        verdicts.setdefault(row["material"], []).append(LimitState.of(row))
     urgency = {name: _URGENCY.index(worst(own)) for name, own in verdicts.items()}
     newest = {recipe.blend: recipe.recorded_at for recipe in lab.recipes}
     by_time = lab.samples.sort_values("known_at")
@@ -93,50 +108,5 @@ def read_dashboard(connection: Connection, lab: Lab, in_use_days: float) -> Dash
     return Dashboard(lab, names, in_use & set(names), verdicts)
 
 
-def worst(verdicts: Sequence[Verdict]) -> str | None:
+def worst(verdicts: Sequence[LimitState]) -> str | None:
     return min((verdict.status for verdict in verdicts), key=_URGENCY.index, default=None)
-
-
-def rows_by_material(
-    connection: Connection, names: Collection[str], *conditions: ColumnElement[bool]
-) -> dict[str, list[Row]]:
-    """Of `latest_predictions`."""
-    rows = defaultdict(list)
-    query = select(latest_predictions).where(*conditions)
-    for chunk in chunks(names):
-        for row in fetch(connection, query.where(latest_predictions.c.material.in_(chunk))):
-            rows[row["material"]].append(row)
-    return rows
-
-
-def _verdicts(
-    connection: Connection, limits: Mapping[str, Mapping[int, Limit]]
-) -> dict[str, list[Verdict]]:
-    """Worked out here, so that a limit shows from the moment it is set."""
-    limited = {_carrier(limit) for own in limits.values() for limit in own.values()}
-    rows = rows_by_material(connection, limits, latest_predictions.c.quantity.in_(limited))
-    return {
-        name: [_verdict(id_, limit, rows[name]) for id_, limit in own.items()]
-        for name, own in limits.items()
-    }
-
-
-def _carrier(limit: Limit) -> str:
-    """The quantity whose rows hold the limited value."""
-    return "ft_c" if limit.quantity in RATIOS else limit.quantity
-
-
-def _verdict(limit_id: int, limit: Limit, rows: list[Row]) -> Verdict:
-    """The worst among the run conditions, each at its point nearest to the limit's."""
-    by_conditions = defaultdict(list)
-    for row in rows:
-        if row["quantity"] == _carrier(limit):
-            by_conditions[row["atmosphere"], row["gas"], row["heating_rate_c_min"]].append(row)
-    verdicts = []
-    for points in by_conditions.values():
-        row = min(points, key=lambda p: abs((p["temperature_c"] or 0) - (limit.temperature_c or 0)))
-        columns = [limit.quantity] * 3 if limit.quantity in RATIOS else ["value", "low", "high"]
-        numbers = [row[column] for column in columns]
-        verdicts.append(Verdict(limit_id, limit, limit.status(*numbers), *numbers))
-    unknown = Verdict(limit_id, limit, limit.status(None, None, None))
-    return min(verdicts, key=lambda verdict: _URGENCY.index(verdict.status), default=unknown)

@@ -15,8 +15,8 @@ from app.intake.tables.options import TableOptions
 from app.intake.tables.read import read_liquidus
 from app.learning.method import Progress
 from app.learning.report import Report
+from app.services.evidence.records import SIMULATED
 from app.services.models.binding import WHOLE
-from app.services.models.forecasts import SIMULATED
 from app.services.models.registry import binding_of
 from app.services.recording.files import FileOptions, import_file
 from app.services.recording.intent import Intent
@@ -46,7 +46,7 @@ def reproduce(
         replace(
             report,
             title=f"{report.title} ({scope})" if scope else report.title,
-            note=f"{SIMULATED} {report.note}".strip() if simulated else report.note,
+            note=f"{SIMULATED()} {report.note}".strip() if simulated else report.note,
         )
         for scope, data in datasets.items()
         for report in compare(data, settings.seed, progress)

@@ -7,17 +7,20 @@ from datetime import timedelta
 from sqlalchemy import Connection, func, select
 
 from app.readable import counted, readable
+from app.services.limits.subject import Subject
 from app.services.reports.holds import hold_notices
 from app.store import log
 from app.store.database import now
+from app.store.freshness import overtaken
+from app.store.prediction_queries import worst_verdicts
 from app.store.record_kinds import READINGS
 from app.store.schema import measurements as m
 from app.store.schema.jobs import job_runs, job_states
 from app.store.schema.predictions import current_sets, messages, predictions
 from app.store.schema.versions import live_log, model_versions
 from app.store.view_sql import STALE_AFTER_MIN
-from app.store.views import drift_history, latest_predictions
-from app.vocabulary import MODELS
+from app.store.views import drift_history
+from app.vocabulary import MODEL_SPECS, MODELS
 
 SILENT_FOR_DEAD = timedelta(seconds=45)
 """A running job whose heartbeat is older has lost its process."""
@@ -25,13 +28,6 @@ SILENT_FOR_DEAD = timedelta(seconds=45)
 EXIT_CODES = {"ok": 0, "note": 0, "warning": 3, "problem": 4}
 _DRIFT_SHOWN_FOR = timedelta(days=14)
 _MOST_REASONS = 8
-_FROM_ASH = "an ash analysis with SiO2, Al2O3, CaO and iron"
-_NEEDS = {
-    "melting": _FROM_ASH,
-    "trend": "the melting points of four samples of one material",
-    "viscosity": _FROM_ASH,
-    "dtg": "a TG run of a fuel and, for a blend, a run of each component and a recipe",
-}
 
 
 @dataclass(frozen=True)
@@ -79,27 +75,26 @@ def job_findings(connection: Connection) -> Iterator[Finding]:
                 f"{'Stale: new' if stale else 'New'} data has waited since {readable(since)}."
                 " ashcast run or ashcast serve takes it up.",
             )
+    long_ago = moment - timedelta(minutes=STALE_AFTER_MIN)
+    ends = [(r.model, r.valid_until) for r in overtaken(connection, moment) if r.valid_until]
+    for model, since in dict(sorted(ends, reverse=True)).items():
+        if since <= moment:
+            yield Finding(
+                "problem" if since < long_ago else "note",
+                model,
+                f"Since {readable(since)}, a new recipe or an old analysis has outdated some"
+                " predictions. ashcast run or ashcast serve takes it up.",
+            )
 
 
 def _limits(connection: Connection) -> Iterator[Finding]:
-    view, limits = latest_predictions.c, m.material_limits
-    limited = select(m.materials.c.name, limits.c.quantity).join_from(limits, m.materials)
-    wanted: dict[str, set[str]] = {}
-    for material, quantity in connection.execute(limited.where(log.in_force(limits))):
-        wanted.setdefault(material, set()).add(quantity)
-    for material, quantities in sorted(wanted.items()):
-        marked = select(latest_predictions).where(
-            view.material == material, view.limit_status.is_not(None)
-        )
-        for row in connection.execute(marked):
-            quantities -= {row.quantity, *(q for q in quantities if getattr(row, q, None))}
-            if row.limit_status != "within":
-                level = "problem" if row.limit_status == "breaks" else "warning"
-                band = f"{readable(row.low)} to {readable(row.high)}"
-                told = f"{row.quantity} is {readable(row.value)} {row.unit} ({band}). "
-                yield Finding(level, material, ("" if row.value is None else told) + row.warning)
-        for quantity in sorted(quantities):
-            yield Finding("warning", material, f"No prediction shows that its {quantity} holds.")
+    for row in sorted(worst_verdicts(connection), key=lambda row: row["material"]):
+        if row["limit_status"] != "within":
+            subject = Subject(row["quantity"], row["temperature_c"])
+            value, low, high = (readable(row[name]) for name in ("value", "low", "high"))
+            number = f" is {value} {subject.unit} ({low} to {high})." if value else ":"
+            level = "problem" if row["limit_status"] == "breaks" else "warning"
+            yield Finding(level, row["material"], f"{subject}{number} {row['warning']}")
 
 
 def _model(connection: Connection, model: str) -> Iterator[Finding]:
@@ -123,7 +118,7 @@ def _model(connection: Connection, model: str) -> Iterator[Finding]:
             by = f"Version {one.version_id} is live ({one.method}, {trained}, {score})"
         yield Finding("ok", model, f"{by}, and predicts for {counted(n_predicted, 'material')}.")
     else:
-        yield Finding("note", model, f"No prediction yet. It needs {_NEEDS[model]}.")
+        yield Finding("note", model, f"No prediction yet. It needs {MODEL_SPECS[model].needs}.")
     for scope, notice in hold_notices(connection, model):
         yield Finding("note", f"{model} {scope}".strip(), str(notice))
     reasons = connection.execute(

@@ -8,9 +8,8 @@ from sqlalchemy import Connection, select
 from app.errors import RefusedError
 from app.notices import Notice
 from app.services.lab.timeline import as_date
-from app.services.models.forecasts import forecasts_for
 from app.services.models.registry import binding_of
-from app.services.predicting.from_table import forecast_rows
+from app.services.predicting.forecasts import forecast_rows, forecasts_for
 from app.services.training.scopes import read_scene
 from app.store import parameters
 from app.store.database import Database

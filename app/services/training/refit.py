@@ -1,7 +1,7 @@
 """Bring one model's versions and predictions up to date. All slow work precedes the commit."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 
@@ -11,8 +11,8 @@ from app.errors import OvertakenError, RefusedError
 from app.learning.method import Progress, no_progress
 from app.readable import counted
 from app.services.limits.standing import limits_in_force
-from app.services.models.forecasts import forecasts_for
 from app.services.models.registry import binding_of
+from app.services.predicting.forecasts import forecasts_for
 from app.services.training.drift import Drift, find_drifts, raise_alarms
 from app.services.training.scopes import read_scene, scopes_of
 from app.services.training.selection import Choice, chosen_move, is_news, next_move
@@ -20,6 +20,7 @@ from app.services.training.version_reuse import StoredVersions
 from app.settings import Settings
 from app.store.contest_requests import request_contest
 from app.store.database import Database, now
+from app.store.freshness import overtaken
 from app.store.in_use import materials_to_predict
 from app.store.live_log import Move, generation, move_pointer
 from app.store.publishing import Publication, publications, publish
@@ -33,6 +34,7 @@ log = logging.getLogger(__name__)
 class Refit:
     model: str
     generation: tuple[int, int]
+    position: int
     versions: list[Version] = field(default_factory=list)
     moves: list[Move] = field(default_factory=list)
     publications: list[Publication] = field(default_factory=list)
@@ -48,7 +50,7 @@ class Refit:
             version.store(connection)
         for move in self.moves:
             move_pointer(connection, self.model, move)
-        changed = publish(connection, self.model, self.publications)
+        changed = publish(connection, self.model, self.publications, self.position)
         if self.wants_contest:
             request_contest(
                 connection, self.model, "grown", "first use, an upgrade, or much new data"
@@ -80,11 +82,14 @@ def prepare_refit(
     binding, choices = binding_of(model), choices or {}
     with database.reading() as connection:
         settings = settings_in_force(connection, settings)
-        scene = read_scene(database, connection, binding, settings.atmosphere)
+        scene = read_scene(
+            database, connection, binding, settings.atmosphere, reference_lab=settings.reference_lab
+        )
         stored = StoredVersions.read(database, connection, model)
-        limits = limits_in_force(connection)
+        limits = {name: list(own.values()) for name, own in limits_in_force(connection).items()}
         since = now(connection) - timedelta(days=settings.in_use_days)
         in_use = materials_to_predict(connection, model, since) | limits.keys()
+        in_use |= {row.name for row in overtaken(connection, now(connection)) if row.model == model}
         drifts = find_drifts(connection, model)
     in_use |= {part for blend in scene.lab.blends for part in scene.lab.parts(blend)}
     scopes = scopes_of(binding, scene)
@@ -92,7 +97,7 @@ def prepare_refit(
         if name not in scopes and asked.version_id and not asked.restores_id:
             raise RefusedError(f'The {model} model has no data for "{name}" any more.')
     stored.look_up(scopes.values())
-    refit = Refit(model, stored.generation, drifts=drifts)
+    refit = Refit(model, stored.generation, scene.lab.position, drifts=drifts)
     live: dict[str, Version] = {}
     paper: dict[str, Version] = {}
     names = dict.fromkeys([*scopes, *stored.pointers, *choices])
@@ -145,3 +150,12 @@ def refit_now(
         except OvertakenError:
             continue
     raise RefusedError(f"The {model} model keeps changing. Try again in a moment.")
+
+
+def check_limits_now(database: Database, models: Sequence[str], settings: Settings) -> None:
+    """Publish the verdicts on limits that have just changed, without waiting for the jobs."""
+    for model in models:
+        try:
+            refit_now(database, model, settings.machine_only())
+        except Exception:  # The limit is stored and reads as unchecked. The job will report why.
+            log.exception("The %s model could not check the new limits.", model)

@@ -9,10 +9,12 @@ import numpy as np
 from sqlalchemy import Connection
 
 from app.learning.method import Fitted, Parameters
+from app.services.lab.reference_lab import reference_labs
 from app.services.lab.snapshot import read_lab
 from app.services.models.binding import WHOLE, Binding, Scene
 from app.store.database import Database
 from app.store.versions import Version, live_versions
+from app.vocabulary import MODEL_SPECS
 
 
 def read_scene(
@@ -21,11 +23,14 @@ def read_scene(
     binding: Binding,
     atmosphere: str,
     at: int | None = None,
+    reference_lab: str | None = None,
 ) -> Scene:
+    """Read what a model needs, as it stood at a position in the log or stands now."""
     lab = read_lab(database, connection, binding.kinds, at)
-    needs_fluid_point = binding.model.name == "viscosity" and at is None
-    melting = live_versions(connection, "melting").get(WHOLE) if needs_fluid_point else None
-    return Scene(lab, atmosphere, melting)
+    used = MODEL_SPECS[binding.model.name].uses if at is None else ()
+    live = {model: live_versions(connection, model).get(WHOLE) for model in used}
+    upstream = {model: version for model, version in live.items() if version}
+    return Scene(lab, atmosphere, reference_labs(lab, reference_lab), upstream)
 
 
 @dataclass

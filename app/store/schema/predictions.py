@@ -4,9 +4,17 @@ from sqlalchemy import Boolean, CheckConstraint, Column, Double, Index, Integer,
 
 from app.store.schema.base import identity, number, one_of, refers, required, table
 from app.store.utc import UtcTime
-from app.vocabulary import ATMOSPHERES, RATIOS
+from app.vocabulary import ATMOSPHERES, RATIOS, STATUSES
 
-messages = table("messages", identity(), required("sha256", unique=True), required("text"))
+messages = table(
+    "messages",
+    identity(),
+    required("sha256", unique=True),
+    required("text"),
+    # Separated by spaces, and as JSON with each one's severity and wordings. Empty for a note.
+    Column("codes", Text),
+    Column("notices", Text),
+)
 
 batches = table(
     "batches",
@@ -48,7 +56,7 @@ predictions = table(
     Column("curve", Text),
     refers("warning_id", "messages", nullable=True),
     refers("note_id", "messages", nullable=True),
-    one_of("limit_status", ("within", "may_break", "breaks"), nullable=True),
+    one_of("limit_status", STATUSES, nullable=True),
     CheckConstraint("low <= value AND value <= high", name="interval"),
     CheckConstraint(
         "(value IS NOT NULL AND low IS NOT NULL AND high IS NOT NULL)"
@@ -56,6 +64,31 @@ predictions = table(
         name="number_or_reason",
     ),
     sqlite_with_rowid=False,
+)
+
+verdicts = table(
+    "verdicts",
+    refers("set_id", "prediction_sets", primary_key=True),
+    Column("position", Integer, primary_key=True, autoincrement=False),
+    required("quantity"),
+    Column("temperature_c", Double),
+    required("relation"),
+    required("bound", Double),
+    one_of("status", STATUSES),
+    [Column(name, Double) for name in ("value", "low", "high", "margin")],
+    refers("reason_id", "messages", nullable=True),
+    sqlite_with_rowid=False,
+)
+
+freshness = table(
+    "freshness",
+    refers("material_id", "materials", primary_key=True),
+    Column("model", Text, primary_key=True),
+    # The last change that bears on the material, until the model has seen it.
+    refers("outdated_by", "changes", nullable=True),
+    Column("valid_until", UtcTime),
+    Index(None, "model", "valid_until"),
+    append_only=False,
 )
 
 current_sets = table(

@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from app.services.limits.verdict import CONFIDENCE
 from app.services.planning.planner import plan
 from app.services.planning.request import PlanRequest, RunChoice
 from app.services.planning.saving import save_plan
@@ -41,7 +42,9 @@ class PlanBody(Body):
     )
     minimize: Text | None = None
     basis: Basis = "fuel"
-    confidence: float = Field(90, description="That each limit holds. 50 tests the value itself.")
+    confidence: float = Field(
+        CONFIDENCE, description="That each limit holds. 50 tests the value itself."
+    )
     gas: Text | None = Field(None, description="Go by the TG runs in this gas.")
     heating_rate_c_min: float | None = None
 

@@ -9,10 +9,9 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from app.errors import RefusedError
 from app.services.reports import history, lists
 from app.services.reports.accuracy import Period
-from app.services.reports.dashboard import rows_by_material
 from app.store.lookup import material_id
-from app.store.prediction_queries import QUANTITIES, Filter, in_order, served_at
-from app.store.views import latest_predictions
+from app.store.prediction_queries import QUANTITIES, Filter, in_order, served_at, served_by_material
+from app.store.views import current_predictions
 from app.web.api.access import AnyCall
 from app.web.api.shapes import REFUSALS, Model, Predictions, plain_json
 
@@ -49,7 +48,7 @@ def latest_predictions_of(
     limit: Annotated[int, Query(ge=1, le=1000, description="Materials in one answer.")] = 50,
 ) -> Response:
     """What the plant is told now, in the order of the materials' names."""
-    view = latest_predictions.c
+    view = current_predictions.c
     conditions = [view.quantity.in_(only.quantities)]
     if only.models:
         conditions.append(view.model.in_(only.models))
@@ -57,7 +56,7 @@ def latest_predictions_of(
         only.check_materials(connection)
         names = sorted(set(only.materials) or call.site.board(connection).materials)
         rest = names[bisect_right(names, after) :]
-        found = rows_by_material(connection, rest[:limit], *conditions)
+        found = served_by_material(connection, rest[:limit], *conditions)
     rows = in_order([row for own in found.values() for row in own])
     following = _next(request, after=rest[limit - 1]) if len(rest) > limit else None
     return plain_json({"predictions": rows, "next": following})

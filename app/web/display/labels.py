@@ -47,6 +47,7 @@ LABELS = {
     "cooling_rate_c_min": "Cooling rate",
     "heating_rate_c_min": "Heating rate",
     "share_pct": "Share",
+    "age_days": "Age of analysis",
     "sampled_at": "Sampled on",
 }
 MEANINGS = {
@@ -70,7 +71,7 @@ METRICS = {"mae_c": "mean error, °C", "mae_log10_pa_s": "mean error, log₁₀ 
 _MODEL_UNITS = {quantity: unit for units in UNITS.values() for quantity, unit in units.items()}
 _UNIT_OF_ENDING = {
     "_c": "°C", "_pct": "%", "_mj_kg": "MJ/kg", "_c_min": "°C/min", "_pct_min": "%/min",
-    "_per_t": "per t", "cost": "per t",
+    "_per_t": "per t", "cost": "per t", "_days": "days",
 }  # fmt: skip
 _NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?"
 _IN_SYMBOLS = re.compile(

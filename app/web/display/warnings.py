@@ -1,18 +1,14 @@
 """The warnings of many predictions, each said once with what it concerns."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 
-from app.services.models.forecasts import SIMULATED
+from app.notices import notices_in
 from app.store.prediction_queries import Row
 from app.web.display.labels import MODEL_TITLES, label
-
-_BETWEEN_SENTENCES = re.compile(r'(?<=[.?]) (?=[A-Z"])')
-# A banner and the limits' own lines say these.
-_SAID_ELSEWHERE = (SIMULATED, "Breaks the plant's limit", "May break the plant's limit")
 
 
 @dataclass(frozen=True)
@@ -48,13 +44,10 @@ def remarks_along(rows: list[Row]) -> list[str]:
 
 def _by_sentence(rows: list[Row]) -> dict[str, list[Row]]:
     concerned: dict[str, list[Row]] = defaultdict(list)
-    split = {
-        text: _BETWEEN_SENTENCES.split(text) for text in {row["warning"] or "" for row in rows}
-    }
+    worded = cache(lambda text: [notice.worded("page") for notice in notices_in(text)])
     for row in rows:
-        for sentence in split[row["warning"] or ""]:
-            if sentence and not sentence.startswith(_SAID_ELSEWHERE):
-                concerned[sentence].append(row)
+        for sentence in filter(None, worded(row["warning"])):
+            concerned[sentence].append(row)
     return concerned
 
 

@@ -5,6 +5,7 @@ from fastapi import APIRouter, Response
 from app.errors import RefusedError
 from app.services.limits.standing import limits_in_force, set_limits
 from app.services.reports.measurements import measured_on
+from app.services.training.refit import check_limits_now
 from app.store.lookup import material_id
 from app.vocabulary import RATIOS
 from app.web.charts.material import burning_charts, trend_chart, viscosity_chart
@@ -51,10 +52,12 @@ def change_limits(visit: Operator, name: str) -> Response:
             kept = [limit for number, limit in standing.items() if str(number) != removed]
             if len(kept) == len(standing):
                 raise RefusedError("Someone has just changed that limit. Look at it again.")
-            set_limits(visit.database, name, kept, visit.author(), clear=True)
+            models = set_limits(visit.database, name, kept, visit.author(), clear=True)
+            check_limits_now(visit.database, models, visit.site.settings)
             return visit.done(visit.address, "The limit is removed.")
         if (typed := typed_limit(visit, "")) is None:
             raise FieldError("bound", "Give the limit's value.")
-        set_limits(visit.database, name, [typed], visit.author())
+        models = set_limits(visit.database, name, [typed], visit.author())
+        check_limits_now(visit.database, models, visit.site.settings)
         return visit.done(visit.address, f"Set the limit: {limit_in_words(typed)}.")
     return material(visit, name)

@@ -5,24 +5,24 @@ from itertools import combinations
 from fastapi import APIRouter, Response
 
 from app.errors import NotFoundError, RefusedError
-from app.services.limits.limit import MODEL_OF, Limit
-from app.services.models.forecasts import SIMULATED
+from app.notices import notices_in
+from app.services.limits.limit import Limit
+from app.services.limits.subject import FEED_UNITS, MODEL_OF, Subject
+from app.services.limits.verdict import CONFIDENCE
 from app.services.planning.planner import plan, worded
 from app.services.planning.region import feasible_region
 from app.services.planning.request import (
-    COST,
     MOST_MATERIALS,
     Objective,
     PlanRequest,
     RunChoice,
-    Subject,
     Use,
 )
 from app.services.planning.saving import save_plan
 from app.services.planning.what_if import sweep, what_if
 from app.services.planning.what_to_measure import what_to_measure
 from app.services.reports.dashboard import Card
-from app.vocabulary import CURVES, RATIOS, UNITS
+from app.vocabulary import CURVES, UNITS
 from app.web.charts.blends import region_chart, sweep_charts
 from app.web.charts.figure import Chart
 from app.web.charts.material import burning_charts, viscosity_chart
@@ -34,7 +34,7 @@ from app.web.rendering import url
 router = APIRouter(prefix="/what-if")
 _MOST_LIMITS = 8
 _MOST_PAIRS = 6
-_PLANNED = [COST, *(name for name, model in MODEL_OF.items() if model != "trend"), *RATIOS]
+_PLANNED = [*(name for name, model in MODEL_OF.items() if model != "trend"), *FEED_UNITS]
 _SWEPT = [Subject(q) for m, own in UNITS.items() for q in own if m != "trend" and own[q] == "°C"]
 
 
@@ -73,7 +73,9 @@ def planner(visit: Anyone, blend: str = "") -> Response:
     return visit.page(
         "plan",
         plan=found,
-        warnings=[w for w in found.warnings if w != SIMULATED] if found else [],
+        warnings=[text for w in found.warnings if (text := notices_in(w).worded("page"))]
+        if found
+        else [],
         card=card,
         region=region,
         limited=quantity_choices(_PLANNED),
@@ -185,14 +187,14 @@ def _request(visit: Visit) -> PlanRequest:
             uses.append(Use(name, low or 0, 100 if high is None else high))
         except RefusedError as error:
             raise FieldError(f"low.{number}", str(error).rpartition(": ")[2].capitalize()) from None
-    limits = (typed_limit(visit, f".{number}", (COST,)) for number in range(_MOST_LIMITS))
+    limits = (typed_limit(visit, f".{number}") for number in range(_MOST_LIMITS))
     confidence = visit.number("confidence")
     return PlanRequest(
         tuple(uses),
         tuple(dict.fromkeys(filter(None, limits))),
         _basis(visit),
         _objective(visit, materials),
-        90.0 if confidence is None else confidence,
+        CONFIDENCE if confidence is None else confidence,
         RunChoice(visit.name("gas"), visit.number("heating_rate_c_min")),
     )
 
