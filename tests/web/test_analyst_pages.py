@@ -29,6 +29,30 @@ def test_an_analyst_rolls_back_releases_and_promotes(stocked, web):
     assert stocked.told("slag", "next_ft_c")["model_version"] == first["model_version"]
 
 
+def test_a_rollback_names_its_target_and_refuses_once_that_has_changed(stocked, web):
+    stocked.record(series("slag", [1300], first=5))
+    before = stocked.told("slag", "next_ft_c")["model_version"]
+    stocked.run()
+    page = web.open(TREND)
+    assert f"Go back to version {before} (rolling_gm" in page.text
+    stocked.record(series("slag", [1310], first=6))
+    stocked.run()
+    assert "changed meanwhile" in web.press(page, "Roll back", {"reason": "outlier"}).text
+    assert stocked.count("live_log", "held IS NOT NULL") == 0
+
+
+def test_the_settings_page_stores_only_what_was_edited(stocked, web):
+    page = web.open("/models/settings")
+    stocked.do("settings", "seed=5")
+    assert "reason" in web.press(page, "Save", {"atmosphere": "inert"}).faults
+    assert "greater than 0" in web.press(page, "Save", {"in_use_days": "0", "reason": "x"}).text
+    web.press(page, "Save", {"atmosphere": "inert", "reason": "new burner"})
+    stored = stocked.sql("SELECT name, value FROM plant_settings ORDER BY id")
+    assert stored == [("seed", "5"), ("atmosphere", "inert")]
+    stocked.run()
+    assert stocked.told("mix", "ft_c")["atmosphere"] == "inert"
+
+
 def test_retrain_now_holds_a_contest_that_the_pages_then_show(stocked, web):
     stocked.record(series("slag", [1210, 1190, 1230, 1220, 1200, 1215], first=5))
     web.press("/models", "Retrain now", {"model": "trend"})

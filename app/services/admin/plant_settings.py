@@ -26,7 +26,7 @@ from app.store.schema.predictions import batches
 from app.store.settings import settings_in_force, store_setting, stored_settings
 from app.store.sql import last_id
 
-SETTING_CHANGED = Message("setting_changed", '{name} is now "{new}", and was "{old}".')
+SETTING_CHANGED = Message("setting_changed", 'The setting {name} is now "{new}", and was "{old}".')
 VARIABLE_COMES_BACK = Message(
     "variable_comes_back",
     "{variable} has set this before, or is set here. Remove it wherever ashcast starts, or it"

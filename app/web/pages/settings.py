@@ -22,7 +22,7 @@ def settings(visit: Analyst) -> Response:
     labs += [row["value"] for row in rows if row["setting"] == "reference_lab" and row["value"]]
     choices = {
         "atmosphere": {name: name.capitalize() for name in _ATMOSPHERES},
-        "reference_lab": {"": "Chosen by ashcast"} | {lab: lab for lab in labs},
+        "reference_lab": {"": "Automatic"} | {lab: lab for lab in labs},
     }
     return visit.page("settings", rows=rows, choices=choices, history=history)
 
