@@ -21,7 +21,7 @@ _VALUE = re.compile(r"(?:<\s?LO[DQ]\W*)?[<>≤≥＜＞+\-−.,\s]*\d")
 
 
 @dataclass(frozen=True)
-class Cells:
+class CellArray:
     """Two arrays of one shape. A cell is a number, a text, or empty: NaN and ""."""
 
     numbers: Floats
@@ -102,7 +102,7 @@ class RawSheet:
 @dataclass(frozen=True)
 class Grid:
     sheet: str
-    cells: Cells
+    cells: CellArray
     separator: str | None = None
     lengths: Ints | None = None
     """How many cells each row of a text file has."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from app.errors import RefusedError
 from app.intake import size_limits
-from app.intake.formats.grid import Cells, Grid
+from app.intake.formats.grid import CellArray, Grid
 from app.intake.formats.page_text import Character, Line, aligned_blocks, lines_of
 from app.intake.formats.sniff import PASSWORD
 
@@ -54,7 +54,7 @@ def _grid(page: Any) -> Grid:
     rows = [row for _, block in blocks for row in block]
     return Grid(
         f"page {page.page_number}",
-        Cells.of_rows(rows, max(map(len, rows), default=0)),
+        CellArray.of_rows(rows, max(map(len, rows), default=0)),
         breaks=tuple(accumulate(len(block) for _, block in blocks)),
     )
 

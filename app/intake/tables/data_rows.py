@@ -8,21 +8,23 @@ from app.arrays import Bools
 from app.errors import RefusedError
 from app.intake.formats.grid import DASHES, is_value
 from app.intake.records import Fault
-from app.intake.tables.columns.column import Columns
+from app.intake.tables.columns.column import TableColumns
 from app.intake.tables.headers.parse import key_of
 from app.intake.tables.layout.header_row import HeaderFinder
-from app.intake.tables.layout.wide import SECOND_TABLE, Layout, uneven_row
+from app.intake.tables.layout.wide import SECOND_TABLE, TableLayout, uneven_row
 from app.intake.tables.sheet import Sheet
 from app.intake.tables.values.placeholders import is_placeholder
 
 
-def exported_rows(columns: Columns, count: int) -> Bools:
+def exported_rows(columns: TableColumns, count: int) -> Bools:
     """The rows that ashcast itself wrote, which are taken exactly as they stand."""
     record = columns.first("record")
     return record.cells.has_text if record else np.zeros(count, bool)
 
 
-def find_notes(file_name: str, layout: Layout, columns: Columns, finder: HeaderFinder) -> Bools:
+def find_notes(
+    file_name: str, layout: TableLayout, columns: TableColumns, finder: HeaderFinder
+) -> Bools:
     """Rows of words with no measurement, and repeats of the header."""
     body = layout.body
     notes = np.zeros(len(layout.rows), bool)
@@ -50,7 +52,7 @@ def find_notes(file_name: str, layout: Layout, columns: Columns, finder: HeaderF
     return notes
 
 
-def note_texts(layout: Layout, columns: Columns, notes: Bools) -> list[str]:
+def note_texts(layout: TableLayout, columns: TableColumns, notes: Bools) -> list[str]:
     """The words around the table that may state a unit, a basis or an atmosphere."""
     headers = {heading.header for heading in layout.headings}
     alone = layout.body.filled.sum(axis=1) == 1

@@ -25,7 +25,7 @@ from app.intake.records import (
 )
 from app.intake.tables.advice import UnclearHeadersError
 from app.intake.tables.believable import check_believable
-from app.intake.tables.columns.column import Columns
+from app.intake.tables.columns.column import TableColumns
 from app.intake.tables.columns.qualifiers import join_side_columns
 from app.intake.tables.columns.resolve import settle_columns
 from app.intake.tables.data_rows import (
@@ -211,7 +211,7 @@ def _open_sheet(
     """With its columns settled and its rows of data found. None if it is no table of ours."""
     if (layout := table.layout) is None:
         return None
-    columns = Columns(layout, finder)
+    columns = TableColumns(layout, finder)
     join_side_columns(columns)
     is_note = find_notes(name, layout, columns, finder)
     hints = TitleHints.read(*note_texts(layout, columns, is_note))

@@ -10,7 +10,7 @@ import numpy as np
 from app.intake.formats.grid import Objects, is_value, number_text
 from app.intake.formats.spreadsheet_text import as_spreadsheet_text
 from app.intake.names import clean_name
-from app.intake.tables.columns.column import Column
+from app.intake.tables.columns.column import TableColumn
 from app.intake.tables.headers.parse import read_header
 from app.intake.tables.sheet import Sheet
 from app.intake.tables.values.cells import with_plain_decimal
@@ -39,7 +39,7 @@ def bad_rows_csv(sheets: Sequence[Sheet]) -> bytes:
     return text.getvalue().encode("utf-8-sig", "replace")
 
 
-def _key_and_header(column: Column) -> tuple[str, str]:
+def _key_and_header(column: TableColumn) -> tuple[str, str]:
     """Columns of different sheets that mean the same have one key."""
     if column.meaning is None:
         is_known = column.remark or read_header(column.header)
@@ -52,7 +52,7 @@ def _key_and_header(column: Column) -> tuple[str, str]:
     return spelling, column.header if says_it_all else spelling
 
 
-def _cells(sheet: Sheet, column: Column) -> Objects:
+def _cells(sheet: Sheet, column: TableColumn) -> Objects:
     cells = column.cells[sheet.bad]
     texts = cells.as_text()
     if column.meaning and column.meaning.name == "time":

@@ -13,9 +13,9 @@ from app.intake import size_limits
 from app.intake.formats.grid import DASHES, Objects
 from app.intake.names import SPREADSHEET_ERROR, clean_name
 from app.intake.records import Fault, as_notice
-from app.intake.tables.columns.column import Column, Columns
+from app.intake.tables.columns.column import TableColumn, TableColumns
 from app.intake.tables.headers.title_hints import TitleHints
-from app.intake.tables.layout.wide import Layout
+from app.intake.tables.layout.wide import TableLayout
 from app.intake.tables.options import TableOptions
 from app.notices import Notice
 
@@ -31,8 +31,8 @@ class UnreadableError(Exception):
 @dataclass(eq=False)
 class Sheet:
     file_name: str
-    layout: Layout
-    columns: Columns
+    layout: TableLayout
+    columns: TableColumns
     hints: TitleHints
     options: TableOptions
     is_data: Bools
@@ -60,7 +60,7 @@ class Sheet:
     def refuse(
         self,
         rows: Bools,
-        column: Column | None,
+        column: TableColumn | None,
         problem: str | Notice | Callable[[int], str | Notice],
     ) -> None:
         """Record a fault in each of the rows. `problem` may depend on the row's index."""
@@ -102,12 +102,14 @@ class Sheet:
         number = int(self.layout.rows[index])
         return f"column {_letters(number)}" if self.layout.transposed else f"row {number}"
 
-    def about(self, said: str | Notice, column: Column | None = None) -> Notice:
+    def about(self, said: str | Notice, column: TableColumn | None = None) -> Notice:
         """Return what is said, beginning with the file, sheet and header."""
         header = column.header if column else None
         return Fault(self.layout.sheet, None, header, said).notice(self.file_name)
 
-    def notice(self, text: str, rows: Bools | None = None, column: Column | None = None) -> None:
+    def notice(
+        self, text: str, rows: Bools | None = None, column: TableColumn | None = None
+    ) -> None:
         """Tell the user something, of the whole table or of the rows if there are any."""
         if rows is not None:
             found = np.flatnonzero(rows)
@@ -117,7 +119,7 @@ class Sheet:
             text = f"{text} ({', '.join(map(self.place, found[:5]))}{more})"
         self.notices.append(self.about(f"{text}.", column))
 
-    def parse(self, column: Column | None, read: Callable[[str], object]) -> Objects:
+    def parse(self, column: TableColumn | None, read: Callable[[str], object]) -> Objects:
         """Read each distinct cell once. An empty or faulty cell gives None."""
         if column is None:
             return np.full(len(self), None)

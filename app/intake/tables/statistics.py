@@ -10,7 +10,7 @@ from app.arrays import Bools, Floats, Ints
 from app.intake.formats.grid import Objects, is_value, last_where
 from app.intake.formats.numbers import read_number
 from app.intake.records import READING_GROUPS
-from app.intake.tables.columns.column import Column
+from app.intake.tables.columns.column import TableColumn
 from app.intake.tables.data_rows import exported_rows
 from app.intake.tables.layout.labels import ANNOTATION, MEAN, UNIT_LABEL
 from app.intake.tables.sheet import Sheet
@@ -62,7 +62,7 @@ def skip_statistics(sheet: Sheet) -> None:
     sheet.is_data &= ~left_out
 
 
-def _labelled(sheet: Sheet, names: Column | None, label: re.Pattern[str]) -> Bools:
+def _labelled(sheet: Sheet, names: TableColumn | None, label: re.Pattern[str]) -> Bools:
     """The label stands in the name column, or in any cell of a row that has no name of its own."""
     found = np.zeros(len(sheet), bool)
     unnamed = np.ones(len(sheet), bool)
@@ -91,7 +91,7 @@ def _matching(texts: Objects, label: re.Pattern[str]) -> Bools:
     return np.array([t in labels for t in cells], bool) if labels else np.zeros(len(cells), bool)
 
 
-def _computed(sheet: Sheet, names: Column, is_sample: Bools, summaries: Bools) -> Bools:
+def _computed(sheet: Sheet, names: TableColumn, is_sample: Bools, summaries: Bools) -> Bools:
     """The rows that are a statistic of the samples above them, in whatever language."""
     window = np.flatnonzero(is_sample)[-_MOST_ROWS:]
     labels = names.cells[window].as_text()

@@ -7,7 +7,7 @@ from itertools import pairwise
 from app.intake.atmospheres import ATMOSPHERE_WORDS
 from app.intake.bases import MOISTURE_BASES
 from app.intake.records import READING_GROUPS
-from app.intake.tables.columns.column import Column, Columns
+from app.intake.tables.columns.column import TableColumn, TableColumns
 from app.intake.tables.headers import units
 from app.intake.tables.headers.formulas import ELEMENTS, RESTATED
 from app.intake.tables.headers.parse import Meaning, condition_key, key_of, words_of
@@ -20,7 +20,7 @@ ELEMENT_AMONG_OXIDES = "an element, in an analysis of oxides"
 _MAIN_ELEMENTS = {"Si", "Al", "Fe", "Ca", "Mg", "Ti", "Na", "K", "P"}
 
 
-def resolve_by_neighbours(columns: Columns, options: TableOptions) -> None:
+def resolve_by_neighbours(columns: TableColumns, options: TableOptions) -> None:
     """Change or drop the meanings that do not fit the rest of the table."""
     _settle_recipe(columns)
     _settle_elements(columns)
@@ -33,7 +33,7 @@ def resolve_by_neighbours(columns: Columns, options: TableOptions) -> None:
     _prefer_as_reported(columns)
 
 
-def _settle_elements(columns: Columns) -> None:
+def _settle_elements(columns: TableColumns) -> None:
     """An ash may be given as elements. One or two of them among oxides may be mislabelled."""
     elements = [c for c in columns.named(*ELEMENTS) if not c.mapped]
     oxides = {_oxide(c.used.name) for c in columns.of_group("ash") if c not in elements}
@@ -58,7 +58,7 @@ def _oxide(name: str) -> str:
     return RESTATED.get(name, (name,))[0].replace("FeO", "Fe2O3").removesuffix("T")
 
 
-def _settle_halogens(columns: Columns) -> None:
+def _settle_halogens(columns: TableColumns) -> None:
     """Chlorine and fluorine are of the fuel where they stand among its values, else of the ash."""
     halogens = [column for column in columns.named("Cl", "F") if not column.mapped]
     others = [c for c in columns.numeric() if c.used.quantity.group in ("ash", "fuel")]
@@ -85,7 +85,7 @@ def _settle_halogens(columns: Columns) -> None:
                 column.drop("fluorine is stored only as part of an ash analysis")
 
 
-def _drop_shrinkage(columns: Columns) -> None:
+def _drop_shrinkage(columns: TableColumns) -> None:
     """In ISO 21404's order of ST, DT, HT and FT, ST is the start of shrinkage."""
     for first, second in pairwise(columns.of_group("melting")):
         if (words_of(first.header)[:1], second.used.name) != (("st",), "it_c") or first.mapped:
@@ -100,7 +100,7 @@ def _drop_shrinkage(columns: Columns) -> None:
             first.drop("before DT, so the start of shrinkage, which is none of the four points")
 
 
-def _settle_recipe(columns: Columns) -> None:
+def _settle_recipe(columns: TableColumns) -> None:
     """ "Blend", "material", "share" and "basis" mean other things outside a recipe table."""
     shares = columns.named("share_pct")
     has_blend = bool(columns.named("blend"))
@@ -126,7 +126,7 @@ def _settle_recipe(columns: Columns) -> None:
         column.rename("moisture_basis")
 
 
-def _drop_out_of_place(columns: Columns, options: TableOptions) -> None:
+def _drop_out_of_place(columns: TableColumns, options: TableOptions) -> None:
     measured = columns.numeric()
     for column in measured:
         others = [other.used for other in measured if other is not column and other.meaning]
@@ -153,7 +153,7 @@ def _drop_out_of_place(columns: Columns, options: TableOptions) -> None:
                 column.drop("the table has no dates")
 
 
-def _why_out_of_place(column: Column, others: list[Meaning]) -> str | None:
+def _why_out_of_place(column: TableColumn, others: list[Meaning]) -> str | None:
     meaning, group = column.used, column.used.quantity.group
     neighbours = {other.name for other in others if other.quantity.group == group}
     if meaning.name == "ash_pct" and _heads_names(column, others):
@@ -184,7 +184,7 @@ def _why_out_of_place(column: Column, others: list[Meaning]) -> str | None:
     return f"ambiguous; if it is {meaning.name}, map it to that"
 
 
-def _heads_names(column: Column, others: list[Meaning]) -> bool:
+def _heads_names(column: TableColumn, others: list[Meaning]) -> bool:
     """The first column of a table of ashes may be headed "Ash"."""
     return (
         column.position == 0
@@ -194,7 +194,7 @@ def _heads_names(column: Column, others: list[Meaning]) -> bool:
     )
 
 
-def _keep_one_of_each_text(columns: Columns) -> None:
+def _keep_one_of_each_text(columns: TableColumns) -> None:
     for column in columns.named("sample"):
         # Between IT's neighbours, "ID" is the initial deformation.
         points = {other.used.name for other in columns.of_group("melting")}
@@ -218,18 +218,18 @@ def _keep_one_of_each_text(columns: Columns) -> None:
             column.drop("")
 
 
-def _is_hot(column: Column) -> bool:
+def _is_hot(column: TableColumn) -> bool:
     first = column.first_texts()
     return column.position > 0 and all(re.fullmatch(r">?\d,?\d{2,3}\+?", text) for text in first)
 
 
-def _preference(column: Column) -> tuple[bool, ...]:
+def _preference(column: TableColumn) -> tuple[bool, ...]:
     meaning, key = column.used, key_of(column.header)
     is_empty = not column.cells.filled.any()
     return not column.mapped, is_empty, not meaning.clean, meaning.doubtful, "sampl" not in key
 
 
-def _name_by_content(columns: Columns) -> None:
+def _name_by_content(columns: TableColumns) -> None:
     """A certificate's columns "As received" and "Dry" are bases, and not two samples."""
     for name, group, known in (
         ("moisture_basis", "fuel", MOISTURE_BASES),
@@ -252,7 +252,7 @@ def _describes(text: str) -> bool:
     return bool(ANNOTATION.fullmatch(text) or UNIT_LABEL.fullmatch(text))
 
 
-def _share_melting_unit(columns: Columns) -> None:
+def _share_melting_unit(columns: TableColumns) -> None:
     """In "IT (°F), ST, HT, FT" the unit is that of all four."""
     points = columns.of_group("melting")
     stated = {c.used.unit or units.TEMPERATURE.stored for c in points if c.used.states_unit}
@@ -261,7 +261,7 @@ def _share_melting_unit(columns: Columns) -> None:
             column.meaning = replace(column.used, unit=next(iter(stated)))
 
 
-def _prefer_as_reported(columns: Columns) -> None:
+def _prefer_as_reported(columns: TableColumns) -> None:
     """XRF software may list each oxide again, normalised to 100% or in mol%."""
     oxides = columns.of_group("ash")
     scaled = [

@@ -6,24 +6,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.intake.formats.grid import Cells
+from app.intake.formats.grid import CellArray
 from app.intake.records import ColumnReading
 from app.intake.tables.headers.formulas import FLUORIDES, RESTATED, TOTAL_IRON
 from app.intake.tables.headers.parse import Meaning, qualified, words_of
 from app.intake.tables.headers.title_hints import TitleHints
 from app.intake.tables.layout.header_row import HeaderFinder
 from app.intake.tables.layout.titles import stated
-from app.intake.tables.layout.wide import Heading, Layout
+from app.intake.tables.layout.wide import Heading, TableLayout
 from app.intake.tables.values.placeholders import is_placeholder
 
 _NUMBER = re.compile(r"(?:<\s?LOD\W*|[<>])?[\d\s.,eE+\-±]*\d ?(?:[%+]|(?i:ppm))?")
 
 
 @dataclass(eq=False)
-class Column:
+class TableColumn:
     position: int
     heading: Heading
-    cells: Cells
+    cells: CellArray
     meaning: Meaning | None = None
     remark: str = ""
     mapped: bool = False
@@ -47,7 +47,7 @@ class Column:
     def rename(self, name: str) -> None:
         self.meaning = Meaning(name)
 
-    def repeats(self, other: "Column") -> bool:
+    def repeats(self, other: "TableColumn") -> bool:
         return bool((self.cells.as_text() == other.cells.as_text()).all())
 
     def first_texts(self, count: int = 50) -> list[str]:
@@ -86,34 +86,36 @@ class Column:
         return ColumnReading(sheet, self.header, stored, "; ".join(str(r) for r in remarks if r))
 
 
-class Columns:
-    def __init__(self, layout: Layout, finder: HeaderFinder) -> None:
+class TableColumns:
+    def __init__(self, layout: TableLayout, finder: HeaderFinder) -> None:
         self.all = [
-            _read_column(Column(position, heading, layout.body[:, position]), finder)
+            _read_column(TableColumn(position, heading, layout.body[:, position]), finder)
             for position, heading in enumerate(layout.headings)
         ]
         if not self.named("sampled_at") and (date := stated(layout.titles, "sampled_at")):
-            cells = Cells.of(np.where(layout.body.filled.any(axis=1), np.array(date, object), ""))
-            own = Column(len(self.all), Heading("Date sampled"), cells, Meaning("sampled_at"))
+            cells = CellArray.of(
+                np.where(layout.body.filled.any(axis=1), np.array(date, object), "")
+            )
+            own = TableColumn(len(self.all), Heading("Date sampled"), cells, Meaning("sampled_at"))
             self.all += [own] if stated(layout.titles, "sample") else []
 
-    def used(self) -> Iterator[Column]:
+    def used(self) -> Iterator[TableColumn]:
         return (column for column in self.all if column.meaning)
 
-    def named(self, *names: str) -> list[Column]:
+    def named(self, *names: str) -> list[TableColumn]:
         return [column for column in self.used() if column.used.name in names]
 
-    def first(self, name: str) -> Column | None:
+    def first(self, name: str) -> TableColumn | None:
         return next(iter(self.named(name)), None)
 
-    def of_group(self, group: str) -> list[Column]:
+    def of_group(self, group: str) -> list[TableColumn]:
         return [column for column in self.used() if column.used.quantity.group == group]
 
-    def numeric(self) -> list[Column]:
+    def numeric(self) -> list[TableColumn]:
         return [column for column in self.used() if column.used.quantity.dimension]
 
 
-def _read_column(column: Column, finder: HeaderFinder) -> Column:
+def _read_column(column: TableColumn, finder: HeaderFinder) -> TableColumn:
     heading = column.heading
     column.mapped = finder.target(heading.header) is not None
     meaning = finder.meaning(heading.header)

@@ -9,7 +9,7 @@ from app.intake.formats.grid import is_value
 from app.intake.tables.advice import MAP
 from app.intake.tables.advice import UnclearHeadersError as UnclearHeadersError
 from app.intake.tables.columns.by_neighbours import ELEMENT_AMONG_OXIDES
-from app.intake.tables.columns.column import Column, Columns
+from app.intake.tables.columns.column import TableColumn, TableColumns
 from app.intake.tables.headers import spellings, units
 from app.intake.tables.headers.formulas import ELEMENTS, FLUORIDES, TOTAL_IRON
 from app.intake.tables.headers.parse import (
@@ -118,9 +118,9 @@ ELEMENT_OR_OXIDE = Message(
 )
 
 
-def unclear_headers(columns: Columns) -> list[tuple[Column, str, Notice]]:
+def unclear_headers(columns: TableColumns) -> list[tuple[TableColumn, str, Notice]]:
     """Return the columns that stop the import, each with its suggestion and its message."""
-    found: list[tuple[Column, str, Notice]] = []
+    found: list[tuple[TableColumn, str, Notice]] = []
     present = {column.used.slot for column in columns.used()}
     for column in columns.all:
         if column.remark == ELEMENT_AMONG_OXIDES:
@@ -174,7 +174,9 @@ def _taken_as(meant: Meaning) -> str:
     return f", read {unit} and {basis}"
 
 
-def _in_place_of_oxide(column: Column, columns: Columns) -> list[tuple[Column, str, Notice]]:
+def _in_place_of_oxide(
+    column: TableColumn, columns: TableColumns
+) -> list[tuple[TableColumn, str, Notice]]:
     """An analysis that gives Fe or K and none of their oxides would silently lack them."""
     element, oxides = read_header(column.header), [c.used.name for c in columns.of_group("ash")]
     assert element is not None
@@ -199,6 +201,6 @@ def _in_place_of_oxide(column: Column, columns: Columns) -> list[tuple[Column, s
     return [(column, as_element if element.name == "Fe" else oxide, problem)]
 
 
-def _cells_state_units(column: Column) -> bool:
+def _cells_state_units(column: TableColumn) -> bool:
     values = [text.strip() for text in column.cells.as_text() if is_value(text)]
     return all(text[-1].isalpha() for text in values)

@@ -7,8 +7,8 @@ import numpy as np
 
 from app.errors import RefusedError
 from app.intake.bases import MOISTURE_BASES
-from app.intake.formats.grid import Cells, Objects, is_value, unambiguous_text
-from app.intake.tables.columns.column import Column, Columns
+from app.intake.formats.grid import CellArray, Objects, is_value, unambiguous_text
+from app.intake.tables.columns.column import TableColumn, TableColumns
 from app.intake.tables.headers import units
 from app.intake.tables.headers.parse import condition_key, key_of, read_header
 from app.intake.validate import PROXIMATE, ULTIMATE
@@ -24,7 +24,7 @@ _GROUPS = {
 }
 
 
-def join_side_columns(columns: Columns) -> None:
+def join_side_columns(columns: TableColumns) -> None:
     """Write them into the cells that they qualify."""
     free = [c for c in columns.all if not c.meaning and not c.mapped and c.cells.has_text.any()]
     numeric = columns.numeric()
@@ -47,7 +47,7 @@ def join_side_columns(columns: Columns) -> None:
     _split_by_bases(columns)
 
 
-def _split_by_bases(columns: Columns) -> None:
+def _split_by_bases(columns: TableColumns) -> None:
     """Where each group of values has a column of bases, make a column for each basis."""
     sides = [column for column in columns.all if _names_bases(column)]
     fuel = [*columns.of_group("fuel"), *columns.named("Cl")]
@@ -58,7 +58,7 @@ def _split_by_bases(columns: Columns) -> None:
     ):
         return
     is_after = bool(sides) and sides[-1].position > max(column.position for column in fuel)
-    side_of: dict[Column, Column] = {}
+    side_of: dict[TableColumn, TableColumn] = {}
     # A column for one value outranks one for its group, and that one for its neighbours.
     for side in sorted(sides, key=lambda side: -len(_named_by(side) or range(99))):
         for column in fuel:
@@ -78,14 +78,14 @@ def _split_by_bases(columns: Columns) -> None:
             columns.all[place : place + 1] = _on_each_basis(column, side)
 
 
-def _names_bases(column: Column) -> bool:
+def _names_bases(column: TableColumn) -> bool:
     if column.meaning:
         return column.used.name in ("moisture_basis", "basis")
     keys = {condition_key(text) for text in column.first_texts()} if not column.mapped else set()
     return bool(_BASIS_HEADER.fullmatch(key_of(column.header)) and keys & MOISTURE_BASES.keys())
 
 
-def _named_by(side: Column) -> tuple[str, ...]:
+def _named_by(side: TableColumn) -> tuple[str, ...]:
     parts = _BASIS_HEADER.fullmatch(key_of(side.header))
     subject = (parts[1] or parts[2]).removesuffix("analysis") if parts else ""
     for pattern, names in _GROUPS.items():
@@ -94,7 +94,7 @@ def _named_by(side: Column) -> tuple[str, ...]:
     return (meaning.name,) if (meaning := read_header(subject)) else ()
 
 
-def _on_each_basis(column: Column, side: Column) -> list[Column]:
+def _on_each_basis(column: TableColumn, side: TableColumn) -> list[TableColumn]:
     texts = side.cells.as_text()
     known = {text: MOISTURE_BASES.get(condition_key(text)) for text in set(texts)}
     for text in set(texts[column.cells.filled]):
@@ -109,14 +109,14 @@ def _on_each_basis(column: Column, side: Column) -> list[Column]:
     parts = []
     for basis in dict.fromkeys(bases[column.cells.filled]):
         rows = bases == basis
-        cells = Cells(
+        cells = CellArray(
             np.where(rows, column.cells.numbers, np.nan), np.where(rows, column.cells.texts, "")
         )
         parts.append(replace(column, cells=cells, meaning=replace(column.used, basis=basis)))
     return parts or [column]
 
 
-def holds_signs(cells: Cells) -> bool:
+def holds_signs(cells: CellArray) -> bool:
     texts = cells.texts[cells.has_text]
     return (
         bool(len(texts))
@@ -125,15 +125,15 @@ def holds_signs(cells: Cells) -> bool:
     )
 
 
-def with_signs(values: Cells, signs: Cells) -> Cells:
+def with_signs(values: CellArray, signs: CellArray) -> CellArray:
     rows = values.filled & np.array([text.strip() in _SIGNS for text in signs.texts], bool)
     texts = _texts(values)
     for index in np.flatnonzero(rows):
         texts[index] = signs.texts[index].strip() + texts[index].lstrip("<>")
-    return Cells(np.full(len(texts), np.nan), texts)
+    return CellArray(np.full(len(texts), np.nan), texts)
 
 
-def _holds_units(column: Column) -> bool:
+def _holds_units(column: TableColumn) -> bool:
     if column.header and not UNIT_HEADER.fullmatch(key_of(column.header)):
         return False
     # A plant's units may be called A, B and C, and an unheaded column may name the samples.
@@ -141,7 +141,7 @@ def _holds_units(column: Column) -> bool:
     return bool(keys) and keys <= units.MEASURED_UNITS and bool(column.header or column.position)
 
 
-def _add_units(column: Column, written: Objects) -> None:
+def _add_units(column: TableColumn, written: Objects) -> None:
     meaning = column.used
     dimension = meaning.quantity.dimension
     assert dimension is not None
@@ -156,10 +156,10 @@ def _add_units(column: Column, written: Objects) -> None:
     for index, (text, unit_text) in enumerate(zip(texts, written, strict=True)):
         if unit_text in keys and is_value(text) and text.rstrip()[-1] in "0123456789+":
             texts[index] = f"{text} {unit_text}"
-    column.cells = Cells(np.full(len(texts), np.nan), texts)
+    column.cells = CellArray(np.full(len(texts), np.nan), texts)
 
 
-def _texts(cells: Cells) -> Objects:
+def _texts(cells: CellArray) -> Objects:
     texts, is_number = cells.texts.copy(), ~np.isnan(cells.numbers)
     texts[is_number] = [unambiguous_text(number) for number in cells.numbers[is_number].tolist()]
     return texts

@@ -8,12 +8,12 @@ from app.intake.formats.grid import DASHES, is_value
 from app.intake.records import Fault
 from app.intake.tables.advice import MAP, UnclearHeadersError
 from app.intake.tables.columns.by_neighbours import resolve_by_neighbours
-from app.intake.tables.columns.column import Column, Columns
+from app.intake.tables.columns.column import TableColumn, TableColumns
 from app.intake.tables.columns.did_you_mean import unclear_headers
 from app.intake.tables.headers.parse import key_of
 from app.intake.tables.headers.title_hints import TitleHints
 from app.intake.tables.layout.titles import stated
-from app.intake.tables.layout.wide import Layout
+from app.intake.tables.layout.wide import TableLayout
 from app.intake.tables.options import TableOptions
 from app.notices import Message, Notice
 
@@ -25,7 +25,7 @@ READ_TWICE = Message(
 )
 
 
-def find_sample_column(columns: Columns, layout: Layout, options: TableOptions) -> None:
+def find_sample_column(columns: TableColumns, layout: TableLayout, options: TableOptions) -> None:
     if columns.named("sample") or columns.of_group("recipes"):
         return
     unknown = [
@@ -69,7 +69,7 @@ def find_sample_column(columns: Columns, layout: Layout, options: TableOptions) 
             column.guessed, column.remark = True, "the first column of names"
 
 
-def _distinct(column: Column) -> int:
+def _distinct(column: TableColumn) -> int:
     return len(set(column.cells.as_text()))
 
 
@@ -77,11 +77,15 @@ _TG_MASS = re.compile(r"(sample)?(mass|weight|wt|tga?|质量)(loss)?(pct|mg|g|pe
 
 
 def settle_columns(
-    file_name: str, layout: Layout, columns: Columns, hints: TitleHints, options: TableOptions
+    file_name: str,
+    layout: TableLayout,
+    columns: TableColumns,
+    hints: TitleHints,
+    options: TableOptions,
 ) -> None:
     """Leave each column with the meaning that it has in this table, or with none."""
 
-    def fault(column: Column | None, problem: str | Notice) -> Notice:
+    def fault(column: TableColumn | None, problem: str | Notice) -> Notice:
         return Fault(layout.sheet, None, column.header if column else None, problem).notice(
             file_name
         )
@@ -111,7 +115,7 @@ def settle_columns(
     find_sample_column(columns, layout, options)
 
 
-def _is_tg_table(columns: Columns) -> bool:
+def _is_tg_table(columns: TableColumns) -> bool:
     return (
         {
             c.used.name
@@ -124,9 +128,11 @@ def _is_tg_table(columns: Columns) -> bool:
     )
 
 
-def _repeated(columns: Columns, layout: Layout) -> Iterator[tuple[Column, str | Notice]]:
+def _repeated(
+    columns: TableColumns, layout: TableLayout
+) -> Iterator[tuple[TableColumn, str | Notice]]:
     """One quantity may stand twice in different units. In one unit, which is right is unknown."""
-    seen: dict[tuple[object, ...], Column] = {}
+    seen: dict[tuple[object, ...], TableColumn] = {}
     for column in sorted(columns.numeric(), key=lambda column: not column.cells.filled.any()):
         meaning = column.used
         assert meaning.quantity.dimension
@@ -145,7 +151,7 @@ def _repeated(columns: Columns, layout: Layout) -> Iterator[tuple[Column, str | 
             yield column, READ_TWICE(other=twin.header, name=meaning.name, ignore=ignore)
 
 
-def _incomplete(columns: Columns) -> Iterator[tuple[Column, str]]:
+def _incomplete(columns: TableColumns) -> Iterator[tuple[TableColumn, str]]:
     for column in columns.named("viscosity_pa_s"):
         if column.used.at_c is None and not columns.named("temperature_c"):
             yield column, "viscosities need their temperatures. Add a temperature_c column."

@@ -10,7 +10,7 @@ from typing import Any
 from app.intake.atmospheres import ATMOSPHERE_WORDS
 from app.intake.bases import MOISTURE_BASES
 from app.intake.tables.headers import spellings, units
-from app.intake.tables.headers.spellings import QUANTITIES, Quantity
+from app.intake.tables.headers.spellings import QUANTITIES, ColumnKind
 from app.intake.validate import possible
 
 LONGEST_HEADER = 100
@@ -72,7 +72,7 @@ class Meaning:
     """The temperature of a whole column of viscosities."""
 
     @property
-    def quantity(self) -> Quantity:
+    def quantity(self) -> ColumnKind:
         return QUANTITIES[self.name]
 
     @property

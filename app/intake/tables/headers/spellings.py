@@ -13,7 +13,7 @@ DOUBTFUL_NAMES = ("F", "K", "P", "Na", "Mg", "Zn", "Pb", "Ba")
 
 
 @dataclass(frozen=True)
-class Quantity:
+class ColumnKind:
     group: str
     dimension: units.Dimension | None = None
     """None for a column of text."""
@@ -23,19 +23,19 @@ QUANTITIES = {
     **dict.fromkeys(
         ("sample", "material", "sampled_at", "time", "source", "atmosphere", "moisture_basis",
          "basis", "valid_from", "record", "simulated", "recorded_at", "review"),
-        Quantity("identity"),
+        ColumnKind("identity"),
     ),
-    **dict.fromkeys(ASH_NAMES, Quantity("ash", units.PERCENT)),
-    **dict.fromkeys(FUEL_VALUES, Quantity("fuel", units.PERCENT)),
-    **dict.fromkeys(("hhv_mj_kg", "lhv_mj_kg"), Quantity("fuel", units.HEATING_VALUE)),
-    "price_per_t": Quantity("fuel", units.PRICE),
-    **dict.fromkeys((*MELTING_POINTS, "tcv_c"), Quantity("melting", units.TEMPERATURE)),
-    "temperature_c": Quantity("viscosity", units.TEMPERATURE),
-    "viscosity_pa_s": Quantity("viscosity", units.VISCOSITY),
-    "cooling_rate_c_min": Quantity("viscosity", units.COOLING_RATE),
-    "blend": Quantity("recipes"),
-    "component": Quantity("recipes"),
-    "share_pct": Quantity("recipes", units.PERCENT),
+    **dict.fromkeys(ASH_NAMES, ColumnKind("ash", units.PERCENT)),
+    **dict.fromkeys(FUEL_VALUES, ColumnKind("fuel", units.PERCENT)),
+    **dict.fromkeys(("hhv_mj_kg", "lhv_mj_kg"), ColumnKind("fuel", units.HEATING_VALUE)),
+    "price_per_t": ColumnKind("fuel", units.PRICE),
+    **dict.fromkeys((*MELTING_POINTS, "tcv_c"), ColumnKind("melting", units.TEMPERATURE)),
+    "temperature_c": ColumnKind("viscosity", units.TEMPERATURE),
+    "viscosity_pa_s": ColumnKind("viscosity", units.VISCOSITY),
+    "cooling_rate_c_min": ColumnKind("viscosity", units.COOLING_RATE),
+    "blend": ColumnKind("recipes"),
+    "component": ColumnKind("recipes"),
+    "share_pct": ColumnKind("recipes", units.PERCENT),
 }  # fmt: skip
 
 ELEMENT_WORDS = (

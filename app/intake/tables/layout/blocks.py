@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from app.intake import size_limits
-from app.intake.formats.grid import Cells, Grid
+from app.intake.formats.grid import CellArray, Grid
 from app.intake.tables.headers.formulas import ELEMENTS
 from app.intake.tables.headers.parse import is_unit, key_of
 from app.intake.tables.headers.title_hints import TitleHints
@@ -31,7 +31,7 @@ class _Block:
 def tables_in(grids: list[Grid], finder: HeaderFinder) -> list[Grid]:
     """Return the tables of one sheet, or of the pages of one document, in reading order."""
     tables: list[Grid] = []
-    headers: Cells | None = None
+    headers: CellArray | None = None
     for grid in grids:
         lines = Lines(grid.cells, finder)
         blocks = _blocks(lines, grid.breaks)
@@ -190,7 +190,7 @@ def _weight(lines: Lines, block: _Block, rows: range) -> tuple[bool, int, int]:
     return block.is_wide and block.header in rows, lines.listed_in(rows), values
 
 
-def _goes_on(part: Grid, headers: Cells, finder: HeaderFinder) -> bool:
+def _goes_on(part: Grid, headers: CellArray, finder: HeaderFinder) -> bool:
     """Whether a table has no names or headers but those above it, on the page before perhaps."""
     lines, above = Lines(part.cells[:HEAD_ROWS], finder), Lines(headers, finder)
     rows = [row for row in range(len(lines)) if lines.counts[row] > 1]
@@ -207,9 +207,9 @@ def _goes_on(part: Grid, headers: Cells, finder: HeaderFinder) -> bool:
     )
 
 
-def _under(headers: Cells, part: Grid) -> Grid:
+def _under(headers: CellArray, part: Grid) -> Grid:
     rows = [list(headers.as_text()[0]), *part.cells.mixed().tolist()]
-    cells = Cells.of_rows(rows, max(map(len, rows[:2])))
+    cells = CellArray.of_rows(rows, max(map(len, rows[:2])))
     return replace(part, cells=cells, lengths=None, first_row=part.first_row - 1)
 
 
@@ -238,7 +238,7 @@ def _side_by_side(grid: Grid, finder: HeaderFinder) -> list[Grid]:
     ]
 
 
-def _second_name_columns(body: Cells, lines: Lines, header: int) -> list[int]:
+def _second_name_columns(body: CellArray, lines: Lines, header: int) -> list[int]:
     labels, texts, edges = lines.labels(header), lines.texts(header), []
     for left, right in pairwise(lines.naming(header, "sample")):
         is_apart = not texts[right - 1] or key_of(texts[left]) == key_of(texts[right])

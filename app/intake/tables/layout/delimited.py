@@ -13,7 +13,7 @@ import pandas as pd
 from app.arrays import Ints
 from app.errors import RefusedError
 from app.intake import size_limits
-from app.intake.formats.grid import Cells, Grid
+from app.intake.formats.grid import CellArray, Grid
 from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder, Place
 
 _SEPARATORS = ",;\t|"
@@ -36,7 +36,7 @@ def read_delimited(text: str, finder: HeaderFinder, decimal: str | None) -> Grid
     size_limits.check_table_size(len(lengths), width)
 
     rows, rest = _split_head(text, separator)
-    cells = Cells.of_rows(rows, width)
+    cells = CellArray.of_rows(rows, width)
     if rest:
         numeric = finder.numeric_columns(cells, place)
         mark = decimal or _shown_mark(cells.texts[:, numeric].ravel().tolist())
@@ -75,7 +75,7 @@ def _choose_separator(text: str, finder: HeaderFinder) -> tuple[str, Place]:
             rows = [row[: size_limits.MAX_COLUMNS] for row in _split_head(head, separator)[0]]
         except csv.Error:
             rows = []
-        return separator, finder.find(Cells.of_rows(rows, max(map(len, rows), default=0)))
+        return separator, finder.find(CellArray.of_rows(rows, max(map(len, rows), default=0)))
 
     # Spaces would also split a title that names oxides, so they come last.
     present = [separator for separator in _SEPARATORS if separator in head] or [","]
@@ -106,8 +106,8 @@ def _row_lengths(text: str, separator: str) -> Ints:
 
 
 def _with_rest(
-    head: Cells, rest: str, separator: str, numeric: list[int], decimal: str | None
-) -> Cells:
+    head: CellArray, rest: str, separator: str, numeric: list[int], decimal: str | None
+) -> CellArray:
     """Add the remaining rows through pandas' C parser, which also reads their plain numbers."""
     start, width = head.texts.shape
     # A first row of full width keeps pandas from judging the width by a short one.
@@ -140,7 +140,7 @@ def _with_rest(
             # pandas reads a column in pieces, each as numbers, truth values or text.
             if not all(map({str, float, int}.__contains__, map(type, values))):
                 values = np.array([str(v) if isinstance(v, bool) else v for v in values], object)
-            cells = Cells.of(values)
+            cells = CellArray.of(values)
             numbers[start:, column], values = cells.numbers, cells.texts
         texts[start:, column], has_text[start:, column] = values, values.astype(bool)
-    return Cells(numbers, texts, has_text)
+    return CellArray(numbers, texts, has_text)

@@ -8,7 +8,7 @@ import numpy as np
 from app.errors import RefusedError
 from app.intake import size_limits
 from app.intake.formats.encoding import decode
-from app.intake.formats.grid import Cells, Grid
+from app.intake.formats.grid import CellArray, Grid
 from app.intake.formats.sniff import is_pdf, refuse_foreign
 from app.intake.formats.workbook import Rows, counts_days_from_1904, is_workbook, read_workbook
 from app.intake.tables.headers.formulas import ELEMENTS
@@ -19,14 +19,14 @@ from app.intake.tables.layout.lines import Lines
 from app.intake.tables.layout.long import from_long_form
 from app.intake.tables.layout.matrix import from_matrix
 from app.intake.tables.layout.titles import titles_of
-from app.intake.tables.layout.wide import Layout, lay_out
+from app.intake.tables.layout.wide import TableLayout, lay_out
 from app.intake.tables.options import TableOptions
 
 
 @dataclass(frozen=True)
 class FoundTable:
     grid: Grid
-    layout: Layout | None
+    layout: TableLayout | None
     """None where no header is known."""
     document: int
     """The same for the tables of one sheet or one PDF, which share titles and a sample's name."""
@@ -63,7 +63,7 @@ def find_tables(
 
 def holds_table(rows: Rows, options: TableOptions) -> bool:
     """Return whether a sheet has a lab's table, as against the settings of an instrument's run."""
-    head = Cells.of_rows(rows[:HEAD_ROWS], len(rows[0]) if rows else 0)
+    head = CellArray.of_rows(rows[:HEAD_ROWS], len(rows[0]) if rows else 0)
     lines = Lines(head, HeaderFinder(options.mapping))
     every = range(len(lines))
     meanings = [
@@ -83,14 +83,14 @@ def _documents(
         yield read_pdf(data)
     elif is_workbook(data):
         for title, rows in (read_workbook(data) if sheets is None else sheets).items():
-            yield [Grid(title, Cells.of_rows(rows, len(rows[0])))] if rows else []
+            yield [Grid(title, CellArray.of_rows(rows, len(rows[0])))] if rows else []
     elif (text := decode(data, options.encoding)) and not text.isspace():
         yield [read_delimited(text, finder, options.decimal)]
     else:
         raise RefusedError("The file is empty. Export it again.")
 
 
-def _layout(grid: Grid, finder: HeaderFinder) -> Layout | None:
+def _layout(grid: Grid, finder: HeaderFinder) -> TableLayout | None:
     if not grid.cells.filled.any():
         return None
     layout = from_long_form(grid, finder) or from_matrix(grid, finder) or lay_out(grid, finder)

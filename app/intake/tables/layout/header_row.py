@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.errors import RefusedError
-from app.intake.formats.grid import Cells, Objects, is_value
+from app.intake.formats.grid import CellArray, Objects, is_value
 from app.intake.names import clean_name
 from app.intake.tables.headers.formulas import ELEMENTS
 from app.intake.tables.headers.parse import Meaning, key_of, read_header, with_unit_of
@@ -65,7 +65,7 @@ class HeaderFinder:
         better = sum(bool(m.basis) + (m.name not in ELEMENTS) for m in found)
         return self.measured(labels) + 0.05 * better / max(len(found), 1) * (len(found) > 1)
 
-    def find(self, cells: Cells) -> Place:
+    def find(self, cells: CellArray) -> Place:
         """Return the row or column that has the most known headers."""
         head = cells.texts[:HEAD_ROWS]
         if head.size and self._lists_samples(head[0]):
@@ -84,7 +84,7 @@ class HeaderFinder:
             return across
         return down if down.score > max(across.score, 1) else across
 
-    def numeric_columns(self, cells: Cells, place: Place) -> list[int]:
+    def numeric_columns(self, cells: CellArray, place: Place) -> list[int]:
         meanings = [] if place.transposed else map(self.meaning, cells.texts[place.index])
         return [n for n, meaning in enumerate(meanings) if meaning and _is_numeric(meaning)]
 

@@ -5,14 +5,14 @@ from functools import cache
 
 import numpy as np
 
-from app.intake.formats.grid import Cells, is_value
+from app.intake.formats.grid import CellArray, is_value
 from app.intake.tables.layout.header_row import HeaderFinder
 
 
 class Lines:
     """A table is wide if its headers stand in a row, and a list if they stand in a column."""
 
-    def __init__(self, cells: Cells, finder: HeaderFinder) -> None:
+    def __init__(self, cells: CellArray, finder: HeaderFinder) -> None:
         self.cells, self.finder = cells, finder
         self.counts = np.count_nonzero(cells.filled, axis=1)
         self.texts = cache(self._texts)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from app.intake import size_limits
-from app.intake.formats.grid import Cells, Grid, Objects, first_of_each, is_value, last_where
+from app.intake.formats.grid import CellArray, Grid, Objects, first_of_each, is_value, last_where
 from app.intake.names import tidy_text
 from app.intake.tables.columns.qualifiers import UNIT_HEADER, holds_signs, with_signs
 from app.intake.tables.headers.parse import Meaning, key_of, qualified, read_header, words_of
@@ -16,7 +16,7 @@ from app.intake.tables.headers.title_hints import TitleHints
 from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder
 from app.intake.tables.layout.labels import RESULT
 from app.intake.tables.layout.titles import titles_of
-from app.intake.tables.layout.wide import Heading, Layout, refuse_spills
+from app.intake.tables.layout.wide import Heading, TableLayout, refuse_spills
 
 # An electron microscope lists each element's own share beside that of its oxide.
 _OF_COMPOUND = re.compile(r"(?i)(?:compd|compound|oxide)\.? ?(?:wt ?)?\(?%\)?")
@@ -28,7 +28,7 @@ _NO_NAME = re.compile(
 _PLANT_UNIT = re.compile(r"(?:plant|process|boiler|business)unit")
 
 
-def from_long_form(grid: Grid, finder: HeaderFinder) -> Layout | None:
+def from_long_form(grid: Grid, finder: HeaderFinder) -> TableLayout | None:
     """None unless a row of headers has one column of results, and one that names their kinds."""
     for index, row in enumerate(grid.cells.texts[:HEAD_ROWS]):
         body = grid.cells[index + 1 :]
@@ -58,7 +58,7 @@ def from_long_form(grid: Grid, finder: HeaderFinder) -> Layout | None:
     return None
 
 
-def _has_more(headers: Objects, body: Cells, result: int) -> bool:
+def _has_more(headers: Objects, body: CellArray, result: int) -> bool:
     """Whether results on another basis, say, stand beside the column."""
     return any(
         any(map(is_value, body[:HEAD_ROWS, n].as_text()))
@@ -68,7 +68,7 @@ def _has_more(headers: Objects, body: Cells, result: int) -> bool:
     )
 
 
-def _result_columns(headers: Objects, body: Cells) -> list[int]:
+def _result_columns(headers: Objects, body: CellArray) -> list[int]:
     """Those headed as results or with only a unit. Shares by mass go before those by mole."""
     ranks = {}
     for position, header in enumerate(headers):
@@ -81,7 +81,9 @@ def _result_columns(headers: Objects, body: Cells) -> list[int]:
     return [position for position, rank in ranks.items() if rank == min(ranks.values())]
 
 
-def _widened(grid: Grid, header_row: int, kind: int, result: int, finder: HeaderFinder) -> Layout:
+def _widened(
+    grid: Grid, header_row: int, kind: int, result: int, finder: HeaderFinder
+) -> TableLayout:
     headers = list(grid.cells.texts[header_row])
     body = grid.cells[header_row + 1 :]
     is_result = body[:, kind].has_text & (body.texts[:, kind] != headers[kind])
@@ -119,13 +121,13 @@ def _widened(grid: Grid, header_row: int, kind: int, result: int, finder: Header
     first = np.unique(record, return_index=True)[1]
     shape = len(first), len(about) + len(label_list)
     size_limits.check_table_size(*shape)
-    wide = Cells(np.full(shape, np.nan), np.full(shape, "", dtype=object))
+    wide = CellArray(np.full(shape, np.nan), np.full(shape, "", dtype=object))
     cell_rows = np.zeros(shape, np.intp)
     for position, cells in enumerate(about.values()):
         wide.texts[:, position] = cells[first]
     place = record, labels + len(about)
     wide.numbers[place], wide.texts[place], cell_rows[place] = values.numbers, values.texts, rows
-    return Layout(
+    return TableLayout(
         grid.sheet,
         [Heading(headers[n]) for n in about] + [Heading(*parts) for parts in label_list],
         wide,
@@ -144,7 +146,7 @@ def _widened(grid: Grid, header_row: int, kind: int, result: int, finder: Header
     )
 
 
-def _sections(body: Cells) -> Objects:
+def _sections(body: CellArray) -> Objects:
     """For each row, the heading above it, if that names a basis or an atmosphere."""
     is_heading = (body.filled.sum(axis=1) == 1) & body.has_text.any(axis=1)
     texts = np.full(len(is_heading), "", object)
@@ -169,14 +171,14 @@ def _fuller(label: str, other: str, finder: HeaderFinder) -> str:
     return f"{label} ({more.basis})" if more and adds_basis else label
 
 
-def _cleaned(cells: Cells) -> Objects:
+def _cleaned(cells: CellArray) -> Objects:
     codes, distinct = pd.factorize(cells.as_text())
     return np.array([tidy_text(text) for text in distinct], dtype=object)[codes]
 
 
 def _results(
-    body: Cells, result: int, header: str, others: dict[int, str]
-) -> tuple[Cells, Objects]:
+    body: CellArray, result: int, header: str, others: dict[int, str]
+) -> tuple[CellArray, Objects]:
     """The values with any < or > from another column, and the unit of each."""
     stated = RESULT.fullmatch(header)
     written = (

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from app.intake import size_limits
-from app.intake.formats.grid import Cells, Grid, Objects, is_value
+from app.intake.formats.grid import CellArray, Grid, Objects, is_value
 from app.intake.tables.headers import units
 from app.intake.tables.headers.parse import Meaning, key_of, qualified, read_header, words_of
 from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder
 from app.intake.tables.layout.titles import titles_of
-from app.intake.tables.layout.wide import Heading, Layout, refuse_spills
+from app.intake.tables.layout.wide import Heading, TableLayout, refuse_spills
 
 _BRACKETS = re.compile(r"(.*?) ?[(\[]([^()\[\]]*)[)\]]")
 _TEMPERATURE = re.compile(r"(\d{3,4}(?:\.\d+)?) ?(?:[°º]? ?[CFK]|℃)?")
@@ -27,7 +27,7 @@ _Series = tuple[int | str, int | str, int]
 _Meanings = list[Meaning | None]
 
 
-def from_matrix(grid: Grid, finder: HeaderFinder) -> Layout | None:
+def from_matrix(grid: Grid, finder: HeaderFinder) -> TableLayout | None:
     head = grid.cells[: _MOST_TITLES + 3].as_text()
     for index, row in enumerate(head[:-1]):
         if np.count_nonzero(row) < 2:
@@ -46,7 +46,9 @@ def _named(meanings: _Meanings, name: str) -> list[int]:
     return [n for n, meaning in enumerate(meanings) if meaning and meaning.name == name]
 
 
-def _curves_in_pairs(grid: Grid, head: Objects, index: int, meanings: _Meanings) -> Layout | None:
+def _curves_in_pairs(
+    grid: Grid, head: Objects, index: int, meanings: _Meanings
+) -> TableLayout | None:
     """Temperature and viscosity columns for each slag, under its name."""
     hot, thick = _named(meanings, "temperature_c"), _named(meanings, "viscosity_pa_s")
     if not index or len(hot) < 2 or thick != [n + 1 for n in hot] or _named(meanings, "sample"):
@@ -65,7 +67,9 @@ def _curves_in_pairs(grid: Grid, head: Objects, index: int, meanings: _Meanings)
     return _stacked(grid, [Heading("sample"), *headings.pop()], series, head[: index - 1], start)
 
 
-def _curves_in_columns(grid: Grid, head: Objects, index: int, meanings: _Meanings) -> Layout | None:
+def _curves_in_columns(
+    grid: Grid, head: Objects, index: int, meanings: _Meanings
+) -> TableLayout | None:
     """One column of temperatures, and a column of viscosities under each slag's name."""
     row, hot = head[index], _named(meanings, "temperature_c")
     slags = [n for n, header in enumerate(row) if header and n not in hot]
@@ -87,7 +91,9 @@ def _curves_in_columns(grid: Grid, head: Objects, index: int, meanings: _Meaning
     return _stacked(grid, headings, series, head[:index], index + 1 + any(units_row))
 
 
-def _curves_in_rows(grid: Grid, head: Objects, index: int, meanings: _Meanings) -> Layout | None:
+def _curves_in_rows(
+    grid: Grid, head: Objects, index: int, meanings: _Meanings
+) -> TableLayout | None:
     """A row for each slag, and a column of viscosities under each temperature."""
     row = head[index]
     hot = [n for n, header in enumerate(row) if _TEMPERATURE.fullmatch(header)]
@@ -105,7 +111,7 @@ def _curves_in_rows(grid: Grid, head: Objects, index: int, meanings: _Meanings) 
     return _stacked(grid, headings, series, head[:index], index + 1)
 
 
-def _recipes(grid: Grid, head: Objects, index: int, meanings: _Meanings) -> Layout | None:
+def _recipes(grid: Grid, head: Objects, index: int, meanings: _Meanings) -> TableLayout | None:
     """A row for each blend and a column for each component, or the other way round."""
     row = head[index]
     first, *others = np.flatnonzero(row).tolist()
@@ -166,7 +172,7 @@ def _stacked(
     before: Objects,
     start: int,
     blanks: tuple[str, ...] = (),
-) -> Layout:
+) -> TableLayout:
     body = grid.cells[start:]
     size_limits.check_table_size(len(body.texts) * len(series), len(headings))
     texts, numbers, rows = [], [], []
@@ -176,16 +182,16 @@ def _stacked(
         parts = [
             body[kept, part]
             if isinstance(part, int)
-            else Cells.of(np.full(len(kept), part, object))
+            else CellArray.of(np.full(len(kept), part, object))
             for part in one
         ]
         texts.append(np.column_stack([part.texts for part in parts]))
         numbers.append(np.column_stack([part.numbers for part in parts]))
         rows.append(kept + start + 1)
-    return Layout(
+    return TableLayout(
         grid.sheet,
         headings,
-        Cells(np.concatenate(numbers), np.concatenate(texts)),
+        CellArray(np.concatenate(numbers), np.concatenate(texts)),
         np.concatenate(rows),
         titles_of(before),
         separator=grid.separator,

@@ -7,7 +7,7 @@ import numpy as np
 
 from app.arrays import Ints
 from app.errors import RefusedError
-from app.intake.formats.grid import Cells, Grid, Objects, is_value
+from app.intake.formats.grid import CellArray, Grid, Objects, is_value
 from app.intake.records import Fault
 from app.intake.tables.headers.parse import is_unit, qualified, words_of
 from app.intake.tables.headers.title_hints import TitleHints
@@ -30,10 +30,10 @@ class Heading:
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     sheet: str
     headings: list[Heading]
-    body: Cells
+    body: CellArray
     rows: Ints
     """The number of each row of the body, as an editor shows it; of each column, if transposed."""
     titles: tuple[str, ...] = ()
@@ -49,7 +49,7 @@ class Layout:
     """How many rows of the sheet are above a transposed table."""
     counts_days_from_1904: bool = False
 
-    def placed_as(self, grid: Grid) -> "Layout":
+    def placed_as(self, grid: Grid) -> "TableLayout":
         """Return the layout with the numbers that its rows have in the whole sheet."""
         return replace(
             self,
@@ -62,7 +62,7 @@ class Layout:
         )
 
 
-def lay_out(grid: Grid, finder: HeaderFinder) -> Layout | None:
+def lay_out(grid: Grid, finder: HeaderFinder) -> TableLayout | None:
     """None for a grid with no known header."""
     place = finder.find(grid.cells)
     if not place.score:
@@ -97,7 +97,7 @@ def lay_out(grid: Grid, finder: HeaderFinder) -> Layout | None:
         titles = title_block + titles + more_titles
     kept = np.setdiff1d(np.arange(place.index + 1, len(cells.texts)), units_rows, True)
     lengths = None if place.transposed else grid.lengths
-    return Layout(
+    return TableLayout(
         grid.sheet,
         _headings(headers, above, below, finder),
         cells[kept] if units_rows else cells[place.index + 1 :],
@@ -127,7 +127,9 @@ def uneven_row(cells: int, expected: int) -> str:
     )
 
 
-def _without_title_block(cells: Cells, finder: HeaderFinder) -> tuple[Cells, tuple[str, ...]]:
+def _without_title_block(
+    cells: CellArray, finder: HeaderFinder
+) -> tuple[CellArray, tuple[str, ...]]:
     """Above a list, lines such as "Client: Works, Report: 12" do not stand over its columns."""
     lines = Lines(cells[:HEAD_ROWS], finder)
     listed = [row for row in range(len(lines)) if lines.is_listed(row)]
@@ -149,7 +151,7 @@ def _without_title_block(cells: Cells, finder: HeaderFinder) -> tuple[Cells, tup
         return cells, ()
     mixed = cells.mixed()
     mixed[rows] = ""
-    return Cells.of(mixed), titles_of(map(lines.texts, rows))
+    return CellArray.of(mixed), titles_of(map(lines.texts, rows))
 
 
 def _unwrapped(
@@ -192,7 +194,7 @@ def _units_rows(head: Objects, place: Place, finder: HeaderFinder) -> list[int]:
 
 
 def _sections(
-    cells: Cells, place: Place, above: list[str], finder: HeaderFinder
+    cells: CellArray, place: Place, above: list[str], finder: HeaderFinder
 ) -> tuple[list[str], tuple[str, ...]]:
     """With samples in columns, a line with no values is a title, or heads the lines below it."""
     is_alone = ~cells[place.index + 1 :].filled.any(axis=0)

@@ -10,7 +10,7 @@ from app.arrays import Bools
 from app.ash.composition import FE2O3_PER_FEO, OTHER_OXIDES
 from app.intake.records import frame_of, joined, json_objects
 from app.intake.tables.advice import MAP, UnclearHeadersError
-from app.intake.tables.columns.column import Column
+from app.intake.tables.columns.column import TableColumn
 from app.intake.tables.data_rows import exported_rows
 from app.intake.tables.headers import units
 from app.intake.tables.headers.formulas import (
@@ -40,7 +40,9 @@ ELEMENTS_OR_OXIDES = Message(
 )
 
 
-def read_ash(sheet: Sheet, numbers: Mapping[Column, Numbers], identity: Identity) -> pd.DataFrame:
+def read_ash(
+    sheet: Sheet, numbers: Mapping[TableColumn, Numbers], identity: Identity
+) -> pd.DataFrame:
     """Return the analyses, in wt% of the stored oxides."""
     count = len(sheet)
     _check_elements(sheet, numbers)
@@ -66,7 +68,7 @@ def read_ash(sheet: Sheet, numbers: Mapping[Column, Numbers], identity: Identity
     )
 
 
-def _check_elements(sheet: Sheet, numbers: Mapping[Column, Numbers]) -> None:
+def _check_elements(sheet: Sheet, numbers: Mapping[TableColumn, Numbers]) -> None:
     """Their total as oxides shows whether they are the elements of an ash."""
     columns = sheet.columns.of_group("ash")
     elements = [c for c in sheet.columns.named(*ELEMENTS) if not c.mapped]
@@ -90,7 +92,7 @@ def _check_elements(sheet: Sheet, numbers: Mapping[Column, Numbers]) -> None:
         sheet.notice("the elements were converted to their oxides")
 
 
-def _by_mass(sheet: Sheet, numbers: Mapping[Column, Numbers]) -> dict[Column, Numbers]:
+def _by_mass(sheet: Sheet, numbers: Mapping[TableColumn, Numbers]) -> dict[TableColumn, Numbers]:
     found = {column: numbers[column] for column in sheet.columns.of_group("ash")}
     molar = [c for c in found if c.used.unit is units.MOLE_PERCENT and c.used.name != "LOI"]
     if not molar:
@@ -111,7 +113,7 @@ def _by_mass(sheet: Sheet, numbers: Mapping[Column, Numbers]) -> dict[Column, Nu
     return found | {column: values.scaled(per_gram) for column, values in grams.items()}
 
 
-def _by_oxide(sheet: Sheet, numbers: Mapping[Column, Numbers]) -> dict[str, Numbers]:
+def _by_oxide(sheet: Sheet, numbers: Mapping[TableColumn, Numbers]) -> dict[str, Numbers]:
     """Where an oxide stands twice, as MnO and Mn3O4, the second fills the gaps of the first."""
     found: dict[str, Numbers] = {}
     for column in sorted(numbers, key=lambda c: c.used.name in RESTATED):

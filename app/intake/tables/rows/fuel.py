@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from app.intake.records import frame_of, joined
-from app.intake.tables.columns.column import Column
+from app.intake.tables.columns.column import TableColumn
 from app.intake.tables.headers import units
 from app.intake.tables.rows.fuel_bases import bases_of
 from app.intake.tables.rows.identity import Identity
@@ -17,7 +17,9 @@ from app.intake.validate import PROXIMATE
 from app.vocabulary import MOISTURE_BASES
 
 
-def read_fuel(sheet: Sheet, numbers: Mapping[Column, Numbers], identity: Identity) -> pd.DataFrame:
+def read_fuel(
+    sheet: Sheet, numbers: Mapping[TableColumn, Numbers], identity: Identity
+) -> pd.DataFrame:
     """Return a record for each moisture basis of each row."""
     found = {column: numbers[column] for column in sheet.columns.of_group("fuel")}
     if not found:
@@ -40,7 +42,7 @@ def read_fuel(sheet: Sheet, numbers: Mapping[Column, Numbers], identity: Identit
     )
 
 
-def _from_fractions(sheet: Sheet, found: dict[Column, Numbers]) -> dict[Column, Numbers]:
+def _from_fractions(sheet: Sheet, found: dict[TableColumn, Numbers]) -> dict[TableColumn, Numbers]:
     """Only a whole proximate analysis that totals 1 proves fractions: wood has 0.5% ash."""
     shares = [c for c in found if c.used.quantity.dimension is units.PERCENT]
     proximate = [found[column] for column in shares if column.used.name in PROXIMATE]

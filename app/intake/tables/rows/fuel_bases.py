@@ -6,7 +6,7 @@ import numpy as np
 
 from app.arrays import Bools, Floats
 from app.intake.formats.grid import Objects
-from app.intake.tables.columns.column import Column
+from app.intake.tables.columns.column import TableColumn
 from app.intake.tables.data_rows import exported_rows
 from app.intake.tables.rows.identity import Identity, hinted_basis
 from app.intake.tables.sheet import Sheet, given, only, or_else
@@ -19,8 +19,8 @@ _NONE = np.array(None)
 
 
 def bases_of(
-    sheet: Sheet, found: Mapping[Column, Numbers], identity: Identity
-) -> dict[Column, Objects]:
+    sheet: Sheet, found: Mapping[TableColumn, Numbers], identity: Identity
+) -> dict[TableColumn, Objects]:
     """Return the basis of each column in each row."""
     stated = or_else(identity.moisture_basis, hinted_basis(sheet, identity))
     sheet.settled["moisture_basis"] = stated

@@ -10,7 +10,7 @@ from app.arrays import Bools, Ints
 from app.errors import RefusedError
 from app.intake.formats.grid import Objects, first_of_each, last_where
 from app.intake.tables.advice import MAP, give
-from app.intake.tables.columns.column import Column
+from app.intake.tables.columns.column import TableColumn
 from app.intake.tables.data_rows import exported_rows
 from app.intake.tables.headers import units
 from app.intake.tables.rows.sample_names import own_names, with_default_names, with_row_names
@@ -42,7 +42,7 @@ DATES_UNUSED = Message("dates_unused", "the dates were not used: {why}")
 
 def _refuse_false_repeats(
     sheet: Sheet,
-    numbers: Mapping[Column, Numbers],
+    numbers: Mapping[TableColumn, Numbers],
     conditions: Mapping[str, Objects],
     names: Objects,
     head: Ints,
@@ -102,7 +102,9 @@ class Identity:
     """The row has no name of its own, and continues the sample above."""
 
 
-def read_identity(sheet: Sheet, numbers: Mapping[Column, Numbers], is_recipe: Bools) -> Identity:
+def read_identity(
+    sheet: Sheet, numbers: Mapping[TableColumn, Numbers], is_recipe: Bools
+) -> Identity:
     has_values = sheet.holds("ash", "fuel", "melting", "viscosity")
     own_row = has_values | ~is_recipe
     material, source, dates = sheet.names("material"), sheet.names("source"), _dates(sheet)
@@ -149,7 +151,10 @@ def read_identity(sheet: Sheet, numbers: Mapping[Column, Numbers], is_recipe: Bo
 
 
 def _told_apart(
-    sheet: Sheet, numbers: Mapping[Column, Numbers], names: Objects, conditions: dict[str, Objects]
+    sheet: Sheet,
+    numbers: Mapping[TableColumn, Numbers],
+    names: Objects,
+    conditions: dict[str, Objects],
 ) -> Objects:
     """Rows of one name that are no replicates may differ in another column, such as "Fraction"."""
     codes = pd.factorize(names)[0] + 1

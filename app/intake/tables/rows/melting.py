@@ -6,7 +6,7 @@ import pandas as pd
 
 from app.intake.formats.grid import Objects
 from app.intake.records import frame_of, joined
-from app.intake.tables.columns.column import Column
+from app.intake.tables.columns.column import TableColumn
 from app.intake.tables.rows.identity import Identity
 from app.intake.tables.sheet import Sheet, given, or_else
 from app.intake.tables.values.cells import ABOVE, PLAIN
@@ -15,7 +15,7 @@ from app.vocabulary import MELTING_POINTS
 
 
 def read_melting(
-    sheet: Sheet, numbers: Mapping[Column, Numbers], identity: Identity, blends: Objects
+    sheet: Sheet, numbers: Mapping[TableColumn, Numbers], identity: Identity, blends: Objects
 ) -> pd.DataFrame:
     by_atmosphere: dict[str | None, dict[str, Numbers]] = {}
     for column in sheet.columns.named(*MELTING_POINTS):
@@ -28,7 +28,7 @@ def read_melting(
 
 
 def read_critical(
-    sheet: Sheet, numbers: Mapping[Column, Numbers], identity: Identity
+    sheet: Sheet, numbers: Mapping[TableColumn, Numbers], identity: Identity
 ) -> pd.DataFrame:
     """Return the measured critical temperatures."""
     frames = []

@@ -12,7 +12,7 @@ from app.errors import RefusedError
 from app.intake.bases import RECIPE_BASES
 from app.intake.formats.grid import Objects, first_of_each, last_where
 from app.intake.records import frame_of, joined
-from app.intake.tables.columns.column import Column
+from app.intake.tables.columns.column import TableColumn
 from app.intake.tables.headers import units
 from app.intake.tables.rows.identity import Identity
 from app.intake.tables.rows.sample_names import default_name
@@ -30,7 +30,7 @@ def recipe_rows(sheet: Sheet) -> Bools:
 
 
 def read_recipes(
-    sheet: Sheet, numbers: Mapping[Column, Numbers], identity: Identity, rows: Bools
+    sheet: Sheet, numbers: Mapping[TableColumn, Numbers], identity: Identity, rows: Bools
 ) -> tuple[pd.DataFrame, Objects]:
     """The recipes, and the blend of each row."""
     if not rows.any():
@@ -88,7 +88,7 @@ def _dates(sheet: Sheet, identity: Identity) -> Objects:
         raise RefusedError(sheet.about(error.args[0], column)) from None
 
 
-def _bases(sheet: Sheet, recipe: Ints, rows: Bools, share_column: Column) -> Objects:
+def _bases(sheet: Sheet, recipe: Ints, rows: Bools, share_column: TableColumn) -> Objects:
     column = sheet.columns.first("basis")
     stated = sheet.parse(column, partial(read_basis, bases=RECIPE_BASES))
     first = first_of_each(recipe, rows & given(stated))
@@ -125,7 +125,9 @@ def _repeats(sheet: Sheet, recipe: Ints, component: Objects, share: Floats, rows
     return harmless
 
 
-def _shares_pct(sheet: Sheet, recipe: Ints, column: Column, share: Numbers, rows: Bools) -> Floats:
+def _shares_pct(
+    sheet: Sheet, recipe: Ints, column: TableColumn, share: Numbers, rows: Bools
+) -> Floats:
     total = np.bincount(recipe, np.where(rows, np.nan_to_num(share.values), 0))[recipe]
     if not share.states_unit and np.median(total[rows]) < 1.5 and not (share.values > 1).any():
         column.meaning = replace(column.used, unit=units.FRACTION)

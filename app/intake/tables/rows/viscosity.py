@@ -7,14 +7,14 @@ import pandas as pd
 
 from app.intake.formats.grid import Objects, last_where
 from app.intake.records import frame_of, joined
-from app.intake.tables.columns.column import Column
+from app.intake.tables.columns.column import TableColumn
 from app.intake.tables.rows.identity import Identity
 from app.intake.tables.sheet import Sheet, only, or_else
 from app.intake.tables.values.numbers import Numbers, any_given, no_numbers
 
 
 def read_viscosity(
-    sheet: Sheet, numbers: Mapping[Column, Numbers], identity: Identity, blends: Objects
+    sheet: Sheet, numbers: Mapping[TableColumn, Numbers], identity: Identity, blends: Objects
 ) -> pd.DataFrame:
     if not sheet.columns.of_group("viscosity"):
         return joined("viscosity", [])
@@ -52,7 +52,9 @@ def read_viscosity(
     return joined("viscosity", frames)
 
 
-def _filled_from(sheet: Sheet, numbers: Mapping[Column, Numbers], columns: list[Column]) -> Numbers:
+def _filled_from(
+    sheet: Sheet, numbers: Mapping[TableColumn, Numbers], columns: list[TableColumn]
+) -> Numbers:
     found = no_numbers(len(sheet))
     for column in columns:
         found = found.or_else(numbers[column])
@@ -60,7 +62,7 @@ def _filled_from(sheet: Sheet, numbers: Mapping[Column, Numbers], columns: list[
 
 
 def _check_pairs(
-    sheet: Sheet, temperature: Numbers, viscosities: list[Numbers], columns: list[Column]
+    sheet: Sheet, temperature: Numbers, viscosities: list[Numbers], columns: list[TableColumn]
 ) -> None:
     sheet.refuse(
         any_given(len(sheet), viscosities) & ~temperature.given & ~sheet.bad,

@@ -14,7 +14,7 @@ from app.errors import RefusedError
 from app.intake.formats.grid import Objects
 from app.intake.names import clean_name
 from app.intake.tables.advice import DATE_ORDER
-from app.intake.tables.columns.column import Column
+from app.intake.tables.columns.column import TableColumn
 from app.intake.tables.sheet import Sheet, UnreadableError, given, quoted
 from app.intake.tables.values.placeholders import is_placeholder
 from app.notices import Message
@@ -51,7 +51,7 @@ def time_zone(name: str) -> dt.tzinfo:
         raise RefusedError(f'"{name}" is no time zone. Give one such as Europe/Berlin.') from None
 
 
-def read_dates(sheet: Sheet, column: Column | None) -> Objects:
+def read_dates(sheet: Sheet, column: TableColumn | None) -> Objects:
     """A datetime with its zone, or None, for each row."""
     if column is None:
         return np.full(len(sheet), None)

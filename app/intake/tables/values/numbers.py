@@ -13,7 +13,7 @@ from app.intake.formats.grid import Objects
 from app.intake.formats.numbers import AMBIGUOUS, decimal_marks_shown
 from app.intake.records import json_objects
 from app.intake.tables.advice import MAP, UnclearHeadersError
-from app.intake.tables.columns.column import Column
+from app.intake.tables.columns.column import TableColumn
 from app.intake.tables.headers import units
 from app.intake.tables.headers.parse import Meaning
 from app.intake.tables.sheet import Sheet, UnreadableError, quoted
@@ -108,7 +108,7 @@ def find_decimal_mark(sheet: Sheet) -> str | None:
     return shown[0] if len(shown) == 1 else None
 
 
-def read_numbers(sheet: Sheet, column: Column) -> Numbers:
+def read_numbers(sheet: Sheet, column: TableColumn) -> Numbers:
     """Cells that are faulty or impossible are refused, and give NaN."""
     meaning, cells = column.used, column.cells
     dimension = meaning.quantity.dimension
@@ -148,7 +148,7 @@ def read_numbers(sheet: Sheet, column: Column) -> Numbers:
     return Numbers(values + 0.0, marks, meaning.states_unit or bool(converted.any()))
 
 
-def _ask_for_unit(sheet: Sheet, column: Column, values: Floats) -> None:
+def _ask_for_unit(sheet: Sheet, column: TableColumn, values: Floats) -> None:
     """One question for a column whose values all fit another unit, not a fault for each row."""
     meaning, value = column.used, float(np.median(values))
     dimension = meaning.quantity.dimension
