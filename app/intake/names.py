@@ -14,11 +14,12 @@ SPREADSHEET_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SP
 
 
 def clean_name(text: str) -> str:
+    """Return a name as it is stored."""
     return from_spreadsheet_text(tidy_text(text))
 
 
 def tidy_text(text: str) -> str:
-    """Texts that look the same are the same: one kind of space, and composed accents."""
+    """Return the text with one kind of space and composed accents, to make look-alikes equal."""
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
     return " ".join(text.split())

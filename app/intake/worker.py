@@ -60,7 +60,8 @@ def _context(module: str) -> Any:
     """A fork starts in milliseconds, and is safe only from a process with no other threads."""
     if sys.platform != "linux":
         return multiprocessing.get_context("spawn")
-    if threading.active_count() == 1:
+    # OpenCV and the OCR keep threads of their own.
+    if threading.active_count() == 1 and "cv2" not in sys.modules:
         return multiprocessing.get_context("fork")
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([module])

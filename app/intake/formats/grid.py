@@ -31,6 +31,7 @@ class CellArray:
 
     @classmethod
     def of(cls, mixed: Objects) -> Self:
+        """Build from one array of numbers and texts."""
         is_text = np.fromiter(map(isinstance, mixed.flat, repeat(str)), bool, mixed.size)
         is_text = is_text.reshape(mixed.shape)
         numbers = np.full(mixed.shape, np.nan)
@@ -39,6 +40,7 @@ class CellArray:
 
     @classmethod
     def of_rows(cls, rows: Sequence[Sequence[Cell]], width: int) -> Self:
+        """Build from rows, padded to the width."""
         mixed = np.full((len(rows), width), "", dtype=object)
         for target, row in zip(mixed, rows, strict=True):
             target[: len(row)] = [cell.strip() if isinstance(cell, str) else cell for cell in row]
@@ -49,6 +51,7 @@ class CellArray:
         return type(self)(self.numbers[index], self.texts[index], known)
 
     def transposed(self) -> Self:
+        """Return the cells with rows and columns swapped."""
         return type(self)(self.numbers.T, self.texts.T)
 
     @cached_property
@@ -72,16 +75,17 @@ class CellArray:
 
 
 def is_value(text: str) -> bool:
-    """Whether it starts as a number does."""
+    """Return whether the text starts as a number does."""
     return bool(_VALUE.match(text))
 
 
 def number_text(number: float) -> str:
+    """Return the shortest text that reads as the number."""
     return repr(number).removesuffix(".0")
 
 
 def unambiguous_text(number: float) -> str:
-    """1.234 could be read as 1234 where the decimal mark is a comma."""
+    """Return text that reads alike under either decimal mark: 1.2340, not 1.234."""
     text = number_text(number)
     return f"{text}0" if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text) else text
 
@@ -116,12 +120,12 @@ class Grid:
 
 
 def last_where(rows: Bools) -> Ints:
-    """For each row, the nearest of `rows` at or above it; failing that, the first row."""
+    """Return for each row the nearest of `rows` at or above it; failing that, the first row."""
     return np.maximum.accumulate(np.where(rows, np.arange(len(rows)), 0))
 
 
 def first_of_each(codes: Ints, rows: Bools) -> Ints:
-    """For each row, the first of `rows` that has its code; failing that, itself."""
+    """Return for each row the first of `rows` that has its code; failing that, itself."""
     first = np.full(len(codes) + 1, -1)
     chosen = np.flatnonzero(rows)[::-1]
     first[codes[chosen]] = chosen

@@ -17,7 +17,7 @@ from app.intake.tables.values.placeholders import is_placeholder
 
 
 def exported_rows(columns: TableColumns, count: int) -> Bools:
-    """The rows that ashcast itself wrote, which are taken exactly as they stand."""
+    """Return the rows that ashcast itself wrote, which are taken exactly as they stand."""
     record = columns.first("record")
     return record.cells.has_text if record else np.zeros(count, bool)
 
@@ -25,7 +25,7 @@ def exported_rows(columns: TableColumns, count: int) -> Bools:
 def find_notes(
     file_name: str, layout: TableLayout, columns: TableColumns, finder: HeaderFinder
 ) -> Bools:
-    """Rows of words with no measurement, and repeats of the header."""
+    """Return the rows of words with no measurement, and repeats of the header."""
     body = layout.body
     notes = np.zeros(len(layout.rows), bool)
     numeric = [column.position for column in columns.numeric()]
@@ -53,7 +53,7 @@ def find_notes(
 
 
 def note_texts(layout: TableLayout, columns: TableColumns, notes: Bools) -> list[str]:
-    """The words around the table that may state a unit, a basis or an atmosphere."""
+    """Return the words around the table that may state a unit, a basis or an atmosphere."""
     headers = {heading.header for heading in layout.headings}
     alone = layout.body.filled.sum(axis=1) == 1
     rows = layout.body.texts[np.flatnonzero(notes | alone)[:200]]
@@ -66,7 +66,7 @@ def note_texts(layout: TableLayout, columns: TableColumns, notes: Bools) -> list
 
 
 def check_row_lengths(sheet: Sheet) -> None:
-    """A stray or missing separator moves every later value into the wrong column."""
+    """Refuse rows whose stray or missing separator moves values into the wrong columns."""
     layout = sheet.layout
     if layout.lengths is None or not sheet.is_data.any():
         return

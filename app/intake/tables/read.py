@@ -116,7 +116,7 @@ def _guessed_names(data: bytes, table: Table) -> list[Notice]:
 
 
 def rejected_rows(name: str, data: bytes, options: TableOptions, table: Table) -> bytes:
-    """The rows that `table.faults` names, as a CSV file that imports once they are corrected.
+    """Return the rows that `table.faults` names, as a CSV file to correct and import.
 
     The faults may be the store's as well as the reader's.
     """
@@ -140,7 +140,7 @@ def rejected_rows(name: str, data: bytes, options: TableOptions, table: Table) -
 
 
 def read_liquidus(data: bytes) -> tuple[Ashes, Floats, Names]:
-    """The melts, liquidus_c and source of a table of liquidus temperatures."""
+    """Return the melts, liquidus_c and source of a table of liquidus temperatures."""
     # A liquidus is checked as a temperature on the row of a composition, which needs no name.
     options = TableOptions(mapping={"liquidus_c": "temperature_c"}, for_prediction=True)
     table = read_table("liquidus table", data, options)

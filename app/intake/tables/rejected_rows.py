@@ -17,7 +17,7 @@ from app.intake.tables.values.cells import with_plain_decimal
 
 
 def bad_rows_csv(sheets: Sequence[Sheet]) -> bytes:
-    """Whatever the rows took from titles, other rows or options is written into them."""
+    """Return the faulty rows, with what they took from titles, other rows or options."""
     headers: dict[str, str] = {}
     rows: list[dict[str, str]] = []
     for sheet in sheets:

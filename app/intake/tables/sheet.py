@@ -87,7 +87,7 @@ class Sheet:
                 )
 
     def holds(self, *groups: str) -> Bools:
-        """The rows with a cell filled in any column of the groups."""
+        """Return the rows with a cell filled in any column of the groups."""
         found = np.zeros(len(self), bool)
         for group in groups:
             for column in self.columns.of_group(group):
@@ -95,10 +95,12 @@ class Sheet:
         return found & self.is_data
 
     def spread_recipe_faults(self) -> None:
+        """Mark every row of a recipe that has a faulty one."""
         if (codes := self.recipe_codes) is not None:
             self.bad |= (codes > 0) & (np.bincount(codes, self.bad)[codes] > 0)
 
     def place(self, index: int) -> str:
+        """Return where a row stands in the file, such as "row 4" or "column C"."""
         number = int(self.layout.rows[index])
         return f"column {_letters(number)}" if self.layout.transposed else f"row {number}"
 
@@ -139,10 +141,12 @@ class Sheet:
         return np.fromiter(values, object, len(values))[codes]
 
     def names(self, name: str) -> Objects:
+        """Return the names in the column of this clean name."""
         return self.parse(self.columns.first(name), read_name)
 
 
 def read_name(text: str) -> str | None:
+    """Return the name in a cell, or None for a blank, a dash or a ditto mark."""
     if _PLAIN_NAME.fullmatch(text):
         return text
     name = clean_name(text)
@@ -158,20 +162,23 @@ def read_name(text: str) -> str | None:
 
 
 def quoted(text: str) -> str:
+    """Return a cell's text as a message shows it."""
     text = " ".join(text.split())
     return f'"{text}"' if len(text) <= 40 else f'"{text[:40]}…"'
 
 
 def given(values: Objects) -> Bools:
-    """For names and other objects that are never falsy."""
+    """Return where there is a value, of names and other objects that are never falsy."""
     return values.astype(bool)
 
 
 def only(rows: Bools, values: Objects | Floats) -> Objects:
+    """Return the values in these rows, and None in the others."""
     return np.where(rows, values, np.array(None))
 
 
 def or_else(values: Objects, default: Objects | str | None) -> Objects:
+    """Return the values, with the default where there is none."""
     if default is None:
         return values.copy()
     return np.where(given(values), values, np.asarray(default, dtype=object))

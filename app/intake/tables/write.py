@@ -41,36 +41,37 @@ _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]
 
 
 def write_csv(frame: pd.DataFrame) -> bytes:
-    """UTF-8 with a byte-order mark, without which Excel garbles accents."""
+    """Return UTF-8 with a byte-order mark, without which Excel garbles accents."""
     text = io.StringIO()
     csv.writer(text).writerows(map(_csv_cell, row) for row in _rows(frame))
     return text.getvalue().encode("utf-8-sig", "replace")
 
 
 def write_xlsx(sheets: Mapping[str, pd.DataFrame]) -> bytes:
-    """Times are ISO 8601 text, since a cell cannot hold a time zone."""
+    """Return a workbook. Times are ISO 8601 text, since a cell cannot hold a time zone."""
     return _saved(_workbook(sheets))
 
 
 def measurements_csv(groups: Mapping[str, pd.DataFrame]) -> bytes:
-    """One table, with a row for each record. `read_table` gives the same records back."""
+    """Return one table with a row for each record, which `read_table` reads back."""
     frames = [frame.astype(object) for frame in _as_typed(groups).values()]
     return write_csv(pd.concat(frames))
 
 
 def measurements_xlsx(groups: Mapping[str, pd.DataFrame]) -> bytes:
-    """A sheet for each group. `read_table` gives the same records back."""
+    """Return a workbook with a sheet for each group, which `read_table` reads back."""
     return write_xlsx(_as_typed(groups))
 
 
 def template_csv(group: str) -> bytes:
+    """Return a group's clean headers."""
     if group not in TEMPLATES:
         raise NotFoundError(f'There is no template "{group}". Choose from {", ".join(TEMPLATES)}.')
     return write_csv(pd.DataFrame(columns=list(TEMPLATES[group])))
 
 
 def template_xlsx() -> bytes:
-    """A sheet for each group, with lists to choose from, and name columns that keep 007."""
+    """Return a sheet for each group, with lists to choose from and names that keep 007."""
     from openpyxl import Workbook
     from openpyxl.worksheet.datavalidation import DataValidation
 

@@ -42,16 +42,19 @@ class TableColumn:
         return self.meaning
 
     def drop(self, why: str) -> None:
+        """Leave the column unused."""
         self.meaning, self.remark = None, why
 
     def rename(self, name: str) -> None:
+        """Read the column as another."""
         self.meaning = Meaning(name)
 
     def repeats(self, other: "TableColumn") -> bool:
+        """Return whether the other column has the same cells."""
         return bool((self.cells.as_text() == other.cells.as_text()).all())
 
     def first_texts(self, count: int = 50) -> list[str]:
-        """Of the cells that are filled."""
+        """Return the first of the cells that are filled."""
         return list(self.cells[np.flatnonzero(self.cells.filled)[:count]].as_text())
 
     def holds(self) -> str:
@@ -65,6 +68,7 @@ class TableColumn:
         return "numbers" if 2 * sum(numeric) > len(numeric) else "text"
 
     def reading(self, sheet: str) -> ColumnReading:
+        """Return how the column was read, for the user."""
         if self.meaning is None:
             return ColumnReading(
                 sheet, self.header, self.part_of, self.remark or "not a known column"
@@ -100,18 +104,23 @@ class TableColumns:
             self.all += [own] if stated(layout.titles, "sample") else []
 
     def used(self) -> Iterator[TableColumn]:
+        """Yield the columns that have a meaning."""
         return (column for column in self.all if column.meaning)
 
     def named(self, *names: str) -> list[TableColumn]:
+        """Return the columns that are read as one of these clean names."""
         return [column for column in self.used() if column.used.name in names]
 
     def first(self, name: str) -> TableColumn | None:
+        """Return the first column that is read as this clean name."""
         return next(iter(self.named(name)), None)
 
     def of_group(self, group: str) -> list[TableColumn]:
+        """Return the columns of a group, such as ash or fuel."""
         return [column for column in self.used() if column.used.quantity.group == group]
 
     def numeric(self) -> list[TableColumn]:
+        """Return the columns that are read as numbers."""
         return [column for column in self.used() if column.used.quantity.dimension]
 
 

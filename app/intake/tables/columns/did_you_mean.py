@@ -41,7 +41,7 @@ _SCRAMBLED = {
 
 
 def resembled(header: str) -> Meaning | None:
-    """The column that an unknown header was probably meant to be."""
+    """Return the column that an unknown header was probably meant to be."""
     words = words_of(header[:LONGEST_HEADER])[:MOST_WORDS]
     if any(_DERIVED.fullmatch(word) for word in words[1:]) and "rate" not in words:
         return None

@@ -117,6 +117,7 @@ def _on_each_basis(column: TableColumn, side: TableColumn) -> list[TableColumn]:
 
 
 def holds_signs(cells: CellArray) -> bool:
+    """Return whether a column has nothing but signs such as < and >."""
     texts = cells.texts[cells.has_text]
     return (
         bool(len(texts))
@@ -126,6 +127,7 @@ def holds_signs(cells: CellArray) -> bool:
 
 
 def with_signs(values: CellArray, signs: CellArray) -> CellArray:
+    """Return the values with their signs written before them."""
     rows = values.filled & np.array([text.strip() in _SIGNS for text in signs.texts], bool)
     texts = _texts(values)
     for index in np.flatnonzero(rows):

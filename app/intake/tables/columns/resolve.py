@@ -26,6 +26,7 @@ READ_TWICE = Message(
 
 
 def find_sample_column(columns: TableColumns, layout: TableLayout, options: TableOptions) -> None:
+    """Choose the column that names the samples, where no header says so."""
     if columns.named("sample") or columns.of_group("recipes"):
         return
     unknown = [

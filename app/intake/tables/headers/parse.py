@@ -89,7 +89,7 @@ class Meaning:
         return self.name, self.basis, self.atmosphere, self.at_c
 
     def spelling(self) -> str:
-        """A header that reads as this meaning."""
+        """Return a header that reads as this meaning."""
         words = (
             ("log10" if self.log_base == 10 else "ln") if self.log_base else None,
             self.name,
@@ -177,7 +177,7 @@ def _qualifiers(name: str) -> dict[str, dict[str, Any]]:
 
 
 def qualified(meaning: Meaning, words: tuple[str, ...]) -> Meaning | None:
-    """The meaning with what the words add, or None if one of them does not belong beside it."""
+    """Return the meaning with what the words add, or None if one does not belong beside it."""
     known = _qualifiers(meaning.name)
     if len(words) > MOST_WORDS:
         return None
@@ -191,7 +191,7 @@ def qualified(meaning: Meaning, words: tuple[str, ...]) -> Meaning | None:
 
 
 def spans(words: tuple[str, ...]) -> Iterator[tuple[Meaning, tuple[str, ...], tuple[str, ...]]]:
-    """Each spelling among the words, sure and long ones first, with the words before and after."""
+    """Yield each spelling among the words, sure and long ones first, with those around it."""
     found = [
         (meaning.doubtful, -len(key), start, end, rank, meaning)
         for start in range(len(words))

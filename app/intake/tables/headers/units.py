@@ -14,6 +14,7 @@ class Unit:
     offset: float = 0.0
 
     def to_stored(self, values: Floats) -> Floats:
+        """Convert from this unit to the stored one."""
         if (self.scale, self.offset) == (1.0, 0.0):
             return values
         return tidy((values + self.offset) * self.scale)

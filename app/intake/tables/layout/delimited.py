@@ -23,6 +23,7 @@ _PLAINLY_DECIMAL = re.compile(r"\d+([.,])(?:\d\d?|\d{4,})|0([.,])\d+")
 
 
 def read_delimited(text: str, finder: HeaderFinder, decimal: str | None) -> Grid:
+    """Split text at the separator that exposes the most known headers."""
     text = text.replace("\0", "")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")

@@ -40,9 +40,11 @@ class HeaderFinder:
         self._mapping = {_plain(header): target for header, target in mapping.items()}
 
     def target(self, header: str) -> str | None:
+        """Return what the user has mapped a header to."""
         return self._mapping.get(_plain(header)) if self._mapping else None
 
     def meaning(self, header: str) -> Meaning | None:
+        """Return what a header means, or None if it is unknown or to be ignored."""
         target = self.target(header)
         if target is None:
             return read_header(header) if _LETTER.search(header) else None
@@ -54,7 +56,7 @@ class HeaderFinder:
         return with_unit_of(meaning, header)
 
     def measured(self, labels: Iterable[str]) -> int:
-        """How many different measured columns the labels surely name."""
+        """Return how many different measured columns the labels surely name."""
         found = [meaning for meaning in self._meanings(labels) if _is_measured(meaning)]
         names = {meaning.name for meaning in found}
         return len({m.slot for m in found if ELEMENTS.get(m.name, "").rstrip("T") not in names})
@@ -85,6 +87,7 @@ class HeaderFinder:
         return down if down.score > max(across.score, 1) else across
 
     def numeric_columns(self, cells: CellArray, place: Place) -> list[int]:
+        """Return the positions of the columns that surely hold numbers."""
         meanings = [] if place.transposed else map(self.meaning, cells.texts[place.index])
         return [n for n, meaning in enumerate(meanings) if meaning and _is_numeric(meaning)]
 

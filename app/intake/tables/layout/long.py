@@ -29,7 +29,7 @@ _PLANT_UNIT = re.compile(r"(?:plant|process|boiler|business)unit")
 
 
 def from_long_form(grid: Grid, finder: HeaderFinder) -> TableLayout | None:
-    """None unless a row of headers has one column of results, and one that names their kinds."""
+    """Gather a column of results and a column of their kinds into samples, or return None."""
     for index, row in enumerate(grid.cells.texts[:HEAD_ROWS]):
         body = grid.cells[index + 1 :]
         results = _result_columns(row, body[:HEAD_ROWS])

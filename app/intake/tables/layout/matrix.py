@@ -28,6 +28,7 @@ _Meanings = list[Meaning | None]
 
 
 def from_matrix(grid: Grid, finder: HeaderFinder) -> TableLayout | None:
+    """Return curves or recipes that stand side by side as a long table, or else None."""
     head = grid.cells[: _MOST_TITLES + 3].as_text()
     for index, row in enumerate(head[:-1]):
         if np.count_nonzero(row) < 2:

@@ -14,7 +14,7 @@ from app.intake.tables.headers.title_hints import TitleHints
 from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder, Place
 from app.intake.tables.layout.labels import ANNOTATION, UNIT_LABEL
 from app.intake.tables.layout.lines import Lines
-from app.intake.tables.layout.titles import titles_of
+from app.intake.tables.layout.titles import stated, titles_of
 from app.vocabulary import MELTING_POINTS
 
 SECOND_TABLE = "these are the headers of another table. Put an empty row above them."
@@ -63,7 +63,7 @@ class TableLayout:
 
 
 def lay_out(grid: Grid, finder: HeaderFinder) -> TableLayout | None:
-    """None for a grid with no known header."""
+    """Return the table whose headers stand in one row or column, or None if none is known."""
     place = finder.find(grid.cells)
     if not place.score:
         return None
@@ -90,7 +90,7 @@ def lay_out(grid: Grid, finder: HeaderFinder) -> TableLayout | None:
     if not place.transposed:
         before, headers, below = _unwrapped(before, headers, below, finder)
         titles = titles_of(before)
-    if len(before) and _is_group_row(list(before[-1]), finder):
+    if len(before) and _is_group_row(list(before[-1]), headers[0], finder):
         above, titles = list(before[-1]), titles_of(before[:-1])
     if place.transposed:
         above, more_titles = _sections(cells, place, above, finder)
@@ -110,7 +110,7 @@ def lay_out(grid: Grid, finder: HeaderFinder) -> TableLayout | None:
 
 
 def refuse_spills(grid: Grid, header_row: int) -> None:
-    """For a table that is rearranged, after which a row's length can no longer be checked."""
+    """Refuse rows longer than the header, before a table is rearranged and they are lost."""
     if grid.lengths is None:
         return
     expected = int(grid.lengths[header_row])
@@ -121,6 +121,7 @@ def refuse_spills(grid: Grid, header_row: int) -> None:
 
 
 def uneven_row(cells: int, expected: int) -> str:
+    """Return the fault of a row that has more or fewer cells than the header."""
     return (
         f"the row has {cells} cells and the header has {expected}, so values may stand under the"
         " wrong headers. Look for a decimal comma, or a stray or missing separator."
@@ -234,9 +235,12 @@ def _echoes(cell: str, header: str) -> bool:
     )
 
 
-def _is_group_row(row: list[str], finder: HeaderFinder) -> bool:
+def _is_group_row(row: list[str], corner: str, finder: HeaderFinder) -> bool:
     """A title starts in the first column; the names of groups stand over their own columns."""
-    if row[0].endswith(":"):
+    hints = TitleHints.read(*row)
+    is_plain = not (hints.names_conditions or hints.temperature_units)
+    names_sample = corner not in ("", row[0]) and is_plain and stated(titles_of([row]), "sample")
+    if row[0].endswith(":") or names_sample:
         return False
     return (
         not row[0]

@@ -105,6 +105,7 @@ class Identity:
 def read_identity(
     sheet: Sheet, numbers: Mapping[TableColumn, Numbers], is_recipe: Bools
 ) -> Identity:
+    """Return each row's sample and conditions, and refuse the rows that have no sample."""
     has_values = sheet.holds("ash", "fuel", "melting", "viscosity")
     own_row = has_values | ~is_recipe
     material, source, dates = sheet.names("material"), sheet.names("source"), _dates(sheet)
@@ -189,6 +190,7 @@ def _told_apart(
 
 
 def hinted_basis(sheet: Sheet, identity: Identity) -> str | None:
+    """Return the moisture basis that the words around the table name."""
     return hinted(sheet, sheet.hints.bases, "basis", identity.moisture_basis, "fuel")
 
 

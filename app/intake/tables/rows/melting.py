@@ -17,6 +17,7 @@ from app.vocabulary import MELTING_POINTS
 def read_melting(
     sheet: Sheet, numbers: Mapping[TableColumn, Numbers], identity: Identity, blends: Objects
 ) -> pd.DataFrame:
+    """Return a record for each atmosphere of each row."""
     by_atmosphere: dict[str | None, dict[str, Numbers]] = {}
     for column in sheet.columns.named(*MELTING_POINTS):
         points, name = by_atmosphere.setdefault(column.used.atmosphere, {}), column.used.name

@@ -23,6 +23,7 @@ from app.intake.tables.values.numbers import Numbers
 
 
 def recipe_rows(sheet: Sheet) -> Bools:
+    """Return the rows that give a component or a share."""
     rows = np.zeros(len(sheet), bool)
     for column in sheet.columns.named("component", "share_pct"):
         rows |= column.cells.filled
@@ -32,7 +33,7 @@ def recipe_rows(sheet: Sheet) -> Bools:
 def read_recipes(
     sheet: Sheet, numbers: Mapping[TableColumn, Numbers], identity: Identity, rows: Bools
 ) -> tuple[pd.DataFrame, Objects]:
-    """The recipes, and the blend of each row."""
+    """Return the recipes, and the blend of each row."""
     if not rows.any():
         return joined("recipes", []), np.full(len(sheet), None)
     columns = sheet.columns

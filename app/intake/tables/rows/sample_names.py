@@ -23,7 +23,7 @@ _MOST_UNNAMED = 4
 
 
 def own_names(sheet: Sheet, material: Objects, dates: Objects) -> tuple[Objects, Bools]:
-    """The name that each row gives, and the rows whose name is at fault."""
+    """Return the name that each row gives, and the rows whose name is at fault."""
     options, columns = sheet.options, sheet.columns
     if column := columns.first("sample"):
         known = len(sheet.faults)
@@ -78,7 +78,7 @@ def _when(date: dt.datetime) -> str:
 
 
 def default_name(sheet: Sheet, name: str) -> str | None:
-    """The sample, material or source of rows that give none."""
+    """Return the sample, material or source of rows that give none."""
     titled = name != "source" and stated(sheet.layout.titles, name)
     try:
         return read_name(getattr(sheet.options, name) or titled or "")
@@ -142,6 +142,7 @@ def _sheet_name(sheet: Sheet) -> str | None:
 
 
 def with_row_names(sheet: Sheet, names: Objects, rows: Bools) -> Objects:
+    """Name those of the rows that have no name after their place in the file."""
     unnamed = np.flatnonzero(rows & ~given(names))
     names[unnamed] = [_row_name(sheet, index) for index in unnamed.tolist()]
     return names

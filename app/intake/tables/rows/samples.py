@@ -30,7 +30,7 @@ IF_MATERIALS = Message("if_materials", "; if these are names of materials, {how}
 
 
 def read_samples(sheets: Sequence[Sheet], identities: Sequence[Identity]) -> list[pd.DataFrame]:
-    """A frame for each sheet: its rows that have a sample, with all that the file says of it."""
+    """Return for each sheet its rows that have a sample, with all that the file says of it."""
     names = np.concatenate([identity.sample for identity in identities])
     codes, is_named = pd.factorize(names)[0] + 1, given(names)
     starts = np.cumsum([0, *map(len, sheets)])

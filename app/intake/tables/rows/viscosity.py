@@ -16,6 +16,7 @@ from app.intake.tables.values.numbers import Numbers, any_given, no_numbers
 def read_viscosity(
     sheet: Sheet, numbers: Mapping[TableColumn, Numbers], identity: Identity, blends: Objects
 ) -> pd.DataFrame:
+    """Return a record for each point."""
     if not sheet.columns.of_group("viscosity"):
         return joined("viscosity", [])
     temperature, cooling = (

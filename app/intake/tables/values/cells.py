@@ -56,6 +56,7 @@ def with_plain_decimal(text: str, decimal_mark: str | None) -> str:
 
 
 def to_stored(values: Floats, meaning: Meaning, unit: units.Unit | None = None) -> Floats:
+    """Convert to the stored unit, from `unit` or else from the column's."""
     with np.errstate(over="ignore"):
         if meaning.log_base:
             values = meaning.log_base**values
@@ -64,7 +65,7 @@ def to_stored(values: Floats, meaning: Meaning, unit: units.Unit | None = None) 
 
 
 def read_cell(text: str, meaning: Meaning, decimal_mark: str | None) -> tuple[float, int, bool]:
-    """The value, its mark, and whether the cell had a unit, from which it is already converted."""
+    """Return the value, its mark, and whether it was converted from a unit in the cell."""
     if _UNAMBIGUOUS.fullmatch(text):
         return float(text.replace(",", ".")), PLAIN, False
     # NFKC would make 10³ into 103.

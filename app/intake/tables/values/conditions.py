@@ -17,7 +17,7 @@ from app.intake.tables.sheet import Sheet, UnreadableError, given, quoted
 def hinted(
     sheet: Sheet, named: tuple[str, ...], what: str, cells: Objects, *groups: str
 ) -> str | None:
-    """What the title or a note says, for values that state nothing themselves."""
+    """Return what the title or a note says, for values that state nothing themselves."""
     mute = [
         column
         for group in groups
@@ -40,6 +40,7 @@ def hinted(
 
 
 def read_atmosphere_cell(text: str) -> str | None:
+    """Return the atmosphere that a cell names, or None for a dash."""
     name = clean_name(text)
     found = read_atmosphere(name[:100])
     if found is None:
@@ -50,6 +51,7 @@ def read_atmosphere_cell(text: str) -> str | None:
 
 
 def option_atmosphere(text: str) -> str | None:
+    """Return the atmosphere that the user gave for the whole file."""
     try:
         return read_atmosphere_cell(text)
     except UnreadableError as error:
@@ -57,6 +59,7 @@ def option_atmosphere(text: str) -> str | None:
 
 
 def read_basis(text: str, bases: Mapping[str, str]) -> str | None:
+    """Return the one of the bases that a cell names, or None for a dash."""
     key = condition_key(text)
     if key and key not in bases:
         choices = ", ".join(dict.fromkeys(bases.values()))

@@ -45,6 +45,7 @@ class AmbiguousDatesError(Exception):
 
 
 def time_zone(name: str) -> dt.tzinfo:
+    """Return the zone of a name such as Europe/Berlin."""
     try:
         return dt.UTC if name == "UTC" else ZoneInfo(name)
     except (KeyError, ValueError, OSError):
@@ -52,7 +53,7 @@ def time_zone(name: str) -> dt.tzinfo:
 
 
 def read_dates(sheet: Sheet, column: TableColumn | None) -> Objects:
-    """A datetime with its zone, or None, for each row."""
+    """Return a datetime with its zone, or None, for each row."""
     if column is None:
         return np.full(len(sheet), None)
     stated = re.search(r"(?i)\b(dd?.mm?|mm?.dd?).yy", f"{column.header} {column.heading.below}")

@@ -43,6 +43,7 @@ class Numbers:
         return ~np.isnan(self.values)
 
     def or_else(self, other: "Numbers") -> "Numbers":
+        """Return these numbers, with the others in their gaps."""
         return Numbers(
             np.where(self.given, self.values, other.values),
             np.where(self.given, self.marks, other.marks),
@@ -50,6 +51,7 @@ class Numbers:
         )
 
     def scaled(self, factor: float | Floats) -> "Numbers":
+        """Return the numbers times a factor."""
         return Numbers(units.tidy(self.values * factor), self.marks, self.states_unit)
 
     def plus(self, other: "Numbers") -> "Numbers":
@@ -60,19 +62,22 @@ class Numbers:
         return both.or_else(other.only(is_read[1])).or_else(self).or_else(other)
 
     def only(self, rows: Bools) -> "Numbers":
+        """Return the numbers in these rows, and gaps in the others."""
         return Numbers(np.where(rows, self.values, np.nan), self.marks * rows, self.states_unit)
 
 
 def no_numbers(count: int) -> Numbers:
+    """Return a column of gaps."""
     return Numbers(np.full(count, np.nan), np.zeros(count, np.intp))
 
 
 def any_given(count: int, parts: Iterable[Numbers]) -> Bools:
+    """Return the rows in which any of the parts has a number."""
     return np.logical_or.reduce([np.zeros(count, bool), *(part.given for part in parts)])
 
 
 def total_of(count: int, parts: Iterable[Numbers]) -> Floats:
-    """A value below its detection limit adds nothing."""
+    """Return each row's sum. A value below its detection limit adds nothing."""
     total = np.zeros(count)
     for part in parts:
         np.add(total, part.values, out=total, where=part.given & (part.marks != BELOW))
@@ -80,7 +85,7 @@ def total_of(count: int, parts: Iterable[Numbers]) -> Floats:
 
 
 def mark_texts(count: int, found: Mapping[str, Numbers]) -> Objects | None:
-    """Each row's marks, as JSON text."""
+    """Return each row's marks, as JSON text."""
     signs = np.array(MARKS, dtype=object)
     marked = {
         name: (part.marks != PLAIN, signs[part.marks])
@@ -91,7 +96,7 @@ def mark_texts(count: int, found: Mapping[str, Numbers]) -> Objects | None:
 
 
 def find_decimal_mark(sheet: Sheet) -> str | None:
-    """The mark that the table's own numbers show, if they show one only."""
+    """Return the mark that the table's own numbers show, if they show one only."""
     if sheet.options.decimal:
         return sheet.options.decimal
     columns = sheet.columns.numeric()
@@ -109,7 +114,7 @@ def find_decimal_mark(sheet: Sheet) -> str | None:
 
 
 def read_numbers(sheet: Sheet, column: TableColumn) -> Numbers:
-    """Cells that are faulty or impossible are refused, and give NaN."""
+    """Read a column. Cells that are faulty or impossible are refused, and give NaN."""
     meaning, cells = column.used, column.cells
     dimension = meaning.quantity.dimension
     assert dimension is not None

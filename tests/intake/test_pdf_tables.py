@@ -1,0 +1,78 @@
+import pytest
+
+from tests.intake.lab_tables import everything, faults, read, refusal, values
+
+COLUMNS = [50, 170, 250, 330, 410]
+
+
+def text(x, y, words, size=10):
+    escaped = words.replace("(", r"\(").replace(")", r"\)")
+    return f"BT /F1 {size} Tf {x} {y} Td ({escaped}) Tj ET"
+
+
+def table(top, rows, ruled=False, shift=0):
+    """Rows of cells between bars. `shift` sets the values right of their headers."""
+    drawn = []
+    for number, row in enumerate(rows):
+        y = top - 18 * number
+        for x, cell in zip(COLUMNS, row.split("|"), strict=False):
+            drawn.append(text(x + 4 + shift * bool(number and x > 50), y, cell))
+            drawn += [f"{x} {y - 5} {120 if x == 50 else 80} 18 re S"] * ruled
+    return drawn
+
+
+def pdf(*pages):
+    kids = " ".join(f"{4 + 2 * n} 0 R" for n in range(len(pages)))
+    objects = [
+        "<< /Type /Catalog /Pages 2 0 R >>",
+        f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} >>",
+        "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
+    ]
+    for stream in map("\n".join, pages):
+        objects += [
+            f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 595 842] /Contents {len(objects) + 2} 0 R"
+            " /Resources << /Font << /F1 3 0 R >> >> >>",
+            f"<< /Length {len(stream)} >>\nstream\n{stream}\nendstream",
+        ]
+    body = "".join(f"{n} 0 obj\n{each}\nendobj\n" for n, each in enumerate(objects, 1))
+    return f"%PDF-1.4\n{body}trailer\n<< /Root 1 0 R >>\n%%EOF".encode()
+
+
+@pytest.mark.parametrize(("ruled", "shift"), [(True, 0), (False, 0), (False, 55)])
+def test_a_certificate_of_two_pages_reads_as_its_clean_table(ruled, shift):
+    fuel = ["Parameter|Method|As received|Dry", "Moisture|ISO 589|12.0|", "Ash|ISO 1171|11.0|12.5"]
+    first = [
+        text(50, 800, "Sample ID: C-117"),
+        text(300, 800, "Date sampled: 14/03/2026"),
+        "BT /F1 60 Tf 0.7 0.7 -0.7 0.7 150 600 Tm (COPY 2) Tj ET",
+        *table(760, fuel, ruled, shift / 2),
+        *table(660, ["Fusion|Reducing|Oxidising", "IT|1210|1290", "FT|1350|>1500"], ruled, shift),
+    ]
+    second = table(760, ["Oxide|wt%", "SiO2|51.2", "CaO|7.3"], ruled, shift)
+    clean = (
+        "sample,date,Moisture,Ash (ar),Ash (db),IT red,FT red,IT ox,FT ox,SiO2,CaO\n"
+        "C-117,2026-03-14,12,11,12.5,1210,1350,1290,>1500,51.2,7.3"
+    )
+    assert everything(read(pdf(first, second))) == everything(read(clean))
+
+
+def test_a_table_goes_on_under_the_headers_of_the_page_before():
+    first = table(760, ["Sample|SiO2|CaO|MgO", "A|48|12|2", "B|40||3"])
+    found = read(pdf(first, table(760, ["C|30|25|4", "D|20|35|5"])))
+    assert values(found, "ash") == [
+        ("A", 48, 12, 2),
+        ("B", 40, 3),
+        ("C", 30, 25, 4),
+        ("D", 20, 35, 5),
+    ]
+
+
+def test_a_subscript_joins_its_formula_and_a_footnote_mark_is_no_digit():
+    page = [*table(760, ["Sample|SiO|CaO", "A|48.2|12.5"]), text(191, 757, "2", 7)]
+    assert values(read(pdf(page)), "ash") == [("A", 48.2, 12.5)]
+    assert "12.5¹" in faults(pdf([*page, text(273.5, 746, "1", 6)]))[0]
+
+
+def test_a_scan_and_a_damaged_pdf_are_named():
+    assert "is a scan" in refusal(pdf(["0 0 100 100 re f"]))
+    assert "damaged" in refusal(b"%PDF-1.4\nnothing")
