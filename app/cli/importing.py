@@ -38,6 +38,10 @@ def import_(
     replicate: Annotated[
         bool, typer.Option("--replicate", help="Changed values are further readings.")
     ] = False,
+    restore: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Bring back this sample's withdrawn values. Repeatable."),
+    ] = None,
     reason: ReasonOption = None,
     by: ByOption = None,
     sample: table.SampleOption = None,
@@ -74,7 +78,9 @@ def import_(
     from app.services.recording.tables import Upload
 
     zone = plant_zone(db)
-    intent = Intent(author_of(by, reason), correct, replicate, skip_bad, dry_run)
+    intent = Intent(
+        author_of(by, reason), correct, replicate, skip_bad, dry_run, frozenset(restore or ())
+    )
     options = FileOptions(
         TableOptions(
             encoding=encoding,

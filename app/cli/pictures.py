@@ -1,5 +1,6 @@
 """`ashcast pictures`: review the stored pictures of plots."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -77,6 +78,8 @@ def show(
 
         write_whole(overlay, [draw_overlay(image, shown.digitized)])
     plot.print_digitized(shown.digitized, fmt)
+    if shown.is_read_again:
+        say("These curves are not in use: the runs in use are from an earlier reading.")
     for doubt in shown.doubts[len(shown.digitized.reasons) :]:
         say(f"Needs review: {doubt}")
 
@@ -113,6 +116,13 @@ def accept(
         zone = settings_of(database).time_zone
         taken = moment_of("--sampled-at", sampled_at, zone) if sampled_at else None
         about = About(sample, material, source, atmosphere, heating_rate, taken, start_temperature)
+        with database.reading() as connection:
+            shown = picture_review.picture(connection, number)
+        # What is not said again stays as it was last accepted.
+        about, samples = (
+            replace(shown.about, **about.given()),
+            samples or ({} if sample else dict(shown.samples)),
+        )
         receipt = picture_review.accept(database, number, author_of(by, reason), about, samples)
     say("\n  ".join([receipt.summary(), *receipt.remarks()]))
 
@@ -122,7 +132,7 @@ def reject(
     number: Number, reason: ReasonOption = None, by: ByOption = None, db: DbOption = DEFAULT_DB
 ) -> None:
     """Withdraw a picture, and any runs that came from it."""
-    from app.services.recording.retraction import retract
+    from app.services.recording import picture_review
 
     with opened(db, create=False) as database:
-        say(retract(database, [f"picture:{number}"], author_of(by, reason)))
+        say(picture_review.reject(database, number, author_of(by, reason)))

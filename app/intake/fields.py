@@ -48,7 +48,11 @@ _MAY_BE_MARKED = {*MEASURED["ash"], *MEASURED["fuel"], *MEASURED["melting"], TOT
 
 
 def read_fields(
-    rows: Sequence[Mapping[str, Field]], zone: tzinfo, decimal_mark: str | None = "."
+    rows: Sequence[Mapping[str, Field]],
+    zone: tzinfo,
+    decimal_mark: str | None = ".",
+    *,
+    as_stored: bool = False,
 ) -> Table:
     """Return the checked records of rows of fields. The first is row 1."""
     size_limits.check_table_size(len(rows), max(map(len, rows), default=0))
@@ -57,7 +61,7 @@ def read_fields(
         values, problems = typed_values(fields, zone, decimal_mark)
         faults += [Fault("", number, key, problem) for key, problem in problems.items()]
         typed += [] if problems else [TypedRow(number, part) for part in values]
-    table = table_of(typed)
+    table = table_of(typed, as_stored=as_stored)
     # A recipe that lacks an unreadable row would not total 100.
     later = [fault for fault in table.faults if not (faults and fault.header == "share_pct")]
     return replace(table, faults=sorted(faults + later, key=lambda fault: fault.row or 0))

@@ -57,12 +57,15 @@ class TypedRow:
     values: Mapping[str, Value]
 
 
-def table_of(rows: Sequence[TypedRow]) -> Table:
-    """Return the records that the rows give. With any fault, none of them is to be stored."""
+def table_of(rows: Sequence[TypedRow], *, as_stored: bool = False) -> Table:
+    """Return the records that the rows give. With any fault, none of them is to be stored.
+
+    With `as_stored`, a row's fuel values all keep the basis that it states.
+    """
     records: dict[str, list[dict[str, Any]]] = {group: [] for group in COLUMNS}
     faults, seen = [], set()
     for row in rows:
-        found = list(_records(row.values))
+        found = list(_records(row.values, as_stored))
         problems = [*_problems(row.values, found)]
         faults += [Fault("", row.number, column, problem) for column, problem in problems]
         beside_a_point = "viscosity_pa_s" in row.values
@@ -108,13 +111,13 @@ def _marked(value: Any) -> Marked:
     return value if isinstance(value, Marked) else Marked(float(value))
 
 
-def _records(values: Mapping[str, Value]) -> Iterator[tuple[str, dict[str, Any]]]:
+def _records(values: Mapping[str, Value], as_stored: bool) -> Iterator[tuple[str, dict[str, Any]]]:
     is_recipe = "component" in values or "share_pct" in values
     groups = [group for group in READING_GROUPS if values.keys() & set(MEASURED[group])]
     if groups or (not is_recipe and values.keys() & COLUMNS["samples"][1:]):
         yield "samples", {name: values.get(name) for name in COLUMNS["samples"]}
     for group in groups:
-        parts = _by_basis(values) if group == "fuel" else [values]
+        parts = _by_basis(values) if group == "fuel" and not as_stored else [values]
         yield from ((group, reading_of(group, part)) for part in parts)
     if is_recipe:
         record = {name: values.get(name) for name in COLUMNS["recipes"]}

@@ -49,6 +49,8 @@ MELTING_ORDER = Message(
 SHARES_TOTAL = Message(
     "shares_total", 'the shares of "{blend}" total {total:.6g}%. Make them total 100.'
 )
+RISES = "The viscosity rises with temperature: a column may be in the reverse order."
+"""The one suspicion that mending a single point lifts from the others."""
 
 _TEMPERATURES = (*MELTING_POINTS, "tcv_c", "temperature_c")
 _POSSIBLE = {
@@ -327,7 +329,7 @@ def _suspect_viscosity(records: Columns) -> Reasons:
     rise = 2 * mean(x * np.log10(viscosity_pa_s)) / np.maximum(spread_c, 1e-9)
     yield (
         (spread_c > _LEAST_SPREAD_C) & (rise > _MOST_RISE_LOG10),
-        "The viscosity rises with temperature: a column may be in the reverse order.",
+        RISES,
     )
 
 

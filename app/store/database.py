@@ -12,7 +12,7 @@ from sqlalchemy.exc import ArgumentError
 
 from app.errors import RefusedError
 
-REVISION = "0004"
+REVISION = "0005"
 """The newest migration. Comparing with it spares most commands the import of Alembic."""
 
 _LOCK_WAIT_S = 120

@@ -7,7 +7,7 @@ import pandas as pd
 from sqlalchemy import Connection, select
 
 from app.store import log
-from app.store.bulk import read_frame
+from app.store.bulk import as_frame, read_frame
 from app.store.readings import select_readings, select_recipes
 from app.store.record_kinds import LABEL, Kind
 from app.store.schema import measurements as m
@@ -21,14 +21,15 @@ def change_times(connection: Connection) -> pd.DataFrame:
 
 
 def labels(connection: Connection, at: int | None = None) -> pd.DataFrame:
-    """Return a row for each sample, in the order recorded, with its `first_change`."""
+    """Return a row for each sample, in the order recorded."""
+    table = m.sample_labels
     query = (
         select_readings(LABEL)
-        .add_columns(m.samples.c.name.label("sample"), m.samples.c.change_id.label("first_change"))
-        .join(m.samples, m.samples.c.id == m.sample_labels.c.sample_id)
-        .where(log.in_force(m.sample_labels, at))
+        .add_columns(m.samples.c.name.label("sample"), table.c.place, table.c.recorded_at)
+        .join(m.samples, m.samples.c.id == table.c.sample_id)
+        .where(log.in_force(table, at))
     )
-    return read_frame(connection, query).sort_values("sample_id")
+    return read_frame(connection, query).sort_values(["change_id", "place", "sample_id"])
 
 
 def recipes(connection: Connection, at: int | None = None) -> pd.DataFrame:
@@ -42,16 +43,49 @@ def trusted_readings(connection: Connection, kind: Kind, at: int | None = None) 
     return read_frame(connection, query).sort_values("id", ignore_index=True)
 
 
+def of_samples(connection: Connection, kind: Kind, sample_ids: dict[str, int]) -> pd.DataFrame:
+    """Return these samples' labels or readings, each with its `sample`, in the order stored."""
+    query = select_readings(kind).where(log.in_force(kind.table))
+    frame = as_frame(query, among(connection, query, kind.table.c.sample_id, sample_ids.values()))
+    names = {id_: name for name, id_ in sample_ids.items()}
+    return frame.assign(sample=frame["sample_id"].map(names).astype(object)).sort_values("id")
+
+
+def of_materials(connection: Connection, kind: Kind, materials: Collection[str]) -> pd.DataFrame:
+    """Return these materials' trusted readings, each with its `material`."""
+    table = m.sample_labels
+    query = (
+        select_readings(kind)
+        .add_columns(m.materials.c.name.label("material"))
+        .join(table, (table.c.sample_id == kind.table.c.sample_id) & log.in_force(table))
+        .join(m.materials, m.materials.c.id == table.c.material_id)
+        .where(log.in_force(kind.table), log.trusted(kind.table))
+    )
+    return as_frame(query, among(connection, query, m.materials.c.name, materials))
+
+
 def suspect_samples(connection: Connection, kind: Kind, at: int | None = None) -> set[int]:
     """Return the ids of the samples with a reading of this kind that waits for confirmation."""
     waits = log.in_force(kind.table, at) & ~log.trusted(kind.table, at)
     return set(connection.scalars(select(kind.table.c.sample_id).where(waits)))
 
 
+def suspect_readings(connection: Connection, kind: Kind) -> list[int]:
+    """Return the ids of the readings that wait for confirmation."""
+    waits = log.in_force(kind.table) & ~log.trusted(kind.table)
+    return list(connection.scalars(select(kind.table.c.id).where(waits)))
+
+
 def has_simulated_data(connection: Connection) -> bool:
     """Return whether any sample in force is marked as simulated."""
     marked = log.in_force(m.sample_labels) & m.sample_labels.c.simulated
     return connection.scalar(select(m.sample_labels.c.id).where(marked).limit(1)) is not None
+
+
+def samples_with_curve(connection: Connection, sha256: str) -> list[str]:
+    """Return the samples that have a TG run with this very curve."""
+    query = select(m.samples.c.name).join(m.tg_runs).where(log.in_force(m.tg_runs)).distinct()
+    return sorted(connection.scalars(query.where(m.tg_runs.c.curve_sha256 == sha256)))
 
 
 def read_ramps(connection: Connection, run_ids: Collection[int]) -> dict[int, Ramp]:

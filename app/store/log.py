@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, or_, select
+from sqlalchemy import ColumnElement, Connection, FromClause, Table, func, or_, select
 
 from app.store.database import now
 from app.store.freshness import mark_outdated
@@ -26,17 +26,25 @@ class Author:
 
 
 def position(connection: Connection) -> int:
+    """Return the number of the last change."""
     return last_id(connection, m.changes)
 
 
 def in_force(table: Table, at: int | None = None) -> ColumnElement[bool]:
+    """Return the condition that a row is in force at a position, or now."""
     standing = table.c.retracted_in.is_(None)
     if at is None:
         return standing
     return (table.c.change_id <= at) & (standing | (table.c.retracted_in > at))
 
 
+def entered_in(table: FromClause) -> ColumnElement[int]:
+    """Return the change whose entry a row carries, which an undo may have written anew."""
+    return func.coalesce(table.c.entered_in, table.c.change_id)
+
+
 def trusted(table: Table, at: int | None = None) -> ColumnElement[bool]:
+    """Return the condition that a reading waits for no confirmation."""
     confirmed: ColumnElement[bool] = table.c.confirmed_in.is_not(None)
     if at is not None:
         confirmed &= table.c.confirmed_in <= at
@@ -44,6 +52,7 @@ def trusted(table: Table, at: int | None = None) -> ColumnElement[bool]:
 
 
 def open_change(connection: Connection, action: str, author: Author, **origin: Any) -> int:
+    """Add a change to the log, and return its number."""
     return add(
         connection,
         m.changes,
@@ -83,7 +92,7 @@ def mark(
 
 
 def known_ids(connection: Connection, table: Table, names: Collection[str]) -> dict[str, int]:
-    """The ids of those materials or samples that exist."""
+    """Return the ids of those materials or samples that exist."""
     query = select(table.c.name, table.c.id)
     if len(names) > last_id(connection, table):
         wanted = set(names)
@@ -92,11 +101,13 @@ def known_ids(connection: Connection, table: Table, names: Collection[str]) -> d
 
 
 def find_file(connection: Connection, content: bytes) -> int | None:
+    """Return the id of the kept file with these bytes."""
     digest = hashlib.sha256(content).hexdigest()
     return connection.scalar(select(m.files.c.id).where(m.files.c.sha256 == digest))
 
 
 def keep_file(connection: Connection, content: bytes) -> int:
+    """Keep a file once, and return its id."""
     if known := find_file(connection, content):
         return known
     packed = zlib.compress(content, 1) if len(content) > _COMPRESS_ABOVE_BYTES else content
@@ -112,7 +123,7 @@ def keep_file(connection: Connection, content: bytes) -> int:
 
 
 def original_file(connection: Connection, change_id: int) -> tuple[str, bytes] | None:
-    """The name and bytes of the file that a change imported."""
+    """Return the name and bytes of the file that a change imported."""
     row = connection.execute(
         select(m.changes.c.file_name, m.files.c.compression, m.files.c.content)
         .join(m.files)

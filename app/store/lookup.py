@@ -6,16 +6,19 @@ from app.errors import NotFoundError
 from app.readable import suggestion
 from app.store.log import in_force, known_ids
 from app.store.record_kinds import LABEL, READINGS
-from app.store.schema.measurements import materials, samples
+from app.store.schema.measurements import materials, recipes, sample_labels, samples
+from app.store.sql import Query
 
 _MOST_CANDIDATES = 5000
 
 
 def material_id(connection: Connection, name: str) -> int:
+    """Return a material's id."""
     return _id(connection, materials, "material", name)
 
 
 def sample_id(connection: Connection, name: str) -> int:
+    """Return a sample's id."""
     return _id(connection, samples, "sample", name)
 
 
@@ -26,7 +29,36 @@ def sources(connection: Connection) -> list[str]:
     return sorted(filter(None, connection.scalars(named)))
 
 
-def unknown_name(connection: Connection, table: Table, noun: str, name: str) -> str:
+def names_in_force(connection: Connection, noun: str) -> list[str]:
+    """Return the names of the samples, or of the materials that have a sample or a recipe."""
+    if noun == "sample":
+        query = select(samples.c.name).join(sample_labels).where(in_force(sample_labels))
+        return list(connection.scalars(query))
+    used = union(
+        select(sample_labels.c.material_id).where(in_force(sample_labels)),
+        select(recipes.c.blend_id).where(in_force(recipes)),
+    )
+    return list(connection.scalars(select(materials.c.name).where(materials.c.id.in_(used))))
+
+
+def samples_of(connection: Connection, material: str) -> list[str]:
+    """Return the names of a material's samples."""
+    return list(connection.scalars(_labelled(samples).where(materials.c.name == material)))
+
+
+def material_of(connection: Connection, sample: str) -> str | None:
+    """Return the name of a sample's material; None if the sample is not in force."""
+    return connection.scalar(_labelled(materials).where(samples.c.name == sample))
+
+
+def _labelled(named: Table) -> Query:
+    joined = sample_labels.join(materials).join(samples)
+    return select(named.c.name).select_from(joined).where(in_force(sample_labels))
+
+
+def unknown_name(connection: Connection, noun: str, name: str) -> str:
+    """Return the sentence that there is no such sample or material, with the nearest name."""
+    table = samples if noun == "sample" else materials
     newest = select(table.c.name).order_by(table.c.id.desc()).limit(_MOST_CANDIDATES)
     others = [other for other in connection.scalars(newest) if other != name]
     return f'There is no {noun} "{name}".{suggestion(name, others)}'
@@ -36,4 +68,4 @@ def _id(connection: Connection, table: Table, noun: str, name: str) -> int:
     # PostgreSQL cannot even compare text that holds a NUL.
     if found := "\0" not in name and known_ids(connection, table, [name]):
         return found[name]
-    raise NotFoundError(unknown_name(connection, table, noun, name))
+    raise NotFoundError(unknown_name(connection, noun, name))

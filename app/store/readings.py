@@ -7,16 +7,16 @@ import pandas as pd
 from sqlalchemy import Connection, Table, select
 
 from app.store.bulk import add_frame
-from app.store.log import known_ids
+from app.store.log import entered_in, known_ids
 from app.store.record_kinds import LABEL, Kind
 from app.store.schema import measurements as m
 from app.store.sql import Query
 
 
 def select_readings(kind: Kind) -> Query:
-    """`id`, `change_id`, `sample_id` and the kind's columns under their clean names."""
+    """Select `id`, `sample_id`, the `change_id` that entered it, and the clean columns."""
     table = kind.table
-    query = select(table.c.id, table.c.change_id, table.c.sample_id)
+    query = select(table.c.id, entered_in(table).label("change_id"), table.c.sample_id)
     if kind is LABEL:
         return query.add_columns(
             m.materials.c.name.label("material"), *table.c[LABEL.values[1:]]
@@ -25,12 +25,12 @@ def select_readings(kind: Kind) -> Query:
 
 
 def select_recipes() -> Query:
-    """A row for each component."""
+    """Select a row for each component, in the order entered."""
     blends, components = m.materials.alias("blends"), m.materials.alias("components")
     return (
         select(
             m.recipes.c.id,
-            m.recipes.c.change_id,
+            entered_in(m.recipes).label("change_id"),
             blends.c.name.label("blend"),
             m.recipes.c.valid_from,
             m.recipes.c.basis,
@@ -40,14 +40,14 @@ def select_recipes() -> Query:
         .join_from(m.recipes, blends, m.recipes.c.blend_id == blends.c.id)
         .join(m.recipe_components, m.recipe_components.c.recipe_id == m.recipes.c.id)
         .join(components, m.recipe_components.c.material_id == components.c.id)
-        .order_by(m.recipes.c.id, components.c.id)
+        .order_by(entered_in(m.recipes), m.recipes.c.id, components.c.id)
     )
 
 
 def ids_for(
     connection: Connection, table: Table, names: Collection[str], **values: int
 ) -> dict[str, int]:
-    """The id of each material or sample. New ones are numbered in the order given."""
+    """Return the id of each material or sample. New ones are numbered in the order given."""
     distinct = dict.fromkeys(names)
     ids = known_ids(connection, table, distinct)
     new = [name for name in distinct if name not in ids]
@@ -62,6 +62,7 @@ def add_readings(
     sample_ids: dict[str, int],
     change_id: int,
 ) -> np.ndarray:
+    """Insert labels or readings, and return their ids."""
     samples = frame["sample"].tolist()
     frame = frame.assign(sample_id=[sample_ids[name] for name in samples], change_id=change_id)
     if kind is LABEL:

@@ -8,7 +8,7 @@ from app.store.schema import measurements as m
 from app.vocabulary import FUEL_VALUES, MELTING_POINTS, MODEL_SPECS
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Kind:
     name: str
     noun: str
@@ -57,10 +57,16 @@ TG = Kind(
     "tg", "TG run", "TG runs", m.tg_runs,
     ("atmosphere", "gas", "heating_rate_c_min"), ("curve_sha256", "source"),
 )  # fmt: skip
-RECIPE = Kind("recipe", "recipe", "recipes", m.recipes)
-PICTURE = Kind("picture", "picture", "pictures", m.plot_images)
-LIMIT = Kind("limit", "limit", "limits", m.material_limits)
+RECIPE = Kind("recipe", "recipe", "recipes", m.recipes, ("valid_from",), ("basis", "shares"))
+PICTURE = Kind("picture", "picture", "pictures", m.plot_images, values=("file_id",))
+LIMIT = Kind(
+    "limit", "limit", "limits", m.material_limits,
+    ("quantity", "temperature_c", "relation"), ("bound",),
+)  # fmt: skip
 
 TABLE_READINGS = (ASH, FUEL, MELTING, VISCOSITY, CRITICAL)
 READINGS = (*TABLE_READINGS, TG)
-KINDS = {kind.name: kind for kind in (LABEL, *READINGS, RECIPE, PICTURE, LIMIT)}
+OF_SAMPLES = (LABEL, *READINGS)
+OF_THE_PLANT = (RECIPE, PICTURE, LIMIT)
+"""Few enough to be read all together."""
+KINDS = {kind.name: kind for kind in (*OF_SAMPLES, *OF_THE_PLANT)}

@@ -79,7 +79,7 @@ def test_unlabelled_curves_wait_for_a_person_to_name_them(sqlite_plant):
     assert runs_in_force(plant) == [("peat", "N2", 20)]
     assert "--reason" in plant.refused("pictures", "accept", 1, "--curve", "1=peat")
     plant.do("pictures", "accept", 1, "--curve", "1=wood", *WHY)
-    assert runs_in_force(plant) == [("wood", "unknown", 20)]
+    assert runs_in_force(plant) == [("wood", "N2", 20)]
 
 
 def test_a_corrupt_picture_is_refused_at_import(sqlite_plant):

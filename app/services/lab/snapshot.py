@@ -122,6 +122,12 @@ def recording_times(connection: Connection) -> pd.Series:
     return pd.Series(np.maximum.accumulate(as_times(changes["made_at"])), changes["id"])
 
 
+def first_recorded(labels: pd.DataFrame, change_times: pd.Series) -> Times:
+    """Return when each sample was recorded: here, or in the database that exported it."""
+    here, there = change_times[labels["change_id"]].to_numpy(), as_times(labels["recorded_at"])
+    return np.where(there == UNDATED, here, np.minimum(here, there))
+
+
 def read_lab(
     database: Database, connection: Connection, kinds: Collection[Kind], at: int | None = None
 ) -> Lab:
@@ -131,8 +137,7 @@ def read_lab(
     labels, recipes = in_force.labels(connection, position), in_force.recipes(connection, position)
     # The present is the log's own, so that a past position always reads alike.
     present = int(recorded_at[recorded_at.index <= position].to_numpy().max(initial=0))
-    first_recorded = np.asarray(recorded_at[labels["first_change"]], np.int64)
-    samples = sample_frame(labels, first_recorded, present)
+    samples = sample_frame(labels, first_recorded(labels, recorded_at), present)
     readings = {
         kind.name: _with_sources(in_force.trusted_readings(connection, kind, position), samples)
         for kind in kinds

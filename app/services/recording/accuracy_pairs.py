@@ -76,7 +76,7 @@ def _served_before(connection: Connection, change_id: int, kind: Kind, model: st
     if kind is TG:
         same_thing = [earlier.c[name] == table.c[name] for name in TG.conditions]
     first_arrival = (
-        select(func.min(earlier.c.change_id))
+        select(func.min(log.entered_in(earlier)))
         .where(earlier.c.sample_id == table.c.sample_id, *same_thing)
         .correlate(table)
         .scalar_subquery()

@@ -1,82 +1,71 @@
-"""The audit trail: every change, a sample's records, and those that wait for confirmation."""
+"""The audit trail: every change, a sample's or a blend's records, and those that are suspect."""
 
-from typing import Any
+from collections.abc import Mapping
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import Connection
 
-from app.services.recording.compare import as_typed
-from app.store import log
+from app.services.recording.compare import as_typed, facts_of
+from app.services.recording.replay import Log, Scope
+from app.store import in_force, log_rows
+from app.store.log_rows import LogRow
 from app.store.lookup import sample_id
-from app.store.prediction_queries import Row, fetch
-from app.store.readings import select_readings
-from app.store.record_kinds import LABEL, READINGS, Kind
-from app.store.schema import measurements as m
+from app.store.prediction_queries import Row
+from app.store.record_kinds import READINGS, RECIPE, Kind
 
-
-def changes(connection: Connection, most: int) -> list[Row]:
-    """The newest first."""
-    columns = m.changes.c
-    query = select(columns.id.label("change"), *columns["made_at", "made_by", "action"])
-    query = query.add_columns(columns.file_name, columns.reason)
-    return fetch(connection, query.order_by(columns.id.desc()).limit(most))
+_ENDINGS = {"retract": "retracted", "undo": "undone", "redo": "undone", "rename": "renamed"}
 
 
 def sample_trail(connection: Connection, sample: str) -> list[Row]:
-    """Every record that the sample has or had, in the order recorded."""
-    owner = sample_id(connection, sample)
-    rows = [
-        row
-        for kind in (LABEL, *READINGS)
-        for row in _records(connection, kind, kind.table.c.sample_id == owner)
-    ]
-    return sorted(rows, key=lambda row: row["change"])
+    """Return every record that the sample has or had, under any name, in the order recorded."""
+    sample_id(connection, sample)
+    history = Log(connection)
+    names = frozenset([sample, *history.former_names("sample", sample)])
+    return _records(connection, history.rows(Scope(names)))
+
+
+def recipe_trail(connection: Connection, blend: str) -> list[Row]:
+    """Return every recipe that a blend has or had, under any name, in the order recorded."""
+    names = {blend, *Log(connection).former_names("material", blend)}
+    rows = [row for row in log_rows.rows_of(connection, RECIPE) if row["owner"] in names]
+    return _records(connection, {RECIPE: rows})
 
 
 def suspects(connection: Connection) -> list[Row]:
-    return [
-        row
-        for kind in READINGS
-        for row in _records(connection, kind, log.in_force(kind.table) & ~log.trusted(kind.table))
-    ]
+    """Return the readings that wait for confirmation."""
+    held = {kind: in_force.suspect_readings(connection, kind) for kind in READINGS}
+    return _records(connection, {k: log_rows.rows_of(connection, k, held[k], "id") for k in held})
 
 
-def _records(connection: Connection, kind: Kind, which: ColumnElement[bool]) -> list[Row]:
+def _records(connection: Connection, rows: Mapping[Kind, list[LogRow]]) -> list[Row]:
+    marks = ("change_id", "entered_in", "retracted_in", "confirmed_in")
+    numbers = {row[mark] for own in rows.values() for row in own for mark in marks if row.get(mark)}
+    changes = log_rows.details(connection, numbers)
+    pairs = [(kind, row) for kind, own in rows.items() for row in own]
+    pairs.sort(key=lambda pair: pair[1]["change_id"])
+    return [_record(kind, row, changes) for kind, row in pairs]
+
+
+def _record(kind: Kind, row: LogRow, changes: Mapping[int, Row]) -> Row:
     """`values` has each value as the lab would type it."""
-    table = kind.table
-    made, ended, confirmed = (m.changes.alias() for _ in range(3))
-    query = (
-        select_readings(kind)
-        .add_columns(m.samples.c.name.label("sample"), *made.c["made_at", "made_by", "reason"])
-        .add_columns(made.c.file_name, *(c.label(f"ended_{c.name}") for c in ended.c[:5]))
-        .join(m.samples, m.samples.c.id == table.c.sample_id)
-        .join(made, made.c.id == table.c.change_id)
-        .outerjoin(ended, ended.c.id == table.c.retracted_in)
+    made = changes[row["change_id"]]
+    ended, confirmed = (
+        changes.get(row.get(mark) or 0, {}) for mark in ("retracted_in", "confirmed_in")
     )
-    if kind is not LABEL:
-        query = query.add_columns(table.c.suspicion, confirmed.c.made_by.label("confirmed_by"))
-        query = query.outerjoin(confirmed, confirmed.c.id == table.c.confirmed_in)
-    return [
-        _record(kind, row) for row in fetch(connection, query.where(which).order_by(table.c.id))
-    ]
-
-
-def _record(kind: Kind, row: dict[str, Any]) -> Row:
-    suspect = row.get("suspicion") and not row["confirmed_by"]
-    ended = {None: "", "retract": "retracted", "undo": "retracted"}.get(
-        row["ended_action"], "superseded"
-    )
-    values = as_typed(kind, row)
-    values.pop("curve_sha256", None)
+    standing = "suspect" if row.get("suspicion") and not confirmed else "in force"
+    is_copy = made["action"] in ("undo", "redo", "rename") and row["entered_in"]
+    if is_copy:
+        made = changes[row["entered_in"]]
     return {
         "record": f"{kind.name}:{row['id']}",
-        "sample": row["sample"],
-        "state": ended or ("suspect" if suspect else "in force"),
-        "values": values,
-        "change": row["change_id"],
-        **{name: row[name] for name in ("made_at", "made_by", "file_name", "reason")},
+        "sample": row["owner"],
+        "state": _ENDINGS.get(ended["action"], "superseded") if ended else standing,
+        "values": as_typed(facts_of(kind, row)),
+        "change": made["id"],
+        **{name: made[name] for name in ("made_at", "made_by", "file_name", "reason")},
+        "written_again_in": row["change_id"] if is_copy else None,
         "warning": row.get("suspicion"),
-        "confirmed_by": row.get("confirmed_by"),
-        "ended_at": row["ended_made_at"],
-        "ended_by": row["ended_made_by"],
-        "ended_because": row["ended_reason"],
+        "confirmed_by": confirmed.get("made_by"),
+        "ended_at": ended.get("made_at"),
+        "ended_by": ended.get("made_by"),
+        "ended_because": ended.get("reason"),
     }

@@ -3,67 +3,89 @@
 import json
 import math
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from app.ash.fuel import on_dry_basis
 from app.intake import validate
+from app.intake.records import packed
+from app.notices import Notice
 from app.readable import readable
-from app.store.record_kinds import ASH, LABEL, MELTING, Kind
+from app.store.record_kinds import ASH, MELTING, Kind
 from app.store.schema.measurements import OVER_RANGE
 from app.vocabulary import MOISTURE_BASES
 
-Reading = Mapping[Any, Any]
 Facts = dict[str, tuple[Any, str]]
-"""Each value that a reading gives, with its mark: "", "<", ">" or "n.d."."""
+"""Each value that a record gives, with its mark: "", "<", ">" or "n.d."."""
 
 _IRON = ("Fe2O3", "FeO")
-_UNSAID = (("atmosphere", "unknown"), ("simulated", False))
+_UNSAID = {"atmosphere": "unknown", "gas": "unknown", "simulated": False}
+_NEVER_TYPED = ("curve_sha256", "shares")
 _PACKED = ("marks", "other_oxides", *OVER_RANGE.values())
 
 
-def facts_of(kind: Kind, reading: Reading) -> Facts:
-    marks, others = (_unpacked(reading, column) for column in ("marks", "other_oxides"))
-    marks |= {point: ">" for point, over in OVER_RANGE.items() if reading.get(over)}
-    values = {name: reading[name] for name in kind.columns if name not in _PACKED} | others
-    return {
-        name: (value, marks.get(name, ""))
-        for name, value in values.items()
-        if not pd.isna(value) and (name, value) not in _UNSAID
+def facts_of(kind: Kind, row: Mapping[Any, Any]) -> Facts:
+    """Return what a record's columns say. A blank says nothing."""
+    get = row.get
+    facts = {
+        name: (value, "")
+        for name in _plain_columns(kind)
+        if (value := get(name)) is not None and value == value and value != _UNSAID.get(name)
     }
+    if kind is MELTING:
+        facts |= {point: (row[point], ">") for point, over in OVER_RANGE.items() if get(over)}
+    facts |= {name: (wt_pct, "") for name, wt_pct in _unpacked(get("other_oxides")).items()}
+    return facts | {name: (facts[name][0], mark) for name, mark in _unpacked(get("marks")).items()}
+
+
+@cache
+def _plain_columns(kind: Kind) -> list[str]:
+    return [name for name in kind.columns if name not in _PACKED]
+
+
+def columns_of(kind: Kind, facts: Facts) -> dict[str, Any]:
+    """Return the columns that say these facts."""
+    columns = {
+        name: facts[name][0] if name in facts else _UNSAID.get(name) for name in kind.columns
+    }
+    if kind is MELTING:
+        columns |= {over: facts.get(p, (0, ""))[1] == ">" for p, over in OVER_RANGE.items()}
+    if "marks" in columns:
+        columns["marks"] = packed({name: mark for name, (_, mark) in facts.items() if mark})
+    if kind is ASH:
+        columns["other_oxides"] = packed({n: f[0] for n, f in facts.items() if n not in columns})
+    return columns
+
+
+def measured(kind: Kind, facts: Facts) -> set[str]:
+    """Return the names of the facts that are values, and not conditions or the source."""
+    return facts.keys() - {*kind.conditions, "source"}
+
+
+def says_all_of(whole: Facts, part: Facts) -> bool:
+    """Return whether the one gives every fact of the other."""
+    return part.keys() <= whole.keys() and not differences(whole, part)
 
 
 def differences(old: Facts, new: Facts) -> list[str]:
-    """The facts that both give, but differently."""
+    """Return the facts that both give, but differently."""
     names = [name for name in new if name in old and not _same(old[name], new[name])]
     # All iron as FeO and all iron as Fe2O3 are two readings of one thing.
     irons = [{name for name in _IRON if name in facts} for facts in (old, new)]
     return names + (sorted(irons[1]) if all(irons) and not irons[0] & irons[1] else [])
 
 
-def merged(kind: Kind, old: Facts, new: Facts) -> dict[str, Any]:
-    """The columns of the new reading, with its blanks filled from the old one."""
-    if any(name in new for name in _IRON) and set(_IRON) & set(differences(old, new)):
+def merged(old: Facts, new: Facts) -> Facts:
+    """Return the new facts, with their blanks filled from the old ones."""
+    if set(_IRON) & set(differences(old, new)) - old.keys():
         old = {name: fact for name, fact in old.items() if name not in _IRON}
-    facts = old | new
-    columns = {name: facts.get(name, (None,))[0] for name in kind.columns}
-    if "atmosphere" in columns:
-        columns["atmosphere"] = columns["atmosphere"] or "unknown"
-    if kind is LABEL:
-        columns["simulated"] = bool(columns["simulated"])
-    if kind is MELTING:
-        columns |= {over: facts.get(p, (0, ""))[1] == ">" for p, over in OVER_RANGE.items()}
-    if "marks" in columns:
-        columns["marks"] = _packed({name: mark for name, (_, mark) in facts.items() if mark})
-    if kind is ASH:
-        columns["other_oxides"] = _packed({n: f[0] for n, f in facts.items() if n not in columns})
-    return columns
+    return old | new
 
 
 def written(fact: tuple[Any, str] | None) -> str:
-    """As the lab would type it."""
+    """Return a fact as the lab would type it."""
     if fact is None:
         return "blank"
     value, mark = fact
@@ -77,13 +99,8 @@ def _same(one: tuple[Any, str], other: tuple[Any, str]) -> bool:
     return one == other
 
 
-def _unpacked(reading: Reading, column: str) -> dict[str, Any]:
-    text = reading.get(column)
+def _unpacked(text: object) -> dict[str, Any]:
     return json.loads(text) if isinstance(text, str) else {}
-
-
-def _packed(values: dict[str, Any]) -> str | None:
-    return json.dumps(values, sort_keys=True) if values else None
 
 
 # These scale with the dry matter alone. Hydrogen, oxygen and the net heating value also hold water.
@@ -98,7 +115,7 @@ _ALIKE = {"rel_tol": 0.05, "abs_tol": 0.1}
 def contradicted(
     old: Facts, offered: list[Facts], sample: list[Facts]
 ) -> Iterator[tuple[str, int]]:
-    """Each value of `old` that the file does not repeat, with the row that tells otherwise.
+    """Yield each value of `old` that the file does not repeat, with the row that tells otherwise.
 
     `offered` has the file's analyses of the sample, and `sample` all that would be in force.
     """
@@ -117,6 +134,7 @@ def contradicted(
 
 
 def basis_of(facts: Facts) -> str:
+    """Return a fuel analysis's moisture basis."""
     return facts["moisture_basis"][0]
 
 
@@ -130,13 +148,30 @@ def _dry(facts: Facts, name: str, sample: list[Facts]) -> float:
     return float(on_dry_basis(by_basis(name, [facts]), moisture, dry_ash))
 
 
-def as_typed(kind: Kind, reading: Reading) -> dict[str, str]:
-    return {name: written(fact) for name, fact in facts_of(kind, reading).items()}
+def as_typed(facts: Facts) -> dict[str, str]:
+    """Return each fact as the lab would type it. A recipe's shares go by their components."""
+    typed = {name: written(fact) for name, fact in facts.items() if name not in _NEVER_TYPED}
+    if "shares" in facts:
+        typed["shares"] = ", ".join(f"{pct:.10g}% {name}" for name, pct in facts["shares"][0])
+    return typed
 
 
-def impossible(kind: Kind, reading: Reading) -> str:
-    """What is wrong with it, or ""."""
-    if kind is LABEL:
-        return ""
-    columns = {name: np.array([value], object) for name, value in reading.items()}
-    return " ".join(str(broken.notice(0)) for broken in validate.violations(kind.name, columns))
+def violation_in(kind: Kind, facts: Facts) -> Notice | None:
+    """Return the first rule of the validator that a reading breaks."""
+    broken = validate.violations(kind.name, _as_group(kind, [facts]))
+    return broken[0].notice(0) if broken else None
+
+
+def suspicion_of(kind: Kind, facts: Facts) -> str | None:
+    """Return what the validator suspects of a reading by itself."""
+    return suspicions_of(kind, [facts])[0]
+
+
+def suspicions_of(kind: Kind, readings: list[Facts]) -> list[str | None]:
+    """Return what the validator suspects of each of one sample's readings."""
+    return validate.suspicions(kind.name, _as_group(kind, readings)).tolist()
+
+
+def _as_group(kind: Kind, readings: list[Facts]) -> dict[str, np.ndarray]:
+    rows = [columns_of(kind, facts) | {"sample": ""} for facts in readings]
+    return dict(zip(rows[0], np.array([[*row.values()] for row in rows], object).T, strict=True))

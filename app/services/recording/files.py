@@ -1,10 +1,11 @@
 """Import files of any kind: tables, TG exports and pictures of plots."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import PurePath
+from zlib import crc32
 
 from sqlalchemy import Connection
 
@@ -19,11 +20,12 @@ from app.intake.tg.columns import HEATING_RATE
 from app.intake.tg.own_format import is_run_file, read_run_file
 from app.intake.tg.read import TgOptions, is_tg_export, read_tg_runs
 from app.services.recording.intent import Intent, Receipt
-from app.services.recording.mappings import remember_mappings, with_remembered
+from app.services.recording.mappings import altered, misread_values, with_remembered
 from app.services.recording.picture_review import read_waiting_pictures
 from app.services.recording.pictures import About, record_picture
-from app.services.recording.tables import Upload, record_table
+from app.services.recording.tables import Attached, Upload, record_table
 from app.services.recording.tg_runs import Label, record_runs
+from app.store import mappings
 from app.store.database import Database
 
 
@@ -38,6 +40,8 @@ class FileOptions:
     hints: Hints | None = None
     sample_mass_mg: float | None = None
     blank: Upload | None = None
+    run_names: Mapping[str, tuple[str | None, str | None]] = field(default_factory=dict)
+    """The sample and material of single runs, by `run_key`."""
 
 
 @dataclass(frozen=True)
@@ -162,13 +166,7 @@ def _sample_of(file_name: str, title: str) -> str:
 def _store(connection: Connection, file: ReadFile, options: FileOptions, intent: Intent) -> Receipt:
     given = options.table
     if isinstance(file.content, Table):
-        force = with_remembered(connection, given) != with_remembered(
-            connection, replace(given, mapping={})
-        )
-        receipt = record_table(connection, file.content, file.upload, intent, force=force)
-        if force and receipt.change_id:
-            remember_mappings(connection, given.mapping, receipt.change_id)
-        return receipt
+        return _store_table(connection, file.upload, file.content, given, intent)
     if file.content is None:
         about = About(
             given.sample,
@@ -178,8 +176,41 @@ def _store(connection: Connection, file: ReadFile, options: FileOptions, intent:
             options.heating_rate_c_min,
             options.sampled_at,
             options.start_temperature_c,
+            given.simulated or None,
         )
         return record_picture(connection, file.upload, about, options.hints, intent)
-    label = Label("", given.material, given.source, options.sampled_at, given.simulated)
-    runs = [(replace(label, sample=given.sample or sample), run) for sample, run in file.content]
-    return record_runs(connection, runs, file.upload, intent)
+    return record_runs(
+        connection, labelled_runs(file.upload, file.content, options), file.upload, intent
+    )
+
+
+def labelled_runs(
+    upload: Upload, runs: list[tuple[str, TgRun]], options: FileOptions
+) -> list[tuple[Label, TgRun]]:
+    """Return a file's runs, each with what is said of it, else of all files, else by the file."""
+    given, labelled = options.table, []
+    for number, (named, run) in enumerate(runs):
+        sample, material = options.run_names.get(run_key(upload, number), (None, None))
+        names = (sample or given.sample or named, material or given.material, given.source)
+        labelled.append((Label(*names, options.sampled_at, given.simulated), run))
+    return labelled
+
+
+def run_key(upload: Upload, number: int) -> str:
+    """Return what tells one run from all others that are sent with it."""
+    return f"{crc32(upload.name.encode() + (upload.content or b'')):x}.{number}"
+
+
+def _store_table(
+    connection: Connection, upload: Upload, table: Table, given: TableOptions, intent: Intent
+) -> Receipt:
+    def read_with(mapping: Mapping[str, str]) -> Table:
+        return read_table(upload.name, upload.content or b"", replace(given, mapping=mapping))
+
+    mapping = with_remembered(connection, given).mapping
+    attached = Attached(misread=misread_values(connection, upload, table, mapping, read_with))
+    force = bool(altered(connection, given.mapping))
+    receipt = record_table(connection, table, upload, intent, force=force, attached=attached)
+    if receipt.change_id:
+        mappings.remember(connection, given.mapping, receipt.change_id)
+    return receipt

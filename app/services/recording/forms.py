@@ -1,25 +1,37 @@
 """Store what was typed into a form or sent as JSON, under the same checks as a file."""
 
+from dataclasses import replace
+
 from sqlalchemy import Connection
 
 from app.errors import NotFoundError, RefusedError
 from app.intake.records import Table
-from app.services.recording.audit_trail import sample_trail
-from app.services.recording.intent import Intent, Receipt, require_reason
-from app.services.recording.retraction import withdraw
-from app.services.recording.tables import Upload, record_table
+from app.notices import Message
+from app.services.recording.entries import Entry, Step, Target
+from app.services.recording.intent import (
+    FaultyRowsError,
+    Intent,
+    Receipt,
+    Replacement,
+    require_reason,
+)
+from app.services.recording.replay import Log
+from app.services.recording.retraction import referred_to, scope_of
+from app.services.recording.tables import GROUPS, HELD_OUT, Upload, entries_of, record_table
+from app.services.recording.writing import attempt, commit, next_change
 from app.store import log
 from app.store.database import Database
-from app.store.prediction_queries import Row
-from app.store.record_kinds import KINDS
+from app.store.record_kinds import LABEL
 
-
-class _Replacement(Intent):
-    """Stored as a replicate, so that it displaces no other record, but logged as a correction."""
-
-    @property
-    def action(self) -> str:
-        return "correct"
+NO_RECORD = Message(
+    "no_record", 'That record of "{sample}" is not in force. Someone may have just changed it.'
+)
+NO_CORRECTION = Message(
+    "no_correction",
+    "These values are blank or already on record for this sample. Change them, or retract the"
+    " record.",
+)
+_CORRECTION = "Correction"
 
 
 def record_typed(database: Database, table: Table, origin: str, intent: Intent) -> Receipt:
@@ -32,34 +44,42 @@ def record_typed(database: Database, table: Table, origin: str, intent: Intent) 
     return receipt
 
 
-def standing_record(connection: Connection, sample: str, record: str) -> Row:
-    for row in sample_trail(connection, sample):
-        if row["record"] == record and row["ended_at"] is None:
-            return row
-    raise NotFoundError(
-        f'There is no record {record} in force for "{sample}". Someone may have just changed it.'
-    )
+def standing_record(connection: Connection, sample: str, record: str) -> Entry:
+    """Return a sample's record in force, by a reference such as melting:17."""
+    entry = referred_to(Log(connection), record)
+    if entry is None or entry.owner != sample:
+        raise NotFoundError(NO_RECORD(sample=sample))
+    return entry
 
 
 def replace_record(
-    database: Database,
-    sample: str,
-    record: str,
-    table: Table,
-    author: log.Author,
+    database: Database, sample: str, record: str, table: Table, author: log.Author, kept: set[str]
 ) -> Receipt:
-    """Correct this very record, such as melting:17. Unlike in a file, a blank clears a value."""
+    """Correct this very record. Unlike in a file, a blank clears a value.
+
+    The facts named in `kept` stay exactly as stored, to digits that a form does not show.
+    """
     require_reason(author)
-    kind, _, number = record.partition(":")
+    if table.faults:
+        raise FaultyRowsError(_CORRECTION, table.faults)
     with database.writing() as connection:
-        standing_record(connection, sample, record)
-        intent = _Replacement(author, replicate=True)
-        receipt = record_table(connection, table, Upload("Correction"), intent)
-        if not receipt.added[kind] or receipt.change_id is None:
-            raise RefusedError(
-                "These values are blank or already on record for this sample."
-                " Change them, or retract the record."
-            )
-        withdraw(connection, {KINDS[kind]: [int(number)]}, receipt.change_id, tidy=False)
-    receipt.superseded = 1
+        history, old = Log(connection), standing_record(connection, sample, record)
+        change = next_change(connection, "correct", _CORRECTION)
+        frames = {kind: table.groups[group] for group, kind in GROUPS.items()}
+        (label,) = entries_of(LABEL, frames[LABEL], change)
+        if (new := next(entries_of(old.kind, frames[old.kind], change), None)) is None:
+            raise RefusedError(NO_CORRECTION())
+        blank = {"material": (sample, "")} if old.kind is LABEL else {}
+        source = {name: fact for name, fact in label.facts.items() if name == "source"}
+        facts = blank | source | new.facts | {n: old.facts[n] for n in kept & old.facts.keys()}
+        if "material" in facts:
+            facts["material"] = history.names.name_now("material", facts["material"][0]), ""
+        if facts == old.facts:
+            raise RefusedError(NO_CORRECTION())
+        new = replace(new, facts=facts)
+        step = Step(change, edited=[(Target(old), new)])
+        number = commit(connection, step, attempt(history, step, scope_of([old]))[0], author)
+    receipt = Receipt(_CORRECTION, number, superseded=1, replaced=[Replacement.of(old, new)])
+    receipt.added[old.kind.name] = 1
+    receipt.notices += [HELD_OUT(sample=sample, why=new.suspicion)] if new.suspicion else []
     return receipt

@@ -2,13 +2,16 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Self
 
 from app.errors import RefusedError
 from app.intake.records import ColumnReading, Fault
 from app.notices import FrontEnd, Message, Notice
 from app.readable import counted
+from app.services.recording.compare import as_typed
+from app.services.recording.entries import Entry
 from app.store.log import Author
-from app.store.record_kinds import KINDS
+from app.store.record_kinds import KINDS, Kind
 
 NO_REASON = Message(
     "no_reason",
@@ -18,6 +21,7 @@ NO_REASON = Message(
 )
 NOT_USED = Message("columns_not_used", "Not used, but kept with the file: {headers}.")
 NOTHING_STORED = Message("nothing_stored", "Nothing from {file} was stored.")
+REPLACES = Message("replaces", '"{owner}", {noun}: {values}.')
 MORE = Message("more_like_these", "And {count:,} more like these.")
 
 MOST_LISTED = 20
@@ -33,6 +37,8 @@ class Intent:
     """A changed value is one more reading of the same sample."""
     skip_bad: bool = False
     dry_run: bool = False
+    restore: frozenset[str] = frozenset()
+    """The samples and blends whose withdrawn values are wanted back."""
 
     def __post_init__(self) -> None:
         if self.correct and self.replicate:
@@ -46,8 +52,33 @@ class Intent:
 
 
 def require_reason(author: Author) -> None:
+    """Refuse a change that gives no reason."""
     if not (author.reason or "").strip():
         raise RefusedError(NO_REASON())
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """Stored values that a change replaces or clears, as the lab would type them."""
+
+    kind: Kind
+    owner: str
+    before: dict[str, str]
+    after: dict[str, str]
+
+    @classmethod
+    def of(cls, old: Entry, new: Entry | None) -> Self:
+        """Build from a record and the one that takes its place."""
+        before, after = as_typed(old.facts), as_typed(new.facts) if new else {}
+        changed = [name for name in before if before[name] != after.get(name)]
+        return cls(
+            old.kind, old.owner, *({n: t[n] for n in changed if n in t} for t in (before, after))
+        )
+
+    def notice(self) -> Notice:
+        """Return it as a sentence."""
+        pairs = (f"{n} {v} → {self.after.get(n, 'blank')}" for n, v in self.before.items())
+        return REPLACES(owner=self.owner, noun=self.kind.noun, values=", ".join(pairs) or "all")
 
 
 @dataclass
@@ -60,6 +91,9 @@ class Receipt:
     superseded: int = 0
     known: int = 0
     """Records that were already stored."""
+    replaced: list[Replacement] = field(default_factory=list)
+    held_back: list[str] = field(default_factory=list)
+    """The samples and blends of which the file repeats something that was withdrawn."""
     notices: list[Notice] = field(default_factory=list)
     columns: list[ColumnReading] = field(default_factory=list)
     skipped: list[Fault] = field(default_factory=list)
@@ -68,6 +102,12 @@ class Receipt:
     dry_run: bool = False
 
     def summary(self) -> str:
+        """Return the file's name and `outcome`, with the number of its import."""
+        number = f" (import {self.change_id})" if self.change_id else ""
+        return f"{self.file_name}: {self.outcome()}{number}."
+
+    def outcome(self) -> str:
+        """Return in a few words what was stored."""
         added = [counted(n, KINDS[k].noun, KINDS[k].plural) for k, n in self.added.items() if n]
         verb = "would store" if self.dry_run else "stored"
         parts = [
@@ -78,13 +118,14 @@ class Receipt:
             if self.skipped
             else "",
         ]
-        number = f" (import {self.change_id})" if self.change_id else ""
-        return f"{self.file_name}: {'; '.join(filter(None, parts))}{number}."
+        return "; ".join(filter(None, parts))
 
     def remarks(self, front_end: FrontEnd = "command") -> list[str]:
         """Return all that the person should read after the summary."""
         unused = unused_headers(self.columns)
         notices = [NOT_USED(headers=unused)] if unused else []
+        if front_end == "command":
+            notices += shortened([each.notice() for each in self.replaced], _MOST_FAULTS)
         notices += [*self.notices, *described(self.skipped, self.file_name)]
         return [notice.worded(front_end) for notice in notices]
 

@@ -1,31 +1,43 @@
 """Read stored pictures into TG runs. One in doubt waits for a person to accept or reject it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection
 
 from app.digitizer.result import Digitized, Hints
 from app.errors import NotFoundError, RefusedError
-from app.intake.records import TgRun
 from app.learning.method import Progress, no_progress
+from app.notices import Message
 from app.readable import counted
 from app.services.recording.intent import Intent, Receipt, require_reason
 from app.services.recording.pictures import About
-from app.services.recording.retraction import withdraw
-from app.services.recording.tables import Upload
-from app.services.recording.tg_runs import Label, record_runs
-from app.store import log
-from app.store.database import Database, now
-from app.store.record_kinds import PICTURE, TG
-from app.store.schema import measurements as m
-from app.store.sql import Record, add
+from app.services.recording.replay import Log
+from app.services.recording.retraction import retract
+from app.services.recording.tables import Attached, Upload
+from app.services.recording.tg_runs import record_runs
+from app.store import log, log_rows, lookup
+from app.store.database import Database
+from app.store.pictures import keep_reading, picture_rows
+from app.store.sql import Record
 
 if TYPE_CHECKING:
     from app.intake.tg.from_plot import PlotRun
+
+_NONE = "There is no picture {number}."
+NO_PICTURE = Message("no_picture", _NONE + " See ashcast pictures list.", page=_NONE)
+_GONE = "Picture {number} is {state}. To bring it back, undo the change that withdrew it"
+WITHDRAWN = Message("picture_withdrawn", _GONE + ": see ashcast log.", page=_GONE + ".")
+_WHICH = "Which sample is each of the {count} curves?"
+WHICH_SAMPLE = Message(
+    "which_sample",
+    _WHICH + " Say so with ashcast pictures accept {number} --curve 1=SAMPLE --curve 2=SAMPLE.",
+    page=_WHICH + " Name each curve's sample below.",
+)
+_ENDED = {"retract": "rejected", "undo": "undone", "redo": "undone"}
 
 
 @dataclass(frozen=True)
@@ -36,59 +48,82 @@ class Picture:
     imported_at: datetime
     imported_by: str
     state: str
-    """unread, needs review, in use or rejected."""
+    """unread, needs review, in use, not in use (its runs are retracted), or else rejected,
+    replaced or undone."""
     about: About
+    """As last accepted, or else as imported."""
     hints: Hints
     digitized: Digitized | None
     doubts: list[str]
+    reading: int | None = None
+    """The id of its last reading, which `digitized` is."""
+    samples: Mapping[int, str] = field(default_factory=dict)
+    """The sample of each curve in use, by its number, unless it was read again since."""
+    is_read_again: bool = False
+    """Whether the runs in use are those of an earlier reading."""
+
+    @property
+    def is_in_force(self) -> bool:
+        return self.state in ("unread", "needs review", "in use", "not in use")
 
 
 def pictures(connection: Connection, number: int | None = None) -> list[Picture]:
-    """Newest first, each with its last reading. Only a picture asked by number has its curves."""
-    images, readings = m.plot_images.c, m.plot_readings.c
-    newer = m.plot_readings.alias()
-    last = select(func.max(newer.c.id)).where(newer.c.image_id == images.id).scalar_subquery()
-    query = (
-        select(m.plot_images, m.changes.c.file_name, m.changes.c.made_at, m.changes.c.made_by)
-        .add_columns(readings.doubts, readings.hints.label("read_with"))
-        .join(m.changes, m.changes.c.id == images.change_id)
-        .outerjoin(m.plot_readings, readings.id == last.correlate(m.plot_images))
-        .order_by(images.id.desc())
-    )
-    if number is not None:
-        query = query.add_columns(readings.result).where(images.id == number)
-    return [_picture(row) for row in connection.execute(query)]
+    """Return the pictures, newest first. Only one that is asked by number has its curves."""
+    rows = picture_rows(connection, number)
+    return [_as_accepted(connection, row) if number else _picture(row) for row in rows]
 
 
 def picture(connection: Connection, number: int) -> Picture:
+    """Return one picture, with its curves."""
     if found := 0 < number < 2**31 and pictures(connection, number):
         return found[0]
-    raise NotFoundError(f"There is no picture {number}. See ashcast pictures list.")
+    raise NotFoundError(NO_PICTURE(number=number))
 
 
 def image_of(connection: Connection, shown: Picture) -> bytes:
+    """Return the bytes of a picture's file."""
     return (log.original_file(connection, shown.change_id) or ("", b""))[1]
 
 
 def _picture(row: Record) -> Picture:
     result = getattr(row, "result", None)
-    waiting = "unread" if row.doubts is None else "needs review"
+    state = "unread" if row.doubts is None else "needs review"
+    if row.ended_by:
+        state = _ENDED.get(row.ended_by, "replaced")
+    elif row.accepted_in or row.used_in:
+        state = "in use" if row.accepted_in else "not in use"
     return Picture(
         row.id,
         row.change_id,
         row.file_name,
         row.made_at,
         row.made_by,
-        "rejected" if row.retracted_in else "in use" if row.confirmed_in else waiting,
+        state,
         About.stored(row),
         Hints.from_json(row.read_with or row.hints or {}),
         Digitized.from_json(result) if result else None,
         row.doubts or [],
+        row.reading,
     )
 
 
+def _as_accepted(connection: Connection, row: Record) -> Picture:
+    shown = _picture(row)
+    accepted = row.accepted_in and log_rows.last_acceptance(connection, row.change_id)
+    if not accepted:
+        return shown
+    about, history = accepted["about"], Log(connection).names
+    about["sampled_at"] = (
+        datetime.fromisoformat(taken) if (taken := about.get("sampled_at")) else None
+    )
+    if accepted["reading"] != row.reading:
+        return replace(shown, about=About(**about), is_read_again=True)
+    samples = {int(n): history.name_now("sample", name) for n, name in accepted["samples"].items()}
+    return replace(shown, about=About(**about), samples=samples)
+
+
 def read_waiting_pictures(database: Database, progress: Progress = no_progress) -> str:
-    """Each is committed on its own, and only once however many processes read it."""
+    """Read the unread pictures. Each is committed on its own, and only once."""
     with database.reading() as connection:
         unread = [each for each in reversed(pictures(connection)) if each.state == "unread"]
     doubted = 0
@@ -103,7 +138,7 @@ def read_waiting_pictures(database: Database, progress: Progress = no_progress) 
 
 
 def read_again(database: Database, number: int, hints: Hints) -> Picture:
-    """With a person's hints. The new curves train nothing until they are accepted."""
+    """Read a picture with a person's hints. The curves train nothing until they are accepted."""
     with database.reading() as connection:
         shown = picture(connection, number)
     read = _read(database, shown, hints)
@@ -113,7 +148,7 @@ def read_again(database: Database, number: int, hints: Hints) -> Picture:
 
 
 def plot_runs(shown: Picture, about: About) -> list["PlotRun"]:
-    """One for each specimen that the picture shows."""
+    """Return a run for each specimen that the picture shows."""
     from app.intake.tg.from_plot import runs_from_plot
 
     if shown.digitized is None:
@@ -133,22 +168,27 @@ def accept(
     about: About,
     samples: Mapping[int, str] | None = None,
 ) -> Receipt:
-    """`samples` names the sample of each curve to keep, by the curve's number from 1."""
+    """Store a picture's curves as runs, in place of any that it gave before.
+
+    `samples` names the sample of each curve to keep, by the curve's number from 1.
+    """
     with database.writing() as connection:
         shown = picture(connection, number)
-        if shown.state == "rejected":
-            raise RefusedError(f"Picture {number} was rejected. Import it again with --correct.")
-        runs = _labelled(connection, shown, replace(shown.about, **about.given()), samples or {})
-        in_use = select(m.tg_runs.c.id).where(m.tg_runs.c.image_id == number)
-        if earlier := list(connection.scalars(in_use.where(log.in_force(m.tg_runs)))):
+        if not shown.is_in_force:
+            raise RefusedError(WITHDRAWN(number=number, state=shown.state))
+        if shown.state == "in use":
             require_reason(author)
-            withdraw(connection, {TG: earlier}, log.open_change(connection, "retract", author))
-        # A suspicion that stood among the doubts has now been seen and overruled.
-        runs = [
-            (label, replace(run, suspicion=None) if run.suspicion in shown.doubts else run)
-            for label, run in runs
-        ]
-        return _use(connection, shown, runs, Intent(author, replicate=True))
+        intent = Intent(author, replicate=True)
+        return _use(connection, replace(shown, about=about), samples or {}, intent)
+
+
+def reject(database: Database, number: int, author: log.Author) -> str:
+    """Withdraw a picture and its runs, and say so."""
+    with database.reading() as connection:
+        if not (shown := picture(connection, number)).is_in_force:
+            raise RefusedError(WITHDRAWN(number=number, state=shown.state))
+        (row,) = picture_rows(connection, number)
+    return retract(database, [f"picture:{row.row_id}"], author)
 
 
 def _read(database: Database, shown: Picture, hints: Hints) -> Picture:
@@ -172,42 +212,50 @@ def _read(database: Database, shown: Picture, hints: Hints) -> Picture:
 
 def _use_unless_in_doubt(connection: Connection, read: Picture) -> list[str]:
     if not read.doubts:
-        intent = Intent(log.Author(read.imported_by, f"read from picture {read.id}"))
+        author = log.Author(read.imported_by, f"read from picture {read.id}")
         try:
             with connection.begin_nested():
-                runs = _labelled(connection, read, read.about, {})
-                _use(connection, read, runs, replace(intent, replicate=True))
+                kept = replace(read, reading=_keep_reading(connection, read))
+                _use(connection, kept, {}, Intent(author, replicate=True))
+                return []
         except RefusedError as error:
             read.doubts.extend(error.faults)
     _keep_reading(connection, read)
     return read.doubts
 
 
-def _keep_reading(connection: Connection, read: Picture) -> None:
-    add(
-        connection,
-        m.plot_readings,
-        image_id=read.id,
-        read_at=now(connection),
-        hints=read.hints.to_json(),
-        result=read.digitized and read.digitized.to_json(),
-        doubts=list(dict.fromkeys(read.doubts)),
+def _keep_reading(connection: Connection, read: Picture) -> int:
+    result = read.digitized and read.digitized.to_json()
+    doubts = list(dict.fromkeys(read.doubts))
+    return keep_reading(
+        connection, read.id, hints=read.hints.to_json(), result=result, doubts=doubts
     )
 
 
 def _use(
-    connection: Connection, shown: Picture, runs: list[tuple[Label, TgRun]], intent: Intent
+    connection: Connection, shown: Picture, samples: Mapping[int, str], intent: Intent
 ) -> Receipt:
-    receipt = record_runs(connection, runs, Upload(shown.file_name), intent, shown.id)
-    if shown.state != "in use":
-        change_id = receipt.change_id or log.open_change(connection, "confirm", intent.author)
-        log.mark(connection, PICTURE, [shown.id], "confirmed_in", change_id)
-    return receipt
+    named = _named(connection, shown, samples)
+    # A suspicion that stood among the doubts has now been seen and overruled.
+    runs = [
+        (
+            shown.about.label(name),
+            replace(run, suspicion=None) if run.suspicion in shown.doubts else run,
+        )
+        for name, run in ((name, plotted.run) for name, plotted in named)
+    ]
+    curves = {curve + 1: name for name, plotted in named for curve in plotted.curves}
+    accepted = {"reading": shown.reading, "about": shown.about.given(), "samples": curves}
+    source = Attached(picture=shown.id, follows=shown.change_id, request={"accepted": accepted})
+    intent = replace(intent, restore=frozenset(curves.values()))
+    return record_runs(connection, runs, Upload(shown.file_name), intent, source)
 
 
-def _labelled(
-    connection: Connection, shown: Picture, about: About, samples: Mapping[int, str]
-) -> list[tuple[Label, TgRun]]:
+def _named(
+    connection: Connection, shown: Picture, samples: Mapping[int, str]
+) -> list[tuple[str, "PlotRun"]]:
+    """Return the runs to keep, each with its sample."""
+    about = shown.about
     runs = plot_runs(shown, about)
     if samples:
         names = [{samples[i + 1] for i in run.curves if i + 1 in samples} for run in runs]
@@ -215,7 +263,7 @@ def _labelled(
             raise RefusedError(f"Picture {shown.id} has no TG or DTG curve {min(stray)}.")
         if any(len(given) > 1 for given in names):
             raise RefusedError("The TG and DTG curves of one run were given different samples.")
-        return [(about.label(n.pop()), run.run) for n, run in zip(names, runs, strict=True) if n]
+        return [(n.pop(), run) for n, run in zip(names, runs, strict=True) if n]
     from app.digitizer.axes.titles import heating_rate_in
 
     legend = [run.label for run in runs]
@@ -223,22 +271,16 @@ def _labelled(
     one_specimen = len({run.run.stated_rate_c_min for run in runs}) == len(runs)
     if one_specimen and (about.sample or rates_only or legend == [None]):
         sample = about.sample or PurePath(shown.file_name).stem
-        return [(about.label(sample), run.run) for run in runs]
+        return [(sample, run) for run in runs]
     if about.sample or None in legend or len(set(legend)) < len(runs):
-        raise RefusedError(
-            f"Which sample is each of the {len(runs)} curves? Say so with"
-            f" ashcast pictures accept {shown.id} --curve 1=SAMPLE --curve 2=SAMPLE."
-        )
-    return [(about.label(_as_stored(connection, str(run.label))), run.run) for run in runs]
+        raise RefusedError(WHICH_SAMPLE(count=len(runs), number=shown.id))
+    return [(_as_stored(connection, str(run.label)), run) for run in runs]
 
 
 def _as_stored(connection: Connection, label: str) -> str:
     """A legend's "Coal" is the lab's "coal", where only one stored name differs just in case."""
-    alike = {
-        name
-        for table in (m.samples, m.materials)
-        for name in connection.scalars(
-            select(table.c.name).where(func.lower(table.c.name) == func.lower(label))
-        )
-    }
+    names = (
+        name for noun in ("sample", "material") for name in lookup.names_in_force(connection, noun)
+    )
+    alike = {name for name in names if name.casefold() == label.casefold()}
     return alike.pop() if len(alike) == 1 else label

@@ -4,20 +4,48 @@ from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime
 from typing import Any, Self
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from app.digitizer.result import Hints
 from app.errors import RefusedError
 from app.intake.atmospheres import read_atmosphere
-from app.intake.records import as_notice
+from app.notices import Message, Severity
+from app.services.recording.entries import Entry, Step, Target
 from app.services.recording.intent import Intent, Receipt
-from app.services.recording.retraction import withdraw
-from app.services.recording.tables import Upload, open_import, record_table
-from app.services.recording.tg_runs import Label, label_table
-from app.store import log
+from app.services.recording.replay import Log, Scope
+from app.services.recording.retraction import referred_to
+from app.services.recording.tables import Upload
+from app.services.recording.tg_runs import Label
+from app.services.recording.writing import attempt, commit, next_change
+from app.store import log, log_rows
+from app.store.pictures import picture_rows
 from app.store.record_kinds import PICTURE
-from app.store.schema.measurements import changes, plot_images
-from app.store.sql import Record, add
+from app.store.sql import Record
+
+_IN_USE = "{file}: this is picture {number}, whose curves are already in use under other options."
+OTHER_OPTIONS = Message(
+    "conflict",
+    _IN_USE + " Use --correct --reason to replace them.",
+    page=_IN_USE + " Save it as a correction to replace them.",
+)
+_REJECTED = "This picture was rejected earlier. To bring it back, "
+WAS_REJECTED = Message(
+    "stays_withdrawn",
+    _REJECTED + "use --correct --reason.",
+    page=_REJECTED + "save it as a correction.",
+)
+WILL_BE_READ = Message(
+    "picture_waits",
+    "The next run reads picture {number}. See ashcast pictures list.",
+    Severity.NOTE,
+    page="Once stored, it is read in seconds: see Pictures.",
+)
+_RATE = "What was the heating rate? Unless the plot states it, the curves train nothing until you"
+NO_RATE = Message(
+    "no_heating_rate",
+    _RATE + " give it: import the picture again with --heating-rate.",
+    page=_RATE + " enter it when you review the picture.",
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +60,7 @@ class About:
     sampled_at: datetime | None = None
     start_temperature_c: float | None = None
     """For a time axis with no temperature curve."""
+    simulated: bool | None = None
 
     def __post_init__(self) -> None:
         if self.atmosphere and read_atmosphere(self.atmosphere) is None:
@@ -43,63 +72,47 @@ class About:
 
     @classmethod
     def stored(cls, picture: Record) -> Self:
+        """Build from a stored picture."""
         return cls(**{field.name: getattr(picture, field.name) for field in fields(cls)})
 
     def given(self) -> dict[str, Any]:
+        """Return what is not blank."""
         return {name: value for name, value in asdict(self).items() if value is not None}
 
     def label(self, sample: str) -> Label:
-        return Label(sample, self.material, self.source, self.sampled_at)
+        """Return the label of one of the picture's samples."""
+        return Label(sample, self.material, self.source, self.sampled_at, bool(self.simulated))
 
 
 def record_picture(
     connection: Connection, upload: Upload, about: About, hints: Hints | None, intent: Intent
 ) -> Receipt:
-    """The same picture again adds nothing, unless more is said of it."""
-    hinted = hints.to_json() if hints else {}
-    same_file = select(plot_images).join(changes, changes.c.id == plot_images.c.change_id)
-    file_id = log.find_file(connection, upload.content or b"") or 0
-    earlier = connection.execute(
-        same_file.where(changes.c.file_id == file_id).order_by(plot_images.c.id.desc())
-    ).first()
-    standing = earlier if earlier and earlier.retracted_in is None else None
+    """Store a picture. The same one again adds nothing, unless more is said of it."""
+    hinted, content = hints.to_json() if hints else {}, upload.content or b""
+    earlier = picture_rows(connection, file_id=log.find_file(connection, content) or 0)
+    standing = next((picture for picture in earlier if not picture.ended_by), None)
     if standing:
         about = replace(About.stored(standing), **about.given())
         hinted = (standing.hints or {}) | hinted
         if (about, hinted) == (About.stored(standing), standing.hints or {}):
             return Receipt(upload.name, known=1)
-        if standing.confirmed_in and not intent.correct:
-            raise RefusedError(
-                f"{upload.name}: this is picture {standing.id}, whose curves are already in use"
-                " under other options. Use --correct --reason to replace them."
-            )
-    elif earlier and not intent.correct and _was_rejected(connection, earlier):
-        notice = "This picture was rejected earlier. To bring it back, use --correct --reason."
-        return Receipt(upload.name, notices=[as_notice(notice)])
-    receipt = Receipt(upload.name)
-    if about.sample:
-        named = label_table([about.label(about.sample)], upload.name)
-        receipt = record_table(connection, named, upload, intent, force=True)
-    change_id = receipt.change_id or open_import(connection, upload, intent)
-    if standing:
-        withdraw(connection, {PICTURE: [standing.id]}, change_id, tidy=False)
-    number = add(
-        connection, plot_images, change_id=change_id, hints=hinted or None, **about.given()
+        if standing.accepted_in and not intent.correct:
+            raise RefusedError(OTHER_OPTIONS(file=upload.name, number=standing.id))
+    elif not intent.correct and any(picture.ended_by == "retract" for picture in earlier):
+        return Receipt(upload.name, notices=[WAS_REJECTED()])
+    change, file_id = (
+        next_change(connection, intent.action, upload.name),
+        log.keep_file(connection, content),
     )
-    receipt.change_id, receipt.columns, receipt.added[PICTURE.name] = change_id, [], 1
-    receipt.notices = [
-        as_notice(f"The next run reads picture {number}. See ashcast pictures list.")
-    ]
-    if about.heating_rate_c_min is None:
-        receipt.notices.append(
-            as_notice(
-                "What was the heating rate? Unless the plot states it, the curves train nothing"
-                " until you give it: import the picture again with --heating-rate."
-            )
-        )
+    columns = {"owner": "", "file_id": file_id, "hints": hinted or None, **about.given()}
+    history, step = Log(connection), Step(change, added=[Entry.of(PICTURE, columns, change)])
+    if standing and (old := referred_to(history, f"picture:{standing.row_id}")):
+        step.ended, step.picture = [Target(old)], standing.id
+    scope = Scope(frozenset(log_rows.samples_of_picture(connection, step.picture)), plant=True)
+    difference, _, _ = attempt(history, step, scope)
+    number = commit(connection, step, difference, intent.author, file_id=file_id)
+    receipt = Receipt(upload.name, number)
+    receipt.added[PICTURE.name] = 1
+    receipt.notices = [WILL_BE_READ(number=picture_rows(connection, file_id=file_id)[0].id)]
+    receipt.notices += [NO_RATE()] if about.heating_rate_c_min is None else []
     return receipt
-
-
-def _was_rejected(connection: Connection, picture: Record) -> bool:
-    ended_by = select(changes.c.action).where(changes.c.id == picture.retracted_in)
-    return connection.scalar(ended_by) == "retract"

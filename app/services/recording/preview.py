@@ -11,7 +11,7 @@ from app.intake.records import ColumnReading, Table, TgRun
 from app.intake.tables.columns.did_you_mean import UnclearHeadersError
 from app.intake.tables.layout.delimited import read_delimited
 from app.intake.tables.layout.header_row import HeaderFinder
-from app.services.recording.compare import as_typed
+from app.services.recording.compare import as_typed, facts_of
 from app.services.recording.files import FileOptions, import_files, read_upload
 from app.services.recording.intent import Intent, Receipt
 from app.services.recording.mappings import with_remembered
@@ -58,14 +58,16 @@ def _preview(upload: Upload, result: Receipt | RefusedError, options: FileOption
 def _first_rows(table: Table) -> dict[str, list[dict[str, str]]]:
     shown = {
         kind.name: [
-            {"sample": row["sample"]} | as_typed(kind, row)
+            {"sample": row["sample"]} | as_typed(facts_of(kind, row))
             for row in table.groups[group].head(_ROWS_SHOWN).to_dict("records")
         ]
         for group, kind in {"samples": LABEL, **{k.name: k for k in TABLE_READINGS}}.items()
     }
-    recipe = replace(RECIPE, values=("blend", "valid_from", "basis", "component", "share_pct"))
+    recipe = replace(
+        RECIPE, conditions=(), values=("blend", "valid_from", "basis", "component", "share_pct")
+    )
     recipes = table.groups["recipes"].head(_ROWS_SHOWN).to_dict("records")
-    shown[RECIPE.name] = [as_typed(recipe, row) for row in recipes]
+    shown[RECIPE.name] = [as_typed(facts_of(recipe, row)) for row in recipes]
     return {kind: rows for kind, rows in shown.items() if rows}
 
 

@@ -1,29 +1,65 @@
-"""Compare a file's recipes with those stored, and store the new ones."""
+"""Compare offered recipes with those in force, and check how blends hold one another."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
-from sqlalchemy import Connection, select, union
+from sqlalchemy import Connection
 
 from app.intake.records import Fault
+from app.notices import Message, Notice
+from app.services.lab.recipes import Recipe, RecipeHistory
 from app.services.lab.timeline import UNDATED, as_date, as_time, as_times
-from app.services.recording.intent import Intent
-from app.store import log
-from app.store.bulk import read_frame
-from app.store.lookup import unknown_name
-from app.store.readings import ids_for, select_recipes
-from app.store.schema import measurements as m
-from app.store.sql import add, among
+from app.services.recording.entries import Entry, Outcome, Records, Step
+from app.services.recording.reconcile import with_advice
+from app.services.recording.samples import FORMER_NAME
+from app.store import lookup
+from app.store.record_kinds import RECIPE
 
 MOST_NESTING = 10
+
+OTHER_RECIPE = with_advice(
+    "conflict",
+    '"{blend}" has a different recipe of this date, stored by import {change}. Give the new one a'
+    " date of its own, unless the stored one is wrong.",
+    replicate=False,
+)
+EARLIER_RECIPE = Message(
+    "earlier_recipe",
+    'This recipe of "{owner}" was replaced or withdrawn, and is NOT in force. To return to it,'
+    " give it a new date.",
+)
+NEW_RECIPE = Message(
+    "new_recipe",
+    '"{blend}" has a new recipe, in force from now. Its earlier samples keep the old one; if that'
+    " was a mistake, retract it.",
+)
+_BEFORE = 'This recipe of "{blend}" is dated before its undated one was recorded: '
+DATED_IN_FORCE = Message(
+    "dated_recipe_in_force",
+    _BEFORE + "it is in force. If it is the older of the two, give the other a date.",
+)
+DATED_NOT_IN_FORCE = Message(
+    "dated_recipe_not_in_force",
+    _BEFORE + "it is NOT in force. If it is the newer one, retract the other.",
+)
+CONTAINS_ITSELF = Message("recipe_contains_itself", "A recipe cannot contain itself: {chain}.")
+TOO_DEEP = Message("recipes_nest_too_deep", "Blends nest more than {most} deep.")
+COMPONENT_IS_SAMPLE = Message(
+    "component_is_sample", '"{name}" is a sample of the material "{material}". Name the material.'
+)
+UNKNOWN_COMPONENT = Message(
+    "unknown_component", "{missing} A component must have a sample before a recipe uses it."
+)
 
 
 @dataclass(frozen=True)
 class Written:
-    """A recipe as it stands in a file or in the store."""
+    """A recipe as it stands in a table."""
 
     blend: str
     valid_from: int
@@ -31,25 +67,29 @@ class Written:
     share_pct: dict[str, float]
     rows: list[dict[Any, Any]] = field(compare=False)
 
-    def says(self, other: "Written") -> bool:
-        shares = [{c: round(s, 6) for c, s in r.share_pct.items()} for r in (self, other)]
-        return self.basis == other.basis and shares[0] == shares[1]
+    @classmethod
+    def of(cls, entry: Entry, rows: list[dict[Any, Any]]) -> Self:
+        """Build from a record, and the table's rows that gave it."""
+        shares = dict(entry.facts["shares"][0])
+        return cls(entry.owner, _date(entry), entry.facts["basis"][0], shares, rows)
 
-    def fault(self, header: str, problem: str, component: str | None = None) -> Fault:
-        row = next(r for r in self.rows if component in (None, r["component"]))
+    def columns(self) -> dict[str, Any]:
+        """Return the row that an `Entry` is built from."""
+        return {
+            **self.rows[0],
+            "owner": self.blend,
+            "valid_from": as_date(self.valid_from),
+            "shares": tuple(sorted(self.share_pct.items())),
+        }
+
+    def fault(self, header: str, problem: Notice, component: str | None = None) -> Fault:
+        """Return a fault of the component's row, or of the first."""
+        row = next((row for row in self.rows if row["component"] == component), self.rows[0])
         return Fault(row["sheet"], row["row"], header, problem)
 
 
-@dataclass
-class RecipeAmendments:
-    new: list[Written] = field(default_factory=list)
-    superseded: list[int] = field(default_factory=list)
-    faults: list[Fault] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
-    known: int = 0
-
-
 def written_recipes(frame: pd.DataFrame, key: list[str]) -> list[Written]:
+    """Return the recipes of a table's rows."""
     grouped: dict[tuple[Any, ...], list[dict[Any, Any]]] = {}
     for row in frame.assign(valid_from=as_times(frame["valid_from"])).to_dict("records"):
         grouped.setdefault(tuple(row[name] for name in key), []).append(row)
@@ -65,151 +105,112 @@ def written_recipes(frame: pd.DataFrame, key: list[str]) -> list[Written]:
     ]
 
 
-def reconcile_recipes(
-    connection: Connection, frame: pd.DataFrame, also_known: Collection[str], intent: Intent
-) -> RecipeAmendments:
-    """`also_known` names the materials that the same file brings."""
-    amendments = RecipeAmendments()
-    if frame.empty:
-        return amendments
-    made, ended = m.changes.alias(), m.changes.alias()
-    query = (
-        select_recipes()
-        .add_columns(ended.c.action, made.c.made_at)
-        .join(made, made.c.id == m.recipes.c.change_id)
-        .outerjoin(ended, ended.c.id == m.recipes.c.retracted_in)
+def with_component_renamed(recipe: Entry, names: Mapping[str, str]) -> Entry:
+    """Return the recipe under its components' new names. Merged ones add their shares."""
+    shares: dict[str, float] = defaultdict(float)
+    for component, share_pct in recipe.facts["shares"][0]:
+        shares[names.get(component, component)] += share_pct
+    facts = recipe.facts | {"shares": (tuple(sorted(shares.items())), "")}
+    return recipe if facts == recipe.facts else recipe.changed(facts=facts)
+
+
+def settle_recipe(records: Records, step: Step, outcome: Outcome, offer: Entry) -> None:
+    """Take an offered recipe, unless it is known, withdrawn or in conflict."""
+    used = (offer.owner, *dict(offer.facts["shares"][0]))
+    names = {name: now for name in used if (now := records.name_now("material", name)) != name}
+    outcome.notices += [FORMER_NAME(noun="material", old=o, new=n) for o, n in names.items()]
+    new = with_component_renamed(offer.entered(owner=names.get(offer.owner, offer.owner)), names)
+    standing, *withdrawn = (
+        sorted((old for old in entries[new.slot] if _same_date(old, new)), key=_when_entered)
+        for entries in (records.standing, records.retracted, records.corrected)
     )
-    stored = written_recipes(read_frame(connection, query), ["id"])
-    standing = [recipe for recipe in stored if recipe.rows[0]["action"] is None]
-    by_date: dict[tuple[str, int], list[Written]] = {}
-    for recipe in stored:
-        by_date.setdefault((recipe.blend, recipe.valid_from), []).append(recipe)
-        if recipe.valid_from == UNDATED:
-            # An export dates it by when it was recorded.
-            recorded = as_time(recipe.rows[0]["made_at"])
-            by_date.setdefault((recipe.blend, recorded), []).append(recipe)
-    for recipe in written_recipes(frame, ["blend", "valid_from"]):
-        _compare(recipe, by_date.get((recipe.blend, recipe.valid_from), []), intent, amendments)
-    kept = [recipe for recipe in standing if recipe.rows[0]["id"] not in amendments.superseded]
-    by_blend: dict[str, list[Written]] = {}
-    for recipe in kept:
-        by_blend.setdefault(recipe.blend, []).append(recipe)
-    for recipe in amendments.new:
-        amendments.notices += _against_undated(recipe, by_blend.get(recipe.blend, []))
-    amendments.faults += structural_faults(connection, amendments.new, kept, also_known)
-    return amendments
-
-
-def _compare(new: Written, stored: list[Written], intent: Intent, into: RecipeAmendments) -> None:
-    """`stored` has the blend's recipes of the same date, oldest first."""
-    standing = [old for old in stored if old.rows[0]["action"] is None]
-    earlier = [old for old in stored if old.rows[0]["action"] != "undo"]
-    if standing and standing[-1].says(new):
-        into.known += 1
-    elif intent.correct:
-        into.superseded += [old.rows[0]["id"] for old in standing[-1:]]
-        into.new.append(new)
-    elif any(old.says(new) for old in earlier):
-        into.notices.append(
-            f'This recipe of "{new.blend}" was replaced or withdrawn, and is NOT in force.'
-            " To return to it, give it a new date in a valid_from column."
-        )
-    elif standing and new.valid_from != UNDATED:
-        problem = (
-            f'"{new.blend}" has a different recipe of this date, stored by import'
-            f" {standing[-1].rows[0]['change_id']}. Use --correct --reason to replace it,"
-            " or give the new recipe a date of its own."
-        )
-        into.faults.append(new.fault("share_pct", problem))
+    asked_back = offer.owner in step.restore or new.owner in step.restore
+    if standing and _alike(standing[-1], new):
+        standing[-1].lineage.add(offer)
+        outcome.known += 1
+    elif not asked_back and any(_alike(o, new) for own in (standing, *withdrawn) for o in own):
+        outcome.notices.append(EARLIER_RECIPE(owner=new.owner))
+    elif standing and step.corrects:
+        new.lineage.update(standing[-1].lineage)
+        records.replace(standing[-1], new, step.change.action)
+        outcome.replaced.append((standing[-1], new))
+    elif standing and _date(new) != UNDATED:
+        problem = OTHER_RECIPE(blend=new.owner, change=standing[-1].change.id)
+        outcome.refuse(new, "share_pct", problem)
     else:
-        into.new.append(new)
-        if standing:
-            into.notices.append(
-                f'"{new.blend}" has a new recipe, in force from now. Its earlier samples keep the'
-                " old one; if that was a mistake, retract it."
-            )
+        outcome.notices += [NEW_RECIPE(blend=new.owner)] if standing else []
+        outcome.notices += _against_undated(records.standing[RECIPE, new.owner], new)
+        records.standing[new.slot].append(new)
 
 
-def _against_undated(new: Written, kept: list[Written]) -> list[str]:
+def _date(recipe: Entry) -> int:
+    return as_time(recipe.facts["valid_from"][0]) if "valid_from" in recipe.facts else UNDATED
+
+
+def _when_entered(recipe: Entry) -> int:
+    return recipe.change.id
+
+
+def _same_date(old: Entry, new: Entry) -> bool:
+    """An export dates an undated recipe by when it was recorded."""
+    exported = as_time(old.change.made_at) if _date(old) == UNDATED else _date(old)
+    return _date(new) in (_date(old), exported)
+
+
+def _alike(one: Entry, other: Entry) -> bool:
+    shares = [{c: round(pct, 6) for c, pct in r.facts["shares"][0]} for r in (one, other)]
+    return one.facts["basis"] == other.facts["basis"] and shares[0] == shares[1]
+
+
+def _against_undated(kept: list[Entry], new: Entry) -> list[Notice]:
     """A date before an undated recipe was recorded does not show which of the two is newer."""
-    if not kept or kept[-1].valid_from != UNDATED:
+    entries = [*sorted(kept, key=_when_entered), new]
+    if not kept or _date(entries[-2]) != UNDATED or entries[-2].change is new.change:
         return []
-    if not UNDATED < new.valid_from < as_time(kept[-1].rows[0]["made_at"]):
+    if not UNDATED < _date(new) < as_time(entries[-2].change.made_at):
         return []
-    outcome = (
-        "it is in force. If it is the older of the two, import the other with a date"
-        if len(kept) == 1
-        else "it is NOT in force. If it is the newer one, retract the other"
-    )
-    return [
-        f'This recipe of "{new.blend}" is dated before its undated one was recorded: {outcome}.'
-    ]
+    recipes = [Recipe("", "", (), np.ones(0), _date(e), as_time(e.change.made_at)) for e in entries]
+    holds = RecipeHistory(recipes, as_time(new.change.made_at)).in_force("") is recipes[-1]
+    return [(DATED_IN_FORCE if holds else DATED_NOT_IN_FORCE)(blend=new.owner)]
 
 
 def structural_faults(
     connection: Connection, new: list[Written], kept: list[Written], also_known: Collection[str]
 ) -> list[Fault]:
-    """Unknown components, and recipes that contain themselves or nest too deeply."""
-    graph: dict[str, set[str]] = {}
-    for recipe in (*kept, *new):
-        graph.setdefault(recipe.blend, set()).update(recipe.share_pct)
+    """Return the faults of unknown components, and of blends that nest wrongly."""
+    blends = {recipe.blend for recipe in (*kept, *new)}
     wanted = {component for recipe in new for component in recipe.share_pct}
-    unknown = wanted - graph.keys() - set(also_known) - _in_force(connection, wanted)
+    unknown = wanted - {*blends, *also_known, *lookup.names_in_force(connection, "material")}
     faults = [
         recipe.fault("component", _unknown(connection, component), component)
         for recipe in new
         for component in recipe.share_pct
         if component in unknown
     ]
+    if new and (wrong := nesting_fault([*kept, *new])):
+        problem, involved = wrong
+        guilty = [recipe for recipe in new if recipe.blend in involved] or new[:1]
+        faults += [recipe.fault("component", problem) for recipe in guilty]
+    return faults
+
+
+def nesting_fault(recipes: list[Written]) -> tuple[Notice, list[str]] | None:
+    """Return the fault and its blends, if recipes contain themselves or nest too deeply."""
+    graph: dict[str, set[str]] = defaultdict(set)
+    for recipe in recipes:
+        graph[recipe.blend].update(recipe.share_pct)
     depth: dict[str, int] = {}
     try:
         for name in TopologicalSorter(graph).static_order():
             depth[name] = max((depth[part] + 1 for part in graph.get(name, ())), default=0)
     except CycleError as error:
         cycle = error.args[1][::-1]
-        problem = f"A recipe cannot contain itself: {' contains '.join(cycle)}."
-        return faults + [r.fault("component", problem) for r in new if r.blend in cycle]
-    if new and max(depth.values()) > MOST_NESTING:
-        deepest = max(new, key=lambda recipe: depth[recipe.blend])
-        faults.append(deepest.fault("blend", f"Blends nest more than {MOST_NESTING} deep."))
-    return faults
+        return CONTAINS_ITSELF(chain=" contains ".join(cycle)), cycle
+    deep = [name for name, levels in depth.items() if levels > MOST_NESTING]
+    return (TOO_DEEP(most=MOST_NESTING), deep) if deep else None
 
 
-def _in_force(connection: Connection, names: Collection[str]) -> set[str]:
-    used = union(
-        select(m.sample_labels.c.material_id).where(log.in_force(m.sample_labels)),
-        select(m.recipes.c.blend_id).where(log.in_force(m.recipes)),
-    )
-    query = select(m.materials.c.name).where(m.materials.c.id.in_(used))
-    return {name for (name,) in among(connection, query, m.materials.c.name, names)}
-
-
-def _unknown(connection: Connection, name: str) -> str:
-    owner = connection.scalar(
-        select(m.materials.c.name)
-        .select_from(m.sample_labels.join(m.materials).join(m.samples))
-        .where(m.samples.c.name == name, log.in_force(m.sample_labels))
-    )
-    if owner:
-        return f'"{name}" is a sample of the material "{owner}". Name the material.'
-    missing = unknown_name(connection, m.materials, "material", name)
-    return f"{missing} A component must have a sample before a recipe uses it."
-
-
-def add_recipes(connection: Connection, recipes: list[Written], change_id: int) -> None:
-    names = [name for recipe in recipes for name in (*recipe.share_pct, recipe.blend)]
-    ids = ids_for(connection, m.materials, names)
-    for recipe in recipes:
-        recipe_id = add(
-            connection,
-            m.recipes,
-            change_id=change_id,
-            blend_id=ids[recipe.blend],
-            valid_from=as_date(recipe.valid_from),
-            basis=recipe.basis,
-        )
-        components = [
-            {"recipe_id": recipe_id, "material_id": ids[name], "share_pct": float(share)}
-            for name, share in recipe.share_pct.items()
-        ]
-        connection.execute(m.recipe_components.insert(), components)
+def _unknown(connection: Connection, name: str) -> Notice:
+    if material := lookup.material_of(connection, name):
+        return COMPONENT_IS_SAMPLE(name=name, material=material)
+    return UNKNOWN_COMPONENT(missing=lookup.unknown_name(connection, "material", name))

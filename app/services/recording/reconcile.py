@@ -1,278 +1,353 @@
-"""Compare a file's readings with those stored: what is new, known, completed or in conflict."""
+"""Compare offered readings with those in force: what is new, known, completed or in conflict."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
-import numpy as np
-import pandas as pd
-from sqlalchemy import Connection
-
-from app.intake.records import Fault
+from app.notices import Message, Notice, Severity
 from app.services.recording.compare import (
     Facts,
-    Reading,
     basis_of,
     contradicted,
     differences,
-    facts_of,
-    impossible,
+    measured,
     merged,
+    says_all_of,
+    suspicion_of,
+    violation_in,
     written,
 )
-from app.services.recording.intent import Intent
-from app.store.bulk import as_frame
-from app.store.readings import select_readings
-from app.store.record_kinds import FUEL, LABEL, Kind
-from app.store.schema.measurements import changes
-from app.store.sql import among
+from app.services.recording.entries import Entry, Outcome, Records, Slot, Step
+from app.store.record_kinds import FUEL, TG
 
 
-@dataclass
-class Amendments:
-    kind: Kind
-    new: pd.DataFrame
-    superseded: list[int] = field(default_factory=list)
-    faults: list[Fault] = field(default_factory=list)
-    known: int = 0
-    withdrawn: list[Reading] = field(default_factory=list)
-    """Rows that were retracted or corrected on purpose, and are still in the file."""
-
-    def refuse(self, reading: Reading, column: str | None, problem: str) -> None:
-        self.faults.append(Fault(reading["sheet"], reading["row"], column, problem))
-
-
-def reconcile(
-    connection: Connection,
-    kind: Kind,
-    offered: pd.DataFrame,
-    sample_ids: dict[str, int],
-    intent: Intent,
-    file_name: str,
-) -> Amendments:
-    """`sample_ids` has those of the file's samples that exist."""
-    if offered.empty or not sample_ids or (stored := _stored(connection, kind, sample_ids)).empty:
-        return Amendments(kind, offered)
-    offered = offered.reset_index(drop=True)
-    if kind is LABEL and not intent.correct:
-        # A sample that is a material of its own has named none yet.
-        offered, stored = (
-            frame.assign(material=frame["material"].mask(frame["material"] == frame["sample"]))
-            for frame in (offered, stored)
-        )
-    standing = stored[stored["action"].isna()]
-    same, matched = _identical(kind, offered, standing)
-    left = offered[~same]
-    seen = left["sample"].isin(stored["sample"])
-    amendments = Amendments(kind, left[~seen], known=int(same.sum()))
-    on_purpose = stored["action"].isin([] if kind is LABEL else ["retract", "correct"])
-    candidates, withdrawn = (
-        _by_sample(kind, frame[frame["sample"].isin(left["sample"][seen])])
-        for frame in (standing[~matched], stored[on_purpose])
+def with_advice(code: str, problem: str, *, replicate: bool = True) -> Message:
+    """Return the message of a conflict, which ends with each front end's ways to settle it."""
+    ways = (
+        ("Use --correct --reason", ", or --replicate"),
+        ("Save it as a correction", ", or as a replicate"),
+        ('Use "on_conflict": "correct" and a "reason"', ', or "replicate"'),
     )
-    added = {}
-    for sample, rows in _by_sample(kind, left[seen]).items():
-        comparison = _Comparison(amendments, intent, file_name, candidates[sample])
-        added[sample] = comparison.settle(rows, [facts for _, facts in withdrawn[sample]])
-    if kind is FUEL and not intent.replicate:
-        changed = [sample for sample in added if added[sample]]
-        kept = standing[~standing["id"].isin(amendments.superseded)]
-        given, old = (_by_sample(kind, f[f["sample"].isin(changed)]) for f in (offered, kept))
-        for name in changed:
-            added[name] = _across_bases(amendments, intent, given[name], old[name], added[name])
-    replacements = [reading for readings in added.values() for reading in readings]
-    if replacements:
-        more = pd.DataFrame(
-            {c: pd.Series([r[c] for r in replacements], dtype=offered[c].dtype) for c in offered}
-        )
-        amendments.new = pd.concat([amendments.new, more]).sort_values(
-            ["sheet", "row"], kind="stable"
-        )
-    return amendments
+    command, page, api = (
+        f"{problem} {correct} to replace it{f'{beside} if it is a second reading' * replicate}."
+        for correct, beside in ways
+    )
+    return Message(code, command, page=page, api=api)
 
 
-Row = tuple[Reading, Facts]
+DIFFERS = '{new} conflicts with {old}, stored for sample "{sample}" by import {change}.'
+CONFLICT = with_advice("conflict", DIFFERS)
+OTHER_BASIS = with_advice(
+    "conflict", '{new} does not fit {old} ({basis}), stored for sample "{sample}".'
+)
+OTHER_CURVE = with_advice(
+    "conflict",
+    'the curve conflicts with the one stored for "{sample}" from a file of this name'
+    " (import {change}).",
+)
+_SEVERAL = 'Sample "{sample}" has {count} {plural} that this could correct'
+WHICH_REPLICATE = Message(
+    "which_replicate",
+    _SEVERAL + " ({records}). Retract the wrong one and add the right one as a replicate.",
+    page=_SEVERAL + ". Correct or retract the wrong one on the sample's page.",
+)
+IMPOSSIBLE_TOGETHER = Message(
+    "impossible_together", "With the values already stored for this sample: {problem}"
+)
+_STAYS = '{what} of "{owner}" was withdrawn earlier, and stays so. To bring it back, '
+STAYS_WITHDRAWN = Message(
+    "stays_withdrawn",
+    _STAYS + 'use --correct --reason with --restore "{owner}".',
+    page=_STAYS + "tick it below, or undo the change that withdrew it.",
+    api=_STAYS + 'send it alone, with "on_conflict": "correct".',
+)
+REPLICATE_RUN = Message(
+    "replicate_run",
+    '"{sample}" already has a run under these conditions: this is a replicate.',
+    Severity.NOTE,
+)
+
+
+def stays_withdrawn(offered: Entry, values: list[str] | None = None) -> Notice:
+    """Return the notice that an offered record, or some of its values, is not taken back."""
+    what = "The " + ", ".join(f"value {value}" for value in values or ())
+    return STAYS_WITHDRAWN(what=what if values else f"A {offered.kind.noun}", owner=offered.owner)
+
+
+def corrected_since(offered: Entry, now: list[Facts], corrected: list[Facts]) -> list[str]:
+    """Return the names of the offered facts that a correction has since replaced or cleared."""
+    return [
+        name
+        for name, fact in offered.facts.items()
+        if name not in offered.kind.conditions
+        and not any(says_all_of(facts, {name: fact}) for facts in now)
+        and any(says_all_of(facts, {name: fact}) for facts in corrected)
+    ]
 
 
 @dataclass
-class _Comparison:
-    """One sample's rows that have no identical twin, against its stored readings that have none."""
+class Comparison:
+    """One sample's offered readings of one kind, against its records of that kind."""
 
-    amendments: Amendments
-    intent: Intent
-    file_name: str
-    stored: list[Row]
+    records: Records
+    step: Step
+    outcome: Outcome
+    slot: Slot
+    restore: bool
+    inherited: Facts
+    """The sample's source, which is that of a reading with none of its own."""
 
-    def settle(self, rows: list[Row], withdrawn: list[Facts]) -> list[Reading]:
-        """The readings to add."""
-        added: list[Reading] = []
-        undecided = []
-        for row in rows:
-            agreeing = self._take([old for old in self.stored if self._agrees(old, row)], row)
-            if agreeing and row[1].keys() <= agreeing[1].keys():
-                self.amendments.known += 1
-            elif agreeing:
-                added += self._supersede(agreeing, row)
-            else:
-                undecided.append(row)
-        insisted = self.intent.correct or self.intent.replicate
-        for number, row in enumerate(undecided):
-            rivals = _nearest([old for old in self.stored if self._rivals(old, row)], row)
-            if not insisted and any(_repeats(facts, row[1]) for facts in withdrawn):
-                self.amendments.withdrawn.append(row[0])
-            elif self.intent.correct and len(rivals) > self._claims(undecided[number:], rivals):
-                ids = [old[0]["id"] for old in rivals]
-                problem = which_replicate(self.amendments.kind, row[0]["sample"], ids)
-                self.amendments.refuse(row[0], None, problem)
-            elif (rival := self._take(rivals, row)) is None:
-                added.append(row[0])
-            elif self.intent.correct:
-                added += self._supersede(rival, row)
-            else:
-                self._conflict(rival, row)
-        return added
+    def __post_init__(self) -> None:
+        self.kind = self.slot[0]
+        self.before = list(self.records.standing[self.slot])
+        self.unmatched = list(self.before)
+        self.stale: list[Entry] = []
 
-    def _claims(self, rows: list[Row], rivals: list[Row]) -> int:
-        """How many of the rows could replace one of these."""
-        return sum(self._rivals(rivals[0], row) for row in rows) if rivals else 0
+    def settle(self, offers: list[tuple[Entry, Entry]]) -> None:
+        """Take each offer, given with its sample's name and source filled in, or refuse it."""
+        if not self.unmatched and not self._withdrawn():
+            for offer, row in offers:
+                self._add(offer, row)
+            return
+        if self.kind is TG:
+            for offer, row in offers:
+                self._settle_run(offer, row)
+            return
+        left = [pair for pair in self._without_twins(offers) if not self._is_known(*pair)]
+        left = [(offer, new) for offer, row in left if (new := self._not_withdrawn(row))]
+        left = [pair for pair in left if not self._completes(*pair)]
+        for number, (offer, row) in enumerate(left):
+            self._settle_changed(offer, row, [later for _, later in left[number:]])
+        if self.kind is FUEL and not self.step.replicate:
+            self._across_bases([row for _, row in offers if row not in self.stale])
 
-    def _agrees(self, old: Row, new: Row) -> bool:
-        if differences(old[1], new[1]):
-            return False
-        if self.intent.replicate and self.amendments.kind is not LABEL:
-            return old[1].keys() == new[1].keys()
-        # With a condition blank on one side, only shared values show that it is the same test.
-        shared = (old[1].keys() & new[1].keys()) - set(self.amendments.kind.conditions)
-        return bool(shared) or self._same_conditions(old, new)
+    def _said(self, old: Entry) -> Facts:
+        return self.inherited | old.facts
 
-    def _rivals(self, old: Row, new: Row) -> bool:
-        """Two versions of one reading: the same conditions, or a sheet's condition retyped."""
-        kind = self.amendments.kind
-        if self.intent.replicate and kind is not LABEL:
-            return False
-        changed = set(differences(old[1], new[1]))
-        same_sheet = old[0]["file_name"] == self.file_name or self.intent.correct
-        retyped = same_sheet and old[1].keys() == new[1].keys() and changed <= set(kind.conditions)
-        unstated = "atmosphere" in old[1] and "atmosphere" not in new[1]
-        return retyped or self._same_conditions(old, new, but="atmosphere" if unstated else "")
+    def _own(self, facts: Facts) -> Facts:
+        return {name: fact for name, fact in facts.items() if self.inherited.get(name) != fact}
 
-    def _same_conditions(self, old: Row, new: Row, but: str = "") -> bool:
-        names = set(self.amendments.kind.conditions) - {but}
-        given = [facts.keys() & names for facts in (old[1], new[1])]
-        return given[0] == given[1] and not names & set(differences(old[1], new[1]))
+    def _withdrawn(self) -> list[Entry]:
+        if self.restore:
+            return []
+        return self.records.retracted.get(self.slot, []) + self.records.corrected.get(self.slot, [])
 
-    def _take(self, candidates: list[Row], new: Row) -> Row | None:
-        """The nearest, which no other row can then match."""
-        nearest = next(iter(_nearest(candidates, new)), None)
-        self.stored = [old for old in self.stored if old is not nearest]
+    def _add(self, offer: Entry, row: Entry) -> None:
+        self.records.standing[self.slot].append(
+            offer.entered(owner=row.owner, facts=self._own(row.facts))
+        )
+
+    def _take(self, row: Entry, fits: Callable[[Entry], bool]) -> Entry | None:
+        """Return the nearest record that fits, which no other row can then match."""
+        nearest = next(iter(self._nearest(row, list(filter(fits, self.unmatched)))), None)
+        if nearest:
+            self.unmatched.remove(nearest)
         return nearest
 
-    def _supersede(self, old: Row, new: Row) -> list[Reading]:
-        kind = self.amendments.kind
-        reading = {**new[0], **merged(kind, old[1], new[1])}
-        kept_old_values = bool(old[1].keys() - new[1].keys())
-        if kept_old_values and (problem := impossible(kind, reading)):
-            problem = f"With the values already stored for this sample: {problem}"
-            self.amendments.refuse(new[0], None, problem)
-            return []
-        if kept_old_values and pd.isna(reading.get("suspicion")) and kind is not LABEL:
-            reading["suspicion"] = None if self.intent.correct else old[0]["unconfirmed"]
-        self.amendments.superseded.append(old[0]["id"])
-        return [reading]
+    def _nearest(self, row: Entry, candidates: list[Entry]) -> list[Entry]:
+        if len(candidates) < 2:
+            return candidates
+        apart = [
+            (not self._same_conditions(old, row), len(differences(self._said(old), row.facts)))
+            for old in candidates
+        ]
+        return [old for old, far in zip(candidates, apart, strict=True) if far == min(apart)]
 
-    def _conflict(self, old: Row, new: Row) -> None:
-        advice = _advice(self.amendments.kind)
-        for name in differences(old[1], new[1]):
-            before = written(old[1].get(name)) if name in old[1] else "iron as the other oxide"
-            self.amendments.refuse(
-                new[0],
-                name,
-                f"{written(new[1][name])} conflicts with {before}, stored for sample"
-                f' "{new[0]["sample"]}" by import {old[0]["change_id"]}. {advice}',
+    def _without_twins(self, offers: list[tuple[Entry, Entry]]) -> list[tuple[Entry, Entry]]:
+        """Two equal replicates need two twins."""
+        by_facts = defaultdict(list)
+        for old in reversed(self.unmatched):
+            by_facts[frozenset(old.facts.items())].append(old)
+        left = []
+        for offer, row in offers:
+            if twins := by_facts.get(frozenset(self._own(row.facts).items())):
+                twins.pop().lineage.add(offer)
+                self.outcome.known += 1
+            else:
+                left.append((offer, row))
+        single = {old for twins in by_facts.values() for old in twins}
+        self.unmatched = [old for old in self.unmatched if old in single]
+        return left
+
+    def _is_known(self, offer: Entry, row: Entry) -> bool:
+        def fits(old: Entry) -> bool:
+            said = self._said(old)
+            is_whole = measured(self.kind, said) == measured(self.kind, row.facts)
+            return (is_whole or not self.step.replicate) and says_all_of(said, row.facts)
+
+        if old := self._take(row, fits):
+            old.lineage.add(offer)
+            self.outcome.known += 1
+        return old is not None
+
+    def _not_withdrawn(self, row: Entry) -> Entry | None:
+        """Return the row without what someone has withdrawn; None if that is all of it."""
+        if not (withdrawn := self._withdrawn()):
+            return row
+        if any(says_all_of(self._said(old), row.facts) for old in withdrawn):
+            self.outcome.notices.append(stays_withdrawn(row))
+            self.stale.append(row)
+            return None
+        now, corrected = (
+            [self._said(old) for old in entries if self._rivals(old, row)]
+            for entries in (self.unmatched, self.records.corrected.get(self.slot, []))
+        )
+        if not now or not (names := corrected_since(row, now, corrected)):
+            return row
+        self.outcome.notices.append(stays_withdrawn(row, [written(row.facts[n]) for n in names]))
+        self.stale.append(row)
+        facts = {name: fact for name, fact in row.facts.items() if name not in names}
+        if not measured(self.kind, facts):
+            return None
+        return replace(row, facts=facts, suspicion=suspicion_of(self.kind, facts))
+
+    def _completes(self, offer: Entry, row: Entry) -> bool:
+        values = measured(self.kind, row.facts)
+        is_contested = any(values & o.facts.keys() for o in self.unmatched if self._rivals(o, row))
+
+        def fits(old: Entry) -> bool:
+            if differences(self._said(old), row.facts):
+                return False
+            if self.step.replicate:
+                return measured(self.kind, old.facts) == values and self._rivals_anyway(old, row)
+            # With a condition blank on one side, only shared values show that it is the same test.
+            shares = bool(values & old.facts.keys())
+            return shares or (self._same_conditions(old, row) and not is_contested)
+
+        if old := self._take(row, fits):
+            self._supersede(old, offer, row)
+        return old is not None
+
+    def _settle_changed(self, offer: Entry, row: Entry, rest: list[Entry]) -> None:
+        rivals = self._nearest(row, [old for old in self.unmatched if self._rivals(old, row)])
+        if not self.step.corrects:
+            rivals = [old for old in rivals if differences(self._said(old), row.facts)]
+        if not rivals:
+            self._add(offer, row)
+        elif not self.step.corrects:
+            self.unmatched.remove(rivals[0])
+            self._conflict(rivals[0], row)
+        elif len(rivals) > sum(self._rivals(rivals[0], later) for later in rest):
+            self._refuse_several(row, rivals)
+        else:
+            self.unmatched.remove(rivals[0])
+            self._supersede(rivals[0], offer, row)
+
+    def _rivals(self, old: Entry, row: Entry) -> bool:
+        return not self.step.replicate and self._rivals_anyway(old, row)
+
+    def _rivals_anyway(self, old: Entry, row: Entry) -> bool:
+        """Two versions of one reading: the same conditions, or a sheet's condition retyped."""
+        changed = set(differences(self._said(old), row.facts))
+        if "source" in changed and not measured(self.kind, row.facts) & old.facts.keys():
+            return False
+        same_sheet = old.change.file_name == self.step.change.file_name or self.step.corrects
+        same_names = old.facts.keys() - {"source"} == row.facts.keys() - {"source"}
+        if same_sheet and same_names and changed <= set(self.kind.conditions):
+            return True
+        unstated = ("atmosphere" in old.facts) != ("atmosphere" in row.facts)
+        return self._same_conditions(old, row, but="atmosphere" if unstated else "")
+
+    def _same_conditions(self, old: Entry, row: Entry, but: str = "") -> bool:
+        one, other = (
+            {
+                name: e.facts[name]
+                for name in self.kind.conditions
+                if name in e.facts and name != but
+            }
+            for e in (old, row)
+        )
+        return len(one) == len(other) and says_all_of(one, other)
+
+    def _supersede(self, old: Entry, offer: Entry, row: Entry) -> None:
+        old.lineage.add(offer)
+        if says_all_of(self._said(old), row.facts):
+            self.outcome.known += 1
+            return
+        facts = self._own(merged(old.facts, row.facts))
+        new = old.changed(
+            facts=facts, change=row.change, suspicion=row.suspicion, confirmed_in=None,
+            carried=row.carried, sheet=row.sheet, row=row.row,
+        )  # fmt: skip
+        if self.kind is not TG and measured(self.kind, facts) - row.facts.keys():
+            if problem := violation_in(self.kind, facts):
+                self.outcome.refuse(row, None, IMPOSSIBLE_TOGETHER(problem=problem))
+                return
+            new = new if row.suspicion else self._judged_with(old, new)
+        self.records.replace(old, new, self.step.change.action)
+        if differences(self._said(old), row.facts):
+            self.outcome.replaced.append((old, new))
+
+    def _judged_with(self, old: Entry, new: Entry) -> Entry:
+        """Return a reading whose added values are beyond suspicion, judged with those it kept."""
+        suspicion = suspicion_of(self.kind, new.facts)
+        unchanged = suspicion is not None and suspicion == suspicion_of(self.kind, old.facts)
+        if unchanged or (old.is_suspect and not self.step.corrects):
+            return replace(new, suspicion=old.suspicion, confirmed_in=old.confirmed_in)
+        return replace(new, suspicion=suspicion)
+
+    def _conflict(self, old: Entry, row: Entry) -> None:
+        said = self._said(old)
+        for name in differences(said, row.facts):
+            before = written(said[name]) if name in said else "iron as the other oxide"
+            problem = CONFLICT(
+                new=written(row.facts[name]), old=before, sample=row.owner, change=old.change.id
             )
+            self.outcome.refuse(row, name, problem)
 
+    def _refuse_several(self, row: Entry, rivals: list[Entry]) -> None:
+        listed = ", ".join(f"{self.kind.name}:{old.id}" for old in rivals[:10])
+        problem = WHICH_REPLICATE(
+            sample=row.owner, count=len(rivals), plural=self.kind.plural, records=listed
+        )
+        self.outcome.refuse(row, None, problem)
 
-def _across_bases(
-    amendments: Amendments, intent: Intent, offered: list[Row], kept: list[Row], new: list[Reading]
-) -> list[Reading]:
-    """The readings to add, given that a fuel value on one basis rivals the same on another."""
-    after = [*kept, *((reading, facts_of(FUEL, reading)) for reading in new)]
-    given, in_force = ([facts for _, facts in rows] for rows in (offered, after))
-    for reading, facts in after:
-        clashes = dict(contradicted(facts, given, in_force))
-        if not intent.correct:
-            basis = basis_of(facts).replace("_", " ")
-            for name, number in clashes.items():
-                problem = (
-                    f"{written(given[number][name])} does not fit {written(facts[name])} ({basis}),"
-                    f' stored for sample "{reading["sample"]}". {_advice(FUEL)}'
-                )
-                amendments.refuse(offered[number][0], name, problem)
-        elif clashes:
-            new = [other for other in new if other is not reading]
-            amendments.superseded += [reading["id"]] if "id" in reading else []
-            rest = {name: fact for name, fact in facts.items() if name not in clashes}
-            if rest.keys() - set(FUEL.conditions):
-                doubt = reading.get("unconfirmed", reading["suspicion"])
-                new.append({**offered[0][0], **merged(FUEL, rest, {}), "suspicion": doubt})
-    return new
+    def _across_bases(self, rows: list[Entry]) -> None:
+        """A fuel value on one basis rivals the same on another."""
+        standing = list(self.records.standing[self.slot])
+        taken = [entry for entry in standing if entry.change is self.step.change]
+        given, in_force = ([entry.facts for entry in entries] for entries in (rows, standing))
+        for old in standing if taken else ():
+            clashes = dict(contradicted(old.facts, given, in_force))
+            if clashes and self.step.corrects:
+                facts = {name: fact for name, fact in old.facts.items() if name not in clashes}
+                rest = old.changed(facts=facts) if measured(FUEL, facts) else None
+                self.records.replace(old, rest, self.step.change.action)
+                self.outcome.replaced.append((old, rest))
+            elif clashes:
+                basis = basis_of(old.facts).replace("_", " ")
+                for name, number in clashes.items():
+                    new, before = written(given[number][name]), written(old.facts[name])
+                    problem = OTHER_BASIS(new=new, old=before, basis=basis, sample=old.owner)
+                    self.outcome.refuse(rows[number], name, problem)
+                self.records.standing[self.slot] = self.before
+                return
 
-
-def _advice(kind: Kind) -> str:
-    replicate = "" if kind is LABEL else ", or --replicate if it is a second reading"
-    return f"Use --correct --reason to replace it{replicate}."
-
-
-def which_replicate(kind: Kind, sample: str, ids: list[int]) -> str:
-    records = ", ".join(f"{kind.name}:{id_}" for id_ in ids[:10])
-    return (
-        f'Sample "{sample}" has {len(ids)} {kind.plural} that this could correct ({records}).'
-        " Retract the wrong one and add the right one as a replicate."
-    )
-
-
-def _nearest(candidates: list[Row], new: Row) -> list[Row]:
-    apart = [len(differences(old[1], new[1])) for old in candidates]
-    least = min(apart, default=0)
-    return [old for old, count in zip(candidates, apart, strict=True) if count == least]
-
-
-def _repeats(withdrawn: Facts, new: Facts) -> bool:
-    return new.keys() <= withdrawn.keys() and not differences(withdrawn, new)
-
-
-def _stored(connection: Connection, kind: Kind, sample_ids: dict[str, int]) -> pd.DataFrame:
-    """The samples' readings; for one no longer in force, with the `action` that ended it."""
-    table, first, last = kind.table, changes.alias(), changes.alias()
-    query = (
-        select_readings(kind)
-        .add_columns(first.c.file_name, last.c.action)
-        .join(first, first.c.id == table.c.change_id)
-        .outerjoin(last, last.c.id == table.c.retracted_in)
-    )
-    if kind is not LABEL:
-        query = query.add_columns(table.c.suspicion, table.c.confirmed_in)
-    frame = as_frame(query, among(connection, query, table.c.sample_id, sample_ids.values()))
-    if kind is not LABEL:
-        frame["unconfirmed"] = frame["suspicion"].where(frame["confirmed_in"].isna())
-    names = {id_: name for name, id_ in sample_ids.items()}
-    return frame.assign(sample=frame["sample_id"].map(names)).sort_values("id", ignore_index=True)
-
-
-def _identical(kind: Kind, offered: pd.DataFrame, stored: pd.DataFrame) -> tuple[Any, Any]:
-    """Which rows of each have a twin in the other. Two equal replicates need two twins."""
-    columns = ["sample", *kind.columns]
-    both = pd.concat([offered[columns], stored[columns]], ignore_index=True)
-    content = both.groupby(columns, dropna=False, sort=False).ngroup().to_numpy()
-    keys = [
-        part * len(both) + pd.Series(part).groupby(part).cumcount().to_numpy()
-        for part in np.split(content, [len(offered)])
-    ]
-    return np.isin(keys[0], keys[1]), np.isin(keys[1], keys[0])
-
-
-def _by_sample(kind: Kind, frame: pd.DataFrame) -> dict[str, list[Row]]:
-    rows: dict[str, list[Row]] = defaultdict(list)
-    for reading in frame.to_dict("records"):
-        rows[reading["sample"]].append((reading, facts_of(kind, reading)))
-    return rows
+    def _settle_run(self, offer: Entry, run: Entry) -> None:
+        """Another file's run of a sample is a replicate. Another curve in one file is not."""
+        curve = run.facts["curve_sha256"]
+        standing = self.records.standing[self.slot]
+        if twin := next((old for old in standing if old.facts["curve_sha256"] == curve), None):
+            if differences(self._said(twin), run.facts) and not self.step.corrects:
+                self._conflict(twin, run)
+            else:
+                self._supersede(twin, offer, run)
+            return
+        if any(old.facts["curve_sha256"] == curve for old in self._withdrawn()):
+            self.outcome.notices.append(stays_withdrawn(run))
+            return
+        conditions = {name: run.facts[name] for name in TG.conditions if name in run.facts}
+        alike = [old for old in self.unmatched if says_all_of(old.facts, conditions)]
+        same_file = [old for old in alike if old.change.file_name == self.step.change.file_name]
+        if self.step.corrects and len(rivals := same_file or alike) > 1:
+            self._refuse_several(run, rivals)
+        elif self.step.corrects and alike:
+            self.unmatched.remove(rivals[0])
+            self._supersede(rivals[0], offer, run)
+        elif same_file and not self.step.replicate:
+            self.outcome.refuse(
+                run, None, OTHER_CURVE(sample=run.owner, change=same_file[-1].change.id)
+            )
+        else:
+            self.outcome.notices += [REPLICATE_RUN(sample=run.owner)] if alike else []
+            self._add(offer, run)

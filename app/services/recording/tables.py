@@ -1,21 +1,55 @@
 """Store a table's readings and recipes as one change: all of them, or none."""
 
-from dataclasses import asdict, dataclass, replace
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
+import numpy as np
 import pandas as pd
 from sqlalchemy import Connection
 
+from app.arrays import Ints
+from app.errors import RefusedError
 from app.intake.records import Fault, Table, as_notice
-from app.notices import Notice
-from app.services.recording.accuracy_pairs import pair_with_predictions
-from app.services.recording.intent import FaultyRowsError, Intent, Receipt, shortened
-from app.services.recording.outliers import odd_labels, surprises
-from app.services.recording.recipes import RecipeAmendments, add_recipes, reconcile_recipes
-from app.services.recording.reconcile import Amendments, reconcile
-from app.store import log
+from app.notices import Message, Notice
+from app.services.recording import outliers
+from app.services.recording.entries import Entry, Step
+from app.services.recording.intent import (
+    FaultyRowsError,
+    Intent,
+    Receipt,
+    Replacement,
+    shortened,
+)
+from app.services.recording.names import new_names
+from app.services.recording.recipes import (
+    EARLIER_RECIPE,
+    Written,
+    structural_faults,
+    written_recipes,
+)
+from app.services.recording.reconcile import STAYS_WITHDRAWN
+from app.services.recording.replay import Log, Scope, as_kept, request_for
+from app.services.recording.samples import MAIN_OXIDES, NOTHING_TO_COMPLETE, OTHER_LABEL
+from app.services.recording.writing import attempt, next_change
+from app.store import in_force, log, log_rows
+from app.store.log_rows import Change
 from app.store.readings import add_readings, ids_for
-from app.store.record_kinds import LABEL, RECIPE, TABLE_READINGS, Kind
+from app.store.record_kinds import ASH, LABEL, READINGS, RECIPE, TABLE_READINGS, TG, Kind
 from app.store.schema.measurements import samples
+
+DRAGGED = Message("skipped_with_another", "Skipped with another row of the same sample or recipe.")
+_HELD = 'Sample "{sample}" is held out of training until confirmed'
+HELD_OUT = Message(
+    "suspect",
+    _HELD + " (ashcast confirm). {why}",
+    page=_HELD + ", under Suspects. {why}",
+    api=_HELD + ". {why}",
+)
+
+GROUPS = {"samples": LABEL, **{kind.name: kind for kind in TABLE_READINGS}}
+"""The kind of record in each of a table's groups, but for the recipes."""
 
 
 @dataclass(frozen=True)
@@ -26,18 +60,20 @@ class Upload:
     content: bytes | None = None
 
 
-@dataclass
-class Draft:
-    """What a change will write."""
+@dataclass(frozen=True)
+class Attached:
+    """What comes with a table that is not in its groups."""
 
-    labels: Amendments
-    readings: list[Amendments]
-    recipes: RecipeAmendments
-
-    @property
-    def faults(self) -> list[Fault]:
-        parts: list[Amendments | RecipeAmendments] = [self.labels, *self.readings, self.recipes]
-        return [fault for part in parts for fault in part.faults]
+    runs: Sequence[dict[str, Any]] = ()
+    """Rows of TG runs, of the table's samples."""
+    curves: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    misread: Sequence[Entry] = ()
+    picture: int | None = None
+    """The picture that the runs were read from."""
+    follows: int | None = None
+    """The import of that picture."""
+    request: Mapping[str, Any] = field(default_factory=dict)
+    """More to keep of what was asked for."""
 
 
 def record_table(
@@ -47,58 +83,235 @@ def record_table(
     intent: Intent,
     *,
     force: bool = False,
+    attached: Attached | None = None,
 ) -> Receipt:
-    """With `force` there is a change even if the table adds nothing, for the caller to add to."""
-    receipt = Receipt(
-        upload.name, columns=table.columns, notices=list(map(as_notice, table.notices))
-    )
-    receipt.skipped = list(table.faults)
-    named = table.groups["samples"]
+    """Store a table. With `force` there is a change even if it adds nothing."""
+    receipt = Receipt(upload.name, columns=table.columns, skipped=list(table.faults))
+    named, attached = table.groups["samples"], attached or Attached()
     # Release 0.1.0 marked simulated samples by their source alone, and its exports still do.
     by_source = named["source"].isin(["simulated", "Simulated"])
     groups = table.groups | {"samples": named.assign(simulated=named["simulated"] | by_source)}
-    while (draft := _draft(connection, groups, upload, intent)).faults:
-        receipt.skipped += [_under_its_header(fault, table) for fault in draft.faults]
+    history = Log(connection)
+    change = next_change(connection, intent.action, upload.name)._replace(follows=attached.follows)
+    while faults := (draft := _Draft(history, change, groups, intent, attached)).outcome.faults:
+        if attached.runs:
+            raise FaultyRowsError(upload.name, [replace(fault, row=None) for fault in faults])
+        receipt.skipped += [_under_its_header(fault, table) for fault in faults]
         if not intent.skip_bad:
             break
-        groups, dropped = _without(groups, draft)
+        groups, dropped = _without(groups, faults)
         receipt.skipped += dropped
     if receipt.skipped and not intent.skip_bad:
         raise FaultyRowsError(upload.name, receipt.skipped)
-    _count(draft, receipt)
-    receipt.notices += _notices(connection, draft, groups["samples"])
+    draft.report(receipt)
+    receipt.notices[:0] = map(as_notice, table.notices)
+    does_something = bool(receipt.added.total() or receipt.superseded)
+    lone = [notice for notice in receipt.notices if notice.message == NOTHING_TO_COMPLETE]
+    if lone and not (does_something or receipt.known or receipt.skipped):
+        raise RefusedError(*(notice.at(upload.name) for notice in lone))
     new_file = upload.content is not None and not log.find_file(connection, upload.content)
-    if receipt.added.total() or new_file or force:
+    if does_something or new_file or force:
         columns_read = [asdict(column) for column in table.columns] if upload.content else None
-        receipt.change_id = open_import(connection, upload, intent, columns_read=columns_read)
-        _write(connection, draft, receipt.change_id)
+        receipt.change_id = open_import(
+            connection, upload, intent, columns_read=columns_read or None,
+            subjects=log_rows.subjects(draft.subjects()), follows=attached.follows,
+        )  # fmt: skip
+        draft.write(receipt.change_id)
     return receipt
 
 
 def open_import(connection: Connection, upload: Upload, intent: Intent, **more: object) -> int:
+    """Open the change of an import, keep its file, and return its number."""
     file_id = None if upload.content is None else log.keep_file(connection, upload.content)
     return log.open_change(
         connection, intent.action, intent.author, file_id=file_id, file_name=upload.name, **more
     )
 
 
-def _draft(
-    connection: Connection, groups: dict[str, pd.DataFrame], upload: Upload, intent: Intent
-) -> Draft:
-    named = groups["samples"]
-    ids = log.known_ids(connection, samples, named["sample"].tolist())
-    labels, *readings = (
-        reconcile(connection, kind, frame, ids, intent, upload.name)
-        for kind, frame in ((LABEL, named), *((k, groups[k.name]) for k in TABLE_READINGS))
-    )
-    # A retracted sample that is still in the daily sheet stays retracted.
-    if gone := {reading["sample"] for part in readings for reading in part.withdrawn}:
-        back = {sample for part in readings for sample in part.new["sample"]}
-        if not labels.superseded:
-            labels.new = labels.new[~labels.new["sample"].isin(gone - back)]
-    brought = labels.new["material"].fillna(labels.new["sample"]) if len(groups["recipes"]) else ()
-    recipes = reconcile_recipes(connection, groups["recipes"], set(brought), intent)
-    return Draft(labels, readings, recipes)
+def entries_of(kind: Kind, frame: pd.DataFrame, change: Change) -> Iterator[Entry]:
+    """Yield the entries of a group's rows."""
+    names = [{"sample": "owner"}.get(name, name) for name in frame.columns]
+    for cells in zip(*(column.tolist() for _, column in frame.items()), strict=True):
+        yield Entry.of(kind, dict(zip(names, cells, strict=True)), change)
+
+
+class _Draft:
+    """What storing a table would do.
+
+    Most rows of a large file are of new samples, or twins of stored rows. Those are settled a
+    frame at a time, and only the other samples record by record.
+    """
+
+    def __init__(
+        self,
+        history: Log,
+        change: Change,
+        groups: dict[str, pd.DataFrame],
+        intent: Intent,
+        attached: Attached,
+    ) -> None:
+        self._connection, self._attached = history.connection, attached
+        self._frames = {kind: groups[g].reset_index(drop=True) for g, kind in GROUPS.items()}
+        named = self._frames[LABEL] = self._frames[LABEL].reset_index(names="place")
+        known = log.known_ids(self._connection, samples, named["sample"].tolist())
+        self._twins = {k: self._twin_ids(k, frame, known) for k, frame in self._frames.items()}
+        compared = self._to_compare(history, known)
+        self._compared = {k: f["sample"].isin(compared).to_numpy() for k, f in self._frames.items()}
+        self._fresh = {
+            kind: frame[~self._compared[kind] & (self._twins[kind] == 0)]
+            for kind, frame in self._frames.items()
+        }
+        recipes = written_recipes(groups["recipes"], ["blend", "valid_from"])
+        offered = [
+            *(
+                e
+                for k, f in self._frames.items()
+                for e in entries_of(k, f[self._compared[k]], change)
+            ),
+            *(Entry.of(TG, row, change) for row in attached.runs),
+            *(Entry.of(RECIPE, recipe.columns(), change) for recipe in recipes),
+        ]
+        restore = intent.restore | self._asked_for_alone(intent, recipes)
+        self._step = Step(
+            change, offered, intent.replicate, restore, list(attached.misread), attached.picture
+        )
+        compared |= log_rows.samples_of_picture(self._connection, attached.picture)
+        scope = Scope(frozenset(compared), plant=bool(recipes or attached.picture))
+        self.difference, self.outcome, records = attempt(history, self._step, scope)
+        self._check_nesting(recipes, [entry for entry in records if entry.kind is RECIPE])
+
+    def _twin_ids(self, kind: Kind, offered: pd.DataFrame, known: dict[str, int]) -> Ints:
+        """Return the id of each row's twin in force, or 0. Two equal replicates need two twins."""
+        if offered.empty or not known:
+            return np.zeros(len(offered), np.intp)
+        stored = in_force.of_samples(self._connection, kind, known)
+        if kind is LABEL:
+            offered = offered.assign(material=offered["material"].fillna(offered["sample"]))
+        columns = ["sample", *kind.columns]
+        both = pd.concat([offered[columns], stored[columns]], ignore_index=True)
+        content = both.groupby(columns, dropna=False, sort=False).ngroup().to_numpy()
+        wanted, there = (
+            part * len(both) + pd.Series(part).groupby(part).cumcount().to_numpy()
+            for part in np.split(content, [len(offered)])
+        )
+        return np.append(stored["id"], 0)[pd.Index(there).get_indexer(wanted)]
+
+    def _to_compare(self, history: Log, known: dict[str, int]) -> set[str]:
+        """Return the samples that need more than their rows added or counted."""
+        named, ash = self._frames[LABEL], self._frames[ASH]
+        former = [name for noun, name in history.names.new_names if noun == "material"]
+        compared = {
+            *named["sample"][named["material"].fillna(named["sample"]).isin(former)],
+            *ash["sample"][ash[list(MAIN_OXIDES)].isna().all(axis=1)],
+            *(entry.owner for entry in self._attached.misread),
+            *(row["owner"] for row in self._attached.runs),
+        }
+        for kind, frame in self._frames.items() if known else ():
+            compared |= known.keys() & set(frame["sample"][self._twins[kind] == 0])
+        return compared
+
+    def _asked_for_alone(self, intent: Intent, recipes: list[Written]) -> set[str]:
+        """A correction that holds one reading, curve or recipe asks for that very one."""
+        if not (intent.correct or intent.replicate):
+            return set()
+        owners = [*self._frames[LABEL]["sample"][:2], *(recipe.blend for recipe in recipes)]
+        kinds = sum(len(self._frames[kind]) > 0 for kind in TABLE_READINGS)
+        return set(owners) if len(owners) == 1 and kinds <= 1 else set()
+
+    def _check_nesting(self, offered: list[Written], standing: list[Entry]) -> None:
+        rows = {(recipe.rows[0]["sheet"], recipe.rows[0]["row"]): recipe.rows for recipe in offered}
+        new = [entry for entry in self.difference.written if entry.kind is RECIPE]
+        if new:
+            self.outcome.faults += structural_faults(
+                self._connection,
+                [Written.of(entry, rows[entry.sheet, entry.row]) for entry in new],
+                [Written.of(entry, []) for entry in standing if entry not in new],
+                set(self._added(LABEL)["material"]),
+            )
+
+    def _added(self, kind: Kind) -> pd.DataFrame:
+        """Return the rows that would be written."""
+        rows = [entry.columns() for entry in self.difference.written if entry.kind is kind]
+        frame = self._fresh[kind]
+        if kind is LABEL:
+            frame = frame.assign(material=frame["material"].fillna(frame["sample"]))
+        if not rows:
+            return frame
+        columns = ["sample", *kind.columns, *(["suspicion"] if kind is not LABEL else [])]
+        more = pd.DataFrame(rows, dtype=object).rename(columns={"owner": "sample"})[columns]
+        return pd.concat([frame[columns], more.astype(frame[columns].dtypes.to_dict())])
+
+    def subjects(self) -> list[str]:
+        """Return the samples and blends that the table changes or, if none, that it names."""
+        changed = [*self._fresh[LABEL]["sample"].tolist(), *self.difference.subjects]
+        return changed or self._frames[LABEL]["sample"].tolist()
+
+    def report(self, receipt: Receipt) -> None:
+        """Fill in what the table adds and replaces, and what its sender should know."""
+        written = self.difference.written
+        counts = Counter(entry.kind for entry in written)
+        counts.update({kind: len(frame) for kind, frame in self._fresh.items()})
+        receipt.added.update({kind.name: counts[kind] for kind in (LABEL, *READINGS, RECIPE)})
+        receipt.superseded = len(self.difference.ended)
+        receipt.known = self.outcome.known + sum(
+            int((self._twins[kind] > 0)[~self._compared[kind]].sum()) for kind in TABLE_READINGS
+        )
+        receipt.replaced = [Replacement.of(*pair) for pair in self.outcome.replaced]
+        added = {kind: self._added(kind) for kind in self._frames}
+        suspects = [
+            *(e for k in TABLE_READINGS for e in _suspects(self._fresh[k])),
+            *((entry.owner, entry.suspicion) for entry in written if entry.is_suspect),
+        ]
+        by_code: dict[str, list[Notice]] = {}
+        for notice in dict.fromkeys(self.outcome.notices):
+            by_code.setdefault(notice.code, []).append(notice)
+        held_back = (n for m in (STAYS_WITHDRAWN, EARLIER_RECIPE) for n in by_code.get(m.code, ()))
+        receipt.held_back = list(dict.fromkeys(notice.argument("owner") for notice in held_back))
+        blends = [entry.owner for entry in written if entry.kind is RECIPE]
+        for notices in (
+            [HELD_OUT(sample=sample, why=why) for sample, why in dict.fromkeys(suspects)],
+            *by_code.values(),
+            outliers.surprises(self._connection, added, self._frames[LABEL]),
+            outliers.misdated(self._connection, added[LABEL]),
+            new_names(self._connection, added[LABEL], blends),
+        ):
+            receipt.notices += shortened(notices)
+
+    def write(self, change_id: int) -> None:
+        """Store the rows, and what was asked for."""
+        connection, ids = self._connection, {k: twins.copy() for k, twins in self._twins.items()}
+        names = self._fresh[LABEL]["sample"].tolist()
+        sample_ids = ids_for(connection, samples, names, change_id=change_id)
+        for kind, frame in self._fresh.items():
+            if len(frame):
+                ids[kind][frame.index] = add_readings(
+                    connection, kind, frame, sample_ids, change_id
+                )
+        if self._step.corrects:
+            # In a correction, a blank material must stay apart from one that names the sample.
+            ids[LABEL][self._frames[LABEL]["material"].isna()] = 0
+        offered = {kind.name: self._listed(kind, own) for kind, own in ids.items()}
+        for kind in (TG, RECIPE):
+            offered[kind.name] = [as_kept(e) for e in self._step.offered if e.kind is kind]
+        request = request_for(self._step, offered) | dict(self._attached.request)
+        log_rows.keep_request(connection, change_id, request)
+        fresh = [kind for kind in TABLE_READINGS if len(self._fresh[kind])]
+        self.difference.write(connection, change_id, self._attached.curves, fresh)
+
+    def _listed(self, kind: Kind, ids: Ints) -> list[Any]:
+        """Return a kind's offers as `request_for` takes them."""
+        rows = entries_of(kind, self._frames[kind][ids == 0], self._step.change)
+        goes_on = np.append(False, (np.diff(ids) == 1) & (ids[:-1] > 0))[: len(ids)]
+        firsts, lasts = ids[~goes_on].tolist(), ids[~np.roll(goes_on, -1)].tolist()
+        return [
+            [first, last] if first else as_kept(next(rows))
+            for first, last in zip(firsts, lasts, strict=True)
+        ]
+
+
+def _suspects(frame: pd.DataFrame) -> Iterator[tuple[str, str | None]]:
+    held = frame[frame["suspicion"].notna()]
+    return zip(held["sample"], held["suspicion"], strict=True)
 
 
 def _under_its_header(fault: Fault, table: Table) -> Fault:
@@ -109,23 +322,26 @@ def _under_its_header(fault: Fault, table: Table) -> Fault:
 
 
 def _without(
-    groups: dict[str, pd.DataFrame], draft: Draft
+    groups: dict[str, pd.DataFrame], faults: list[Fault]
 ) -> tuple[dict[str, pd.DataFrame], list[Fault]]:
-    """The groups without the faulty rows, and the rows that had to go with those."""
-    places = {(fault.sheet, fault.row) for fault in draft.faults}
+    """Return the groups without the faulty rows, and the rows that had to go with those."""
+    places = {(fault.sheet, fault.row) for fault in faults}
 
     def at(frame: pd.DataFrame, wanted: set[tuple[str, int | None]]) -> pd.Series:
         rows = zip(frame["sheet"], frame["row"], strict=True)
         return pd.Series([place in wanted for place in rows], frame.index, dtype=bool)
 
     named, recipes = groups["samples"], groups["recipes"]
-    mislabelled = named["sample"][at(named, {(f.sheet, f.row) for f in draft.labels.faults})]
+    of_labels = {(f.sheet, f.row) for f in faults if as_notice(f.problem).message == OTHER_LABEL}
+    mislabelled = named["sample"][at(named, of_labels)]
     going = {
         kind.name: at(frame, places) | frame["sample"].isin(mislabelled)
         for kind in TABLE_READINGS
         for frame in [groups[kind.name]]
     }
-    going["samples"] = named["sample"].isin(mislabelled)
+    left = {name for k, rows in going.items() for name in groups[k]["sample"][rows]}
+    staying = {name for k, rows in going.items() for name in groups[k]["sample"][~rows]}
+    going["samples"] = named["sample"].isin({*mislabelled, *(left - staying)})
     by_recipe = at(recipes, places).groupby([recipes["blend"], recipes["valid_from"]], dropna=False)
     going["recipes"] = by_recipe.transform("any").astype(bool)
     dragged = {
@@ -133,53 +349,5 @@ def _without(
         for name, rows in going.items()
         for place in zip(groups[name]["sheet"][rows], groups[name]["row"][rows], strict=True)
     }
-    problem = "Skipped with another row of the same sample or recipe."
     kept = {name: frame[~going[name]] for name, frame in groups.items()}
-    return kept, [Fault(sheet, row, None, problem) for sheet, row in sorted(dragged - places)]
-
-
-def _count(draft: Draft, receipt: Receipt) -> None:
-    parts = [draft.labels, *draft.readings]
-    receipt.added.update({part.kind.name: len(part.new) for part in parts})
-    receipt.added[RECIPE.name] = len(draft.recipes.new)
-    receipt.superseded = sum(len(p.superseded) for p in parts) + len(draft.recipes.superseded)
-    receipt.known = sum(part.known for part in draft.readings) + draft.recipes.known
-
-
-def _notices(connection: Connection, draft: Draft, named: pd.DataFrame) -> list[Notice]:
-    suspect, withdrawn = [], []
-    for part in draft.readings:
-        held = part.new[part.new["suspicion"].notna()]
-        suspect += [
-            f'Sample "{sample}" is held out of training until confirmed (ashcast confirm). {why}'
-            for sample, why in zip(held["sample"], held["suspicion"], strict=True)
-        ]
-        withdrawn += [
-            f'Row {row["row"]}: this {part.kind.noun} of "{row["sample"]}" was withdrawn earlier,'
-            " and stays so. To bring it back, use --correct --reason."
-            for row in part.withdrawn
-        ]
-    unusual = surprises(connection, draft.readings, named)
-    odd = odd_labels(connection, draft.labels.new)
-    kinds = (suspect, withdrawn, unusual, odd, draft.recipes.notices)
-    return [notice for kind in kinds for notice in shortened(list(map(as_notice, kind)))]
-
-
-def _write(connection: Connection, draft: Draft, change_id: int) -> None:
-    parts = [draft.labels, *draft.readings]
-    names = [name for part in parts for name in part.new["sample"].tolist()]
-    sample_ids = ids_for(connection, samples, names, change_id=change_id)
-    changed: list[Kind] = []
-    for part in parts:
-        log.mark(connection, part.kind, part.superseded, "retracted_in", change_id)
-        if len(part.new):
-            add_readings(connection, part.kind, part.new, sample_ids, change_id)
-        # A new sample's label changes no model until it has a reading.
-        if part.superseded or (len(part.new) and part.kind is not LABEL):
-            changed.append(part.kind)
-    if draft.recipes.new:
-        log.mark(connection, RECIPE, draft.recipes.superseded, "retracted_in", change_id)
-        add_recipes(connection, draft.recipes.new, change_id)
-        changed.append(RECIPE)
-    log.note_effects(connection, change_id, changed)
-    pair_with_predictions(connection, change_id, changed)
+    return kept, [Fault(sheet, row, None, DRAGGED()) for sheet, row in sorted(dragged - places)]

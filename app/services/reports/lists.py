@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from sqlalchemy import Connection, func, or_, select
 
 from app.store import log
+from app.store.log_rows import undone_changes
 from app.store.prediction_queries import Filter, Row, fetch
 from app.store.record_kinds import READINGS
 from app.store.schema import measurements as m
@@ -94,8 +95,15 @@ def names_like(connection: Connection, noun: str, text: str, most: int) -> list[
 
 
 def changes(connection: Connection, number: int, size: int) -> Part[Row]:
-    columns = m.changes.c["id", "made_at", "made_by", "action", "file_id", "file_name", "reason"]
-    return _fetch_part(connection, select(*columns).order_by(m.changes.c.id.desc()), number, size)
+    """Return the newest first, each with its first few `subjects` and whether it is `undone`."""
+    columns = (column for column in m.changes.c if column.name != "columns_read")
+    part = _fetch_part(connection, select(*columns).order_by(m.changes.c.id.desc()), number, size)
+    undone = undone_changes(connection)
+    for row in part.items:
+        named = row["subjects"] or {"names": [], "count": 0}
+        row |= {"subjects": named["names"], "more_subjects": named["count"] - len(named["names"])}
+        row["undone"] = row["id"] in undone
+    return part
 
 
 def waiting_for_people(connection: Connection) -> dict[str, int]:

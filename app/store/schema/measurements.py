@@ -34,11 +34,15 @@ OVER_RANGE = {point: point.replace("_c", "_over") for point in MELTING_POINTS}
 
 
 def _logged() -> list[SchemaItem]:
-    """The change that recorded a row and, written once, the change that withdrew it."""
+    """The change that wrote a row and, written once, the change that withdrew it.
+
+    A row that an undo or a renaming wrote carries the entry of the change `entered_in`.
+    """
     return [
         identity(),
         refers("change_id", "changes"),
         refers("retracted_in", "changes", nullable=True),
+        Column("entered_in", Integer),
     ]
 
 
@@ -75,6 +79,19 @@ changes = table(
     refers("file_id", "files", nullable=True, index=True),
     Column("file_name", Text),
     Column("columns_read", JSON(none_as_null=True)),
+    # Of an undo or a redo, the change that it concerns.
+    Column("undoes", Integer),
+    # The curves of a picture count only while the picture's import does.
+    Column("follows", Integer),
+    # {"names": [the first few samples and blends], "count": how many there are}
+    Column("subjects", JSON(none_as_null=True)),
+)
+
+# What a change asked for, where its rows do not show it: JSON, compressed by zlib.
+change_requests = table(
+    "change_requests",
+    refers("change_id", "changes", primary_key=True),
+    required("content", LargeBinary),
 )
 
 change_effects = table(
@@ -97,6 +114,10 @@ sample_labels = table(
     Column("sampled_at", UtcTime),
     Column("source", Text),
     required("simulated", Boolean, server_default=false()),
+    # Undated samples are in the order of the change that first named them, then of their place.
+    Column("place", Integer),
+    # When another database, whose export this came from, had recorded it.
+    Column("recorded_at", UtcTime),
     Index(
         "uq_sample_labels_in_force",
         "sample_id",
@@ -166,6 +187,7 @@ plot_images = table(
     number("heating_rate_c_min", 1e-3, 1e5),
     Column("sampled_at", UtcTime),
     Column("start_temperature_c", Double),
+    Column("simulated", Boolean),
     Column("hints", JSON(none_as_null=True)),
 )
 

@@ -1,0 +1,68 @@
+"""Point out names that are new, above all those that are nearly an old one."""
+
+import re
+from collections.abc import Iterable
+
+import pandas as pd
+from sqlalchemy import Connection
+
+from app.notices import Message, Notice, Severity
+from app.store.lookup import names_in_force
+
+_APART = '"{name}" is stored as a new {noun}, apart from "{near}". If they are one, '
+NEAR_NAME = Message(
+    "near_name",
+    _APART + "merge them with ashcast rename.",
+    page=_APART + "use the old name, or merge them under Rename.",
+    api=_APART + "have them merged.",
+)
+NEW_MATERIALS = Message("new_material", "New {materials}: {names}.", Severity.NOTE)
+
+_MOST_NAMED = 10
+# Between two digits a mark counts: "1-12" is not "11-2".
+_IDLE = re.compile(r"(?<!\d)[\W_]+|[\W_]+(?!\d)")
+
+
+def new_names(connection: Connection, labels: pd.DataFrame, blends: list[str]) -> list[Notice]:
+    """Return the notices on the names of labels and recipes that are about to be stored."""
+    if labels.empty and not blends:
+        return []
+    old = names_in_force(connection, "material")
+    known = set(old)
+    new = [
+        name for name in dict.fromkeys([*labels["material"].tolist(), *blends]) if name not in known
+    ]
+    named = set(labels["material"][labels["material"] != labels["sample"]])
+    notices = _near("material", new, old, among_new=named)
+    pointed_out = {notice.argument("name") for notice in notices}
+    if len(labels):
+        samples = (name for name in labels["sample"].tolist() if name not in pointed_out)
+        notices += _near("sample", samples, names_in_force(connection, "sample"))
+    if new:
+        more = f" and {len(new) - _MOST_NAMED:,} more" if len(new) > _MOST_NAMED else ""
+        names = ", ".join(f'"{name}"' for name in new[:_MOST_NAMED]) + more
+        notices.insert(
+            0, NEW_MATERIALS(materials="materials" if new[1:] else "material", names=names)
+        )
+    return notices
+
+
+def _near(
+    noun: str, names: Iterable[str], old: list[str], among_new: Iterable[str] = ()
+) -> list[Notice]:
+    """`among_new` are also compared with each other."""
+    known, rivals = set(old), set(among_new)
+    spelt = {_skeleton(name): name for name in old}
+    notices = []
+    for name in names:
+        if name not in known and (old or name in rivals):
+            if (near := spelt.get(key := _skeleton(name), name)) != name:
+                notices.append(NEAR_NAME(name=name, noun=noun, near=near))
+            elif name in rivals:
+                spelt[key] = name
+    return notices
+
+
+def _skeleton(name: str) -> str:
+    """The name without case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "-", _IDLE.sub("", name.casefold())) or name
