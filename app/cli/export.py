@@ -1,5 +1,6 @@
 """`ashcast export`."""
 
+import io
 import sys
 from collections.abc import Iterable
 from enum import StrEnum
@@ -46,7 +47,9 @@ def export(
     what: What,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="A new .csv or .xlsx file; for runs, a folder."),
+        typer.Option(
+            "--output", "-o", help="A new .csv or .xlsx file; for runs, a folder or .zip."
+        ),
     ] = None,
     fmt: Annotated[
         FileFormat | None, typer.Option("--format", help="Default: by the file's ending, or csv.")
@@ -64,6 +67,7 @@ def export(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Write out measurements, TG runs, predictions, history, a template or an imported file."""
+    from app.intake.tg.archive import write_archive
     from app.services.reports import exports
     from app.store.log import original_file
 
@@ -82,6 +86,9 @@ def export(
             if not (found := imported and original_file(connection, imported)):
                 raise RefusedError("Give --import the number of a file's import. See ashcast log.")
             _write([found[1]], output, overwrite)
+        elif what is What.runs and output and output.suffix.lower() == ".zip":
+            write_archive(archive := io.BytesIO(), exports.export_runs(connection, only))
+            _write([archive.getvalue()], output, overwrite)
         elif what is What.runs and output:
             _write_runs(exports.export_runs(connection, only), output, overwrite)
         elif what is What.measurements:

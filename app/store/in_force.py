@@ -1,17 +1,17 @@
 """The records in force at a position in the log, as data frames."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, case, select
 
 from app.store import log
 from app.store.bulk import as_frame, read_frame
 from app.store.readings import select_readings, select_recipes
 from app.store.record_kinds import LABEL, Kind
 from app.store.schema import measurements as m
-from app.store.sql import among
+from app.store.sql import Record, among
 from app.thermal.data import Ramp
 
 
@@ -41,6 +41,28 @@ def trusted_readings(connection: Connection, kind: Kind, at: int | None = None) 
     """Return the readings that train, in the order stored."""
     query = select_readings(kind).where(log.in_force(kind.table, at), log.trusted(kind.table, at))
     return read_frame(connection, query).sort_values("id", ignore_index=True)
+
+
+def with_review(connection: Connection, kind: Kind) -> pd.DataFrame:
+    """Return the readings in the order stored, each with whether it `is_trusted`."""
+    query = select_readings(kind).add_columns(log.trusted(kind.table).label("is_trusted"))
+    return read_frame(connection, query.where(log.in_force(kind.table)).order_by(kind.table.c.id))
+
+
+def runs(connection: Connection, materials: Collection[str]) -> Iterator[Record]:
+    """Yield the TG runs of some materials, or of all. A confirmed one has no `suspicion`."""
+    table, named = m.tg_runs, m.sample_labels
+    held = case((table.c.confirmed_in.is_(None), table.c.suspicion)).label("suspicion")
+    query = (
+        select(*(column for column in table.c if column.name != "suspicion"), held)
+        .add_columns(m.samples.c.name.label("sample"))
+        .select_from(table.join(m.samples).join(named).join(m.materials))
+        .where(log.in_force(table), log.in_force(named))
+        .order_by(log.entered_in(named), named.c.place, table.c.id)
+    )
+    if materials:
+        query = query.where(m.materials.c.name.in_(list(materials)))
+    yield from connection.execute(query, execution_options={"yield_per": 50})
 
 
 def of_samples(connection: Connection, kind: Kind, sample_ids: dict[str, int]) -> pd.DataFrame:

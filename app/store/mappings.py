@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from sqlalchemy import Connection, select
 
+from app.intake.tables.headers.parse import key_of
 from app.store.log import find_file
 from app.store.log_rows import undone_changes
 from app.store.schema.measurements import changes, column_mappings
@@ -15,7 +16,8 @@ def remembered(connection: Connection, at: int | None = None) -> dict[str, str]:
     undone = undone_changes(connection)
     rows = connection.execute(select(column_mappings).order_by(column_mappings.c.id))
     counting = (r for r in rows if r.change_id not in undone and r.change_id <= (at or r.change_id))
-    return {header: to for header, to in {r.header: r.read_as for r in counting}.items() if to}
+    last = {key_of(row.header): row for row in counting}
+    return {row.header: row.read_as for row in last.values() if row.read_as}
 
 
 def remember(connection: Connection, mapping: Mapping[str, str], change_id: int) -> None:

@@ -17,6 +17,7 @@ from app.web.page_request import LoginNeededError
 from app.web.pages import (
     account,
     accuracy,
+    changes,
     downloads,
     entry,
     material,
@@ -33,9 +34,8 @@ from app.web.rendering import STATIC
 from app.web.state import Site
 
 _PAGES = (
-    plant, material, what_if, entry, upload, samples, pictures, mend_curve, models, accuracy,
-    downloads,
-    account, settings_page,
+    plant, material, what_if, entry, upload, samples, changes, pictures, mend_curve, models,
+    accuracy, downloads, account, settings_page,
 )  # fmt: skip
 _ASSETS = {path.name: path for path in STATIC.iterdir()}
 

@@ -10,6 +10,7 @@ from sqlalchemy.exc import DBAPIError
 from starlette.exceptions import HTTPException
 
 from app.errors import NotFoundError, RefusedError
+from app.intake.records import as_notice
 from app.notices import FrontEnd, Notice
 from app.services.recording.intent import FaultyRowsError
 from app.store.errors import explain
@@ -53,7 +54,8 @@ def handle_failures(app: FastAPI) -> None:
     def refused(request: Request, error: RefusedError) -> Response:
         if isinstance(error, FaultyRowsError):
             faults = (
-                {"row": f.row, "field": f.header, "message": f.problem} for f in error.row_faults
+                {"row": f.row, "field": f.header, "message": as_notice(f.problem)}
+                for f in error.row_faults
             )
             return refusal(request, 422, *faults)
         missing = request.method == "GET" and isinstance(error, NotFoundError)

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from app.intake.fields import read_fields
 from app.intake.formats.numbers import decimal_marks_shown
 from app.intake.records import Table, as_notice
-from app.services.recording.intent import FaultyRowsError, Intent, Receipt
+from app.services.recording.intent import MOST_LISTED, FaultyRowsError, Intent, Receipt
 from app.store.log import Author
-from app.vocabulary import ATMOSPHERES, FUEL_VALUES, MELTING_POINTS, MOISTURE_BASES, OXIDES
-from app.web.display.labels import BASES, MEANINGS, label, unit_of
+from app.vocabulary import ATMOSPHERES, FLUXES, FUEL_VALUES, MELTING_POINTS, MOISTURE_BASES, OXIDES
+from app.web.display.labels import BASES, MEANINGS, label, sensible, unit_of
 from app.web.page_request import FieldError, Visit
 from app.web.state import Notice
 
@@ -61,6 +61,7 @@ LABEL_FIELDS = (
     Field("time", "time", title="Time of day"),
     Field("source", "text", "The lab or campaign."),
 )
+SIMULATED = Field("simulated", choices={"no": "No, measured", "yes": "Yes"})
 _IDENTITY = (SAMPLE, *LABEL_FIELDS)
 _ATMOSPHERE = Field("atmosphere", choices=_choices(ATMOSPHERES))
 FORMS = {
@@ -73,9 +74,9 @@ FORMS = {
     ),
     "ash": Form(
         "Ash analysis",
-        "Oxides, chlorine and loss on ignition.",
+        "Oxides, fluorine, chlorine and loss on ignition.",
         _IDENTITY,
-        tuple(Field(name) for name in (*OXIDES, "Cl", "LOI")),
+        tuple(Field(name) for name in (*OXIDES, *FLUXES, "Cl", "LOI")),
         help="Leave blank what was not measured. Write <0.01 or n.d. below the detection limit.",
         totalled=True,
     ),
@@ -95,7 +96,7 @@ FORMS = {
         "Viscosity curve",
         "A slag's viscosity at several temperatures.",
         _IDENTITY,
-        (_ATMOSPHERE, Field("cooling_rate_c_min")),
+        (_ATMOSPHERE, Field("cooling_rate_c_min"), Field("tcv_c", hint="If it was measured.")),
         (Field("temperature_c"), Field("viscosity_pa_s")),
         help="You can paste two columns from a spreadsheet into the first cell.",
     ),
@@ -115,17 +116,16 @@ FORMS = {
 
 
 def typed_values(visit: Visit, fields: tuple[Field, ...], suffix: str = "") -> dict[str, str]:
+    """Return what was typed into the fields."""
     for each in fields:
         if each.required and not visit.typed(each.name):
             raise FieldError(each.name, "Fill this in.")
     values = {each.name: visit.typed(each.name + suffix) for each in fields}
-    if values.get("time") and not values["sampled_at"]:
-        raise FieldError("sampled_at", "A time of day needs its date.")
     return values
 
 
 def grid_rows(visit: Visit, form: Form) -> list[int]:
-    """The numbers of the grid's rows that hold anything."""
+    """Return the numbers of the grid's rows that hold anything."""
     return [
         number
         for number in range(_MOST_ROWS if form.columns else 0)
@@ -134,9 +134,10 @@ def grid_rows(visit: Visit, form: Form) -> list[int]:
 
 
 def typed_rows(visit: Visit, form: Form) -> list[dict[str, str]]:
+    """Return the form's fields, once for each row of its grid."""
     shared = typed_values(visit, form.subject + form.values)
     measured = [each for each in form.values if not each.choices]
-    if form.columns and not grid_rows(visit, form):
+    if form.columns and not grid_rows(visit, form) and not shared.get("tcv_c"):
         raise FieldError(f"{form.columns[0].name}.0", "Fill in at least one row.")
     if not form.columns and not any(shared[each.name] for each in measured):
         raise FieldError(measured[0].name, "Fill in at least one value.")
@@ -146,16 +147,18 @@ def typed_rows(visit: Visit, form: Form) -> list[dict[str, str]]:
 
 @contextmanager
 def faults_beside_fields(visit: Visit, form: Form) -> Iterator[None]:
+    """End the block at a refusal, and put each fault beside its field."""
     with visit.refusals():
         try:
             yield
         except FaultyRowsError as error:
             numbers = grid_rows(visit, form)
             for fault in error.row_faults:
+                visit.codes.add(as_notice(fault.problem).code)
                 name, problem = fault.header, as_notice(fault.problem).worded("page")
                 problem = problem[:1].upper() + problem[1:]
                 problem = _ASKS_FOR_MARK.sub("Write it with no comma.", problem)
-                if fault.row and name in {column.name for column in form.columns}:
+                if fault.row and numbers and name in {column.name for column in form.columns}:
                     name = f"{name}.{numbers[fault.row - 1]}"
                 if name and name in visit.form:
                     visit.field_faults.setdefault(name, problem)
@@ -163,16 +166,19 @@ def faults_beside_fields(visit: Visit, form: Form) -> Iterator[None]:
                     visit.faults.append(problem)
 
 
-def read_typed(visit: Visit, form: Form, rows: list[dict[str, str]]) -> Table:
+def read_typed(
+    visit: Visit, form: Form, rows: list[dict[str, str]], *, as_stored: bool = False
+) -> Table:
     """Return the checked records. A point is a decimal one, unless a number has a comma."""
     numeric = {each.name for each in form.values + form.columns if each.kind == "number"}
     texts = [text for row in rows for name, text in row.items() if name in numeric]
     shown = decimal_marks_shown(texts) if "," in "".join(texts) else ["."]
-    return read_fields(rows, visit.site.settings.time_zone, shown[0] if len(shown) == 1 else None)
+    mark = shown[0] if len(shown) == 1 else None
+    return read_fields(rows, visit.site.settings.time_zone, mark, as_stored=as_stored)
 
 
 def typed_intent(visit: Visit, *, dry_run: bool = False) -> Intent:
-    """A preview needs no reason yet."""
+    """Return what the person means by saving. A preview needs no reason yet."""
     correct = visit.typed("conflict") == "correct"
     return Intent(
         Author("preview", "preview") if dry_run else visit.author(needs_reason=correct),
@@ -180,8 +186,16 @@ def typed_intent(visit: Visit, *, dry_run: bool = False) -> Intent:
         replicate=visit.typed("conflict") == "replicate",
         skip_bad=bool(visit.typed("skip_bad")),
         dry_run=dry_run,
+        restore=frozenset(visit.chosen("restore")),
     )
 
 
 def notice_of(receipt: Receipt, link: tuple[str, str] | None = None) -> Notice:
-    return Notice(receipt.summary(), tuple(receipt.remarks("page")), link)
+    """Return what came of storing, for the page that follows."""
+    replaced = [
+        f'"{each.owner}": {label(name)} {sensible(before, name)} → {after or "blank"}.'
+        for each in receipt.replaced[:MOST_LISTED]
+        for name, before in each.before.items()
+        for after in [sensible(each.after.get(name, ""), name)]
+    ]
+    return Notice(receipt.summary(), (*replaced, *receipt.remarks("page")), link)

@@ -53,6 +53,8 @@ class Visit:
     faults: list[str] = field(default_factory=list)
     field_faults: dict[str, str] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
+    codes: set[str] = field(default_factory=set)
+    """Of the faults of a form's rows."""
 
     @property
     def database(self) -> Database:

@@ -97,7 +97,7 @@ def test_a_correction_replaces_the_very_replicate_chosen(lab, web):
     assert lab.sql(IN_FORCE) == [(1150, 1260), (None, 1261)]
     assert re.search(r"FT 1290 °C.*Superseded .* by .*: “misread”", page.text)
     assert web.press(form, "Save correction", {"ft_c": "1262", "reason": "late"}).status == 422
-    web.press("/lab/changes", "Undo the chosen change", {"change": "3", "reason": "it was right"})
+    web.press("/lab/changes/3", "Undo this change", {"reason": "it was right"})
     assert lab.sql(IN_FORCE) == [(1150, 1260), (1150, 1290)]
 
 

@@ -16,6 +16,7 @@ from app.intake.records import Table, TgRun
 from app.intake.size_limits import check_file_size
 from app.intake.tables.options import TableOptions
 from app.intake.tables.read import read_table, rejected_rows
+from app.intake.tg.archive import read_archive
 from app.intake.tg.columns import HEATING_RATE
 from app.intake.tg.own_format import is_run_file, read_run_file
 from app.intake.tg.read import TgOptions, is_tg_export, read_tg_runs
@@ -138,6 +139,8 @@ def read_upload(upload: Upload, options: FileOptions) -> ReadFile:
             return ReadFile(upload, None)
     except RefusedError as error:
         raise RefusedError(*(f"{name}: {fault}" for fault in error.faults)) from None
+    if archived := read_archive(name, data):
+        return ReadFile(upload, archived)
     if is_run_file(data):
         return ReadFile(upload, [read_run_file(name, data)])
     if not is_tg_export(name, data, table.encoding):

@@ -36,14 +36,16 @@ def parse_mappings(texts: Iterable[str]) -> dict[str, str]:
 
 def with_remembered(connection: Connection, options: TableOptions) -> TableOptions:
     """Return the options with the remembered mappings, where they give none of their own."""
-    mapping = {**mappings.remembered(connection), **options.mapping}
+    mapping = {**mappings.remembered(connection), **altered(connection, options.mapping)}
     return replace(options, mapping={header: to for header, to in mapping.items() if to})
 
 
 def altered(connection: Connection, mapping: Mapping[str, str]) -> dict[str, str]:
-    """Return those of the mappings that differ from what is remembered."""
+    """Return the mappings that differ from what is remembered, under its spelling of a header."""
     known = mappings.remembered(connection)
-    return {header: to for header, to in mapping.items() if known.get(header, "") != to}
+    spelt = {key_of(header): header for header in known}
+    pairs = ((spelt.get(key_of(header), header), to) for header, to in mapping.items())
+    return {header: to for header, to in pairs if known.get(header, "") != to}
 
 
 def change_mappings(database: Database, mapping: Mapping[str, str], author: log.Author) -> str:

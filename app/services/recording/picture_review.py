@@ -35,7 +35,7 @@ _WHICH = "Which sample is each of the {count} curves?"
 WHICH_SAMPLE = Message(
     "which_sample",
     _WHICH + " Say so with ashcast pictures accept {number} --curve 1=SAMPLE --curve 2=SAMPLE.",
-    page=_WHICH + " Name each curve's sample below.",
+    page=_WHICH + " Name each curve's sample as you accept the picture.",
 )
 _ENDED = {"retract": "rejected", "undo": "undone", "redo": "undone"}
 
@@ -206,8 +206,13 @@ def _read(database: Database, shown: Picture, hints: Hints) -> Picture:
     try:
         read.doubts.extend(filter(None, (r.run.suspicion for r in plot_runs(read, read.about))))
     except RefusedError as error:
-        read.doubts.extend(error.faults)
+        read.doubts.extend(_for_anyone(error))
     return read
+
+
+def _for_anyone(error: RefusedError) -> list[str]:
+    """A doubt is stored once for the pages and the commands, so it names no flag."""
+    return [notice.worded("page") for notice in error.notices]
 
 
 def _use_unless_in_doubt(connection: Connection, read: Picture) -> list[str]:
@@ -219,7 +224,7 @@ def _use_unless_in_doubt(connection: Connection, read: Picture) -> list[str]:
                 _use(connection, kept, {}, Intent(author, replicate=True))
                 return []
         except RefusedError as error:
-            read.doubts.extend(error.faults)
+            read.doubts.extend(_for_anyone(error))
     _keep_reading(connection, read)
     return read.doubts
 

@@ -4,20 +4,34 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from sqlalchemy import Connection
+
 from app.errors import RefusedError
 from app.intake.formats.encoding import decode
 from app.intake.formats.xlsx import is_workbook, read_workbook
-from app.intake.records import ColumnReading, Table, TgRun
+from app.intake.records import ColumnReading, Table, TgRun, as_notice
 from app.intake.tables.columns.did_you_mean import UnclearHeadersError
+from app.intake.tables.headers.parse import key_of
 from app.intake.tables.layout.delimited import read_delimited
 from app.intake.tables.layout.header_row import HeaderFinder
+from app.notices import Notice
 from app.services.recording.compare import as_typed, facts_of
-from app.services.recording.files import FileOptions, import_files, read_upload
-from app.services.recording.intent import Intent, Receipt
+from app.services.recording.files import (
+    FileOptions,
+    import_files,
+    labelled_runs,
+    read_upload,
+    run_key,
+)
+from app.services.recording.intent import FaultyRowsError, Intent, Receipt
 from app.services.recording.mappings import with_remembered
-from app.services.recording.tables import Upload
+from app.services.recording.reconcile import CONFLICT
+from app.services.recording.tables import GROUPS, Upload
+from app.services.recording.tg_runs import Label
 from app.store.database import Database
-from app.store.record_kinds import LABEL, RECIPE, TABLE_READINGS
+from app.store.lookup import material_of
+from app.store.mappings import remembered
+from app.store.record_kinds import RECIPE
 
 _ROWS_SHOWN = 5
 _MOST_HEADERS = 60
@@ -27,32 +41,58 @@ _MOST_HEADERS = 60
 class Preview:
     upload: Upload
     receipt: Receipt | None = None
-    faults: Sequence[str] = ()
+    faults: Sequence[Notice] = ()
     """Why the whole file is refused."""
     columns: list[ColumnReading] = field(default_factory=list)
     first_rows: dict[str, list[dict[str, str]]] = field(default_factory=dict)
     """By kind of record, in the units that they would be stored in."""
-    run: TgRun | None = None
+    runs: list[tuple[str, Label, TgRun]] = field(default_factory=list)
+    """Each with its key, and the sample and material that it would be stored under."""
+    remembered: dict[str, str] = field(default_factory=dict)
+    """The mappings that earlier files left, of this one's headers."""
+
+    @property
+    def has_conflict(self) -> bool:
+        skipped = (
+            (as_notice(fault.problem) for fault in self.receipt.skipped) if self.receipt else ()
+        )
+        return any(notice.code == CONFLICT.code for notice in (*self.faults, *skipped))
 
 
 def preview_files(
     database: Database, uploads: Sequence[Upload], options: FileOptions, intent: Intent
 ) -> list[Preview]:
-    """Faulty rows are listed in each receipt's `skipped`, beside what the good ones would add."""
+    """Return a preview of each file. Its receipt has the faulty rows under `skipped`."""
     trial = replace(intent, dry_run=True, skip_bad=True)
     results = {id(u): result for u, result in import_files(database, uploads, options, trial)}
     with database.reading() as connection:
-        options = replace(options, table=with_remembered(connection, options.table))
-    return [_preview(upload, results[id(upload)], options) for upload in uploads]
+        reading = replace(options, table=with_remembered(connection, options.table))
+        known = {key_of(header): to for header, to in remembered(connection).items()}
+        previews = [_preview(connection, each, results[id(each)], reading) for each in uploads]
+    for preview in previews:
+        headers = (column.header for column in preview.columns)
+        preview.remembered = {h: known[key_of(h)] for h in headers if key_of(h) in known}
+    return previews
 
 
-def _preview(upload: Upload, result: Receipt | RefusedError, options: FileOptions) -> Preview:
+def _preview(
+    connection: Connection, upload: Upload, result: Receipt | RefusedError, options: FileOptions
+) -> Preview:
+    preview, content = Preview(upload), None
     if isinstance(result, RefusedError):
-        return Preview(upload, faults=result.faults, columns=_to_map(upload, result, options))
-    content = read_upload(upload, options).content
+        preview.faults, preview.columns = result.notices, _to_map(upload, result, options)
+    else:
+        preview.receipt, preview.columns = result, result.columns
+    # A run that conflicts may only need a sample of its own.
+    if preview.receipt or isinstance(result, FaultyRowsError):
+        content = read_upload(upload, options).content
     if isinstance(content, Table):
-        return Preview(upload, result, columns=result.columns, first_rows=_first_rows(content))
-    return Preview(upload, result, run=content[0][1] if content else None)
+        preview.first_rows = _first_rows(content)
+    elif content:
+        for number, (label, run) in enumerate(labelled_runs(upload, content, options)):
+            material = label.material or material_of(connection, label.sample) or label.sample
+            preview.runs.append((run_key(upload, number), replace(label, material=material), run))
+    return preview
 
 
 def _first_rows(table: Table) -> dict[str, list[dict[str, str]]]:
@@ -61,7 +101,7 @@ def _first_rows(table: Table) -> dict[str, list[dict[str, str]]]:
             {"sample": row["sample"]} | as_typed(facts_of(kind, row))
             for row in table.groups[group].head(_ROWS_SHOWN).to_dict("records")
         ]
-        for group, kind in {"samples": LABEL, **{k.name: k for k in TABLE_READINGS}}.items()
+        for group, kind in GROUPS.items()
     }
     recipe = replace(
         RECIPE, conditions=(), values=("blend", "valid_from", "basis", "component", "share_pct")

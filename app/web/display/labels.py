@@ -132,6 +132,14 @@ def exact(value: object) -> str:
     return f"{value:.10g}" if isinstance(value, float) else readable(value)
 
 
+def sensible(typed: str, name: str) -> str:
+    """Return a quantity as typed, without the many digits that a conversion of units leaves."""
+    found = re.fullmatch(r"([<>]?)(-?\d+\.\d+)", typed)
+    if not (found and unit_of(name) and len(found[2].lstrip("-0.")) > 7):
+        return typed
+    return f"{found[1]}{float(f'{float(found[2]):.5g}'):.10g}"
+
+
 def _rewriter(rules: Sequence[tuple[str, str]]) -> Callable[[object], str]:
     compiled = [(re.compile(pattern), words) for pattern, words in rules]
 
@@ -151,14 +159,6 @@ for_pages = _rewriter(
         _POINTERS,
         (r": see ashcast status", ": see Jobs, under Models"),
         (r" ashcast run or ashcast serve takes it up\.", ""),
-        (r"The next run reads picture \d+\.", "Once stored, it is read in seconds: see Pictures."),
-        (r"Say so with ashcast pictures accept.*", "Name each curve's sample below."),
-        (r"import the picture again with --heating-rate", "enter it when you review the picture"),
-        (r"Use --correct --reason", "Save it as a correction"),
-        (r"use --correct --reason", "save it as a correction"),
-        (r"with --correct", "as a correction"),
-        (r"or --replicate", "or as a replicate"),
-        (r", with --reason", ""),
         (r'(?:pass )?--map "([^"]*)=([^"=]*)"', r'read "\1" as "\2"'),
         (r": ashcast latest shows them", ""),
         (r"with --gas and --heating-rate", 'a gas and a heating rate under "TG runs"'),
@@ -178,14 +178,11 @@ for_pages = _rewriter(
 for_api = _rewriter(
     [
         _POINTERS,
-        (r"--correct --reason", '"on_conflict": "correct" and a "reason"'),
-        (r"--replicate", '"replicate"'),
         (r'with --decimal "\." or --decimal ","', "or send it as a JSON number"),
         (r"Pass --date-order dmy or --date-order mdy", "Write it like 2027-03-14"),
         (r", or pass --sample", ""),
         (r'(?:pass )?--map "([^"]*)=ignore"', r'leave "\1" out'),
         (r'(?:pass )?--map "([^"]*)=([^"=]*)"', r'write "\2" for "\1"'),
         (r"--gas and --heating-rate", '"gas" and "heating_rate_c_min"'),
-        (r"--reason", '"reason"'),
     ]
 )

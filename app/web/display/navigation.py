@@ -18,11 +18,16 @@ _SECTIONS: dict[str, list[_Entry]] = {
     ],
     "Lab": [
         ("Overview", "/lab", "lab analyst", ("/lab/add/",)),
-        ("Upload or paste", "/lab/upload", "lab", ()),
-        ("Samples", "/lab/samples", "lab analyst", ("/lab/sample", "/lab/correct")),
+        ("Upload or paste", "/lab/upload", "lab", ("/lab/upload/",)),
+        (
+            "Samples",
+            "/lab/samples",
+            "lab analyst",
+            ("/lab/sample", "/lab/correct", "/lab/run", "/lab/material"),
+        ),
         ("Suspects", "/lab/suspects", "lab analyst", ()),
         ("Pictures", "/lab/pictures", "lab analyst", ("/lab/pictures/",)),
-        ("Changes", "/lab/changes", "lab analyst", ()),
+        ("Changes", "/lab/changes", "lab analyst", ("/lab/changes/",)),
     ],
     "Models": [
         ("Versions", "/models", "analyst", ("/models/model", "/models/version", "/models/scopes")),

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import chain
 from tempfile import TemporaryFile
-from zipfile import ZIP_DEFLATED, ZipFile
 
 from fastapi import APIRouter, HTTPException, Response
 
+from app.intake.tg.archive import write_archive
 from app.services.reports import exports
 from app.store.prediction_queries import Filter
 from app.web.files import download
@@ -16,7 +16,7 @@ router = APIRouter()
 _TABLES = {
     "predictions": ("Latest predictions", "What the plant is told now, curves included."),
     "measurements": ("Measurements", "All in force but the TG runs. It imports again unchanged."),
-    "runs": ("TG runs", "A zip archive with a file for each run."),
+    "runs": ("TG runs", "A zip archive with a file for each run. It imports as it is."),
     "history": ("Prediction history", "Every prediction ever made. It can be very large."),
     "accuracy": ("Accuracy", "Each prediction beside the measurement that came later."),
     "versions": ("Versions", "Every fitted model, with its score."),
@@ -56,9 +56,7 @@ def _spooled(
     with TemporaryFile() as file:
         with visit.database.reading() as connection:
             if table == "runs":
-                with ZipFile(file, "w", ZIP_DEFLATED) as archive:
-                    for name, content in exports.export_runs(connection, only):
-                        archive.writestr(name, content)
+                write_archive(file, exports.export_runs(connection, only))
             elif table == "measurements":
                 file.write(exports.export_measurements(connection, only, file_type))
             else:

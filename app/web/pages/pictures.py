@@ -8,12 +8,11 @@ from app.digitizer import result
 from app.digitizer.result import Digitized, Hints
 from app.services.recording import picture_review
 from app.services.recording.pictures import About
-from app.services.recording.retraction import retract
 from app.services.reports.lists import part_of
 from app.web.display.labels import exact
 from app.web.forms import notice_of
 from app.web.page_request import Auditor, FieldError, LabTech, Visit
-from app.web.pages.samples import Number
+from app.web.pages.changes import Number
 from app.web.rendering import day
 
 router = APIRouter(prefix="/lab/pictures")
@@ -56,7 +55,7 @@ def review(visit: LabTech, number: Number) -> Response:
     action, shown = visit.typed("action"), _picture(visit, number)
     with visit.refusals():
         if action == "reject":
-            done = retract(visit.database, [f"picture:{number}"], visit.author(needs_reason=True))
+            done = picture_review.reject(visit.database, number, visit.author(needs_reason=True))
             return visit.done("/lab/pictures", done)
         hints = _typed_hints(visit).with_mends_of(shown.hints)
         # Nobody accepts curves that they have not seen.
@@ -84,8 +83,13 @@ def _legend(shown: picture_review.Picture) -> list[tuple[str | None, str, str]]:
 
 
 def _samples(visit: Visit, shown: picture_review.Picture) -> dict[int, str]:
+    """A new name in the Sample field is meant for all curves, if their own were left alone."""
     named = {n: visit.name(f"curve.{n}") for n in range(1, len(_legend(shown)) + 1)}
-    return {number: name for number, name in named.items() if name}
+    samples = {number: name for number, name in named.items() if name}
+    one_for_all = visit.name("sample") not in (None, shown.about.sample)
+    if one_for_all and samples == shown.samples and len(set(samples.values())) == 1:
+        return dict.fromkeys(samples, visit.name("sample") or "")
+    return samples
 
 
 def _about(visit: Visit, shown: picture_review.Picture) -> About:
@@ -96,8 +100,9 @@ def _about(visit: Visit, shown: picture_review.Picture) -> About:
         source=visit.name("source"),
         atmosphere=visit.name("atmosphere"),
         heating_rate_c_min=visit.number("heating_rate_c_min"),
-        sampled_at=None if same_day else visit.moment("sampled_at"),
+        sampled_at=shown.about.sampled_at if same_day else visit.moment("sampled_at"),
         start_temperature_c=visit.number("start_temperature_c"),
+        simulated=shown.about.simulated,
     )
 
 

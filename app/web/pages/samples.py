@@ -1,26 +1,32 @@
-"""Samples and their audit trails, the queue of suspect values, and the log of changes."""
+"""Samples and materials with their audit trails, and the queue of suspect values."""
 
 from dataclasses import replace
-from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Path, Response
+from fastapi import APIRouter, Response
 
-from app.errors import RefusedError
-from app.readable import readable
+from app.errors import NotFoundError, RefusedError
+from app.intake.records import TgRun
 from app.services.recording import audit_trail, retraction
-from app.services.recording.forms import record_typed, replace_record, standing_record
-from app.services.recording.intent import Intent
+from app.services.recording.compare import as_typed
+from app.services.recording.entries import Entry, Noun
+from app.services.recording.forms import replace_record, standing_record
+from app.services.recording.renaming import rename
+from app.services.recording.replay import Log
 from app.services.reports import lists
-from app.store.log import original_file
+from app.store.in_force import read_ramps
+from app.store.lookup import material_id
 from app.store.prediction_queries import Row
+from app.store.record_kinds import LABEL, TG
 from app.web import forms
-from app.web.files import download
-from app.web.page_request import Auditor, LabTech, Visit
+from app.web.charts.material import run_chart
+from app.web.display.labels import sensible
+from app.web.page_request import Auditor, FieldError, LabTech, Visit
 from app.web.rendering import url
 
 router = APIRouter(prefix="/lab")
-Number = Annotated[int, Path(gt=0, lt=2**31)]
 _ROWS = 50
+_CLEARS = "A blank clears the value."
+_PAGES = {"sample": "/lab/sample", "material": "/lab/material"}
 
 
 @router.get("/samples")
@@ -34,10 +40,12 @@ def samples(visit: Auditor, q: str = "", material: str = "", page: int = 1) -> R
 def sample(visit: Auditor, name: str) -> Response:
     with visit.database.reading() as connection:
         records = audit_trail.sample_trail(connection, name)
+        now_called = Log(connection).names.name_now("sample", name)
     standing = [record for record in records if record["ended_at"] is None]
     return visit.page(
         "sample",
         name=name,
+        now_called=now_called,
         label=next((record for record in standing if _kind(record) == "label"), None),
         standing=[record for record in standing if _kind(record) != "label"],
         records=records,
@@ -46,10 +54,49 @@ def sample(visit: Auditor, name: str) -> Response:
 
 
 @router.post("/sample")
-def judge_sample(visit: LabTech, name: str) -> Response:
+def change_sample(visit: LabTech, name: str) -> Response:
     with visit.refusals():
-        return _judge(visit)
+        return (
+            _rename(visit, "sample", name) if visit.typed("action") == "rename" else _judge(visit)
+        )
     return sample(visit, name)
+
+
+@router.get("/material")
+def material(visit: Auditor, name: str) -> Response:
+    with visit.database.reading() as connection:
+        material_id(connection, name)
+        records = audit_trail.recipe_trail(connection, name)
+        names = Log(connection)
+    return visit.page(
+        "material_records",
+        name=name,
+        now_called=names.names.name_now("material", name),
+        former=names.former_names("material", name),
+        standing=[record for record in records if record["ended_at"] is None],
+        records=records,
+    )
+
+
+@router.post("/material")
+def change_material(visit: LabTech, name: str) -> Response:
+    with visit.refusals():
+        return (
+            _rename(visit, "material", name) if visit.typed("action") == "rename" else _judge(visit)
+        )
+    return material(visit, name)
+
+
+@router.get("/run")
+def run(visit: Auditor, name: str, record: str) -> Response:
+    with visit.database.reading() as connection:
+        stored = standing_record(connection, name, record)
+        if stored.kind is not TG or stored.id is None:
+            raise NotFoundError("That record is no TG run.")
+        ramp = read_ramps(connection, [stored.id])[stored.id]
+    under = stored.columns()
+    chart = run_chart(TgRun(ramp, atmosphere=under["atmosphere"], gas=under["gas"]))
+    return visit.page("run", run=stored, values=as_typed(stored.facts), chart=chart)
 
 
 @router.get("/suspects")
@@ -67,54 +114,24 @@ def judge_suspects(visit: LabTech, page: int = 1) -> Response:
 
 @router.get("/correct")
 def correction(visit: LabTech, name: str, record: str) -> Response:
-    form, stored = _correction_form(visit, name, record)
-    return visit.page("correction", name=name, form=form, stored=stored)
+    form, shown = _correction_form(visit, name, record)
+    return visit.page("correction", name=name, form=form, stored=shown)
 
 
 @router.post("/correct")
 def correct(visit: LabTech, name: str, record: str) -> Response:
-    form, stored = _correction_form(visit, name, record)
+    form, shown = _correction_form(visit, name, record)
     with forms.faults_beside_fields(visit, form):
-        values = forms.typed_values(visit, form.values) | {"sample": name}
+        values = forms.typed_values(visit, form.values)
+        if not values.get("sampled_at", True) and values["time"] == shown["time"]:
+            del values["time"]
+        kept = {field for field, text in values.items() if text == shown.get(field, "")}
+        kept -= set() if "time" in kept else {"sampled_at"}
+        table = forms.read_typed(visit, form, [values | {"sample": name}], as_stored=True)
         author = visit.author(needs_reason=True)
-        if record.startswith("label:"):
-            # The form shows no seconds, so a date that was left alone is not sent again.
-            if all(values[each] == stored.get(each, "") for each in ("sampled_at", "time")):
-                del values["sampled_at"], values["time"]
-            table, intent = forms.read_typed(visit, form, [values]), Intent(author, correct=True)
-            receipt = record_typed(visit.database, table, "Correction", intent)
-        else:
-            receipt = replace_record(
-                visit.database, name, record, forms.read_typed(visit, form, [values]), author
-            )
+        receipt = replace_record(visit.database, name, record, table, author, kept)
         return visit.done(url("/lab/sample", name=name), forms.notice_of(receipt))
     return correction(visit, name, record)
-
-
-@router.get("/changes")
-def changes(visit: Auditor, page: int = 1) -> Response:
-    with visit.database.reading() as connection:
-        part = lists.changes(connection, page, _ROWS)
-    return visit.page("changes", part=part)
-
-
-@router.post("/changes")
-def undo(visit: LabTech, page: int = 1) -> Response:
-    with visit.refusals():
-        if not (change := visit.typed("change")).isdecimal():
-            raise RefusedError("Choose the import to undo.")
-        done = retraction.undo_import(visit.database, change, visit.author(needs_reason=True))
-        return visit.done("/lab/changes", done)
-    return changes(visit, page)
-
-
-@router.get("/changes/{number}/file")
-def imported_file(visit: Auditor, number: Number) -> Response:
-    with visit.database.reading() as connection:
-        found = original_file(connection, number)
-    if found is None:
-        raise HTTPException(404, f"Change {number} came with no file.")
-    return download(*found)
 
 
 def _judge(visit: Visit) -> Response:
@@ -128,6 +145,15 @@ def _judge(visit: Visit) -> Response:
     return visit.done(visit.address, retraction.retract(visit.database, records, author))
 
 
+def _rename(visit: Visit, noun: Noun, name: str) -> Response:
+    for field in ("new_name", "why"):
+        if not visit.name(field):
+            raise FieldError(field, "Fill this in.")
+    new, author = visit.name("new_name") or "", replace(visit.author(), reason=visit.typed("why"))
+    done = rename(visit.database, noun, name, new, author, merge=bool(visit.typed("merge")))
+    return visit.done(url(_PAGES[noun], name=new), done)
+
+
 def _kind(record: Row) -> str:
     return record["record"].partition(":")[0]
 
@@ -135,17 +161,25 @@ def _kind(record: Row) -> str:
 def _correction_form(visit: Visit, name: str, record: str) -> tuple[forms.Form, dict[str, str]]:
     with visit.database.reading() as connection:
         found = standing_record(connection, name, record)
-    stored = {column: readable(value) for column, value in found["values"].items()}
-    if _kind(found) == "label":
-        stored["sampled_at"], _, stored["time"] = stored.get("sampled_at", "").partition(" ")
-        fields = tuple(replace(each, hint="") for each in forms.LABEL_FIELDS)
-        return forms.Form(
-            "Sample details", "", (), fields, help="A blank keeps what is stored."
-        ), stored
-    if (form := forms.FORMS.get(_kind(found))) is None:
+    shown = {column: sensible(text, column) for column, text in as_typed(found.facts).items()}
+    if found.kind is LABEL:
+        shown["sampled_at"], _, shown["time"] = shown.get("sampled_at", "").partition(" ")
+        fields = (*(replace(each, hint="") for each in forms.LABEL_FIELDS), forms.SIMULATED)
+        return forms.Form("Sample details", "", (), fields, help=_CLEARS), {
+            "simulated": "no"
+        } | shown
+    if found.kind is TG:
         raise RefusedError("A TG run cannot be edited. Retract it, and upload it again.")
-    fields = form.values + form.columns
-    # Such as the rarer oxides, which only a file can bring.
-    others = tuple(forms.Field(n) for n in stored if n not in {each.name for each in fields})
-    plain = replace(form, values=fields + others, columns=(), help="A blank clears the value.")
-    return plain, {"atmosphere": "unknown"} | stored
+    form = forms.Form(found.kind.noun.capitalize(), "", (), _fields_of(found), help=_CLEARS)
+    return form, {"atmosphere": "unknown"} | shown
+
+
+def _fields_of(reading: Entry) -> tuple[forms.Field, ...]:
+    """With the rarer oxides that it has, which only a file can bring."""
+    known = {
+        each.name: each for form in forms.FORMS.values() for each in form.values + form.columns
+    }
+    own = [name for name in known if name in reading.kind.columns]
+    others = (forms.Field(name) for name in reading.facts if name not in (*own, "source"))
+    source = forms.Field("source", "text", "Only if it is not the sample's.")
+    return (*(known[name] for name in own), *others, source)

@@ -1,0 +1,54 @@
+"""The log of changes, and undoing or redoing one after seeing what that would do."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Path, Response
+
+from app.services.recording.compare import as_typed
+from app.services.recording.undo import UNDOABLE, plan_reversal, reverse
+from app.services.reports import lists
+from app.store.log import original_file
+from app.web.files import download
+from app.web.page_request import Auditor, LabTech
+
+router = APIRouter(prefix="/lab/changes")
+Number = Annotated[int, Path(gt=0, lt=2**31)]
+_ROWS, _MOST_RECORDS = 50, 200
+
+
+@router.get("")
+def changes(visit: Auditor, page: int = 1) -> Response:
+    with visit.database.reading() as connection:
+        part = lists.changes(connection, page, _ROWS)
+    return visit.page("changes", part=part, undoable=UNDOABLE if visit.may("lab") else ())
+
+
+@router.get("/{number}")
+def reversal(visit: LabTech, number: Number) -> Response:
+    with visit.database.reading() as connection:
+        planned = plan_reversal(connection, str(number))
+    effects = [
+        (title, len(entries), [(e, as_typed(e.facts)) for e in entries[:_MOST_RECORDS]])
+        for title, entries in zip(
+            ("Goes", "Comes back"), planned.difference.in_effect(), strict=True
+        )
+    ]
+    return visit.page("reversal", planned=planned, effects=effects)
+
+
+@router.post("/{number}")
+def undo_or_redo(visit: LabTech, number: Number) -> Response:
+    with visit.refusals():
+        author = visit.author(needs_reason=True)
+        done = reverse(visit.database, str(number), author, redo=None, seen=visit.typed("seen"))
+        return visit.done("/lab/changes", done)
+    return reversal(visit, number)
+
+
+@router.get("/{number}/file")
+def imported_file(visit: Auditor, number: Number) -> Response:
+    with visit.database.reading() as connection:
+        found = original_file(connection, number)
+    if found is None:
+        raise HTTPException(404, f"Change {number} came with no file.")
+    return download(*found)
