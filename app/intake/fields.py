@@ -99,7 +99,7 @@ def typed_values(
     if (clock := plain.pop("time", None)) and "sampled_at" in plain:
         day = plain["sampled_at"]
         plain["sampled_at"] = day.combine(day, clock, day.tzinfo)
-    elif clock and not problems:
+    elif clock and "sampled_at" not in problems:
         problems["sampled_at"] = TIME_ALONE()
     _split_total_iron(plain)
     measured = {name for names in MEASURED.values() for name in names} - {"temperature_c"}

@@ -120,8 +120,7 @@ def typed_values(visit: Visit, fields: tuple[Field, ...], suffix: str = "") -> d
     for each in fields:
         if each.required and not visit.typed(each.name):
             raise FieldError(each.name, "Fill this in.")
-    values = {each.name: visit.typed(each.name + suffix) for each in fields}
-    return values
+    return {each.name: visit.typed(each.name + suffix) for each in fields}
 
 
 def grid_rows(visit: Visit, form: Form) -> list[int]:
