@@ -70,7 +70,7 @@ def show(
             shown = picture_review.picture(connection, number)
             image = picture_review.image_of(connection, shown)
         if hints.to_json():
-            shown = picture_review.read_again(database, number, hints)
+            shown = picture_review.read_again(database, number, hints.with_mends_of(shown.hints))
     if shown.digitized is None:
         raise RefusedError(*shown.doubts or [f"Picture {number} waits for the next ashcast run."])
     if overlay:

@@ -1,6 +1,7 @@
 """Checked records: what every reader returns, and what the store takes."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Final
@@ -80,7 +81,7 @@ class Fault:
         """Return the problem, beginning with its place."""
         place = [
             file_name,
-            f'sheet "{self.sheet}"' if self.sheet else "",
+            self.sheet if _NUMBERED.fullmatch(self.sheet) else f'sheet "{self.sheet}"',
             f"row {self.row}" if self.row is not None else "",
             f'"{self.header}"' if self.header else "",
         ]
@@ -88,6 +89,7 @@ class Fault:
         return problem.at(", ".join(filter(None, place))) if any(place) else problem
 
 
+_NUMBERED = re.compile(r"(?:(?:page|table) \d+.*)?")
 _SENTENCE = Message("table", "{sentence}")
 
 

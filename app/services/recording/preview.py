@@ -1,19 +1,14 @@
 """How files would be read and what storing them would do, without storing anything."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from sqlalchemy import Connection
 
 from app.errors import RefusedError
-from app.intake.formats.encoding import decode
-from app.intake.formats.xlsx import is_workbook, read_workbook
 from app.intake.records import ColumnReading, Table, TgRun, as_notice
-from app.intake.tables.columns.did_you_mean import UnclearHeadersError
+from app.intake.tables.advice import UnclearHeadersError
 from app.intake.tables.headers.parse import key_of
-from app.intake.tables.layout.delimited import read_delimited
-from app.intake.tables.layout.header_row import HeaderFinder
 from app.notices import Notice
 from app.services.recording.compare import as_typed, facts_of
 from app.services.recording.files import (
@@ -34,7 +29,6 @@ from app.store.mappings import remembered
 from app.store.record_kinds import RECIPE
 
 _ROWS_SHOWN = 5
-_MOST_HEADERS = 60
 
 
 @dataclass
@@ -80,7 +74,7 @@ def _preview(
 ) -> Preview:
     preview, content = Preview(upload), None
     if isinstance(result, RefusedError):
-        preview.faults, preview.columns = result.notices, _to_map(upload, result, options)
+        preview.faults, preview.columns = result.notices, _to_map(result)
     else:
         preview.receipt, preview.columns = result, result.columns
     # A run that conflicts may only need a sample of its own.
@@ -111,24 +105,7 @@ def _first_rows(table: Table) -> dict[str, list[dict[str, str]]]:
     return {kind: rows for kind, rows in shown.items() if rows}
 
 
-def _to_map(upload: Upload, error: RefusedError, options: FileOptions) -> list[ColumnReading]:
-    """The headers of a refused file that a mapping could settle."""
-    if isinstance(error, UnclearHeadersError):
-        return [ColumnReading("", h, None, f"perhaps {to}") for h, to in error.suggestions.items()]
-    with suppress(RefusedError):
-        if "--map" in str(error):
-            return [ColumnReading("", header, None) for header in _headers(upload, options)]
-    return []
-
-
-def _headers(upload: Upload, options: FileOptions) -> list[str]:
-    """The wordiest of the first rows, for want of any known header to find it by."""
-    data, given = upload.content or b"", options.table
-    if is_workbook(data):
-        rows = [row for sheet in read_workbook(data, _ROWS_SHOWN).values() for row in sheet]
-    else:
-        grid = read_delimited(decode(data, given.encoding), HeaderFinder({}), given.decimal)
-        rows = grid.cells.texts[:_ROWS_SHOWN].tolist()
-    worded = ([c for c in row if isinstance(c, str) and any(map(str.isalpha, c))] for row in rows)
-    headers = max([[], *worded], key=len)
-    return list(dict.fromkeys(headers))[:_MOST_HEADERS]
+def _to_map(error: RefusedError) -> list[ColumnReading]:
+    """Return the headers of a refused file that a mapping could settle."""
+    suggestions = error.suggestions if isinstance(error, UnclearHeadersError) else {}
+    return [ColumnReading("", h, None, to and f"perhaps {to}") for h, to in suggestions.items()]

@@ -8,7 +8,7 @@ from app.digitizer.result import Mend
 from app.errors import RefusedError
 from app.services.recording import picture_review
 from app.web.page_request import FieldError, LabTech, Visit
-from app.web.pages.samples import Number
+from app.web.pages.changes import Number
 
 router = APIRouter(prefix="/lab/pictures")
 
@@ -27,7 +27,7 @@ def mend(visit: LabTech, number: Number) -> Response:
         mends = shown.hints.mends
         if visit.typed("mends") != str(len(mends)):
             raise RefusedError("The curves have changed since this page was shown. Look again.")
-        if shown.state == "rejected":
+        if not shown.is_in_force:
             raise RefusedError(f"Picture {number} was rejected.")
         if visit.typed("action") == "undo":
             mends, done = mends[:-1], "The last mend was undone."
