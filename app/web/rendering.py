@@ -71,7 +71,6 @@ def _environment() -> Environment:
         "label": labels.label,
         "unit": labels.unit_of,
         "exact": labels.exact,
-        "sensible": labels.sensible,
         "plain": labels.for_pages,
         "in_words": labels.in_words,
         "limit_in_words": labels.limit_in_words,

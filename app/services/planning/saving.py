@@ -9,14 +9,16 @@ from app.intake.names import clean_name
 from app.intake.records import Table
 from app.intake.size_limits import MAX_NAME_CHARACTERS
 from app.intake.typed import TypedRow, Value, table_of
+from app.notices import Message
 from app.services.lab.recipes import Recipe
 from app.services.lab.snapshot import read_lab
 from app.services.planning.what_if import checked_shares
 from app.services.recording.intent import FaultyRowsError, Intent, Receipt
-from app.services.recording.recipes import NEW_RECIPE
 from app.services.recording.tables import Upload, record_table
 from app.store.database import Database, now
 from app.store.log import Author
+
+NEW_RECIPE = Message("new_recipe", '"{blend}" had another recipe. This one is in force from now.')
 
 
 def blend_name(text: str) -> str:
