@@ -67,8 +67,7 @@ def history(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """List the model versions, or look into contests, accuracy and past predictions."""
-    from app.services.reports import history as record
-    from app.store.prediction_queries import served_at
+    from app.store import history as record
 
     if sum(map(bool, (contests, live, jobs, accuracy, as_of, version is not None, compare))) > 1:
         raise RefusedError("Ask for one kind of history at a time.")
@@ -83,11 +82,13 @@ def history(
     with opened(db) as database, database.reading() as connection:
         only.check_materials(connection)
         if as_of:
-            rows = served_at(
-                connection, moment_of("--as-of", as_of, settings_of(database).time_zone), only
-            )
-            if not rows:
-                say("The plant had been told nothing of this by then.")
+            from app.services.reports.look_back import notices_at
+            from app.store.as_of import last_instant, served_at
+
+            typed = moment_of("--as-of", as_of, settings_of(database).time_zone)
+            rows = served_at(connection, moment := last_instant(as_of, typed), only)
+            for notice in notices_at(connection, moment, only, rows):
+                say(str(notice))
             print_predictions(rows, fmt, whole=bool(quantity))
         elif accuracy:
             from app.services.reports.accuracy import track_record

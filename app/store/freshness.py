@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import Connection, bindparam, literal, or_, select
 
 from app.store.schema.measurements import materials, recipe_components, recipes
-from app.store.schema.predictions import freshness
+from app.store.schema.predictions import current_sets, freshness
 from app.store.sql import Record, among, chunks
 
 
@@ -31,6 +31,11 @@ def mark_outdated(
             )
             columns = ["material_id", "model", "outdated_by"]
             connection.execute(freshness.insert().from_select(columns, absent))
+
+
+def served_materials(connection: Connection) -> list[str]:
+    """Return the materials that have a prediction now."""
+    return list(connection.scalars(select(materials.c.name).join(current_sets).distinct()))
 
 
 def mark_up_to_date(

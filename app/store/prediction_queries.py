@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cache
 from typing import Any
 
@@ -16,11 +15,9 @@ from app.readable import suggestion
 from app.store.sql import Query, chunks
 from app.store.view_sql import STALENESS
 from app.store.views import (
-    PREDICTION_COLUMNS,
     current_predictions,
     current_verdicts,
     latest_predictions,
-    prediction_history,
 )
 from app.vocabulary import MODELS, OCCASIONAL, STATUSES, UNITS
 
@@ -126,16 +123,3 @@ def _worded(connection: Connection, query: Query) -> list[Row]:
         if (text := worded(row.pop("notices"), row.pop("staleness"))) == row["warning"]:
             row["warning"] = text
     return rows
-
-
-def served_at(connection: Connection, moment: datetime, only: Filter) -> list[Row]:
-    """For each material and model, the last live batch by that moment."""
-    from app.store.as_of import live_batches_at
-
-    view = prediction_history.c
-    query = only.query(connection, prediction_history).where(view.live == True)  # noqa: E712
-    rows = []
-    for model, batch, names in live_batches_at(connection, moment, only.materials):
-        chosen = query.where(view.model == model, view.batch == batch, view.material.in_(names))
-        rows += fetch(connection, chosen)
-    return in_order([{name: row.get(name, False) for name in PREDICTION_COLUMNS} for row in rows])

@@ -15,9 +15,8 @@ from app.services.limits.limit import Limit
 from app.services.limits.standing import set_limits
 from app.services.recording.files import import_file
 from app.services.recording.intent import Intent
-from app.services.reports import history
 from app.settings import Settings
-from app.store import prediction_queries
+from app.store import history, prediction_queries
 from app.store.database import Database
 from app.store.log import Author
 from app.store.record_kinds import KINDS

@@ -33,6 +33,14 @@ def test_as_of_shows_what_the_plant_was_told_then(plant, three_versions):
     assert "write it like" in plant.refused("history", "--as-of", "last week")
 
 
+def test_the_minute_shown_for_a_version_finds_its_predictions(sqlite_plant):
+    sqlite_plant.record(series("coal", [1200, 1210, 1220, 1230]))
+    sqlite_plant.run()
+    minute = sqlite_plant.told("coal", "next_ft_c")["predicted_at"][:16].replace("T", " ")
+    assert sqlite_plant.ask("history", "--as-of", minute, "--model", "trend")
+    assert not sqlite_plant.ask("history", "--as-of", f"{minute}:00", "--model", "trend")
+
+
 def test_each_rollback_goes_one_version_further_back(plant, three_versions):
     assert "--reason" in plant.refused("rollback", "trend")
     for earlier in three_versions[1::-1]:

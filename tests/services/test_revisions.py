@@ -68,6 +68,11 @@ def test_a_question_before_the_first_run_is_answered_by_refitted_versions(upgrad
     assert min(row["model_version"] for row in rows) > 32
 
 
+def test_a_choice_before_the_first_run_refits_the_model_that_it_builds_on(upgraded):
+    assert "older revision and so refitted" in upgraded.do("rollback", "viscosity", *WHY).err
+    assert upgraded.count("latest_predictions", f"model = 'viscosity' AND {OLD}") == 0
+
+
 @pytest.fixture
 def other_packages(tmp_path, monkeypatch):
     monkeypatch.setattr(revisions, "_PACKAGES", tmp_path)

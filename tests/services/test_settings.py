@@ -18,8 +18,10 @@ def test_a_stored_setting_makes_the_jobs_due_and_is_kept_with_who_and_why(plant)
     plant.record(as_csv({"sample": "coal"} | COAL))
     plant.run()
     plant.do("settings", "atmosphere=oxidizing", *WHY)
+    assert plant.told("coal", "ft_c")["stale"]
     assert "update melting" in plant.run()
     assert plant.told("coal", "ft_c")["atmosphere"] == "oxidizing"
+    assert plant.count("latest_predictions", "stale") == 0
     assert "Nothing changed" in plant.do("settings", "atmosphere=oxidizing").err
     assert plant.run() == []
     plant.do("settings", "atmosphere=")

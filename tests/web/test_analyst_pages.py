@@ -1,5 +1,6 @@
 import io
 import zipfile
+from datetime import UTC, datetime
 
 import pandas as pd
 import pytest
@@ -89,8 +90,26 @@ def test_the_scale_free_grey_ranking_finds_the_oxide_that_sets_the_melting_point
 
 
 def test_looking_back_shows_nothing_before_the_first_prediction(web):
-    assert "Nothing by then" in web.open("/models/past", material="mix", at="2001-01-01T00:00").text
+    assert "told nothing" in web.open("/models/past", material="mix", at="2001-01-01T00:00").text
     assert "Melting points" in web.open("/models/past", material="mix", at="2900-01-01T00:00").text
+
+
+def test_looking_back_shows_the_limits_verdicts_and_curves_of_the_time(stocked, web):
+    def look(material, moment):
+        return web.open("/models/past", material=material, at=moment.isoformat())
+
+    stocked.do("limit", "mix", "ft_c<=900")
+    stocked.run()
+    then = datetime.now(UTC)
+    stocked.do("limit", "mix", "ft_c<=1900")
+    stocked.do("retract", "slag-1", "slag-2", "slag-3", "slag-4", "--reason", "another line's")
+    assert "waiting for a refit" in look("slag", datetime.now(UTC)).text
+    stocked.run()
+    page = look("mix", then)
+    assert "Breaks a limit" in page.text and "900" in page.text and "1900" not in page.text
+    assert len(page.charts) >= 3
+    assert "Next sample" in look("slag", then).text
+    assert "had been withdrawn" in look("slag", datetime.now(UTC)).text
 
 
 def test_downloads_hold_the_tables(stocked, web):

@@ -18,6 +18,7 @@ from app.settings import (
 )
 from app.store import log
 from app.store.database import Database
+from app.store.freshness import mark_outdated, served_materials
 from app.store.log import Author
 from app.store.lookup import sources
 from app.store.prediction_queries import Row
@@ -25,6 +26,7 @@ from app.store.record_kinds import READINGS
 from app.store.schema.predictions import batches
 from app.store.settings import settings_in_force, store_setting, stored_settings
 from app.store.sql import last_id
+from app.vocabulary import MODELS
 
 SETTING_CHANGED = Message("setting_changed", 'The setting {name} is now "{new}", and was "{old}".')
 VARIABLE_COMES_BACK = Message(
@@ -117,4 +119,5 @@ def _store(
         why = " ".join([*map(str, changed.values()), author.reason or ""]).strip()
         change_id = log.open_change(connection, "setting", Author(author.name, why))
         log.note_effects(connection, change_id, READINGS)
+        mark_outdated(connection, change_id, served_materials(connection), MODELS)
     return changed

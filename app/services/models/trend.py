@@ -1,26 +1,35 @@
 """The trend model, bound to the lab. Each material is a scope."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
 import pandas as pd
 
+from app.learning.digest import data_digest
 from app.melting.data import Series
 from app.melting.trend import MODEL
-from app.notice_arrays import filled
-from app.notices import Message
+from app.notice_arrays import filled, joined
+from app.notices import Message, Severity
 from app.services.lab.analyses import Origin
 from app.services.lab.feeds import Feeds
+from app.services.lab.snapshot import read_lab
 from app.services.models.binding import Answer, Binding, Question, Scene, no_numbers
 from app.services.models.values import Values
 from app.store.record_kinds import MELTING
 from app.store.schema.measurements import OVER_RANGE
+from app.store.versions import Version
 from app.vocabulary import MELTING_POINTS
 
 _WINDOW = 4
 _TOO_SHORT = Message("series_too_short", "{need}")
+_BEHIND = Message(
+    "forecast_behind",
+    'This version forecasts from the readings that it saw, up to sample "{sample}". The lab has'
+    " recorded or changed others since.",
+    Severity.UNRELIABLE,
+)
 
 
 @dataclass(frozen=True)
@@ -58,11 +67,29 @@ def _datasets(scene: Scene) -> dict[str, Series]:
     return {name: h.series for name, h in histories if len(h.series.points_c) >= _WINDOW}
 
 
+def _seen_by(scene: Scene, version: Version) -> History:
+    """A version that is held, or asked again, forecasts from the series that it was fitted to."""
+    database = scene.lab.database
+    with database.reading() as connection:
+        lab = read_lab(database, connection, [MELTING], version.log_position)
+    then = replace(scene, lab=lab, atmosphere=version.plant_atmosphere)
+    return _histories(then, [version.scope])[version.scope]
+
+
 def _answer(question: Question, feeds: Feeds) -> list[Answer]:
     answers, row_of = [], {name: row for row, name in enumerate(feeds.materials)}
     for material, history in _histories(question.scene, feeds.materials).items():
         if version := question.versions("trend")(material):
-            values = [Values.of(each) for each in MODEL.predict(version.fitted, history.series)]
+            is_behind = data_digest(history.series) != version.data_digest
+            history = _seen_by(question.scene, version) if is_behind else history
+            predicted = MODEL.predict(version.fitted, history.series)
+            behind = _BEHIND(sample=history.newest.sample)
+            values = [
+                Values.of(
+                    replace(each, warning=joined(each.warning, behind)) if is_behind else each
+                )
+                for each in predicted
+            ]
         else:
             need = MODEL.method(MODEL.default_method).needs(history.series) or "Not fitted yet."
             values = no_numbers("trend", filled(1, _TOO_SHORT(need=need)))

@@ -15,6 +15,7 @@ from app.store.database import Database
 from app.store.live_log import pointers
 from app.store.log import Author
 from app.store.versions import other_revision, version_row
+from app.vocabulary import MODEL_SPECS
 
 NOTHING_LIVE = Message(
     "nothing_live",
@@ -52,7 +53,7 @@ def promote_method(
     require_reason(author)
     binding_of(model).model.method(method)
     with database.reading() as connection:
-        has_one_scope = model in ("melting", "viscosity")
+        has_one_scope = MODEL_SPECS[model].has_prior
         scope = WHOLE if has_one_scope else named_scope(connection, model, scope)
     return refit_now(database, model, settings, {scope: Choice(author, method=method)})
 

@@ -22,10 +22,11 @@ from app.store.contest_requests import request_contest
 from app.store.database import Database, now
 from app.store.freshness import overtaken
 from app.store.in_use import materials_to_predict
-from app.store.live_log import Move, generation, move_pointer
+from app.store.live_log import Move, generation, is_outdated, move_pointer
 from app.store.publishing import Publication, publications, publish
 from app.store.settings import settings_in_force
 from app.store.versions import Version
+from app.vocabulary import MODEL_SPECS
 
 log = logging.getLogger(__name__)
 
@@ -142,6 +143,11 @@ def refit_now(
     progress: Progress = no_progress,
 ) -> str:
     """Refit outside the jobs, for a person who waits for the result."""
+    for upstream in MODEL_SPECS[model].uses:
+        with database.reading() as connection:
+            outdated = is_outdated(connection, upstream)
+        if outdated:
+            refit_now(database, upstream, settings, progress=progress)
     for _ in range(5):
         refit = prepare_refit(database, model, settings, choices, progress)
         try:

@@ -1,13 +1,12 @@
 """Fit one method to one scope's data, unless that version already exists."""
 
-import hashlib
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 from sqlalchemy import Connection
 
+from app.learning.digest import data_digest
 from app.learning.method import Fitted, Parameters
 from app.services.lab.reference_lab import reference_labs
 from app.services.lab.snapshot import read_lab
@@ -44,9 +43,7 @@ class Scope:
 
     @cached_property
     def digest(self) -> str:
-        digest = hashlib.sha256()
-        _feed(digest, self.data)
-        return digest.hexdigest()[:32]
+        return data_digest(self.data)
 
     @cached_property
     def n_samples(self) -> int:
@@ -95,18 +92,3 @@ class Scope:
 def scopes_of(binding: Binding, scene: Scene) -> dict[str, Scope]:
     datasets = binding.datasets(scene)
     return {name: Scope(binding, scene, name, data) for name, data in datasets.items()}
-
-
-def _feed(digest: Any, value: Any) -> None:
-    if is_dataclass(value):
-        value = tuple(getattr(value, field.name) for field in fields(value))
-    if isinstance(value, tuple):
-        digest.update(b"(%d" % len(value))
-        for item in value:
-            _feed(digest, item)
-    elif isinstance(value, np.ndarray):
-        # A NaN has many bit patterns.
-        plain = np.where(np.isnan(value), np.inf, value) if value.dtype.kind == "f" else value
-        digest.update(repr((value.shape, value.dtype.str)).encode() + plain.tobytes())
-    else:
-        digest.update(repr(value).encode())

@@ -7,10 +7,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 
 from app.errors import RefusedError
-from app.services.reports import history, lists
+from app.services.reports import lists
 from app.services.reports.accuracy import Period
+from app.store import history
+from app.store.as_of import last_instant, served_at
 from app.store.lookup import material_id
-from app.store.prediction_queries import QUANTITIES, Filter, in_order, served_at, served_by_material
+from app.store.prediction_queries import QUANTITIES, Filter, in_order, served_by_material
 from app.store.views import current_predictions
 from app.web.api.access import AnyCall
 from app.web.api.shapes import REFUSALS, Model, Predictions, plain_json
@@ -81,6 +83,7 @@ def prediction_history(
             if not 1900 < as_of.year < 3000:
                 raise RefusedError("Write as_of like 2027-03-14T08:30.")
             moment = as_of.replace(tzinfo=as_of.tzinfo or call.site.settings.time_zone)
+            moment = last_instant(request.query_params["as_of"], moment)
             return plain_json({"predictions": served_at(connection, moment, only), "next": None})
         batches = lists.batches_of(connection, material_id(connection, only.materials[0]), only)
         rest = [batch for batch in batches if before is None or batch < before]

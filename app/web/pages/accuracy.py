@@ -4,9 +4,11 @@ from fastapi import APIRouter, Response
 
 from app.services.reports import lists
 from app.services.reports.accuracy import Period
-from app.services.reports.dashboard import ALL_CURVES, Card
-from app.store.prediction_queries import QUANTITIES, Filter, Row, served_at
+from app.services.reports.look_back import look_back
+from app.store.as_of import last_instant
+from app.store.prediction_queries import QUANTITIES, Filter, Row
 from app.web.charts.figure import Chart
+from app.web.charts.material import burning_charts, viscosity_chart
 from app.web.charts.models import parity_chart, record_charts
 from app.web.page_request import Analyst, FieldError, Visit
 
@@ -38,15 +40,15 @@ def accuracy(
 
 @router.get("/past")
 def past(visit: Analyst, material: str = "") -> Response:
-    card = None
+    then, charts = None, []
     with visit.refusals(), visit.database.reading() as connection:
         if material:
             if (moment := visit.moment("at")) is None:
                 raise FieldError("at", "Give a date and a time.")
-            rows = served_at(connection, moment, Filter([material]))
-            single = [row for row in rows if row["quantity"] not in ALL_CURVES]
-            card = Card(material, single, None, [], True)
-    return visit.page("past", card=card)
+            then = look_back(connection, material, last_instant(visit.typed("at"), moment))
+            rows = then.card.rows
+            charts = [*filter(None, [viscosity_chart(rows)]), *burning_charts(rows)]
+    return visit.page("past", then=then, charts=charts)
 
 
 def _charts(visit: Visit, only: Filter, period: Period) -> list[Chart]:
