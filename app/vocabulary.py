@@ -58,7 +58,12 @@ MODEL_SPECS = {
         predicts_recipes=False,
     ),
     "viscosity": ModelSpec(
-        {"viscosity_pa_s": "Pa·s", "t25_c": "°C", "t2_5_c": "°C"},
+        {
+            "viscosity_pa_s": "Pa·s",
+            **dict.fromkeys(("t25_c", "t2_5_c", "critical_c", "tap_c", "liquidus_c"), "°C"),
+            "solid_pct": "%",
+            "liquid_viscosity_pa_s": "Pa·s",
+        },
         ("ash", "fuel", "recipe", "melting", "viscosity", "critical"),
         _ASH_ANALYSIS,
         uses=("melting",),
@@ -81,7 +86,7 @@ MODEL_SPECS = {
 MODELS = tuple(MODEL_SPECS)
 UNITS = {model: spec.units for model, spec in MODEL_SPECS.items()}
 # These span decades: their errors are factors, and their curves are read on a log scale.
-LOGARITHMIC = ("viscosity_pa_s", "peak_rate_pct_min", "combustion_index")
-CURVES = ("viscosity_pa_s", "tg_pct", "dtg_pct_min")
-# Given only for a slag that was seen to crystallise, and for a blend of fuels.
-OCCASIONAL = ("critical_c", "synergy_pct_min")
+LOGARITHMIC = ("viscosity_pa_s", "liquid_viscosity_pa_s", "peak_rate_pct_min", "combustion_index")
+CURVES = ("viscosity_pa_s", "liquid_viscosity_pa_s", "solid_pct", "tg_pct", "dtg_pct_min")
+# Given only for a blend of fuels.
+OCCASIONAL = ("synergy_pct_min",)

@@ -17,8 +17,8 @@ from app.learning.method import Fitted
 from app.viscosity.data import ViscosityData
 from app.viscosity.model import MODEL, TEMPERATURES_C
 from app.viscosity.runs import Runs
-from benchmarks.viscosity_data import melts, paper_protocol
 from tests.support.needs import SHARED_DATA
+from tests.support.public_melts import melts, paper_protocol
 
 MANY = 10_000
 

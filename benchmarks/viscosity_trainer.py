@@ -24,8 +24,8 @@ from app.cli.output import Format, print_rows
 from app.learning.folds import grouped_folds
 from app.learning.network import Layers, Scaling, train
 from app.viscosity.data import ViscosityData
-from benchmarks.viscosity_data import melts, paper_inputs, paper_protocol
 from tests.support.needs import SHARED_DATA
+from tests.support.public_melts import melts, paper_inputs, paper_protocol
 
 Trainer = Callable[[Floats, Floats, int, int], Any]
 """From inputs, targets, a number of iterations and a seed to something that can predict."""

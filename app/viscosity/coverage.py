@@ -2,21 +2,24 @@
 
 import numpy as np
 
-from app.arrays import Floats
+from app.arrays import Bools, Floats
 from app.ash.composition import Ashes
+from app.ash.melt import COMPONENTS, IGNORED, ignored_pct
+from app.learning.kernels import spread_out, squared_distances
 from app.learning.method import PRIOR_PREFIX, Parameters
-from app.melting.features import spread_out, squared_distances
 from app.notice_arrays import Warnings, filled, joined, where
-from app.notices import Message, Notices, Severity
+from app.notices import Message, Notice, Notices, Severity
 from app.viscosity.data import ViscosityData
-from app.viscosity.melt import melt_pct
-from app.vocabulary import OXIDES
+from app.viscosity.inputs import comparable_pct
 
 _GRID_PCT = 3.0
-_MOST_CELLS = 400
+_MOST_CELLS = 600
 _FAR_PCT = 12.0
 _MARGIN_PCT = 1.0
 _MARGIN_C = 25.0
+# In wt%: what is more than a trace. Every coal ash has some sulfate, which simply leaves.
+_TRACE_PCT = np.array([10.0 if name == "SO3" else 1.0 for name in IGNORED])
+_MUCH_IGNORED_PCT = 5.0
 
 _OXIDE_OUTSIDE = Message(
     "oxide_outside_data",
@@ -31,13 +34,19 @@ _TEMPERATURE_OUTSIDE = Message(
     "This temperature is outside the {low:.0f} to {high:.0f} °C that the model has seen.",
     Severity.EXTRAPOLATION,
 )
+_IGNORED = Message("ignored_parts", "The slag model leaves out {names}, so the interval is wider.")
+_MUCH_IGNORED = Message(
+    "much_unmodelled",
+    "Much of this ash is {names}, which the slag model leaves out.",
+    Severity.EXTRAPOLATION,
+)
 
 
 def summarise(data: ViscosityData) -> Parameters:
-    """Ranges, and the cells of a coarse grid that hold a slag."""
+    """Return the ranges, and the cells of a coarse grid that hold a slag."""
     if not len(data):
         return {}
-    pct = melt_pct(data.ashes[np.unique(data.sample, return_index=True)[1]])
+    pct = comparable_pct(data.ashes[np.unique(data.sample, return_index=True)[1]])
     cells = np.unique(np.round(pct / _GRID_PCT), axis=0)
     return {
         "seen.pct": np.array([pct.min(axis=0), pct.max(axis=0), pct.mean(axis=0), pct.std(axis=0)]),
@@ -47,37 +56,50 @@ def summarise(data: ViscosityData) -> Parameters:
 
 
 def summaries(parameters: Parameters, name: str) -> list[Floats]:
-    """The lab's, then the prior's, as far as the fit has them."""
+    """Return the lab's, then the prior's, as far as the fit has them."""
     keys = (f"seen.{name}", f"{PRIOR_PREFIX}seen.{name}")
     return [parameters[key] for key in keys if key in parameters]
 
 
 def gap_pct(cells: Floats, pct: Floats) -> Floats:
-    """(n,): the distance to the nearest cell, in wt%."""
+    """Return (n,): the distance to the nearest cell, in wt%."""
     centres = _GRID_PCT * cells.astype(np.float32)
     return np.sqrt(squared_distances(pct.astype(np.float32), centres).min(axis=1), dtype=float)
 
 
 def composition_warnings(parameters: Parameters, ashes: Ashes) -> Warnings:
+    """Return (n,) warnings for slags unlike those that the fit has seen."""
     warnings = filled(len(ashes))
     if not (ranges := summaries(parameters, "pct")):
         return warnings
-    pct = melt_pct(ashes)
+    pct = comparable_pct(ashes)
     lows, highs = np.min(ranges, axis=0)[0], np.max(ranges, axis=0)[1]
     outside = (pct < lows - _MARGIN_PCT) | (pct > highs + _MARGIN_PCT)
     for column in np.flatnonzero(outside.any(axis=0)):
-        notice = _OXIDE_OUTSIDE(oxide=OXIDES[column], low=lows[column], high=highs[column])
+        notice = _OXIDE_OUTSIDE(oxide=COMPONENTS[column], low=lows[column], high=highs[column])
         warnings = joined(warnings, where(outside[:, column], notice))
     far = gap_pct(np.concatenate(summaries(parameters, "cells")), pct) > _FAR_PCT
     warnings[far & ~outside.any(axis=1)] = Notices(_UNLIKE())
     return warnings
 
 
-def temperature_warnings(parameters: Parameters, temperature_c: Floats) -> Warnings:
-    if not (ranges := summaries(parameters, "temperature_c")):
-        return filled(temperature_c.shape)
-    low, high = np.min(ranges), np.max(ranges)
-    return where(
-        (temperature_c < low - _MARGIN_C) | (temperature_c > high + _MARGIN_C),
-        _TEMPERATURE_OUTSIDE(low=low, high=high),
-    )
+def temperatures_outside(parameters: Parameters, temperature_c: Floats) -> tuple[Bools, Notice]:
+    """Return which temperatures are outside those that the fit has seen, and the warning."""
+    ranges = summaries(parameters, "temperature_c") or [np.array([-np.inf, np.inf])]
+    low, high = float(np.min(ranges)), float(np.max(ranges))
+    outside = (temperature_c < low - _MARGIN_C) | (temperature_c > high + _MARGIN_C)
+    return outside, _TEMPERATURE_OUTSIDE(low=low, high=high)
+
+
+def ignored_warnings(ashes: Ashes) -> Warnings:
+    """Return (n,) warnings that name what the melt leaves out, above a trace."""
+    pct = ignored_pct(ashes)
+    much = pct[:, np.array(IGNORED) != "SO3"].sum(axis=1) > _MUCH_IGNORED_PCT
+    marks, warnings = np.column_stack([pct > _TRACE_PCT, much]), filled(len(ashes))
+    rows = np.flatnonzero(marks.any(axis=1))
+    patterns, which = np.unique(marks[rows], axis=0, return_inverse=True)
+    for number, (*named, is_much) in enumerate(patterns):
+        names = ", ".join(np.array(IGNORED)[named]) or "trace oxides"
+        message = _MUCH_IGNORED if is_much else _IGNORED
+        warnings[rows[which.ravel() == number]] = Notices(message(names=names))
+    return warnings

@@ -11,11 +11,12 @@ from app.ash.composition import Ashes
 
 @dataclass(frozen=True)
 class ViscosityData:
-    """n measured points, oldest sample first. A slag's analysis repeats for each of its points."""
+    """n readings, oldest sample first. A slag's analysis repeats for each of its readings."""
 
     ashes: Ashes
     temperature_c: Floats
     viscosity_pa_s: Floats
+    """NaN where the reading is a critical temperature, and no point of a curve."""
     cooling_rate_c_min: Floats
     """NaN where not given."""
     atmosphere: Names
@@ -23,23 +24,29 @@ class ViscosityData:
     material: Names
     source: Names
     """Empty where the lab named none."""
+    own_analysis: Bools
+    """If not, `ashes` holds its material's. Such a reading tells of solids, but trains nothing."""
+    for_scoring: bool = False
+    """Set on a contest's folds, which score the liquid of other slags and so need no more."""
 
     def __len__(self) -> int:
         return len(self.sample)
 
     def __getitem__(self, rows: Ints | Bools | slice) -> Self:
-        return type(self)(*(getattr(self, f.name)[rows] for f in fields(self)))
+        *columns, _ = fields(self)
+        return replace(self, **{f.name: getattr(self, f.name)[rows] for f in columns})
 
     def query(self) -> "ViscosityQuery":
-        """Each point as a question, at its own temperature."""
+        """Return each reading as a question, at its own temperature."""
+        unknown = np.full(len(self), np.nan)
         return ViscosityQuery(
             self.ashes,
             self.temperature_c[:, None],
             self.cooling_rate_c_min,
             self.atmosphere,
-            self.sample,
             self.source,
-            fluid_c=np.full(len(self), np.nan),
+            fluid_c=unknown,
+            fluid_high_c=unknown,
         )
 
 
@@ -53,11 +60,12 @@ class ViscosityQuery:
     cooling_rate_c_min: Floats
     """(n,), NaN where not given."""
     atmosphere: Names
-    sample: Names
-    """(n,): the sample, whose measured points pin its curve; empty for a new mix."""
     source: Names
+    """(n,): the lab on whose scale to answer."""
     fluid_c: Floats
-    """(n,): the predicted fluid temperature; NaN where there is none."""
+    """(n,): the fluid temperature; NaN where there is none."""
+    fluid_high_c: Floats
+    """(n,): the upper end of its interval."""
     held_out: bool = False
     """Set while scoring: a prior must then answer without what it learned from these slags."""
 
@@ -71,15 +79,16 @@ class ViscosityQuery:
             self.temperature_c[rows] if own_temperatures else self.temperature_c,
             self.cooling_rate_c_min[rows],
             self.atmosphere[rows],
-            self.sample[rows],
             self.source[rows],
             self.fluid_c[rows],
+            self.fluid_high_c[rows],
             self.held_out,
         )
 
     def at(self, temperature_c: Floats) -> Self:
+        """Return the same question at other temperatures."""
         return replace(self, temperature_c=temperature_c)
 
     def grid_c(self) -> Floats:
-        """(n, k): each slag's temperatures."""
+        """Return (n, k): each slag's temperatures."""
         return np.broadcast_to(self.temperature_c, (len(self), self.temperature_c.shape[-1]))

@@ -4,22 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.ash.composition import FEO, Ashes
+from app.ash.composition import Ashes
+from app.ash.melt import COMPONENTS
 from app.learning.folds import grouped_folds
 from app.learning.intervals import UNSCORED, Z90
 from app.learning.method import PRIOR_PREFIX, Errors, Fitted, Fold, Model, Parameters, Predicted
 from app.notices import NONE, Notices
-from app.viscosity import coverage
-from app.viscosity import curves as estimates
+from app.viscosity import coverage, curves, solids
 from app.viscosity.adapted_prior import PRIOR_METHODS
 from app.viscosity.curves import ViscosityMethod
 from app.viscosity.data import ViscosityData, ViscosityQuery
-from app.viscosity.measured_curves import without_pins
+from app.viscosity.fitting import fit
+from app.viscosity.inputs import comparable_pct
+from app.viscosity.measured_solids import solidify
 from app.viscosity.paper.direct import DIRECT_METHODS
 from app.viscosity.paper.indirect import INDIRECT_METHODS
 from app.viscosity.quantities import publish
 from app.viscosity.urbain import URBAIN
-from app.vocabulary import OXIDES
 
 TEMPERATURES_C = np.arange(1100.0, 1701.0, 50.0)
 
@@ -28,27 +29,19 @@ _UNSCORED_SCALE = 1.5 * Z90
 
 def _counting_usable(method: ViscosityMethod) -> ViscosityMethod:
     """Slags that lack a main oxide do not count towards what a method needs."""
-    return replace(method, needs=lambda data: method.needs(estimates.analysed(data)))
-
-
-def fit(
-    method: ViscosityMethod, data: ViscosityData, seed: int, held_out: bool = False
-) -> Parameters:
-    """The paper's methods stay as it describes them: a slag's own points pin only the others."""
-    pin = any(each.name == method.name for each in PRIOR_METHODS)
-    return estimates.fit(method, data, seed, pin, held_out)
+    return replace(method, needs=lambda data: method.needs(curves.curve_readings(data)))
 
 
 def _folds(data: ViscosityData) -> list[Fold[ViscosityData]]:
-    data = estimates.analysed(data)
+    data = replace(curves.curve_readings(data), for_scoring=True)
     splits = grouped_folds(data.source, data.material, data.sample)
     return [Fold(data[train], data[test]) for train, test in splits]
 
 
 def _errors(method: ViscosityMethod, parameters: Parameters, test: ViscosityData) -> Errors:
     """A held-out slag counts as never measured, even if a twin of it was."""
-    test = estimates.glassy(test)
-    estimate = estimates.at_points(method, without_pins(parameters), test)
+    test = curves.liquid_readings(test)
+    estimate = curves.at_points(method, parameters, test, remembering=False)
     loss = np.abs(estimate.value - np.log10(test.viscosity_pa_s))
     return Errors(loss, loss / estimate.spread)
 
@@ -59,26 +52,30 @@ def _predict(fitted: Fitted, query: ViscosityQuery) -> list[Predicted]:
         scale = float(shipped)
     if scale is None:
         scale, remark = _UNSCORED_SCALE, Notices(UNSCORED())
-    curves = estimates.curves(MODEL.method(fitted.method), parameters, query, scale / Z90)
-    return publish(parameters, query, curves, remark)
+    near = curves.nearest_runs(parameters, query)
+    liquid = curves.liquid_curves(MODEL.method(fitted.method), parameters, query, near, scale / Z90)
+    cooling = solids.cooled(parameters, query)
+    slag = solidify(parameters, query, cooling, near)
+    return publish(parameters, query, liquid, cooling, slag, remark)
 
 
 def oxide_importances(fitted: Fitted) -> dict[str, float]:
-    """Shares that total 1: how far viscosity at 1400 °C moves as each oxide varies as it did.
+    """Return shares that total 1: how far the liquid at 1400 °C moves as each oxide varies.
 
     The slags are the lab's, or the prior's while the lab's do not vary. Iron counts as Fe2O3.
     """
     varied = [pct for pct in coverage.summaries(fitted.parameters, "pct") if pct[3].any()]
-    mean, deviation = varied[0][2:] if varied else (Ashes.of({}).normalised()[0], np.ones(12))
-    steps = np.diag(deviation)
-    ashes = Ashes.from_reported(np.maximum(np.concatenate([mean + steps, mean - steps]), 0))
+    usual = comparable_pct(Ashes.of({}))[0], np.ones(len(COMPONENTS))
+    mean, deviation = varied[0][2:] if varied else usual
+    steps = np.diag(deviation * (np.array(COMPONENTS) != "FeO"))
+    altered = np.maximum(np.concatenate([mean + steps, mean - steps]), 0)
+    ashes = Ashes.from_columns(dict(zip(COMPONENTS, altered.T, strict=True)) | {"SO3": 0})
     unnamed, missing = np.full(len(ashes), ""), np.full(len(ashes), np.nan)
     atmosphere = np.full(len(ashes), "unknown")
-    query = ViscosityQuery(ashes, TEMPERATURES_C, missing, atmosphere, unnamed, unnamed, missing)
-    values = estimates.at_anchor(MODEL.method(fitted.method), fitted.parameters, query)
+    query = ViscosityQuery(ashes, TEMPERATURES_C, missing, atmosphere, unnamed, missing, missing)
+    values = curves.at_anchor(MODEL.method(fitted.method), fitted.parameters, query)
     effect = np.abs(np.subtract(*values.reshape(2, -1)))
-    effect[FEO] = 0
-    shares = dict(zip(OXIDES, (effect / max(effect.sum(), 1e-12)).tolist(), strict=True))
+    shares = dict(zip(COMPONENTS, (effect / max(effect.sum(), 1e-12)).tolist(), strict=True))
     return {oxide: share for oxide, share in shares.items() if oxide != "FeO"}
 
 
@@ -95,5 +92,5 @@ MODEL: Model[ViscosityData, ViscosityQuery] = Model(
     folds=_folds,
     errors=_errors,
     predict=_predict,
-    n_samples=lambda data: len(np.unique(estimates.analysed(data).sample)),
+    n_samples=lambda data: len(np.unique(curves.usable(data).sample)),
 )

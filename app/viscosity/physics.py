@@ -18,21 +18,21 @@ _LEAST_SLOPE = 0.157
 _LOG_LIMITS = (-3.0, 13.0)
 
 
-def coldness(temperature_c: Floats | float) -> Floats:
-    """10⁴ K / T, less its value at the anchor. An Arrhenius curve is a straight line in it."""
+def inverse_temperature(temperature_c: Floats | float) -> Floats:
+    """Return 10⁴ K / T, less its value at the anchor. An Arrhenius curve is straight in it."""
     return 1e4 / (np.asarray(temperature_c) + KELVIN) - 1e4 / (ANCHOR_C + KELVIN)
 
 
-def celsius(cold: Floats) -> Floats:
-    """The inverse of `coldness`."""
-    return 1e4 / (cold + 1e4 / (ANCHOR_C + KELVIN)) - KELVIN
+def to_celsius(inverse: Floats) -> Floats:
+    """Return the temperature from its `inverse_temperature`."""
+    return 1e4 / (inverse + 1e4 / (ANCHOR_C + KELVIN)) - KELVIN
 
 
-_KNOTS = coldness(KNOTS_C)
+_KNOTS = inverse_temperature(KNOTS_C)
 
 
 def falling(curves: Floats) -> Floats:
-    """(n, knots), mended outwards from the anchor wherever a curve falls too little."""
+    """Return (n, knots), mended outwards from the anchor wherever a curve falls too little."""
     anchor = int(np.searchsorted(KNOTS_C, ANCHOR_C))
     excess = np.clip(curves, *_LOG_LIMITS) - _LEAST_SLOPE * _KNOTS
     excess[:, anchor:] = np.minimum.accumulate(excess[:, anchor:], axis=1)
@@ -40,24 +40,24 @@ def falling(curves: Floats) -> Floats:
     return excess + _LEAST_SLOPE * _KNOTS
 
 
-def read_off(curves: Floats, temperature_c: Floats) -> Floats:
-    """(n, k) values at (k,) or (n, k) temperatures: Arrhenius between knots, and beyond them."""
+def interpolate(curves: Floats, temperature_c: Floats) -> Floats:
+    """Return (n, k) values at (k,) or (n, k) temperatures, along Arrhenius lines."""
     left = np.clip(np.searchsorted(KNOTS_C, temperature_c) - 1, 0, len(KNOTS_C) - 2)
-    part = (coldness(temperature_c) - _KNOTS[left]) / (_KNOTS[left + 1] - _KNOTS[left])
+    part = (inverse_temperature(temperature_c) - _KNOTS[left]) / (_KNOTS[left + 1] - _KNOTS[left])
     rows = np.arange(len(curves))[:, None]
     return curves[rows, left] * (1 - part) + curves[rows, left + 1] * part
 
 
-def crossing_c(curves: Floats, level: float) -> Floats:
-    """(n,): where each falling curve passes the level, or the end of the knots nearest to it."""
-    left = np.clip((curves > level).sum(axis=1) - 1, 0, len(KNOTS_C) - 2)
-    rows = np.arange(len(curves))
-    part = (curves[rows, left] - level) / (curves[rows, left] - curves[rows, left + 1])
-    return celsius(_KNOTS[left] + np.clip(part, 0, 1) * (_KNOTS[left + 1] - _KNOTS[left]))
+def interpolate_rows(x: Floats, xs: Floats, ys: Floats) -> Floats:
+    """Return `numpy.interp` row by row: (k,) or (n, k) on rising (n, m), of (m,) or (n, m)."""
+    left = (xs[:, None, 1:-1] <= x[..., None]).sum(axis=2)
+    rows, ys = np.arange(len(xs))[:, None], np.broadcast_to(ys, xs.shape)
+    part = (x - xs[rows, left]) / np.maximum(xs[rows, left + 1] - xs[rows, left], 1e-300)
+    return ys[rows, left] + np.clip(part, 0, 1) * (ys[rows, left + 1] - ys[rows, left])
 
 
 def band(curves: Floats, half_width: Floats) -> tuple[Floats, Floats]:
-    """Falling edges that hold curves ± half_width, so that each passes a level only once."""
+    """Return falling edges that hold curves ± half_width, so that each passes a level once."""
     low = np.minimum.accumulate(curves - half_width - _LEAST_SLOPE * _KNOTS, axis=1)
     high = np.maximum.accumulate((curves + half_width - _LEAST_SLOPE * _KNOTS)[:, ::-1], axis=1)
     return low + _LEAST_SLOPE * _KNOTS, high[:, ::-1] + _LEAST_SLOPE * _KNOTS

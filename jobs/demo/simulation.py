@@ -9,6 +9,7 @@ import pandas as pd
 
 from app.arrays import Floats
 from app.ash.composition import Ashes, by_oxide
+from app.ash.melt import melt_pct
 from app.intake.tables.write import write_csv
 from app.services.recording.tables import Upload
 from app.viscosity.urbain import log_viscosity
@@ -63,7 +64,7 @@ class SimulatedLab:
     def viscosities(self, ash: Oxides) -> list[Row]:
         """Urbain's model, as a lab that reads somewhat high would measure it."""
         temperatures_c = np.arange(1300.0, 1551.0, 50.0)
-        (logs,) = log_viscosity(Ashes.of(ash).mole_fractions(), temperatures_c)
+        logs = log_viscosity(melt_pct(Ashes.of(ash), "reducing"), temperatures_c)
         logs = logs + self._random.normal(0.1, 0.04) + self._random.normal(0, 0.01, len(logs))
         return [
             {"atmosphere": "reducing", "temperature_c": at_c, "viscosity_pa_s": f"{10**log:.4e}"}

@@ -3,9 +3,9 @@
 import numpy as np
 
 from app.ash.composition import Ashes
+from app.ash.melt import melt_pct
 from app.learning.method import Fitted
 from app.viscosity.data import ViscosityData, ViscosityQuery
-from app.viscosity.melt import melt_fractions
 from app.viscosity.model import MODEL, TEMPERATURES_C
 from app.viscosity.urbain import log_viscosity
 from app.vocabulary import OXIDES
@@ -27,7 +27,7 @@ def around(analysis, count, seed=0, spread=0.12):
 
 
 def urbain(slags, temperature_c=READINGS_C):
-    return log_viscosity(melt_fractions(slags, np.full(len(slags), "reducing")), temperature_c)
+    return log_viscosity(melt_pct(slags, "reducing")[:, None], temperature_c)
 
 
 def measured(slags, logs=None, temperature_c=READINGS_C, rate=np.nan, gas="reducing", name="s"):
@@ -44,6 +44,7 @@ def measured(slags, logs=None, temperature_c=READINGS_C, rate=np.nan, gas="reduc
         sample,
         sample,
         np.full(len(slag), "lab"),
+        np.full(len(slag), True),
     )
 
 
@@ -60,17 +61,17 @@ def predict(
     temperature_c=TEMPERATURES_C,
     rate=np.nan,
     gas="reducing",
-    sample="",
+    source="lab",
     fluid_c=np.nan,
 ):
     """The predictions by quantity."""
-    columns = (np.full(len(slags), each) for each in (float(rate), gas, sample, "lab", fluid_c))
+    columns = (np.full(len(slags), each) for each in (float(rate), gas, source, fluid_c, fluid_c))
     query = ViscosityQuery(slags, np.asarray(temperature_c, dtype=float), *columns)
     return {each.quantity: each for each in MODEL.predict(version, query)}
 
 
 def curve(*arguments, **options):
-    return predict(*arguments, **options)["viscosity_pa_s"]
+    return predict(*arguments, **options)["liquid_viscosity_pa_s"]
 
 
 def logs(*arguments, **options):

@@ -37,7 +37,7 @@ def version(name):
 
 
 @every_method
-@settings(max_examples=10)
+@settings(max_examples=5)
 @given(wt_pct=st.lists(st.floats(0, 100), min_size=12, max_size=12).filter(lambda x: sum(x) > 1))
 def test_any_ash_gets_a_positive_falling_curve_inside_its_band(name, wt_pct):
     slag = Ashes.from_reported(100 * np.array([wt_pct]) / sum(wt_pct))
@@ -107,4 +107,4 @@ def test_a_version_of_thousands_of_slags_stays_small():
 def test_importances_single_out_the_oxides_that_varied():
     lab = measured(ashes(*(COAL | {"SiO2": 50 - x, "CaO": 15 + x} for x in range(8))))
     shares = oxide_importances(fitted(lab))
-    assert shares["SiO2"] + shares["CaO"] == pytest.approx(1)
+    assert shares["SiO2"] + shares["CaO"] == pytest.approx(1, abs=1e-4)

@@ -12,7 +12,7 @@ from app.learning.method import Fitted
 from app.viscosity.adapted_prior import PRIOR_METHODS, prior_methods
 from app.viscosity.model import MODEL
 from app.viscosity.prior.build import build_prior
-from benchmarks.viscosity_data import melts
+from tests.support.public_melts import melts
 from tests.viscosity.slags import (
     COAL,
     NOTHING,
@@ -51,7 +51,7 @@ def test_a_prior_is_scored_out_of_sample_on_the_slags_it_was_built_from():
     built = build_prior(data, 0)
     method = prior_methods(lambda: built)[1]
     parameters = MODEL.fit(method, NOTHING, 0)
-    served = MODEL.predict(Fitted(method.name, parameters), data.query())[0].value[:, 0]
+    served = curve(Fitted(method.name, parameters), slags, at_c).value.ravel()
     scored = MODEL.errors(method, parameters, data).loss.mean()
     assert np.abs(np.log10(served / data.viscosity_pa_s)).mean() < np.abs(luck).mean() < scored
     assert scored < 1.4 * np.abs(luck).mean()
@@ -81,11 +81,11 @@ def test_three_points_pin_their_slags_curve():
 
     at_c, between_c = np.array([1300.0, 1420.0, 1550.0]), np.arange(1300.0, 1551.0, 25.0)
     version = fitted(measured(SLAG, truth(at_c), at_c))
-    result = curve(version, SLAG, between_c, sample="s0")
+    result = curve(version, SLAG, between_c)
     assert np.abs(prior(SLAG, between_c) - truth(between_c)).min() > 0.2
     np.testing.assert_allclose(np.log10(result.value[0]), truth(between_c), atol=0.02)
     assert (width(result) < 0.15).all()
-    near, far = width(curve(version, SLAG, [1400, 1100], sample="s0"))[0]
+    near, far = width(curve(version, SLAG, [1400, 1100]))[0]
     assert far > 3 * near
 
 
@@ -97,7 +97,7 @@ def test_one_point_sets_the_level_and_keeps_the_priors_slope():
 
 def test_scattered_readings_give_a_wider_interval_than_smooth_ones():
     smooth, rough = (
-        width(curve(fitted(measured(SLAG, prior(SLAG) + noise)), SLAG, [1400], sample="s0"))
+        width(curve(fitted(measured(SLAG, prior(SLAG) + noise)), SLAG, [1400]))
         for noise in (0, 0.06 * np.array([-1, 1, -1, 1, -1, 1]))
     )
     assert rough > 3 * smooth
@@ -106,7 +106,7 @@ def test_scattered_readings_give_a_wider_interval_than_smooth_ones():
 def test_a_name_used_again_for_another_slag_is_not_pinned():
     version = fitted(measured(SLAG, prior(SLAG) + 0.5), "prior_alone")
     other = ashes(COAL | {"SiO2": 45, "CaO": 20})
-    np.testing.assert_allclose(logs(version, other, READINGS_C, sample="s0"), prior(other))
+    np.testing.assert_allclose(logs(version, other, READINGS_C), prior(other))
 
 
 def test_ferric_iron_stiffens_a_slag_whether_analysed_or_implied_by_the_atmosphere():
@@ -142,5 +142,5 @@ def test_a_slag_run_at_two_cooling_rates_is_pinned_by_the_nearer():
     twice = Ashes.stack([SLAG, SLAG])
     data = measured(twice, prior(twice) + np.array([[0.4], [0.0]]), rate=[1.0, 10.0])
     version = fitted(replace(data, sample=np.full(len(data), "s0")))
-    slow, fast = (logs(version, SLAG, READINGS_C, rate=r, sample="s0") for r in (1, 10))
+    slow, fast = (logs(version, SLAG, READINGS_C, rate=r) for r in (1, 10))
     np.testing.assert_allclose(slow - fast, 0.4, atol=0.01)

@@ -1,6 +1,6 @@
 """The viscosity model, bound to the lab."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,35 +12,49 @@ from app.curves import read_curve
 from app.learning.method import Predicted
 from app.services.evidence.readings import ReadingRules
 from app.services.limits.subject import Subject
-from app.services.models.ash_based import AshModel, training_rows
+from app.services.models.ash_based import AshModel
 from app.services.models.binding import WHOLE, Binding, Question, Scene
 from app.services.models.values import Values
-from app.store.record_kinds import ASH, VISCOSITY
+from app.store.record_kinds import ASH, CRITICAL, VISCOSITY
 from app.store.versions import Version
 from app.viscosity.data import ViscosityData, ViscosityQuery
 from app.viscosity.model import MODEL, TEMPERATURES_C
 from app.viscosity.quantities import LEVELS_PA_S
 
-_CURVE = "viscosity_pa_s"
+_CURVE, _LIQUID = "viscosity_pa_s", "liquid_viscosity_pa_s"
 
 
 def _datasets(scene: Scene) -> dict[str, ViscosityData]:
-    frame, shared = training_rows(scene, VISCOSITY)
-    numbers = ("temperature_c", "viscosity_pa_s", "cooling_rate_c_min")
-    shared |= {name: frame[name].to_numpy() for name in numbers}
-    return {WHOLE: ViscosityData(**shared)}
+    """A sample with no analysis takes that of its material on its date."""
+    criticals = scene.lab.labelled(CRITICAL).rename(columns={"tcv_c": "temperature_c"})
+    frame = pd.concat([scene.lab.labelled(VISCOSITY), criticals], ignore_index=True)
+    frame = frame.sort_values(["known_at", "sample_id"], kind="stable")
+    own, found = scene.analyses.of_samples(frame["sample_id"].to_numpy())
+    borrowed = scene.analyses.when_sampled(frame[~found])
+    ashes = Ashes.stack([own, borrowed])[np.argsort(np.argsort(~found, kind="stable"))]
+    numbers = ("temperature_c", _CURVE, "cooling_rate_c_min")
+    names = ("atmosphere", "sample", "material", "source")
+    columns = {name: frame[name].to_numpy(float) for name in numbers}
+    columns |= {name: frame[name].to_numpy().astype(str) for name in names}
+    data = ViscosityData(ashes=ashes, own_analysis=found, for_scoring=False, **columns)
+    return {WHOLE: data[found | ashes.measured.any(axis=1)]}
 
 
 def _predict(question: Question, version: Version, ashes: Ashes) -> list[Predicted]:
     n, scene, fluid = len(ashes), question.scene, question.upstream.get("ft_c")
+    fluid_c, fluid_high_c = (
+        np.fmax([fluid.value, fluid.high], fluid.read_at_least)[..., 0]
+        if fluid
+        else np.full((2, n), np.nan)
+    )
     query = ViscosityQuery(
         ashes=ashes,
         temperature_c=question.temperatures("viscosity", TEMPERATURES_C),
         cooling_rate_c_min=np.full(n, question.cooling_rate_c_min),
         atmosphere=np.full(n, scene.atmosphere),
-        sample=np.full(n, ""),
         source=np.full(n, scene.reference_labs.get(VISCOSITY.name, "")),
-        fluid_c=np.fmax(fluid.value, fluid.read_at_least)[:, 0] if fluid else np.full(n, np.nan),
+        fluid_c=fluid_c,
+        fluid_high_c=fluid_high_c,
     )
     return MODEL.predict(version.fitted, query)
 
@@ -74,26 +88,28 @@ def _falling_at(along: Floats, falling: Floats, at: float) -> Floats:
     return np.full(2, read_curve(along, falling, at, logarithmic=False))
 
 
-def _falling(values: list[Values]) -> list[Values]:
-    def stiffest_so_far(curve: Floats) -> Floats:
-        known = np.isfinite(curve)
-        from_hot = np.fmax.accumulate(np.where(known, curve, np.nan)[:, ::-1], axis=1)[:, ::-1]
-        return np.where(known, from_hot, curve)
+def _in_order(values: list[Values]) -> list[Values]:
+    """Keep the slag falling and no thinner than its liquid, and tap it no colder than T25."""
+    named = {each.quantity: each for each in values}
 
-    return [
-        replace(
-            v,
-            value=stiffest_so_far(v.value),
-            low=stiffest_so_far(v.low),
-            high=stiffest_so_far(v.high),
-        )
-        if v.quantity == _CURVE
-        else v
-        for v in values
-    ]
+    def mend(quantity: str, mended: Callable[[str], Floats]) -> None:
+        own = named[quantity]
+        ends: dict = {
+            end: np.where(np.isnan(own.value), getattr(own, end), mended(end))
+            for end in ("value", "low", "high")
+        }
+        named[quantity] = replace(own, **ends)
+
+    def numbers(quantity: str, end: str) -> Floats:
+        return np.where(np.isnan(named[quantity].value), np.nan, getattr(named[quantity], end))
+
+    mend(_CURVE, lambda end: np.fmax.accumulate(numbers(_CURVE, end)[:, ::-1], axis=1)[:, ::-1])
+    mend(_LIQUID, lambda end: np.fmin(numbers(_LIQUID, end), numbers(_CURVE, end)))
+    mend("tap_c", lambda end: np.fmax(numbers("tap_c", end), numbers("t25_c", end)))
+    return list(named.values())
 
 
-_READINGS = ReadingRules(VISCOSITY, ("sample_id", "cooling_rate_c_min"), _bounds, _falling)
+_READINGS = ReadingRules(VISCOSITY, ("sample_id", "cooling_rate_c_min"), _bounds, _in_order)
 BINDING = Binding(
     MODEL, _datasets, AshModel("viscosity", _predict, _READINGS).answer, ASH, VISCOSITY
 )

@@ -13,7 +13,7 @@ from app.notice_arrays import Warnings, where
 from app.notices import NONE, Message, Notices, Severity
 from app.viscosity.data import ViscosityData, ViscosityQuery
 from app.viscosity.paper.inputs import PAPER_OXIDES, composition_inputs, composition_scale
-from app.viscosity.physics import coldness
+from app.viscosity.physics import inverse_temperature
 from app.viscosity.runs import Runs, needs_slags
 
 HIGH_ALKALI_NA2O_PCT = 2.0
@@ -46,7 +46,7 @@ _FALLBACK = Message(
 )
 
 
-def _wishes(route: str, ashes: Ashes, centres: Floats) -> list[Names]:
+def _preferences(route: str, ashes: Ashes, centres: Floats) -> list[Names]:
     """The networks that each slag would take, the most specific first."""
     alkali, categories = slag_groups(ashes, centres)
     everything = np.full(len(ashes), "all")
@@ -61,7 +61,7 @@ def _wishes(route: str, ashes: Ashes, centres: Floats) -> list[Names]:
 def _inputs(composition: Floats, temperature_c: Floats) -> Floats:
     """A row for each of the (n, k) temperatures."""
     repeated = np.repeat(composition, temperature_c.shape[1], axis=0)
-    return np.column_stack([repeated, coldness(temperature_c).ravel()])
+    return np.column_stack([repeated, inverse_temperature(temperature_c).ravel()])
 
 
 def _fit(route: str, data: ViscosityData, seed: int) -> Parameters:
@@ -77,9 +77,9 @@ def _fit(route: str, data: ViscosityData, seed: int) -> Parameters:
     scale = np.append(composition_scale(composition), 0.5)
 
     members: dict[str, Bools] = {}
-    for wished in _wishes(route, data.ashes, centres):
-        for name in LAYERS.keys() & set(wished.tolist()):
-            members[name] = wished == name
+    for preferred in _preferences(route, data.ashes, centres):
+        for name in LAYERS.keys() & set(preferred.tolist()):
+            members[name] = preferred == name
     if route == "combined":
         # As in the paper, a category's network learns from its low-alkali slags too.
         categories = slag_groups(data.ashes, centres)[1]
@@ -111,7 +111,7 @@ def _reachable(route: str, names: list[str], categories: int) -> list[str]:
 
 
 def slag_groups(ashes: Ashes, centres: Floats) -> tuple[Names, Names]:
-    """Each slag's alkali group, and its category; "" where there are too few for categories."""
+    """Return each slag's alkali group, and its category; "" if too few for categories."""
     pct = composition_inputs(ashes)[:, : len(PAPER_OXIDES)]
     high = pct[:, PAPER_OXIDES.index("Na2O")] > HIGH_ALKALI_NA2O_PCT + 1e-9
     categories = category(centres, pct).astype(str) if len(centres) > 1 else np.full(len(pct), "")
@@ -120,14 +120,15 @@ def slag_groups(ashes: Ashes, centres: Floats) -> tuple[Names, Names]:
 
 def _routed(parameters: Parameters, ashes: Ashes) -> tuple[Names, Bools]:
     """The network of each slag, and whether that is a fallback."""
-    wishes = _wishes(str(parameters["route"]), ashes, parameters["centres"])
-    chosen = wishes[-1]
-    for names in reversed(wishes[:-1]):
+    preferences = _preferences(str(parameters["route"]), ashes, parameters["centres"])
+    chosen = preferences[-1]
+    for names in reversed(preferences[:-1]):
         chosen = np.where(np.isin(names, parameters["networks"]), names, chosen)
-    return chosen, chosen != wishes[0]
+    return chosen, chosen != preferences[0]
 
 
 def fallback_warnings(parameters: Parameters, ashes: Ashes) -> Warnings | Notices:
+    """Return (n,) warnings for the slags whose own category has no network."""
     return where(_routed(parameters, ashes)[1], _FALLBACK()) if "route" in parameters else NONE
 
 

@@ -26,20 +26,20 @@ def _sigmoid_part(shape: Floats, temperature_c: Floats) -> Floats:
 
 
 def ln_viscosity(shape: Floats, temperature_c: Floats) -> Floats:
-    """(..., 4) shapes broadcast against the temperatures."""
+    """Return ln Pa·s of (..., 4) shapes, broadcast against the temperatures."""
     shape = np.clip(shape, _LOWEST, _HIGHEST)
     return np.logaddexp(shape[..., 0], _sigmoid_part(shape, temperature_c))
 
 
 def paper_parameters(shape: Floats) -> Floats:
-    """(n, 4): a and b in Pa·s, c and d in °C."""
+    """Return (n, 4): a and b in Pa·s, c and d in °C."""
     log_a, log_height, c, log_d = np.clip(shape, _LOWEST, _HIGHEST).T
     b = np.exp(log_height) * (1 + np.exp((ANCHOR_C - c) / np.exp(log_d)))
     return np.column_stack([np.exp(log_a), b, c, np.exp(log_d)])
 
 
 def fit_shapes(data: ViscosityData, runs: Runs) -> Floats:
-    """(runs, 4), by Gauss-Newton on ln η for all runs at once."""
+    """Fit (runs, 4) shapes, by Gauss-Newton on ln η for all runs at once."""
     run, temperature_c, target = runs.of_point, data.temperature_c, np.log(data.viscosity_pa_s)
     level = runs.mean(target + (temperature_c - ANCHOR_C) / 150)
     usual = np.column_stack(np.broadcast_arrays(level - 2, level, 950.0, np.log(110)))

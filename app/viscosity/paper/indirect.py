@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 
 from app.arrays import Floats
+from app.learning.kernels import squared_distances
 from app.learning.method import Estimate, Method, Parameters
 from app.learning.network import Array, Layers, Network, Scaling, train
 from app.learning.swarm import Search, genetic, particle_swarm
-from app.melting.features import squared_distances
 from app.viscosity.curves import ViscosityMethod
 from app.viscosity.data import ViscosityData, ViscosityQuery
 from app.viscosity.paper.direct import UNSCORED_SPREAD
@@ -38,6 +38,7 @@ _Learner = Callable[[Floats, Floats, int], Parameters]
 
 
 def twelve_inputs(query: ViscosityQuery, usual_rate: float) -> Floats:
+    """Return (n, 12): the composition's inputs, and the cooling rate."""
     rate = np.nan_to_num(query.cooling_rate_c_min, nan=usual_rate) * (usual_rate != 0)
     return np.column_stack([composition_inputs(query.ashes), rate])
 
@@ -115,7 +116,7 @@ def _fit(learner: _Learner, pca: bool, data: ViscosityData, seed: int) -> Parame
 
 
 def predicted_shapes(parameters: Parameters, query: ViscosityQuery) -> Floats:
-    """(n, 4), from the parameters of any indirect method."""
+    """Return (n, 4), from the parameters of any indirect method."""
     inputs = twelve_inputs(query, float(parameters["usual_rate"]))
     predict = _predict_svr if "vectors" in parameters else _predict_networks
     return predict(parameters, (inputs - parameters["centre"]) @ parameters["projection"])

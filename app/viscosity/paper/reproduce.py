@@ -6,13 +6,15 @@ import numpy as np
 
 from app.arrays import Bools, Floats, Ints
 from app.errors import RefusedError
+from app.learning.cross_fitting import composition_hashes
 from app.learning.folds import grouped_folds
 from app.learning.method import Parameters, Progress, no_progress
 from app.learning.report import Report
-from app.viscosity import curves, fingerprints
+from app.viscosity import curves
+from app.viscosity.adapted_prior import PRIOR_METHODS
 from app.viscosity.curves import ViscosityMethod
 from app.viscosity.data import ViscosityData, ViscosityQuery
-from app.viscosity.model import MODEL, fit
+from app.viscosity.model import MODEL
 from app.viscosity.paper.direct import slag_groups
 from app.viscosity.paper.four_parameter import fit_shapes, ln_viscosity, paper_parameters
 from app.viscosity.paper.indirect import INDIRECT_METHODS, predicted_shapes, twelve_inputs
@@ -38,7 +40,7 @@ def _inputs(slags: ViscosityQuery) -> tuple[Floats, Bools]:
 
 
 def ranking_report(slags: ViscosityQuery, parameters: Floats) -> Report:
-    """From each slag's (a, b, c, d)."""
+    """Rank the inputs, from each slag's (a, b, c, d)."""
     from scipy.stats import rankdata  # Slow to import, and predicting needs none.
 
     inputs, varies = _inputs(slags)
@@ -68,6 +70,7 @@ def ranking_report(slags: ViscosityQuery, parameters: Floats) -> Report:
 
 
 def components_report(slags: ViscosityQuery) -> Report:
+    """Report the principal components of the inputs."""
     values, loadings = principal_components(_inputs(slags)[0])
     explained_pct = 100 * np.cumsum(values) / values.sum()
     rows: list[dict[str, str | float | None]] = [
@@ -105,9 +108,10 @@ class _Trial:
 
 
 def reproduce(data: ViscosityData, seed: int = 0, progress: Progress = no_progress) -> list[Report]:
-    data = curves.glassy(data)
+    """Run the paper's comparisons on the lab's slags."""
+    data = curves.liquid_readings(data)
     data = data[data.viscosity_pa_s < _MOST_PA_S]
-    slag = fingerprints.of_compositions(data.ashes).astype(str)
+    slag = composition_hashes(data.ashes).astype(str)
     if (slags := len(np.unique(slag))) < _LEAST_SLAGS:
         raise RefusedError(
             f"The paper's comparisons need at least {_LEAST_SLAGS} slags of different composition "
@@ -142,11 +146,19 @@ def reproduce(data: ViscosityData, seed: int = 0, progress: Progress = no_progre
 
 
 def _trial(method: ViscosityMethod, data: ViscosityData, tests: list[Ints], seed: int) -> _Trial:
+    """The paper's methods stay as it describes them: only the others use a slag's own curve."""
     fits, predicted_pa_s = [], np.full(len(data), np.nan)
+    remembering = any(each.name == method.name for each in PRIOR_METHODS)
     for test in tests:
         train = data[np.setdiff1d(np.arange(len(data)), test)]
-        fits.append(fit(method, train, seed, held_out=True))
-        predicted_pa_s[test] = 10 ** curves.at_points(method, fits[-1], data[test]).value
+        parameters = method.fit(train, seed)
+        if remembering:
+            parameters |= curves.remember_runs(
+                method, parameters, train, Runs.of(train), train.sample, held_out=True
+            )[0]
+        fits.append(parameters)
+        estimate = curves.at_points(method, parameters, data[test], remembering=remembering)
+        predicted_pa_s[test] = 10**estimate.value
     return _Trial(tests, fits, predicted_pa_s)
 
 

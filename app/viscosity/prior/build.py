@@ -1,9 +1,4 @@
-"""The prior: an ensemble fitted on public melts, whose coefficients ship in the package.
-
-The sources are dealt into groups, and each group's members are trained without that group. A
-hash of each composition says which group it is in, so that the prior can be scored fairly even
-on the melts that it was built from.
-"""
+"""The prior: an ensemble fitted on public melts, whose coefficients ship in the package."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -14,14 +9,17 @@ import numpy as np
 
 from app.arrays import Floats, Ints
 from app.errors import RefusedError
+from app.learning import cross_fitting
+from app.learning.cross_fitting import Groups
 from app.learning.intervals import calibrate
 from app.learning.method import PRIOR_PREFIX, Parameters, Progress, no_progress
 from app.learning.network import Array
-from app.viscosity import coverage, fingerprints
-from app.viscosity.curves import glassy
+from app.viscosity import coverage
+from app.viscosity.curves import liquid_readings
 from app.viscosity.data import ViscosityData, ViscosityQuery
-from app.viscosity.physics import coldness
-from app.viscosity.prior.ensemble import Curves, melt_features, member_curves, train_members
+from app.viscosity.physics import inverse_temperature
+from app.viscosity.prior.ensemble import VftCurves, melt_features, member_curves, train_members
+from app.viscosity.runs import Runs
 
 PRIOR_FILE = Path(__file__).with_name("prior.npz")
 GROUPS = 8
@@ -32,11 +30,11 @@ _SPREAD, _SPREAD_BY_DISTANCE = 0.13, 0.03
 
 
 @dataclass(frozen=True)
-class PriorView:
+class PriorEstimate:
     """What the prior says of n slags."""
 
     features: Array
-    curves: Curves
+    curves: VftCurves
     """(groups, n)."""
     group: Ints
     """(n,): the group whose members never saw the slag; -1 if no member saw it."""
@@ -45,9 +43,9 @@ class PriorView:
 
     @classmethod
     def of(cls, parameters: Parameters, query: ViscosityQuery) -> Self:
-        weights, centre, whitening, hashes, groups = (
-            parameters[PRIOR_PREFIX + name]
-            for name in ("weights", "centre", "whitening", "hashes", "groups")
+        """Evaluate the prior's networks."""
+        weights, centre, whitening = (
+            parameters[PRIOR_PREFIX + name] for name in ("weights", "centre", "whitening")
         )
         features = melt_features(query.ashes, query.atmosphere)
         members = member_curves(weights.reshape(-1, weights.shape[-1]), centre, features)
@@ -55,84 +53,66 @@ class PriorView:
             part.reshape(*weights.shape[:2], -1).mean(axis=1, dtype=float)
             for part in (members.level, members.slope, members.bend)
         )
-        asked = fingerprints.of_compositions(query.ashes)
-        place = np.searchsorted(hashes, asked) % len(hashes)
         distance = np.linalg.norm((features - centre) @ whitening, axis=1)
         return cls(
             features,
-            Curves(*by_group),
-            np.where(hashes[place] == asked, groups[place], -1).astype(np.intp),
+            VftCurves(*by_group),
+            Groups.from_parameters(parameters).of(query.ashes),
             np.hypot(_SPREAD, _SPREAD_BY_DISTANCE * distance),
         )
 
     def votes(self, held_out: bool) -> Floats:
-        """(groups, n) weights that total 1 for each slag."""
-        groups = np.arange(len(self.curves.level))[:, None]
-        return np.where(held_out & (self.group >= 0), groups == self.group, 1 / len(groups))
+        """Return (groups, n) weights that total 1 for each slag."""
+        return cross_fitting.votes(self.group, len(self.curves.level), held_out)
 
 
-def voted(curves: Curves, votes: Floats) -> Curves:
-    return Curves(
+def voted(curves: VftCurves, votes: Floats) -> VftCurves:
+    """Return the weighted mean of the groups' curves."""
+    return VftCurves(
         *((part * votes).sum(axis=0) for part in (curves.level, curves.slope, curves.bend))
     )
 
 
-def spread_growth(cold: Floats) -> Floats:
-    """Errors grow as a slag cools, and again above the temperatures where most are measured."""
-    return np.sqrt(0.9 + 0.15 * (cold + 0.7) ** 2)
+def spread_growth(inverse: Floats) -> Floats:
+    """Return how errors grow as a slag cools, and again above where most are measured."""
+    return np.sqrt(0.9 + 0.15 * (inverse + 0.7) ** 2)
 
 
 @cache
 def shipped_prior() -> Parameters:
+    """Read the prior that ships in the package."""
     with np.load(PRIOR_FILE, allow_pickle=False) as arrays:
         return dict(arrays)
 
 
 def build_prior(data: ViscosityData, seed: int, progress: Progress = no_progress) -> Parameters:
-    """Arrays named with `PRIOR_PREFIX`, for `numpy.savez_compressed` to write to `PRIOR_FILE`."""
-    data = glassy(data)
-    hashes, first, composition = np.unique(
-        fingerprints.of_compositions(data.ashes), return_index=True, return_inverse=True
-    )
-    if len(hashes) < _LEAST_SLAGS:
+    """Fit the arrays of `PRIOR_FILE`. Every name starts with `PRIOR_PREFIX`."""
+    data = liquid_readings(data)
+    slags = data[Runs.of(data).first]
+    groups = Groups.deal(slags.ashes, slags.source, GROUPS)
+    if len(groups.hashes) < _LEAST_SLAGS:
         raise RefusedError(
             f"A viscosity prior needs at least {_LEAST_SLAGS} different slags, and there are "
-            f"{len(hashes)}. Import more, or keep the shipped prior."
+            f"{len(groups.hashes)}. Import more, or keep the shipped prior."
         )
-    groups = _deal(data[first])
-    features = melt_features(data.ashes[first], data.atmosphere[first])
+    features = melt_features(slags.ashes, slags.atmosphere)
     centre = features.mean(axis=0)
     covariance = np.cov(features.T) + 0.02 * np.eye(len(centre))
-    rng, weights = np.random.default_rng(seed), []
+    rng, weights, of_point = np.random.default_rng(seed), [], groups.of(data.ashes)
     for group in range(GROUPS):
-        others = data[groups[composition] != group]
-        weights.append(train_members(others, centre, _MEMBERS_OF_A_GROUP, rng))
+        weights.append(train_members(data[of_point != group], centre, _MEMBERS_OF_A_GROUP, rng))
         progress("viscosity prior", group + 1, GROUPS)
     arrays = coverage.summarise(data) | {
         "weights": np.array(weights),
         "centre": centre,
         "whitening": np.linalg.inv(np.linalg.cholesky(covariance)).T,
-        "hashes": hashes,
-        "groups": groups.astype(np.int8),
     }
-    prior = {PRIOR_PREFIX + name: array for name, array in arrays.items()}
+    prior = {PRIOR_PREFIX + name: array for name, array in arrays.items()} | groups.to_parameters()
     return prior | {PRIOR_PREFIX + "interval_scale": np.array(_interval_scale(prior, data))}
 
 
-def _deal(slags: ViscosityData) -> Ints:
-    """Whole sources, the largest first, to the smallest group; single slags if sources are few."""
-    _, source, sizes = np.unique(slags.source, return_inverse=True, return_counts=True)
-    if len(sizes) < GROUPS or sizes.max() > len(slags) / 3:
-        return np.arange(len(slags)) % GROUPS
-    group, filled = np.zeros(len(sizes), dtype=np.intp), np.zeros(GROUPS)
-    for which in np.argsort(-sizes, kind="stable"):
-        group[which] = filled.argmin()
-        filled[group[which]] += sizes[which]
-    return group[source]
-
-
 def _interval_scale(prior: Parameters, data: ViscosityData) -> float:
-    view, cold = PriorView.of(prior, data.query()), coldness(data.temperature_c)
-    value = voted(view.curves, view.votes(held_out=True)).at(cold[:, None])[:, 0]
+    view, inverse = PriorEstimate.of(prior, data.query()), inverse_temperature(data.temperature_c)
+    value = voted(view.curves, view.votes(held_out=True)).at(inverse[:, None])[:, 0]
     error = np.abs(value - np.log10(data.viscosity_pa_s))
-    return calibrate(error / (view.spread * spread_growth(cold)))
+    return calibrate(error / (view.spread * spread_growth(inverse)))

@@ -9,16 +9,18 @@ from app.arrays import Bools, Floats
 from app.ash.composition import Ashes
 from app.viscosity.data import ViscosityData
 from app.viscosity.paper.inputs import composition_inputs
-from app.viscosity.physics import coldness
-from app.vocabulary import OXIDES
+from app.viscosity.physics import inverse_temperature
 from tests.support.needs import SHARED_DATA
 
+PLAIN, FLUXED = "viscosity.csv", "viscosity_fluxes.csv"
 
-def melts(folder: Path = SHARED_DATA, name: str = "viscosity.csv") -> ViscosityData:
-    table = pd.read_csv(folder / name)
+
+def melts(folder: Path = SHARED_DATA, *names: str) -> ViscosityData:
+    """Read the files named, by default the melts without fluxes."""
+    table = pd.concat([pd.read_csv(folder / name) for name in names or [PLAIN]])
     sample = table["sample"].to_numpy(str)
     return ViscosityData(
-        Ashes.from_reported(table[list(OXIDES)].to_numpy(float)),
+        Ashes.from_columns(table),
         table["temperature_c"].to_numpy(float),
         table["viscosity_pa_s"].to_numpy(float),
         np.full(len(table), np.nan),
@@ -26,6 +28,7 @@ def melts(folder: Path = SHARED_DATA, name: str = "viscosity.csv") -> ViscosityD
         sample,
         sample,
         table["source"].to_numpy(str),
+        np.full(len(table), True),
     )
 
 
@@ -37,4 +40,6 @@ def paper_protocol(folder: Path = SHARED_DATA) -> tuple[ViscosityData, Bools]:
 
 def paper_inputs(data: ViscosityData) -> Floats:
     """What the paper's direct networks take, for each point."""
-    return np.column_stack([composition_inputs(data.ashes), coldness(data.temperature_c)])
+    return np.column_stack(
+        [composition_inputs(data.ashes), inverse_temperature(data.temperature_c)]
+    )
