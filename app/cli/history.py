@@ -129,7 +129,7 @@ def _rerun(
     if verify:
         say(replay.verify(database, number))
         return
-    rows = versions.predict_again(database, number, settings_of(database).atmosphere, materials)
+    rows = versions.predict_again(database, number, settings_of(database), materials)
     wanted = [row for row in rows if not quantities or row["quantity"] in quantities]
     print_predictions(wanted, fmt, whole=bool(quantities))
 
@@ -151,7 +151,7 @@ def _describe(
     changes = []
     if len(numbers) == 2 and not notices:
         compared = versions.compare(
-            database, (numbers[0], numbers[1]), settings_of(database).atmosphere, materials
+            database, (numbers[0], numbers[1]), settings_of(database), materials
         )
         changes = [row for row in compared if not quantities or row["quantity"] in quantities]
     if fmt is Format.json:

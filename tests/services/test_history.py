@@ -146,6 +146,20 @@ def test_a_correction_or_replicate_is_never_paired_with_a_model_that_saw_the_sam
     assert sorted(plant.sql(pairs)) == [(1265, version), (1270, version)]
 
 
+def test_a_point_measured_later_is_paired_too_and_counts_on_its_samples_date(plant):
+    who = {"sample": "c1", "material": "coal", "sampled_at": "2026-02-10"}
+    plant.record(as_csv(who | COAL | {"it_c": 1180}))
+    plant.run()
+    told = plant.told("coal", "ft_c")["value"]
+    plant.record(as_csv({"sample": "c1", "ft_c": 1300}))
+    plant.record(as_csv(who | {"sample": "c2", "sampled_at": "2026-09-01", "ft_c": 1320}))
+    rows = plant.ask("history", "--accuracy")
+    assert [(row["quantity"], row["period"], row["bias"]) for row in rows] == [
+        ("ft_c", "2026-02", pytest.approx(told - 1300)),
+        ("ft_c", "2026-09", pytest.approx(told - 1320)),
+    ]
+
+
 def test_drift_is_flagged_and_asks_for_a_contest(sqlite_plant):
     plant = sqlite_plant
     plant.record(as_csv({"sample": "coal-0", "material": "coal"} | COAL))

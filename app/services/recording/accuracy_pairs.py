@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, or_, select
 
+from app.curves import read_curve
 from app.store import log
 from app.store.bulk import add_frame
 from app.store.in_force import read_ramps
@@ -16,30 +17,40 @@ from app.store.record_kinds import MELTING, TG, VISCOSITY, Kind
 from app.store.schema.measurements import OVER_RANGE, sample_labels
 from app.store.schema.predictions import batches, prediction_checks, prediction_sets, predictions
 from app.store.sql import Record, among
+from app.vocabulary import LOGARITHMIC, MELTING_POINTS, UNITS
 
 Measured = dict[str, tuple[float, bool]]
 """By quantity, the value and whether it is only a lower bound."""
 
 
 def pair_with_predictions(connection: Connection, change_id: int, kinds: Collection[Kind]) -> None:
+    """Store a check for each value of the change that had been predicted."""
     checks = [
         check
         for kind in (MELTING, VISCOSITY, TG)
         if kind in kinds
         for model in kind.models
-        for check in _checks(connection, change_id, kind, model)
+        for point in _points(kind, model)
+        for check in _checks(connection, change_id, kind, model, point)
     ]
     add_frame(connection, prediction_checks, pd.DataFrame(checks))
 
 
+def _points(kind: Kind, model: str) -> list[str | None]:
+    if kind is not MELTING:
+        return [None]
+    return [p for p in MELTING_POINTS if p in UNITS[model] or f"next_{p}" in UNITS[model]]
+
+
 def _checks(
-    connection: Connection, change_id: int, kind: Kind, model: str
+    connection: Connection, change_id: int, kind: Kind, model: str, point: str | None
 ) -> Iterator[dict[str, Any]]:
+    """A sample's melting points may arrive one by one, so each is paired alone."""
     if not connection.scalar(select(batches.c.id).where(batches.c.model == model).limit(1)):
         return
     pairs = [
         pair
-        for pair in _served_before(connection, change_id, kind, model)
+        for pair in _served_before(connection, change_id, kind, model, point)
         if _same_conditions(kind, pair)
     ]
     told = defaultdict(list)
@@ -47,7 +58,7 @@ def _checks(
     for row in among(connection, predictions.select(), predictions.c.set_id, set_ids):
         told[row.set_id].append(row)
     for pair in pairs:
-        measured = _measured(connection, kind, pair)
+        measured = _measured(connection, kind, pair, point)
         temperature_c = pair.temperature_c if kind is VISCOSITY else None
         for row in told[pair.set_id]:
             reading = measured.get(row.quantity.removeprefix("next_"))
@@ -63,7 +74,9 @@ def _checks(
                 }
 
 
-def _served_before(connection: Connection, change_id: int, kind: Kind, model: str) -> list[Record]:
+def _served_before(
+    connection: Connection, change_id: int, kind: Kind, model: str, point: str | None
+) -> list[Record]:
     """The change's readings, each with the sets served before that thing was first measured.
 
     So a correction or a late replicate is never paired with a model that had seen the sample.
@@ -73,6 +86,10 @@ def _served_before(connection: Connection, change_id: int, kind: Kind, model: st
     same_thing = [
         earlier.c[name] == table.c[name] for name in ("temperature_c",) if kind is VISCOSITY
     ]
+    if point:
+        atmospheres = (earlier.c.atmosphere, table.c.atmosphere)
+        alike = or_(atmospheres[0] == atmospheres[1], *(a == "unknown" for a in atmospheres))
+        same_thing = [earlier.c[point].is_not(None), alike]
     if kind is TG:
         same_thing = [earlier.c[name] == table.c[name] for name in TG.conditions]
     first_arrival = (
@@ -110,10 +127,10 @@ def _same_conditions(kind: Kind, pair: Record) -> bool:
     return pair.atmosphere in (pair.served_atmosphere, "unknown")
 
 
-def _measured(connection: Connection, kind: Kind, pair: Record) -> Measured:
-    if kind is MELTING:
-        points = {p: (getattr(pair, p), getattr(pair, over)) for p, over in OVER_RANGE.items()}
-        return {point: reading for point, reading in points.items() if reading[0] is not None}
+def _measured(connection: Connection, kind: Kind, pair: Record, point: str | None) -> Measured:
+    if point:
+        value = getattr(pair, point)
+        return {} if value is None else {point: (value, getattr(pair, OVER_RANGE[point]))}
     if kind is VISCOSITY:
         return {"viscosity_pa_s": (pair.viscosity_pa_s, False)}
     from app.thermal.single_run import run_burning
@@ -123,11 +140,10 @@ def _measured(connection: Connection, kind: Kind, pair: Record) -> Measured:
 
 
 def _interval(row: Record, temperature_c: float | None) -> tuple[float | None, ...]:
-    """Between the points of a viscosity curve, its logarithm is interpolated."""
     if row.curve is None:
         return row.value, row.low, row.high
-    grid_c, *band = np.array([point[:4] for point in json.loads(row.curve)], dtype=float).T
-    if temperature_c is None or not grid_c[0] <= temperature_c <= grid_c[-1]:
+    if temperature_c is None:
         return (None,)
-    values = [float(np.exp(np.interp(temperature_c, grid_c, np.log(curve)))) for curve in band]
-    return tuple(values) if np.isfinite(values).all() else (None,)
+    curve = np.array([point[:4] for point in json.loads(row.curve)], dtype=float).T
+    values = read_curve(curve[0], curve[1:], temperature_c, logarithmic=row.quantity in LOGARITHMIC)
+    return tuple(values.tolist()) if np.isfinite(values).all() else (None,)

@@ -12,21 +12,23 @@ from app.store.views import prediction_accuracy
 
 Period = Literal["day", "week", "month", "year", "all"]
 _LABELS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y", "all": "all"}
-_USED = ("model", "quantity", "unit", "value", "measured", "over_range", "covered", "measured_at")
+_USED = ("model", "quantity", "unit", "value", "measured", "over_range", "covered")
+_DATES = ("measured_sampled_at", "measured_at")
 
 
 def track_record(connection: Connection, only: Filter, period: Period, zone: tzinfo) -> list[Row]:
-    """A row for each quantity and period. Bias is predicted minus measured.
+    """Return a row for each quantity and period. Bias is predicted minus measured.
 
+    A sample counts on its date or, without one, when it was recorded.
     Viscosity is compared in log10. An over-range reading counts for coverage only.
     """
     query = only.query(connection, prediction_accuracy)
-    checks = read_frame(connection, query.with_only_columns(*prediction_accuracy.c[_USED]))
+    checks = read_frame(connection, query.with_only_columns(*prediction_accuracy.c[_USED + _DATES]))
     logged = checks["quantity"] == "viscosity_pa_s"
     checks.loc[logged, ["value", "measured"]] = np.log10(checks.loc[logged, ["value", "measured"]])
     checks.loc[logged, "unit"] = "log10 Pa·s"
     error = (checks["value"] - checks["measured"]).mask(checks["over_range"])
-    days = checks["measured_at"].dt.tz_convert(zone).dt.date
+    days = checks[_DATES[0]].fillna(checks[_DATES[1]]).dt.tz_convert(zone).dt.date
     labels = {day: day.strftime(_LABELS[period]) for day in days.unique()}
     summary = (
         checks.assign(period=days.map(labels), error=error, absolute=error.abs())

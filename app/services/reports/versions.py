@@ -11,6 +11,7 @@ from app.services.lab.timeline import as_date
 from app.services.models.registry import binding_of
 from app.services.predicting.forecasts import forecast_rows, forecasts_for
 from app.services.training.scopes import read_scene
+from app.settings import Settings
 from app.store import parameters
 from app.store.database import Database
 from app.store.prediction_queries import Row, fetch, in_order
@@ -54,13 +55,15 @@ def describe(connection: Connection, number: int) -> Description:
 
 
 def predict_again(
-    database: Database, number: int, atmosphere: str, materials: list[str] | None = None
+    database: Database, number: int, settings: Settings, materials: list[str] | None = None
 ) -> list[Row]:
     """Return what the version says of these materials, or of all, from their newest analyses."""
     with database.reading() as connection:
         binding = binding_of(version_row(connection, number).model)
         version = load_version(connection, number)
-        scene = read_scene(database, connection, binding, atmosphere)
+        scene = read_scene(
+            database, connection, binding, settings.atmosphere, reference_lab=settings.reference_lab
+        )
     names = sorted(materials or scene.lab.materials)
     forecasts = forecasts_for(binding, scene, names, {version.scope: version}.get, {})
     moment = as_date(scene.lab.now)
@@ -68,7 +71,7 @@ def predict_again(
 
 
 def compare(
-    database: Database, numbers: tuple[int, int], atmosphere: str, materials: list[str] | None
+    database: Database, numbers: tuple[int, int], settings: Settings, materials: list[str] | None
 ) -> list[Row]:
     """Return the single values that both versions predict, side by side."""
     with database.reading() as connection:
@@ -78,7 +81,7 @@ def compare(
     first, second = (
         {
             tuple(row[name] for name in _SAME_PREDICTION): row["value"]
-            for row in predict_again(database, number, atmosphere, materials)
+            for row in predict_again(database, number, settings, materials)
             if row["value"] is not None and row["temperature_c"] is None
         }
         for number in numbers
