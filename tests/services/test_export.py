@@ -5,7 +5,10 @@ from contextlib import closing
 import openpyxl
 import pytest
 
+from app.services.lab.analyses import Analyses
+from app.services.lab.snapshot import read_lab
 from app.store.database import Database
+from app.store.record_kinds import READINGS
 from jobs.demo.simulation import COAL_STEPS, SimulatedLab
 from tests.support.plant import COAL, WASTE, as_csv
 
@@ -62,3 +65,29 @@ def test_an_export_overwrites_nothing_unless_told_to(sqlite_plant):
     assert kept.read_text() == "mine"
     itself = ("export", "predictions", "-o", sqlite_plant.database.path, "--overwrite")
     assert "the database itself" in sqlite_plant.refused(*itself)
+
+
+def test_one_blends_export_trains_the_same_models_in_a_new_database(sqlite_plant, plant_on):
+    """Its undated sample was taken under the first recipe, and the first analysis of the coal."""
+    plant, recipe = (
+        sqlite_plant,
+        "blend,component,share_pct,basis\nmix,coal,{},ash\nmix,waste,{},ash\n",
+    )
+    plant.record(as_csv({"sample": "coal"} | COAL, {"sample": "waste"} | WASTE))
+    plant.record(recipe.format(90, 10))
+    plant.record("sample,material,ft_c\nm1,mix,1750\nm2,mix,2300\nother,peat,1200\n")
+    plant.record(SimulatedLab(0).tg_run("", [(COAL_STEPS, 1)]).content, "--sample", "coal")
+    plant.do("confirm", "m1")
+    plant.record(recipe.format(10, 90))
+    plant.record(as_csv({"sample": "later", "material": "coal"} | WASTE))
+    for what, name in (("runs", "runs.zip"), ("measurements", "mix.xlsx")):
+        plant.do("export", what, "--material", "mix", "-o", name)
+    with closing(Database("copy.db")) as empty:
+        copy = plant_on(empty)
+        copy.do("import", "runs.zip", "mix.xlsx")
+        with empty.reading() as connection:
+            lab = read_lab(empty, connection, READINGS)
+        assert [row["sample"] for row in copy.ask("suspects")] == ["m2"]
+    assert lab.materials == {"coal", "waste", "mix"} and len(lab.readings["tg"]) == 1
+    ashes, _ = Analyses(lab).of_samples(lab.readings["melting"]["sample_id"].to_numpy())
+    assert ashes.column("CaO").tolist() == [pytest.approx(12)]

@@ -121,11 +121,13 @@ def _amended(records: Records, step: Step, outcome: Outcome, label: Entry, row: 
             )  # fmt: skip
             outcome.refuse(row, name, problem)
         return label
-    if says_all_of(label.facts, new):
+    # An export knows the sample from before the TG run that brought it here.
+    known_since = label.carried.get("recorded_at", label.change.made_at)
+    is_older = row.carried.get("recorded_at", known_since) < known_since
+    if says_all_of(label.facts, new) and not is_older:
         return label
     amended = label.changed(facts=label.facts | new)
-    if "recorded_at" in row.carried and "recorded_at" not in label.carried:
-        # An export knows the sample from before the TG run that brought it here.
+    if is_older:
         amended = replace(amended, change=row.change, carried=row.carried)
     records.replace(label, amended, step.change.action)
     outcome.replaced += [(label, amended)] if changed else []

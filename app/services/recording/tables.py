@@ -206,6 +206,7 @@ class _Draft:
             *(entry.owner for entry in self._attached.misread),
             *(row["owner"] for row in self._attached.runs),
         }
+        compared |= known.keys() & set(named["sample"][named["recorded_at"].notna()])
         for kind, frame in self._frames.items() if known else ():
             compared |= known.keys() & set(frame["sample"][self._twins[kind] == 0])
         return compared
@@ -287,6 +288,7 @@ class _Draft:
                 ids[kind][frame.index] = add_readings(
                     connection, kind, frame, sample_ids, change_id
                 )
+        ids[LABEL][self._compared[LABEL] & self._frames[LABEL]["recorded_at"].notna()] = 0
         if self._step.corrects:
             # In a correction, a blank material must stay apart from one that names the sample.
             ids[LABEL][self._frames[LABEL]["material"].isna()] = 0
