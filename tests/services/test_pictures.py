@@ -82,6 +82,20 @@ def test_unlabelled_curves_wait_for_a_person_to_name_them(sqlite_plant):
     assert runs_in_force(plant) == [("wood", "N2", 20)]
 
 
+@pytest.mark.parametrize(("undone", "state"), [("report.png", "undone"), (2, "needs review")])
+def test_either_change_of_a_picture_is_undone_whole(sqlite_plant, undone, state):
+    plant = sqlite_plant
+    plant.record(plot_of("Coal"), "--heating-rate", 20, "--sample", "c", name="report.png")
+    plant.run(["digitize"])
+    plant.do("undo", undone, *WHY)
+    plant.run(["digitize"])
+    assert [picture["state"] for picture in plant.ask("pictures", "list")] == [state]
+    assert runs_in_force(plant) == [] and not plant.count("sample_labels", "retracted_in IS NULL")
+    plant.do("redo", undone, *WHY)
+    assert [picture["state"] for picture in plant.ask("pictures", "list")] == ["in use"]
+    assert runs_in_force(plant) == [("c", "unknown", 20)]
+
+
 def test_a_corrupt_picture_is_refused_at_import(sqlite_plant):
     sqlite_plant.refused("import", sqlite_plant.file(plot_of("Coal")[:2000], "cut.png"))
     assert sqlite_plant.count("files") == 0

@@ -211,5 +211,101 @@ def test_a_picture_gets_its_axes_fixed_and_its_curve_assigned(lab, web):
     assert "In use" in web.press(review, "Accept the curves").text
     lab.run(["update"])
     assert lab.told("coal 7", "peak_c")["value"] == pytest.approx(450, abs=10)
+    review = web.open("/lab/pictures/1")
+    assert [review.value(name) for name in about] == list(about.values())
+    cleared = web.press(review, "Accept the curves", {"heating_rate_c_min": "", "reason": "unsure"})
+    assert (cleared.status, "heating rate" in cleared.text) == (422, True)
+    again = web.press(review, "Read again", {"y_axis.1": "121"})
+    assert "are not in use" in again.text
     web.press("/lab/pictures/1", "Reject the picture", {"reason": "wrong coal"})
     assert lab.count("tg_runs", "retracted_in IS NULL") == 0
+
+
+def test_an_undo_is_seen_before_it_is_made_and_can_be_redone(lab, web):
+    lab.record("sample,SiO2,K2O\nG-1,50,21\n")
+    form = web.open("/lab/correct", name="G-1", record="ash:1")
+    web.press(form, "Save correction", {"K2O": "2.1", "reason": "slip"})
+    planned = web.open(web.open("/lab/changes").links["Undo change 1…"])
+    assert re.search(r"Goes .*G-1 ash analysis SiO₂ 50 wt% K₂O 2.1", planned.text)
+    lab.record("sample,CaO\nG-1,30\n")
+    planned = web.press(planned, "Undo this change", {"reason": "wrong file"})
+    assert "Check again" in planned.text and re.search(r"Comes back .*CaO 30", planned.text)
+    listed = web.press(planned, "Undo this change")
+    assert re.search(r"1 · import Undone .* lab.csv G-1", listed.text)
+    in_force = "SELECT sio2_pct, k2o_pct, cao_pct FROM ash_analyses WHERE retracted_in IS NULL"
+    assert lab.sql(in_force) == [(None, None, 30)]
+    web.press(listed.links["Redo change 1…"], "Redo this change", {"reason": "right after all"})
+    assert lab.sql(in_force) == [(50, 2.1, 30)]
+
+
+def test_a_correcting_upload_first_lists_what_it_replaces_and_what_stays_out(lab, web):
+    lab.record("sample,ft_c\nG-1,1620\nG-2,1300\n")
+    lab.record("sample,ft_c\nG-1,1260\n", "--correct", "--reason", "slip")
+    preview = web.upload(b"sample,ft_c\nG-1,1620\nG-2,1310\n")
+    preview = web.press(preview, "Store", {"conflict": "correct", "reason": "retest"})
+    assert "G-2 melting test FT 1300 °C FT 1310 °C" in preview.text and "--" not in preview.text
+    assert lab.count("changes") == 2
+    web.press(preview, "Store")
+    assert lab.sql(IN_FORCE) == [(None, 1260), (None, 1310)]
+    preview = web.upload(b"sample,ft_c\nG-1,1620\nG-2,1310\n")
+    preview = web.press(
+        preview, "Store", {"conflict": "correct", "reason": "yes", "restore": "G-1"}
+    )
+    web.press(preview, "Store")
+    assert lab.sql(IN_FORCE) == [(None, 1310), (None, 1620)]
+
+
+def test_a_remembered_heading_shows_and_can_be_changed(lab, web):
+    sheet = b"sample,SiO2,Spalte\na,50,2\n"
+    lab.record(sheet, "--map", "Spalte=P2O5")
+    preview = web.upload(sheet)
+    assert 'name="read_as" value="P2O5"' in preview.html
+    web.press(web.press(preview, "Read again", {"read_as": ["", "", "K2O"]}), "Store")
+    in_force = "SELECT p2o5_pct, k2o_pct FROM ash_analyses WHERE retracted_in IS NULL"
+    assert lab.sql(in_force) == [(None, 2)]
+    assert "None is remembered" in web.press("/lab/upload/mappings", "Save", {"read_as": ""}).text
+
+
+def test_a_name_that_is_nearly_an_old_one_asks_first_and_can_be_merged_later(lab, web):
+    lab.record("sample,material,ft_c\na,coal,1200\n")
+    page = web.press("/lab/add/melting", "Save", MELTING | {"material": "Coal."})
+    assert 'Did you mean the material "coal"' in page.faults["material"]
+    assert lab.count("changes") == 1
+    web.press(page, "Save", {"is_new": "1"})
+    merge = {"new_name": "coal", "why": "one coal", "merge": "1"}
+    assert "Formerly Coal." in web.press("/lab/material?name=Coal.", "Rename", merge).text
+    assert "A sample of coal" in web.open("/lab/sample", name="007").text
+
+
+def test_a_recipe_is_retracted_on_its_materials_page(lab, web):
+    lab.record(as_csv({"sample": "coal"} | COAL))
+    lab.record("blend,component,share_pct\nmix,coal,100\n")
+    page = web.open(web.open("/material", name="mix").links["Retract a recipe, or rename"])
+    web.press(page, "Retract ticked", {"record": page.records(), "reason": "never fed"})
+    assert lab.count("recipes", "retracted_in IS NULL") == 0
+
+
+def test_a_correction_shows_sensible_digits_keeps_the_rest_and_can_blank_a_date(lab, web):
+    lab.record("sample,sampled_at,IT (°F),FT (°F)\ns,2026-03-04 08:30,2100,2300\n")
+    form = web.open("/lab/correct", name="s", record="melting:1")
+    assert form.value("it_c") == "1148.9"
+    page = web.press(form, "Save correction", {"ft_c": "1270", "reason": "slip"})
+    assert lab.sql(IN_FORCE) == [(pytest.approx((2100 - 32) / 1.8, abs=1e-6), 1270)]
+    form = web.open(page.links["Correct these details"])
+    web.press(form, "Save correction", {"sampled_at": "", "reason": "unknown"})
+    assert lab.sql("SELECT sampled_at FROM sample_labels WHERE retracted_in IS NULL") == [(None,)]
+
+
+def test_each_tg_run_of_an_upload_gets_its_own_sample_and_material(lab, web):
+    runs = [SimulatedLab(n).tg_run(f"run {n}", [(COAL_STEPS, 1)]) for n in range(2)]
+    files = [("files", (run.name, run.content)) for run in runs]
+    preview = web.press("/lab/upload", "Preview", files=files)
+    first, second = re.findall(r'name="sample\.([^"]+)"', preview.html)
+    names = {f"sample.{first}": "C-1", f"material.{first}": "coal", f"material.{second}": "peat"}
+    assert len(preview.charts) == 2
+    web.press(web.press(preview, "Read again", names), "Store")
+    assert (
+        "A sample of peat" in web.open("/lab/sample", name=runs[1].name.removesuffix(".csv")).text
+    )
+    page = web.open("/lab/sample", name="C-1")
+    assert "A sample of coal" in page.text and web.open(page.links["Show the curve"]).charts
