@@ -62,13 +62,19 @@ class SimulatedLab:
         return readings | {"atmosphere": "reducing"}
 
     def viscosities(self, ash: Oxides) -> list[Row]:
-        """Urbain's model, as a lab that reads somewhat high would measure it."""
+        """Urbain's model, as a lab that reads somewhat high would measure it.
+
+        A slag with more lime than silica crystallises, and its readings end where it sets.
+        """
         temperatures_c = np.arange(1300.0, 1551.0, 50.0)
         logs = log_viscosity(melt_pct(Ashes.of(ash), "reducing"), temperatures_c)
         logs = logs + self._random.normal(0.1, 0.04) + self._random.normal(0, 0.01, len(logs))
+        critical_c = 1000 + 270 * ash["CaO"] / ash["SiO2"]
+        stiffening = np.maximum(critical_c - temperatures_c, 0) / 40
         return [
             {"atmosphere": "reducing", "temperature_c": at_c, "viscosity_pa_s": f"{10**log:.4e}"}
-            for at_c, log in zip(temperatures_c, logs, strict=True)
+            for at_c, log in zip(temperatures_c, logs + stiffening, strict=True)
+            if log < 3
         ]
 
     def tg_run(self, name: str, parts: Sequence[tuple[Steps, float]]) -> Upload:

@@ -31,8 +31,9 @@ SETTINGS = Settings.model_construct(workers=1)
 
 _AUTHOR = Author("demo")
 _SHOWN = {
-    "BL4": ("it_c", "ft_c", "t25_c"),
-    "BL6": ("ft_c", "t25_c"),
+    "BL3": ("liquidus_c", "critical_c", "tap_c"),
+    "BL4": ("it_c", "ft_c", "tap_c"),
+    "BL6": ("ft_c", "t25_c", "tap_c"),
     LINE: ("next_ft_c",),
     NEW_FUEL_BLEND: ("ignition_c", "peak_c", "burnout_c"),
 }
