@@ -31,8 +31,9 @@ NET_MASS = np.array([1 - OXYGEN_PER_F if name == "F" else 1.0 for name in COMPON
 """The mass that a reported gram adds to the melt: F takes the place of oxygen."""
 CATION_MASS_G_MOL = NET_MASS * FORMULA_MASS_G_MOL / CATIONS_PER_FORMULA
 
-# Round figures for the least and the most of a liquid slag's iron that is ferrous.
-FERROUS_SHARE = {"reducing": (0.85, 1.0), "inert": (0.4, 1.0), "oxidizing": (0.0, 0.3)}
+# Round figures for the least and the most of a liquid slag's iron that is ferrous. The reducing
+# gas of a cone test, 60% CO and 40% CO2, leaves about a twentieth of it ferric.
+FERROUS_SHARE = {"reducing": (0.95, 1.0), "inert": (0.4, 1.0), "oxidizing": (0.0, 0.3)}
 
 _CHLORINE_G_MOL = 35.453
 _FERRIC, _FERROUS = COMPONENTS.index("Fe2O3"), COMPONENTS.index("FeO")

@@ -20,6 +20,7 @@ class Paper(StrEnum):
 class WithPrior(StrEnum):
     melting = "melting"
     viscosity = "viscosity"
+    phases = "phases"
 
 
 def reproduce(paper: Paper, fmt: FormatOption = Format.table, db: DbOption = DEFAULT_DB) -> None:

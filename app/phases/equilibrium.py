@@ -26,7 +26,7 @@ _MOST_STEPS = 40
 _OVERSHOOT, _MOST_COOLING = 0.03, 0.15
 # At 400 °C, cooling stops: the liquid that is left is a glass.
 _MOST_COLDNESS = np.float32(1 / 0.673)
-_LEAST_AMOUNT, _SCARCE = 1e-25, 0.3
+_LEAST_AMOUNT, _LEAST_SCARCITY, _LEAST_FREEZING = 1e-20, 0.3, 0.01
 
 
 @dataclass(frozen=True)
@@ -117,27 +117,31 @@ class _Solver:
         standing = state.amount + barrier * state.capacity / state.undersaturation
         standing += stiffness * drive
 
-        # The unknowns are the logs of the liquid's amounts, and 1/T.
-        response = np.zeros((len(x), size + 1, size + 1), np.float32)
-        response[:, :size, :size] = self._system.liquid.curvature(x, state.coldness)
-        response[:, :size, size], response[:, size, size] = enthalpy, 1
-        # The equations are each component's balance, and the mass of the liquid.
-        matrix = np.zeros_like(response)
-        np.matmul(self._uptake(state.amount, stiffness, mixture), response, out=matrix[:, :size])
-        matrix.reshape(len(x), -1)[:, : -1 : size + 2] += state.liquid
-        matrix[:, size, :size] = state.liquid * self._mass
+        # Balance each component: at this temperature, and for a unit rise in 1/T.
+        curvature = self._system.liquid.curvature(x, state.coldness)
+        uptake = self._uptake(state.amount, stiffness, mixture)
+        matrix = uptake[:, :, :size] @ curvature
+        matrix.reshape(len(x), -1)[:, :: size + 1] += state.liquid
         lacking = state.bulk - state.liquid - phases.shared_out(standing, mixture) @ phases.cations
-        liquid_mass = ((1 - solid_share[:, None]) * state.bulk - state.liquid) @ self._mass
-        if (glassy := (state.coldness >= _MOST_COLDNESS) & (liquid_mass < 0)).any():
-            matrix[glassy, size], liquid_mass[glassy] = response[glassy, size], 0
-        change = np.linalg.solve(matrix, np.column_stack([lacking, liquid_mass])[:, :, None])
+        released = -np.matvec(uptake[:, :, :size], enthalpy) - uptake[:, :, size]
+        both = np.linalg.solve(matrix, np.stack([lacking, released], axis=2))
+        # Cool while too much is liquid, even where a reaction melts some solid on cooling.
+        gained, per_cooling = np.vecmat(state.liquid * self._mass, both).T
+        excess = (state.liquid - (1 - solid_share[:, None]) * state.bulk) @ self._mass + gained
+        cooling = excess / np.maximum(np.abs(per_cooling), _LEAST_FREEZING)
+        cooling = np.minimum(cooling, _MOST_COLDNESS - state.coldness)
+        logs = both[:, :, 0] + cooling[:, None] * both[:, :, 1]
 
-        gain = (response @ change)[:, :, 0] @ self._content.T
+        potentials = np.matvec(curvature, logs) + cooling[:, None] * enthalpy
+        gain = np.column_stack([potentials, cooling]) @ self._content.T
+        favoured = gain[:, : phases.mixed].copy()
         gain[:, : phases.mixed] *= mixture
         gain = phases.totals(gain)
+        favoured -= gain[:, : phases.solutions] @ phases.membership.T
+        mixture *= np.maximum(1 + favoured / phases.member_sites, 0)
         less_solid = state.amount - standing - stiffness * gain
         nearer = state.undersaturation + drive + gain
-        return _advance(state, change[:, :, 0], less_solid, nearer, barrier), mixture
+        return _advance(state, logs, cooling, less_solid, nearer, barrier), mixture
 
     def _drives(self, x: Floats, coldness: Floats) -> tuple[Floats, Floats, Floats]:
         """Return the phases' driving forces, the solutions' make-up and the partial enthalpies."""
@@ -160,31 +164,35 @@ class _Solver:
 
 
 def _advance(
-    state: _State, change: Floats, less_solid: Floats, nearer: Floats, barrier: Floats
+    state: _State,
+    logs: Floats,
+    cooling: Floats,
+    less_solid: Floats,
+    nearer: Floats,
+    barrier: Floats,
 ) -> Floats:
     """Apply as much of a Newton step as is safe, and return how far from solved it leaves each."""
-    logs, cooling = change[:, :-1], change[:, -1] / state.coldness
-    filled = state.amount / state.capacity
-    less_filled = less_solid / state.capacity
+    cooling = cooling / state.coldness
+    filled, less_filled = state.amount / state.capacity, less_solid / state.capacity
     too_far = np.maximum(
         nearer / (state.undersaturation + _OVERSHOOT), less_filled / (filled + _OVERSHOOT)
     ).max(axis=1)
     # A component that the solids have nearly used up may change by a greater factor.
-    scarcity = np.clip(np.sqrt(state.liquid / state.bulk), _SCARCE, 1)
+    scarcity = np.clip(np.sqrt(state.liquid / state.bulk), _LEAST_SCARCITY, 1)
     liquid_step = np.maximum(np.abs(logs * scarcity).max(axis=1), np.abs(cooling) / _MOST_COOLING)
     part = 1 / np.maximum(np.maximum(too_far, liquid_step), 1)[:, None]
+    filled -= part * less_filled
 
     # Return to the curve on which filled · undersaturation = barrier, keeping their difference.
-    aim = filled - part * less_filled
-    difference = aim - state.undersaturation + part * nearer
+    difference = filled - (state.undersaturation - part * nearer)
     larger = (np.abs(difference) + np.sqrt(difference * difference + 4 * barrier)) / 2
-    filled = barrier / larger + np.maximum(difference, 0)
-    state.amount, state.undersaturation = filled * state.capacity, barrier / filled
+    on_curve = barrier / larger + np.maximum(difference, 0)
+    off_curve = np.abs(on_curve - filled).max(axis=1)
+    state.amount, state.undersaturation = on_curve * state.capacity, barrier / on_curve
     state.liquid *= np.exp(np.minimum(part * logs, 0)) + np.maximum(part * logs, 0)
     state.liquid = np.maximum(state.liquid, _LEAST_AMOUNT)
-    state.coldness = np.minimum(state.coldness * (1 + part[:, 0] * cooling), _MOST_COLDNESS)
-    moved = np.abs(filled - aim).max(axis=1)
-    return np.maximum(np.maximum(liquid_step / 3, 20 * moved), 1 - part[:, 0])
+    state.coldness = state.coldness * (1 + part[:, 0] * cooling)
+    return np.maximum(np.maximum(liquid_step / 3, 20 * off_curve), 1 - part[:, 0])
 
 
 def _row_products(a: Floats, b: Floats) -> Floats:

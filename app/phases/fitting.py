@@ -4,7 +4,7 @@ The loss is a Huber loss on the liquidus, plus the negative log of the priors. I
 written out by hand, and Adam descends it.
 """
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Self
 
 import numpy as np
@@ -26,8 +26,8 @@ _HUBER_KK = 0.015
 _ERROR_SCALE_KK = 0.2
 _HANDBOOK_POINT_WEIGHT = 3.0
 # The priors' standard deviations.
-_MELTING_STD_KK, _ESTIMATED_MELTING_STD_KK, _LOG_ENTROPY_STD = 0.015, 0.1, 0.3
-_RIDGE_DECAY, _HEIGHT_DECAY, _PAIR_DECAY, _GROUP_DECAY = 0.02, 0.1, 0.1, 0.01
+_MELTING_STD_KK, _ESTIMATED_MELTING_STD_KK, _LOG_ENTROPY_STD = 0.015, 0.06, 0.17
+_RIDGE_DECAY, _HEIGHT_DECAY, _PAIR_DECAY, _GROUP_DECAY = 0.02, 0.1, 0.5, 0.01
 _FORMATION_KK, _GAS_CONSTANT = 1.6, 8.314
 # Ridges start along acid-base reactions, in the order of `COMPONENTS`.
 _BASICITY = np.array([-1, -0.3, -0.2, 0.5, 1, 0.7, -0.4, 1.4, 1.6, -2, 0.6, -0.7, 0, 1.2])
@@ -54,14 +54,18 @@ class Melts:
         x = with_traces(cation_fractions(melt_pct(ashes, "unknown")))
         return cls(x, kilokelvin(liquidus_c).astype(np.float32), weight)
 
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*map(np.concatenate, zip(astuple(self), astuple(other), strict=True)))
+
 
 @dataclass(frozen=True)
 class Form:
-    """Which terms a liquid may use."""
+    """Which terms a liquid may use, and how closely the solids' formation energies are kept."""
 
     kappa: float
     concave_ridges: int
     has_pairs: bool
+    formation_weight: float
 
 
 def fit_system(
@@ -135,10 +139,11 @@ def _formation_reactions() -> tuple[Floats, Floats]:
     """Return the reactions from solid oxides whose Gibbs energy is known, and that energy."""
     energy = np.array([member.formation_kj_mol for member in END_MEMBERS])
     energy /= _GAS_CONSTANT * FORMULA_CATIONS.sum(axis=1)
+    # The last listing of an oxide is its stable form.
+    places = {member.formula: place for place, member in enumerate(END_MEMBERS)}
+    sources = [places["CaO 2F" if name == "F" else name] for name in COMPONENTS]
     reactions = np.eye(len(END_MEMBERS))
-    for shares in _CATIONS.T:
-        # The last listing of an oxide is its stable form. F has none, nor any such reaction.
-        reactions[:, np.flatnonzero(shares == 1)[-1:]] -= shares[:, None]
+    reactions[:, sources] -= _CATIONS @ np.linalg.inv(_CATIONS[sources])
     known = np.isfinite(energy)
     return reactions[known].astype(np.float32), energy[known].astype(np.float32)
 
@@ -169,6 +174,7 @@ class _Weights:
         self._scale = [scale for _, scale in first_and_scale]
         self._ends = np.cumsum([first.size for first in self._first])
         self._sign = np.where(np.arange(_RIDGES) < form.concave_ridges, -1, 1).astype(np.float32)
+        self._formation_weight = form.formation_weight
         self._kappa = np.array(form.kappa, np.float32)
         self.flat = np.zeros(self._ends[-1], np.float32)
 
@@ -199,7 +205,7 @@ class _Weights:
         ridges, log_heights, pairs, logits, log_entropy, melting_shift = self._parts()
         formed = _REACTIONS @ (system.enthalpy - _FORMATION_KK * system.entropy)
         miss = np.clip((formed - _FORMATION) / _FORMATION_STD, -2, 2)
-        by_gibbs = (miss / _FORMATION_STD) @ _REACTIONS
+        by_gibbs = self._formation_weight * (miss / _FORMATION_STD) @ _REACTIONS
         by_enthalpy = by_gibbs - by_heat.sum(axis=0)
         by_order = _FORMATION_KK * by_gibbs + by_entropy.sum(axis=0)
         by_ridges, by_log_heights, by_pairs, by_logits = _through_liquid(

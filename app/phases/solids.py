@@ -24,7 +24,7 @@ class EndMember:
     """Per cation, in units of R. Where none was measured, that of compounds like it."""
     density_g_cm3: float
     formation_kj_mol: float = np.nan
-    """The Gibbs energy of one formula from its solid oxides, near 1600 K."""
+    """The Gibbs energy of one formula from solid oxides and fluorite, near 1600 K."""
 
 
 def cations_of(formula: str) -> Floats:
@@ -112,8 +112,24 @@ _SOLUTIONS: dict[str, tuple[float, list[EndMember]]] = {
         _breaks_down("0.5Li2O 0.5Al2O3 4SiO2", 1330, 1.0, 2.35),
         _breaks_down("0.5Li2O 0.5Al2O3 SiO2", 1380, 1.4, 2.35),
     ]),
+    "sodium aluminate": (0.5, [
+        _breaks_down("Na2O Al2O3", 1800, 1.6, 2.7, -185),
+        _breaks_down("Na2O Al2O3 SiO2", 1650, 1.3, 2.6),
+    ]),
+    "potassium aluminate": (0.5, [
+        _breaks_down("K2O Al2O3", 2000, 1.6, 2.8, -260),
+        _breaks_down("K2O Al2O3 SiO2", 1800, 1.3, 2.7),
+    ]),
+    "tricalcium phosphate": (0.2, [
+        _melts("3CaO P2O5", 1790, 1.9, 3.0, -700),
+        _breaks_down("9CaO 0.5Al2O3 3.5P2O5", 1550, 1.9, 3.1),
+        _breaks_down("9CaO 0.5Fe2O3 3.5P2O5", 1450, 1.9, 3.1),
+        _breaks_down("3MgO P2O5", 1150, 1.8, 2.9),
+        _breaks_down("3FeO P2O5", 950, 1.9, 3.7),
+    ]),
     "mullite": (0.15, [
         _melts("3Al2O3 2SiO2", 1850, 2.2, 3.16, -27),
+        _breaks_down("3Fe2O3 2SiO2", 900, 2.2, 4.2),
         _breaks_down("9Al2O3 2B2O3", 1900, 2.3, 2.95),
     ]),
 }  # fmt: skip
@@ -130,7 +146,7 @@ _COMPOUNDS: dict[str, list[EndMember]] = {
     "phosphorus oxide": [_melts("P2O5", 562, 1.96, 2.3)],
     "boron oxide": [_melts("B2O3", 450, 2.04, 2.55)],
     "tricalcium silicate": [_breaks_down("3CaO SiO2", 2150, 2.1, 3.15, -140)],
-    "rankinite": [_breaks_down("3CaO 2SiO2", 1520, 1.9, 2.99, -231)],
+    "rankinite": [_breaks_down("3CaO 2SiO2", 1470, 1.9, 2.99, -231)],
     "merwinite": [_breaks_down("3CaO MgO 2SiO2", 1590, 2.0, 3.34, -256)],
     "monticellite": [_breaks_down("CaO MgO SiO2", 1520, 2.0, 3.04, -107)],
     "kirschsteinite": [_melts("CaO FeO SiO2", 1215, 2.1, 3.5)],
@@ -151,8 +167,18 @@ _COMPOUNDS: dict[str, list[EndMember]] = {
     "leucite": [_melts("0.5K2O 0.5Al2O3 2SiO2", 1686, 0.9, 2.47, -228)],
     "kalsilite": [_melts("0.5K2O 0.5Al2O3 SiO2", 1750, 1.1, 2.61, -207)],
     "potassium feldspar": [_breaks_down("0.5K2O 0.5Al2O3 3SiO2", 1200, 0.99, 2.56, -224)],
-    "sodium aluminate": [_breaks_down("Na2O Al2O3", 1750, 1.6, 2.7, -185)],
-    "potassium aluminate": [_breaks_down("K2O Al2O3", 1900, 1.6, 2.8, -260)],
+    "beta alumina": [
+        _breaks_down("Na2O 11Al2O3", 1980, 2.6, 3.25, -260),
+        _breaks_down("K2O 11Al2O3", 1950, 2.6, 3.35),
+    ],
+    "sodium iron silicate": [
+        _melts("5Na2O Fe2O3 8SiO2", 838, 1.3, 2.8),
+        _melts("Na2O FeO SiO2", 976, 1.5, 3.1),
+    ],
+    "potassium iron silicate": [
+        _breaks_down("K2O FeO 5SiO2", 900, 1.1, 2.6),
+        _breaks_down("K2O Fe2O3 4SiO2", 1100, 1.0, 2.7),
+    ],
     "sodium ferrite": [_melts("Na2O Fe2O3", 1347, 1.8, 4.05, -130)],
     "sodium silicate": [
         _melts("2Na2O SiO2", 1118, 1.0, 2.5, -350),
@@ -171,6 +197,7 @@ _COMPOUNDS: dict[str, list[EndMember]] = {
     ],
     "sodium calcium silicate": [
         _melts("Na2O 2CaO 3SiO2", 1284, 1.4, 2.8, -440),
+        _breaks_down("Na2O CaO 2SiO2", 1280, 1.4, 2.8),
         _breaks_down("2Na2O CaO 3SiO2", 1150, 1.4, 2.7),
         _breaks_down("Na2O CaO SiO2", 1320, 1.5, 2.8),
     ],
@@ -182,6 +209,8 @@ _COMPOUNDS: dict[str, list[EndMember]] = {
     "potassium calcium silicate": [
         _melts("K2O CaO SiO2", 1630, 1.5, 2.8),
         _breaks_down("K2O 3CaO 6SiO2", 1130, 1.4, 2.7),
+        _breaks_down("K2O 3CaO 3SiO2", 1300, 1.6, 2.8),
+        _breaks_down("4K2O CaO 10SiO2", 950, 1.1, 2.5),
         _melts("2K2O CaO 3SiO2", 1005, 1.3, 2.6),
     ],
     "potassium magnesium silicate": [
@@ -197,7 +226,7 @@ _COMPOUNDS: dict[str, list[EndMember]] = {
         _melts("2MgO TiO2", 1740, 2.8, 3.54, -26),
     ],
     "manganese titanate": [_melts("MnO TiO2", 1360, 2.8, 4.59, -31)],
-    "aluminium titanate": [_melts("Al2O3 TiO2", 1860, 2.8, 3.7)],
+    "aluminium titanate": [_melts("Al2O3 TiO2", 1860, 2.8, 3.7, -1)],
     "sodium titanate": [
         _melts("Na2O TiO2", 1030, 2.1, 3.2, -200),
         _melts("Na2O 3TiO2", 1128, 2.6, 3.4, -240),
@@ -207,7 +236,6 @@ _COMPOUNDS: dict[str, list[EndMember]] = {
         _melts("K2O 2TiO2", 980, 2.0, 3.2),
         _breaks_down("K2O 6TiO2", 1380, 2.8, 3.5),
     ],
-    "tricalcium phosphate": [_melts("3CaO P2O5", 1790, 1.9, 3.0, -700)],
     "calcium phosphate": [
         _breaks_down("4CaO P2O5", 1750, 2.0, 3.06, -720),
         _melts("2CaO P2O5", 1353, 1.86, 3.09, -570),
@@ -221,6 +249,11 @@ _COMPOUNDS: dict[str, list[EndMember]] = {
     "aluminium phosphate": [
         _breaks_down("Al2O3 P2O5", 1950, 0.8, 2.3, -290),
         _melts("Al2O3 3P2O5", 1500, 2.3, 2.78),
+    ],
+    "calcium magnesium phosphate": [_breaks_down("3CaO 3MgO 2P2O5", 1200, 1.8, 3.0)],
+    "alkali aluminium phosphate": [
+        _breaks_down("3Na2O Al2O3 2P2O5", 800, 1.3, 2.6),
+        _breaks_down("K2O Al2O3 2P2O5", 1300, 1.6, 2.7),
     ],
     "iron phosphate": [
         _melts("Fe2O3 P2O5", 1208, 1.2, 3.06, -230),
@@ -269,14 +302,15 @@ _COMPOUNDS: dict[str, list[EndMember]] = {
     ],
     "lithium aluminate": [_breaks_down("Li2O Al2O3", 1700, 2.0, 2.6, -105)],
     "fluorite": [_melts("CaO 2F", 1418, 0.71, 3.18)],
-    "cuspidine": [_melts("4CaO 2SiO2 2F", 1407, 1.6, 2.95)],
-    "fluorapatite": [_melts("10CaO 3P2O5 2F", 1650, 1.8, 3.2)],
+    "cuspidine": [_melts("4CaO 2SiO2 2F", 1407, 1.8, 2.95, -260)],
+    "fluorapatite": [_melts("10CaO 3P2O5 2F", 1650, 1.8, 3.2, -2170)],
     "fluorphlogopite": [_melts("0.5K2O 3MgO 0.5Al2O3 3SiO2 2F", 1390, 2.2, 2.88)],
-    "sodium fluoride": [_melts("0.5Na2O F", 996, 1.58, 2.78)],
-    "potassium fluoride": [_melts("0.5K2O F", 858, 1.45, 2.48)],
-    "lithium fluoride": [_melts("0.5Li2O F", 848, 1.45, 2.64)],
-    "magnesium fluoride": [_melts("MgO 2F", 1263, 1.53, 3.15)],
-    "cryolite": [_melts("1.5Na2O 0.5Al2O3 6F", 1013, 1.07, 2.97)],
+    "sodium fluoride": [_melts("0.5Na2O F", 996, 1.58, 2.78, -73)],
+    "potassium fluoride": [_melts("0.5K2O F", 858, 1.45, 2.48, -90)],
+    "lithium fluoride": [_melts("0.5Li2O F", 848, 1.45, 2.64, -21)],
+    "magnesium fluoride": [_melts("MgO 2F", 1263, 1.53, 3.15, 70)],
+    "calcium fluoroaluminate": [_melts("12CaO 7Al2O3 2F", 1577, 1.8, 2.8)],
+    "cryolite": [_melts("1.5Na2O 0.5Al2O3 6F", 1013, 1.07, 2.97, -78)],
 }  # fmt: skip
 
 SOLIDS = (*_SOLUTIONS, *_COMPOUNDS)

@@ -37,7 +37,7 @@ def test_fluorspar_is_one_calcium_to_two_fluorines_and_a_whole_analysis():
 
 
 @pytest.mark.parametrize(
-    ("atmosphere", "ferrous"), [("reducing", 0.85), ("oxidizing", 0), ("unknown", 0)]
+    ("atmosphere", "ferrous"), [("reducing", 0.95), ("oxidizing", 0), ("unknown", 0)]
 )
 def test_iron_follows_the_atmosphere(atmosphere, ferrous):
     cations = cation_fractions(melt_pct(ash(Fe2O3=100), np.array([atmosphere])))

@@ -10,11 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from app.ash.composition import Ashes
 from app.errors import RefusedError
 from app.intake.tables.options import TableOptions
 from app.intake.tables.read import read_liquidus
-from app.learning.method import Progress
+from app.learning.method import Parameters, Progress
 from app.learning.report import Report
+from app.phases.build import fit_model
 from app.services.evidence.records import SIMULATED
 from app.services.models.binding import WHOLE
 from app.services.models.registry import binding_of
@@ -59,15 +61,33 @@ def rebuild_prior(
     """Return the content of the model's prior.npz, fitted to tables such as the lab imports."""
     if (liquidus is None) == (model == "melting"):
         raise RefusedError("The melting prior, and only it, needs --liquidus FILE.")
+    packed = io.BytesIO()
+    if model == "phases":
+        arrays = _phase_prior(tables, settings, progress)
+    else:
+        arrays = _model_prior(model, tables, liquidus, settings, progress)
+    np.savez_compressed(packed, allow_pickle=False, **arrays)
+    return packed.getvalue()
+
+
+def _phase_prior(tables: list[Upload], settings: Settings, progress: Progress) -> Parameters:
+    ashes, liquidus_c, source = zip(
+        *(read_liquidus(table.content or b"") for table in tables), strict=True
+    )
+    melts = Ashes.stack(ashes), np.concatenate(liquidus_c), np.concatenate(source)
+    return fit_model(*melts, settings.seed, progress).parameters()
+
+
+def _model_prior(
+    model: str, tables: list[Upload], liquidus: bytes | None, settings: Settings, progress: Progress
+) -> Parameters:
     with TemporaryDirectory() as folder, closing(Database(str(Path(folder, "a.db")))) as database:
         for table in tables:
             import_file(database, table, FileOptions(TableOptions()), Intent(Author("prior")))
         data = _datasets(database, model, settings)[0][WHOLE]
     more = read_liquidus(liquidus) if liquidus else ()
     build = import_module(f"app.{model}.prior.build").build_prior
-    packed = io.BytesIO()
-    np.savez_compressed(packed, **build(data, *more, settings.seed, progress))
-    return packed.getvalue()
+    return build(data, *more, settings.seed, progress)
 
 
 def _datasets(database: Database, model: str, settings: Settings) -> tuple[dict[str, Any], bool]:
