@@ -135,8 +135,10 @@ def far_from_replicates(name: str, values: Floats, replicate: Ints) -> Bools:
     """Return the values that are too far from others of their number to be of the same sample."""
     if name not in _WIDEST_REPLICATES or replicate.max(initial=0) + 1 >= len(replicate):
         return np.zeros(len(values), bool)
-    own = pd.Series(values).groupby(replicate)
-    return (own.transform("max") - own.transform("min") > _WIDEST_REPLICATES[name]).to_numpy()
+    high, low = np.full((2, len(values)), np.nan)
+    np.fmax.at(high, replicate, values)
+    np.fmin.at(low, replicate, values)
+    return (high - low > _WIDEST_REPLICATES[name])[replicate]
 
 
 def _unlike_replicates(records: Columns, names: tuple[str, ...], *conditions: str) -> Reasons:

@@ -235,6 +235,7 @@ def _read_sheets(documents: dict[Sheet, int]) -> list[_Reading]:
     sole_sample: dict[int, str | None] = {}
     for sheet, document in documents.items():
         sheet.name_prefix = f"{sheet.layout.sheet} " if len(sheets) > 1 else ""
+        sheet.follows_table = document in sole_sample
         sheet.sample_above = sole_sample.get(document)
         readings.append(_read_sheet(sheet))
         named = set(readings[-1].identity.sample.tolist()) - {None} if len(sheets) > 1 else set()

@@ -48,6 +48,7 @@ class Sheet:
     """Tells the unnamed rows of several sheets apart."""
     sample_above: str | None = None
     """The one sample of the table before this one, in the same sheet or document."""
+    follows_table: bool = False
     repeats_columns: bool = False
     """An earlier table of the file has some of the same columns."""
 

@@ -162,10 +162,14 @@ def _told_apart(
     if np.bincount(codes)[1:].max(initial=0) < 2 or exported_rows(sheet.columns, len(sheet)).any():
         return names
     is_far = np.zeros(len(sheet), bool)
+    replicates = {"ash": pd.factorize(codes)[0]} | {
+        group: pd.factorize(codes * (len(sheet) + 1) + pd.factorize(cells)[0] + 1)[0]
+        for group, cells in conditions.items()
+        if sheet.columns.of_group(group)
+    }
     for column, found in numbers.items():
-        condition = pd.factorize(conditions.get(column.used.quantity.group, names))[0] + 1
-        replicate = pd.factorize(codes * (len(sheet) + 1) + condition)[0]
-        is_far |= far_from_replicates(column.used.name, found.values, replicate)
+        if (group := column.used.quantity.group) in replicates:
+            is_far |= far_from_replicates(column.used.name, found.values, replicates[group])
     rows = (np.bincount(codes, is_far)[codes] > 0) & given(names)
     for column in sheet.columns.all if rows.any() else ():
         if column.meaning or column.mapped or column.holds() != "text":

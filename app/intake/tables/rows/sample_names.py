@@ -100,7 +100,8 @@ def with_default_names(sheet: Sheet, names: Objects, rows: Bools) -> Objects:
     has_means = sheet.columns.named("sampled_at", "material", "viscosity_pa_s")
     if default or not is_nameless or is_blank or has_means:
         return names
-    if not is_single and sheet.layout.transposed:
+    # Columns that spill onto another page are no samples of their own.
+    if sheet.follows_table or (not is_single and sheet.layout.transposed):
         return names
     stem = read_name(PurePath(sheet.file_name).stem[:100]) or "sample"
     names[rows] = (
