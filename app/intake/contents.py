@@ -7,10 +7,12 @@ from app.errors import faults_at
 from app.intake import size_limits
 from app.intake.formats.sniff import is_pdf, refuse_foreign
 from app.intake.formats.workbook import is_workbook, read_workbook
-from app.intake.records import Table
+from app.intake.records import Table, TgRun
 from app.intake.tables.layout.find import holds_table
 from app.intake.tables.options import TableOptions
 from app.intake.tables.read import NoTableError, read_table
+from app.intake.tg.archive import read_archive
+from app.intake.tg.own_format import is_run_file, read_run_file
 from app.intake.tg.read import (
     ExportedRun,
     TgOptions,
@@ -29,6 +31,8 @@ _MOST_BYTES_IN_PROCESS = 1_000_000
 class Contents:
     table: Table | None = None
     runs: list[ExportedRun] = field(default_factory=list)
+    exported: list[tuple[str, TgRun]] = field(default_factory=list)
+    """Runs in ashcast's own format, with their samples."""
     plots: dict[str, bytes] = field(default_factory=dict)
     """PNG pictures, by a name for each."""
 
@@ -44,6 +48,8 @@ def read_contents(name: str, data: bytes, table: TableOptions, tg: TgOptions) ->
 
 
 def _read(name: str, data: bytes, table: TableOptions, tg: TgOptions) -> Contents:
+    if exported := [read_run_file(name, data)] if is_run_file(data) else read_archive(name, data):
+        return Contents(exported=exported)
     if is_pdf(data):
         return _read_pdf(name, data, table)
     if not is_workbook(data):

@@ -32,6 +32,10 @@ REPORTS = {
     "wrapped": "Sample ident,FA-7\nCompound,Al2O3,SiO2\nConc,26.4,51.2\nUnit,%,%\n\n"
     "Compound,CaO,Fe2O3\nConc,7.3,8.1\nUnit,%,%",
     "two lists": "Sample: FA-7\nOxide,wt%,Oxide,wt%\nSiO2,51.2,Fe2O3,8.1\nAl2O3,26.4,CaO,7.3",
+    "headers in two rows": "Sample,Ash content (%),Ash composition (wt%),,,\n"
+    ",,SiO2,Al2O3,Fe2O3,CaO\nFA-7,12,51.2,26.4,8.1,7.3",
+    "beside a certified value": "Sample: FA-7\nOxide,Measured,Certified\nSiO2,51.2,51\n"
+    "Al2O3,26.4,26\nFe2O3,8.1,8\nCaO,7.3,7",
     # By hand, from the factors 2.139, 1.889, 1.430 and 1.399.
     "elements": "Sample,O,Si,Si Error,Al,Fe,Ca\nFA-7,45,23.93,0.1,13.97,5.665,5.217",
     "elements in ppm": "Sample,Units,Si,Al,Fe,Ca\nFA-7,ppm,239300,139700,56650,52170",

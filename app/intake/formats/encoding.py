@@ -51,7 +51,10 @@ def likely_encoding(data: bytes) -> str | None:
 
 def _telling_lines(data: bytes) -> bytes:
     """Rows of plain digits tell nothing of the encoding, and would outvote the few that do."""
-    if b"\0" in data[:1000] or data.isascii():
+    if b"\0" in data[:1000]:
+        return data
+    data = data.replace(b"\x1b[", b"")  # a terminal's colours
+    if data.isascii():
         return data
     lines = dict.fromkeys(line for line in data.splitlines() if not line.isascii())
     return _SIGN_OF_A_UNIT.sub(rb"\g<0> ", b"\n".join(lines) + b"\n")

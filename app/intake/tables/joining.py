@@ -22,7 +22,7 @@ def join_tables(group: str, frames: list[pd.DataFrame]) -> pd.DataFrame:
         frame = frame[~frame["sample"].duplicated()]
     elif group in _KEYS and not frame["sample"].is_unique:
         frame = frame[~frame.duplicated(list(COLUMNS[group]))]
-        if len(frames) > 1:
+        if not frame["sample"].is_unique:
             frame = _with_parts_joined(group, frame)
     elif group == "viscosity":
         is_request = frame["viscosity_pa_s"].isna()
@@ -37,7 +37,9 @@ def _with_parts_joined(group: str, frame: pd.DataFrame) -> pd.DataFrame:
     values = [name for name in COLUMNS[group] if name not in (*_PACKED, *_KEYS[group])]
     parts = frame.groupby(analysis)
     sizes = parts.size()
-    agree = (parts[values].nunique() <= 1).all(axis=1) & (parts["sheet"].nunique() == sizes)
+    agree = (parts[values].nunique() <= 1).all(axis=1) & (
+        (parts["sheet"].nunique() == sizes) | _first_is_whole(frame[values].notna(), analysis)
+    )
     is_part = analysis.map(agree & (sizes > 1)).astype(bool)
     if not is_part.any():
         return frame
@@ -48,6 +50,12 @@ def _with_parts_joined(group: str, frame: pd.DataFrame) -> pd.DataFrame:
         whole[name] = pd.Series(np.array(texts, object), whole.index, object)
     whole["suspicion"] = pd.Series(validate.suspicions(group, whole), whole.index, object)
     return pd.concat([frame[~is_part], whole]).sort_index()
+
+
+def _first_is_whole(given: pd.DataFrame, analysis: pd.Series) -> pd.Series:
+    """A list may give the ash again among the elements."""
+    parts = given.groupby(analysis)
+    return (parts.first() == parts.any()).all(axis=1) & (parts.sum().max(axis=1) > 1)
 
 
 def _merged(texts: pd.Series) -> str | None:

@@ -50,9 +50,15 @@ from app.intake.tables.sheet import Sheet
 from app.intake.tables.statistics import skip_statistics
 from app.intake.tables.values.numbers import find_decimal_mark, read_numbers
 from app.notices import Message, Notice
-from app.vocabulary import OXIDES
 
-__all__ = ["NoTableError", "UnclearHeadersError", "read_liquidus", "read_table", "rejected_rows"]
+__all__ = [
+    "NoTableError",
+    "UnclearHeadersError",
+    "read_liquidus",
+    "read_table",
+    "rejected_rows",
+    "reread_table",
+]
 
 _MOST_HEADERS_OFFERED = 60
 NO_TABLE = Message(
@@ -115,6 +121,18 @@ def _guessed_names(data: bytes, table: Table) -> list[Notice]:
     return [GUESSED_ENCODING(encoding=encoding, names=", ".join(foreign[:3]))] if foreign else []
 
 
+def reread_table(name: str, data: bytes, options: TableOptions, table: Table) -> Table:
+    """Read the sheets that gave `table` again, with other options."""
+    return read_table(name, data, options, _sheets_of(table, data))
+
+
+def _sheets_of(table: Table, data: bytes) -> dict[str, Rows]:
+    read = {column.sheet for column in table.columns}
+    read |= {sheet.rpartition(", table ")[0] for sheet in read}
+    book = read_workbook(data) if is_workbook(data) else {}
+    return {title: rows for title, rows in book.items() if title in read}
+
+
 def rejected_rows(name: str, data: bytes, options: TableOptions, table: Table) -> bytes:
     """Return the rows that `table.faults` names, as a CSV file to correct and import.
 
@@ -122,14 +140,7 @@ def rejected_rows(name: str, data: bytes, options: TableOptions, table: Table) -
     """
     if not table.faults:
         return b""
-    read = {column.sheet for column in table.columns}
-    book = read_workbook(data) if is_workbook(data) else {}
-    own = {
-        t: rows
-        for t, rows in book.items()
-        if t in read or f"{t}, table 1" in read or f"{t}, table 2" in read
-    }
-    readings, _ = _read_file(name, data, options, own)
+    readings, _ = _read_file(name, data, options, _sheets_of(table, data))
     sheets = [reading.sheet for reading in readings]
     from_store = set(table.faults).difference(*(sheet.faults for sheet in sheets))
     for sheet in sheets:
@@ -151,7 +162,7 @@ def read_liquidus(data: bytes) -> tuple[Ashes, Floats, Names]:
     if melts.empty:
         raise RefusedError("The liquidus table needs oxides and a liquidus_c column. Add them.")
     return (
-        Ashes.from_reported(melts[list(OXIDES)].to_numpy(float)),
+        Ashes.from_columns(melts),
         melts["temperature_c"].to_numpy(float),
         melts["source"].fillna("").to_numpy(str),
     )
@@ -321,7 +332,9 @@ def _table(readings: list[_Reading], notices: list[Notice]) -> Table:
             column.reading(sheet.layout.sheet)
             for sheet in sheets
             for column in sheet.columns.all
-            if column.meaning or column.header or column.cells.filled.any()
+            if column.meaning
+            or column.cells.filled.any()
+            or column.header not in ("", *sheet.layout.titles)
         ]
         + [
             ColumnReading(sheet.layout.sheet, header, None, "not a known column")

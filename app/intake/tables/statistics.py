@@ -12,7 +12,7 @@ from app.intake.formats.numbers import read_number
 from app.intake.records import READING_GROUPS
 from app.intake.tables.columns.column import TableColumn
 from app.intake.tables.data_rows import exported_rows
-from app.intake.tables.layout.labels import ANNOTATION, MEAN, UNIT_LABEL
+from app.intake.tables.layout.labels import ANNOTATION, LIST_ANNOTATION, MEAN, UNIT_LABEL
 from app.intake.tables.sheet import Sheet
 
 _SUMMARY = re.compile(
@@ -37,7 +37,8 @@ def skip_statistics(sheet: Sheet) -> None:
     if not sheet.is_data.any():
         return
     names = columns.first("sample") or columns.first("blend") or columns.first("material")
-    summaries, annotations = (_labelled(sheet, names, label) for label in (_SUMMARY, ANNOTATION))
+    describing = LIST_ANNOTATION if sheet.layout.transposed else ANNOTATION
+    summaries, annotations = (_labelled(sheet, names, label) for label in (_SUMMARY, describing))
     for column in columns.named("sampled_at"):
         summaries &= np.isnan(column.cells.numbers)
         summaries[summaries] = [not is_value(text) for text in column.cells.texts[summaries]]

@@ -10,16 +10,16 @@ from zlib import crc32
 from sqlalchemy import Connection
 
 from app.digitizer.result import Hints
-from app.errors import RefusedError
+from app.errors import RefusedError, faults_at
+from app.intake.contents import read_contents
 from app.intake.formats.sniff import is_picture
 from app.intake.records import Table, TgRun
 from app.intake.size_limits import check_file_size
 from app.intake.tables.options import TableOptions
-from app.intake.tables.read import read_table, rejected_rows
-from app.intake.tg.archive import read_archive
+from app.intake.tables.read import rejected_rows, reread_table
 from app.intake.tg.columns import HEATING_RATE
-from app.intake.tg.own_format import is_run_file, read_run_file
-from app.intake.tg.read import TgOptions, is_tg_export, read_tg_runs
+from app.intake.tg.read import TgOptions
+from app.notices import Message
 from app.services.recording.intent import Intent, Receipt
 from app.services.recording.mappings import altered, misread_values, with_remembered
 from app.services.recording.picture_review import read_waiting_pictures
@@ -28,6 +28,13 @@ from app.services.recording.tables import Attached, Upload, record_table
 from app.services.recording.tg_runs import Label, record_runs
 from app.store import mappings
 from app.store.database import Database
+
+DATE_FOR_RUNS = Message(
+    "date_for_runs",
+    "--sampled-at is for TG runs. Give a table a date column.",
+    page='"Sampled on" is for TG runs. Give a table a date column.',
+)
+ALSO_HOLDS = Message("also_holds", "From the same file, {summary}")
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,8 @@ class ReadFile:
     upload: Upload
     content: Table | list[tuple[str, TgRun]] | None
     """TG runs come with the samples that the file gives them. A job reads a picture: None."""
+    more: tuple["ReadFile", ...] = ()
+    """What else the file holds: a workbook's TG runs beside its tables, or a PDF's plots."""
 
     @property
     def needs_other_files(self) -> bool:
@@ -64,7 +73,7 @@ class ReadFile:
 def import_files(
     database: Database, uploads: Sequence[Upload], options: FileOptions, intent: Intent
 ) -> Iterator[tuple[Upload, Receipt | RefusedError]]:
-    """Each file is stored whole or not at all.
+    """Import each file whole or not at all, and yield its receipt or its refusal.
 
     All are read before any is stored, so that they arrive together. Recipes go last.
     """
@@ -73,17 +82,18 @@ def import_files(
     read = []
     for upload in uploads:
         try:
-            read.append(read_upload(upload, reading))
+            read.append((upload, read_upload(upload, reading)))
         except RefusedError as error:
             yield upload, error
-    read.sort(key=lambda file: file.needs_other_files)
+    read.sort(key=lambda pair: pair[1].needs_other_files)
     store = _try_all if intent.dry_run else _store_each
-    for file, result in zip(read, store(database, read, options, intent), strict=True):
+    files = [file for _, file in read]
+    for (upload, file), result in zip(read, store(database, files, options, intent), strict=True):
         if isinstance(result, Receipt) and result.skipped and isinstance(file.content, Table):
             faulty = replace(file.content, faults=result.skipped)
             name, content = file.upload.name, file.upload.content or b""
             result.rejected_rows = rejected_rows(name, content, reading.table, faulty)
-        yield file.upload, result
+        yield upload, result
 
 
 def _store_each(
@@ -122,6 +132,7 @@ def _try_all(
 def import_file(
     database: Database, upload: Upload, options: FileOptions, intent: Intent
 ) -> Receipt:
+    """Import one file, or raise its refusal."""
     ((_, result),) = import_files(database, [upload], options, intent)
     if isinstance(result, RefusedError):
         raise result
@@ -129,34 +140,36 @@ def import_file(
 
 
 def read_upload(upload: Upload, options: FileOptions) -> ReadFile:
-    name, data, table = upload.name, upload.content or b"", options.table
-    try:
+    """Read a file of any kind. A picture is only checked."""
+    name, data = upload.name, upload.content or b""
+    with faults_at(name):
         check_file_size(data)
         if is_picture(name, data):
             from app.digitizer.page.image import check_image
 
             check_image(data)
             return ReadFile(upload, None)
-    except RefusedError as error:
-        raise RefusedError(*(f"{name}: {fault}" for fault in error.faults)) from None
-    if archived := read_archive(name, data):
-        return ReadFile(upload, archived)
-    if is_run_file(data):
-        return ReadFile(upload, [read_run_file(name, data)])
-    if not is_tg_export(name, data, table.encoding):
-        if options.blank or options.sample_mass_mg:
-            raise RefusedError(
-                f"{name}: a blank or a sample mass is for TG runs, and this is none."
-            )
-        if options.sampled_at:
-            raise RefusedError(f"{name}: --sampled-at is for TG runs. Give a table a date column.")
-        return ReadFile(upload, read_table(name, data, table))
+    contents = read_contents(name, data, options.table, _tg_options(options))
+    runs = contents.exported or [(_sample_of(name, each.name), each.run) for each in contents.runs]
+    with faults_at(name):
+        if (options.blank or options.sample_mass_mg) and not runs:
+            raise RefusedError("a blank or a sample mass is for TG runs, and this is none.")
+        if options.sampled_at and not (runs or contents.plots):
+            raise RefusedError(DATE_FOR_RUNS())
+        if options.sample_mass_mg and len(runs) > 1:
+            raise RefusedError(f"one sample mass cannot hold for its {len(runs)} runs.")
+    first, *more = (
+        *(ReadFile(upload, content) for content in (contents.table, runs) if content),
+        *(ReadFile(Upload(*plot), None) for plot in contents.plots.items()),
+    )
+    return replace(first, more=tuple(more))
+
+
+def _tg_options(options: FileOptions) -> TgOptions:
+    table = options.table
     blank = (options.blank.name, options.blank.content or b"") if options.blank else None
     stated = (table.encoding, table.atmosphere, options.heating_rate_c_min, options.sample_mass_mg)
-    runs = read_tg_runs(name, data, TgOptions(*stated, blank))
-    if len(runs) > 1 and options.sample_mass_mg:
-        raise RefusedError(f"{name}: one sample mass cannot hold for its {len(runs)} runs.")
-    return ReadFile(upload, [(_sample_of(name, each.name), each.run) for each in runs])
+    return TgOptions(*stated, blank)
 
 
 def _sample_of(file_name: str, title: str) -> str:
@@ -167,6 +180,19 @@ def _sample_of(file_name: str, title: str) -> str:
 
 
 def _store(connection: Connection, file: ReadFile, options: FileOptions, intent: Intent) -> Receipt:
+    """Each part of a file is a change of its own."""
+    receipt = _store_part(connection, file, options, intent)
+    for part in file.more:
+        own = _store_part(connection, part, options, intent)
+        own.dry_run, own.change_id = intent.dry_run, None if intent.dry_run else own.change_id
+        receipt.notices += [ALSO_HOLDS(summary=own.summary()), *own.notices]
+        receipt.skipped += own.skipped
+    return receipt
+
+
+def _store_part(
+    connection: Connection, file: ReadFile, options: FileOptions, intent: Intent
+) -> Receipt:
     given = options.table
     if isinstance(file.content, Table):
         return _store_table(connection, file.upload, file.content, given, intent)
@@ -208,7 +234,9 @@ def _store_table(
     connection: Connection, upload: Upload, table: Table, given: TableOptions, intent: Intent
 ) -> Receipt:
     def read_with(mapping: Mapping[str, str]) -> Table:
-        return read_table(upload.name, upload.content or b"", replace(given, mapping=mapping))
+        return reread_table(
+            upload.name, upload.content or b"", replace(given, mapping=mapping), table
+        )
 
     mapping = with_remembered(connection, given).mapping
     attached = Attached(misread=misread_values(connection, upload, table, mapping, read_with))

@@ -72,18 +72,19 @@ def preview_files(
 def _preview(
     connection: Connection, upload: Upload, result: Receipt | RefusedError, options: FileOptions
 ) -> Preview:
-    preview, content = Preview(upload), None
+    preview = Preview(upload)
     if isinstance(result, RefusedError):
         preview.faults, preview.columns = result.notices, _to_map(result)
     else:
         preview.receipt, preview.columns = result, result.columns
     # A run that conflicts may only need a sample of its own.
-    if preview.receipt or isinstance(result, FaultyRowsError):
-        content = read_upload(upload, options).content
-    if isinstance(content, Table):
-        preview.first_rows = _first_rows(content)
-    elif content:
-        for number, (label, run) in enumerate(labelled_runs(upload, content, options)):
+    is_read = preview.receipt or isinstance(result, FaultyRowsError)
+    file = read_upload(upload, options) if is_read else None
+    for content in (part.content for part in (file, *file.more)) if file else ():
+        if isinstance(content, Table):
+            preview.first_rows = _first_rows(content)
+            continue
+        for number, (label, run) in enumerate(labelled_runs(upload, content or [], options)):
             material = label.material or material_of(connection, label.sample) or label.sample
             preview.runs.append((run_key(upload, number), replace(label, material=material), run))
     return preview

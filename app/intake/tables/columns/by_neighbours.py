@@ -11,7 +11,7 @@ from app.intake.tables.columns.column import TableColumn, TableColumns
 from app.intake.tables.headers import units
 from app.intake.tables.headers.formulas import ELEMENTS, RESTATED
 from app.intake.tables.headers.parse import Meaning, condition_key, key_of, words_of
-from app.intake.tables.layout.labels import ANNOTATION, UNIT_LABEL
+from app.intake.tables.layout.labels import LIST_ANNOTATION, UNIT_LABEL
 from app.intake.tables.options import TableOptions
 from app.intake.validate import ULTIMATE
 from app.vocabulary import OXIDES
@@ -249,7 +249,7 @@ def _name_by_content(columns: TableColumns) -> None:
 
 
 def _describes(text: str) -> bool:
-    return bool(ANNOTATION.fullmatch(text) or UNIT_LABEL.fullmatch(text))
+    return bool(LIST_ANNOTATION.fullmatch(text) or UNIT_LABEL.fullmatch(text))
 
 
 def _share_melting_unit(columns: TableColumns) -> None:

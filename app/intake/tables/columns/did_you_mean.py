@@ -7,7 +7,6 @@ from dataclasses import replace
 from app.ash.composition import OTHER_OXIDES
 from app.intake.formats.grid import is_value
 from app.intake.tables.advice import MAP
-from app.intake.tables.advice import UnclearHeadersError as UnclearHeadersError
 from app.intake.tables.columns.by_neighbours import ELEMENT_AMONG_OXIDES
 from app.intake.tables.columns.column import TableColumn, TableColumns
 from app.intake.tables.headers import spellings, units

@@ -18,6 +18,7 @@ from app.intake.tables.options import TableOptions
 from app.notices import Message, Notice
 
 _NOT_A_NAME = re.compile(r"notes?|comments?|remarks?|operator|analyst|method|units?|status|备注")
+_DECIMAL = re.compile(r"\d+[.,]\d+")
 READ_TWICE = Message(
     "repeated_column",
     'this and "{other}" both read as {name}. Rename one, add its basis or atmosphere to its'
@@ -37,9 +38,11 @@ def find_sample_column(columns: TableColumns, layout: TableLayout, options: Tabl
     ]
     has_material = bool(columns.named("material") or options.material)
     if layout.transposed and unknown:
-        # The names stand directly above the values, under any titles.
+        # The names stand directly above the values, under any titles. Decimals are values too.
         top = min((column.position for column in columns.numeric()), default=0)
-        for column in [column for column in unknown if column.position < top][-1:]:
+        above = [column for column in unknown if column.position < top]
+        named = [c for c in above if not any(map(_DECIMAL.fullmatch, c.first_texts()))]
+        for column in (named or above)[-1:]:
             column.rename("sample")
         return
     is_titled = stated(layout.titles, "sample") and len(layout.rows) == 1

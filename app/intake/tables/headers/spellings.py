@@ -165,7 +165,7 @@ NOT_STORED = {
 LOG_BASES = {"log": 10.0, "log10": 10.0, "lg": 10.0, "ln": 2.718281828459045}
 
 # Words that add nothing to a header of the group.
-_ANY = "in of value measured result "
+_ANY = "in of value measured result mean average avg "
 FILLERS = {
     group: frozenset((_ANY + words).split())
     for group, words in {
@@ -173,7 +173,7 @@ FILLERS = {
         "ash": "ash content conc concentration xrf basis norm normalised normalized w 含量"
         " ω 质量分数 oxide by as compound",
         "fuel": "content basis standard at constant volume pressure const calculated calc by on"
-        " ho hu hov hup"
+        " ho hu hov hup h2o"
         " gesamt total bydiff bydifference diff w eur usd gbp cny rmb 元 含量",
         "melting": "t temp temperature temperatur point pt ash aft fusion atmosphere atm astm iso"
         " hw h12w 温度 点 气氛 灰熔点 灰熔融性 煤灰熔融 灰熔融 mildly fusibility",

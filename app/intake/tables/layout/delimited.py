@@ -25,6 +25,8 @@ _PLAINLY_DECIMAL = re.compile(r"\d+([.,])(?:\d\d?|\d{4,})|0([.,])\d+")
 def read_delimited(text: str, finder: HeaderFinder, decimal: str | None) -> Grid:
     """Split text at the separator that exposes the most known headers."""
     text = text.replace("\0", "")
+    if "\x1b" in text:
+        text = re.sub(r"\x1b\[[\d;]*m", "", text)  # a terminal's colours
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if '="' in text:

@@ -18,9 +18,14 @@ ANNOTATION = re.compile(
     r"|(?:abs|rel|stat|std?|fit)?\.? ?err(?:or)?\.?"
     r"|(?:expanded )?uncertainty|± ?\w*|[23] ?(?:σ|sigma)"
     r"|(?:lower |upper )?(?:det\.|detection|reporting) ?limits?|(?:lower|upper) limits?|rejection.*"
-    r"|limits?(?: of \w+)?|spec(?:ification)?s?\.?|(?:test )?standards?|norm|verfahren"
-    r"|(?:net )?intensity|net int\.?|k?cps|(?:el\.? ?)?line|atomic (?:no\.?|number)"
+    r"|limits?(?: of \w+)?|spec(?:ification)?s?\.?|verfahren"
+    r"|(?:net )?intensity|net int\.?|k?cps|atomic (?:no\.?|number)"
     r"|analyst|operator|date|(?:approved|checked|reviewed|analy[sz]ed) by|signed|signature"
     r"|检出限|检测方法|试验方法|检测依据)(?: ?\(.*\)| ?%)?:?"
 )
 """The label of a row that describes the analysis, where a sample's name would stand."""
+LIST_ANNOTATION = re.compile(
+    ANNOTATION.pattern + r"|(?:test )?standards?|norm|(?:el\.? ?)?line|typical|recovery.*"
+    r"|certified(?: values?)?|diff(?:erence|\.)?"
+)
+"""The same over a column of a list. These would also do as names at the start of a row."""

@@ -51,6 +51,13 @@ def from_long_form(grid: Grid, finder: HeaderFinder) -> TableLayout | None:
             n for n in results if len(results) == 1 or (kind < n and not any(known[kind + 1 : n]))
         ]
         is_sole = bool(own) and all(any(known[a:b]) for a, b in pairwise(results))
+        # "Ash (%)" heads the results of a list only where it follows their names.
+        if (
+            is_sole
+            and not RESULT.fullmatch(row[own[0]])
+            and not _OF_COMPOUND.fullmatch(row[own[0]])
+        ):
+            is_sole = kind < own[0] and known[kind] >= 2
         if sure <= {"temperature_c"} and known[kind] and is_sole:
             refuse_spills(grid, index)
             if not _has_more(row, body, own[0]):

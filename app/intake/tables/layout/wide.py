@@ -12,7 +12,7 @@ from app.intake.records import Fault
 from app.intake.tables.headers.parse import is_unit, qualified, words_of
 from app.intake.tables.headers.title_hints import TitleHints
 from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder, Place
-from app.intake.tables.layout.labels import ANNOTATION, UNIT_LABEL
+from app.intake.tables.layout.labels import ANNOTATION, LIST_ANNOTATION, UNIT_LABEL
 from app.intake.tables.layout.lines import Lines
 from app.intake.tables.layout.titles import stated, titles_of
 from app.vocabulary import MELTING_POINTS
@@ -184,7 +184,8 @@ def _units_rows(head: Objects, place: Place, finder: HeaderFinder) -> list[int]:
         labels = [
             cell for cell, header in zip(row, headers, strict=True) if not finder.measured([header])
         ]
-        if not any(row) or any(map(ANNOTATION.fullmatch, labels)):
+        describing = LIST_ANNOTATION if place.transposed else ANNOTATION
+        if not any(row) or any(map(describing.fullmatch, labels)):
             continue
         may_be = not in_data or any(map(UNIT_LABEL.fullmatch, labels))
         if may_be and len(found) < 3 and _is_units_row(row, headers, finder):

@@ -36,7 +36,11 @@ def bases_of(
     total, inherent = np.fmax(total, plain), np.where(is_inherent, plain, inherent)
     has_rest = np.zeros(len(sheet), bool)
     for column, numbers in found.items():
-        if not column.used.basis and column.used.name not in ("moisture_pct", "price_per_t"):
+        if not column.used.basis and column.used.name not in (
+            "moisture_pct",
+            "lhv_mj_kg",
+            "price_per_t",
+        ):
             has_rest |= numbers.given
     rest = sum(values(name) for name in PROXIMATE[1:])
     proximate = _proximate_basis(sheet, is_open & has_rest, np.asarray(rest), total, inherent)

@@ -20,6 +20,7 @@ _PLAIN_TITLE = re.compile(
     r"(?i)sheet|table|page|tabelle|feuil|工作表|data|result|visc|run|test|cooling"
 )
 _MOST_UNNAMED = 4
+_REPLICATE = re.compile(r"(?i)(?:run|rep\w*|test|trial|meas\w*|messung|det\w*|#)\.? ?#?\d\d?")
 
 
 def own_names(sheet: Sheet, material: Objects, dates: Objects) -> tuple[Objects, Bools]:
@@ -30,6 +31,8 @@ def own_names(sheet: Sheet, material: Objects, dates: Objects) -> tuple[Objects,
         names = sheet.parse(column, read_name)
         if (sheet.layout.transposed or column.guessed) and sheet.is_data.sum() <= _MOST_UNNAMED:
             names[[bool(name) and _is_no_name(name) for name in names]] = None
+        if stated(sheet.layout.titles, "sample") and (sheet.layout.transposed or column.guessed):
+            names[[bool(name and _REPLICATE.fullmatch(name)) for name in names]] = None
         return names, ~given(names) & sheet.bad & column.cells.filled & (len(sheet.faults) > known)
     is_faulty = np.zeros(len(sheet), bool)
     if options.sample or stated(sheet.layout.titles, "sample") or columns.of_group("recipes"):
@@ -60,7 +63,7 @@ def _is_no_name(text: str) -> bool:
     """Beside a lone line of values stands "Result" or "wt%"."""
     is_share = "%" in text and not re.search(r"\d", text)
     is_unit = is_share and qualified(Meaning("SiO2"), words_of(text))
-    return bool(is_unit or RESULT.fullmatch(text) or re.fullmatch(f"(?i){MEAN}", text))
+    return bool(is_unit or RESULT.fullmatch(text) or re.fullmatch(f"(?i){MEAN}|measured", text))
 
 
 def _dated_names(material: Objects, dates: Objects) -> Objects:
