@@ -24,6 +24,11 @@ RATIOS = (
     "base_acid_ratio", "silica_ratio", "silica_alumina_ratio", "basicity",
     "slagging_index", "fouling_index",
 )  # fmt: skip
+COST = "cost"
+"""The price of a tonne of the blend as fed."""
+LIMITED_OXIDES = (*OXIDES, *FLUXES, "Cl")
+FEED_UNITS = {**dict.fromkeys(RATIOS, ""), **dict.fromkeys(LIMITED_OXIDES, "wt%"), COST: ""}
+"""The figures that follow from the analyses and the recipe, with no model."""
 
 
 class ModelSpec(NamedTuple):

@@ -1,5 +1,6 @@
 """`ashcast plan`, `sweep` and `suggest`."""
 
+import sys
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -22,6 +23,7 @@ from app.readable import readable
 
 if TYPE_CHECKING:
     from app.services.planning.result import Plan
+    from app.services.planning.saving import Saving
 
 BasisOption = Annotated[
     str, typer.Option(metavar="fuel|dry|ash", help="Shares are of mass as fed, dry mass or ash.")
@@ -55,8 +57,11 @@ def plan(
     gas: GasOption = None,
     heating_rate: RateOption = None,
     save: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Store a feasible plan as this blend.")
+        str | None, typer.Option(metavar="NAME", help="Store a feasible plan, with its limits.")
     ] = None,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Save even if that harms a limit that the blend has.")
+    ] = False,
     reason: ReasonOption = None,
     by: ByOption = None,
     fmt: FormatOption = Format.table,
@@ -74,23 +79,42 @@ def plan(
     runs = RunChoice(gas, heating_rate)
     request = PlanRequest.parse(use, limit or (), basis, maximize, minimize, confidence, runs)
     with opened(db, create=False) as database:
-        found = planner.plan(read_predictor(database, load_settings()), request, save or "plan")
-        remarks = [*(blame.reason for blame in found.blame), *found.warnings]
+        predictor = read_predictor(database, load_settings())
+        found = planner.plan(predictor, request, save or "plan")
+        remarks, saved = [*(blame.reason for blame in found.blame), *found.warnings], False
         if save is not None and found.feasible:
-            from app.services.planning.saving import save_plan
+            from app.services.planning import saving
 
-            receipt = save_plan(database, save, found.shares_pct, basis, author_of(by, reason))
-            remarks += [receipt.summary(), *receipt.remarks()]
+            prepared = saving.prepare_saving(
+                predictor, save, found.shares_pct, basis, request.limits
+            )
+            if saved := yes or _agrees(prepared):
+                receipt = saving.save(database, prepared, author_of(by, reason))
+                remarks += [receipt.summary(), *map(str, receipt.remarks())]
+            else:
+                remarks += [
+                    *map(str, prepared.consequences),
+                    f'"{save}" was NOT saved. --yes saves it.',
+                ]
         elif save is not None:
             remarks.append(f'"{save}" was NOT saved, since the plan is not feasible.')
     if fmt is Format.json:
-        print_json(found.to_json() | {"saved": save is not None and found.feasible})
+        print_json(found.to_json() | {"saved": saved})
     elif fmt is Format.csv:
         print_rows(_recipe_rows(found), fmt)
     else:
         _print_plan(found)
     for remark in remarks:
         say(remark)
+
+
+def _agrees(saving: "Saving") -> bool:
+    """A person is asked before a blend is replaced. A script may do what harms no limit."""
+    if not (saving.replaces and sys.stdin.isatty()):
+        return not saving.objections
+    for notice in saving.consequences:
+        say(str(notice))
+    return typer.confirm(f'Replace the recipe of "{saving.name}"?', err=True)
 
 
 def _recipe_rows(found: "Plan") -> Rows:

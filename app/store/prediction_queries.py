@@ -4,25 +4,31 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, TableClause, select
 
 from app.errors import NotFoundError
-from app.notices import NONE, Notices, WordedText
+from app.notices import NONE, Notice, Notices, WordedText
 from app.readable import suggestion
 from app.store.sql import Query, chunks
-from app.store.view_sql import STALENESS
+from app.store.view_sql import FAILING, STALE, STALENESS
 from app.store.views import (
     current_predictions,
     current_verdicts,
     latest_predictions,
+    model_health,
 )
-from app.vocabulary import MODELS, OCCASIONAL, STATUSES, UNITS
+from app.vocabulary import FEED_UNITS, MODELS, OCCASIONAL, STATUSES, UNITS
 
 Row = dict[str, Any]
-QUANTITIES = [*(quantity for units in UNITS.values() for quantity in units), *OCCASIONAL]
+QUANTITIES = [
+    *(quantity for units in UNITS.values() for quantity in units),
+    *OCCASIONAL,
+    *FEED_UNITS,
+]
 _PLACE = {quantity: place for place, quantity in enumerate(QUANTITIES)}
 
 
@@ -107,6 +113,26 @@ def worst_verdicts(connection: Connection) -> list[Row]:
 
     rows = sorted(_worded(connection, select(current_verdicts)), key=urgency)
     return [row for _, row in sorted({row["limit_id"]: row for row in rows}.items())]
+
+
+def stale_models(connection: Connection) -> dict[str, Notice]:
+    """Return the warning of each model whose job fails or has left data waiting."""
+    rows = connection.execute(select(model_health))
+    return {r.model: FAILING() if r.failing else STALE() for r in rows if r.failing or r.stale}
+
+
+def sampling_dates(connection: Connection, model: str) -> dict[str, datetime | None]:
+    """Return the date of the analysis behind each material's live prediction by a model."""
+    from app.store.schema.measurements import materials
+    from app.store.schema.predictions import current_sets, prediction_sets
+
+    query = (
+        select(materials.c.name, prediction_sets.c.sampled_at)
+        .join_from(current_sets, prediction_sets)
+        .join(materials, materials.c.id == current_sets.c.material_id)
+        .where(current_sets.c.model == model, current_sets.c.live)
+    )
+    return {name: sampled_at for name, sampled_at in connection.execute(query)}  # noqa: C416
 
 
 def _worded(connection: Connection, query: Query) -> list[Row]:

@@ -12,6 +12,8 @@ from app.store.views import (
 from app.vocabulary import AGE, RATIOS
 
 STALE_AFTER_MIN = 15
+STUCK_AFTER_S = 90
+"""A running job that has been silent so long counts as failing."""
 FAILING = Message(
     "job_failing",
     "The job that updates this prediction is failing: see ashcast status.",
@@ -42,7 +44,7 @@ _SQLITE = {
     "real": "CAST(json_extract(c.value, '$[{}]') AS REAL)",
     "integer": "json_extract(c.value, '$[{}]')",
     "text": "json_extract(c.value, '$[{}]')",
-    "long_ago": f"datetime('now', '-{STALE_AFTER_MIN} minutes')",
+    "ago": "datetime('now', '-{} seconds')",
     "now": "strftime('%Y-%m-%d %H:%M:%f', 'now')",
 }
 _POSTGRESQL = {
@@ -50,7 +52,7 @@ _POSTGRESQL = {
     "real": "CAST(c.value ->> {} AS double precision)",
     "integer": "CAST(c.value ->> {} AS integer)",
     "text": "c.value ->> {}",
-    "long_ago": f"now() - interval '{STALE_AFTER_MIN} minutes'",
+    "ago": "now() - interval '{} seconds'",
     "now": "now()",
 }
 
@@ -71,9 +73,13 @@ def view_queries(dialect: str) -> dict[str, str]:
     return {
         # LIMIT keeps SQLite from working this out again for each prediction that joins it.
         "model_health": f"""
-            SELECT substr(j.job, 8) AS model, j.failures > 0 AS failing,
+            SELECT substr(j.job, 8) AS model,
+                j.failures > 0 OR EXISTS (
+                    SELECT 1 FROM job_runs r WHERE r.status = 'running' AND r.job = j.job
+                        AND r.heartbeat_at < {sql["ago"].format(STUCK_AFTER_S)}
+                ) AS failing,
                 COALESCE((
-                    SELECT c.made_at < {sql["long_ago"]}
+                    SELECT c.made_at < {sql["ago"].format(60 * STALE_AFTER_MIN)}
                     FROM change_effects e JOIN changes c ON c.id = e.change_id
                     WHERE e.model = substr(j.job, 8) AND e.change_id > j.log_position
                     ORDER BY e.change_id LIMIT 1

@@ -3,11 +3,12 @@
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Column, Connection, Select, func, select
+from sqlalchemy import Column, Connection, Select, bindparam, func, select
 
+from app.store.database import now
 from app.store.schema.jobs import contest_requests, job_runs
-from app.store.schema.measurements import changes, plot_readings
-from app.store.schema.predictions import batches
+from app.store.schema.measurements import changes, plot_readings, recipes
+from app.store.schema.predictions import batches, freshness
 from app.store.schema.settings import plant_settings
 from app.store.schema.versions import live_log
 
@@ -20,11 +21,13 @@ class Marks(NamedTuple):
     live: tuple[Any, ...]
     pictures: tuple[Any, ...]
     jobs: tuple[Any, ...]
+    clock: tuple[Any, ...]
+    """The last moments at which time alone outdated a prediction or brought in a recipe."""
 
 
 def marks(connection: Connection) -> Marks:
-    row = tuple(connection.execute(_query()).one())
-    return Marks(row[0:4], row[4:6], row[6:8], row[8:10], row[10:])
+    row = tuple(connection.execute(_query(), {"now": now(connection)}).one())
+    return Marks(row[0:4], row[4:6], row[6:8], row[8:10], row[10:-2], row[-2:])
 
 
 @cache
@@ -42,4 +45,10 @@ def _query() -> Select[Any]:
         contest_requests.c.requested_at,
     )
     running = select(func.count()).where(job_runs.c.status == "running").scalar_subquery()
-    return select(*(last(column) for time in times for column in (time.table.c.id, time)), running)
+    passed = (
+        select(func.max(time)).where(time <= bindparam("now")).scalar_subquery()
+        for time in (freshness.c.valid_until, recipes.c.valid_from)
+    )
+    return select(
+        *(last(column) for time in times for column in (time.table.c.id, time)), running, *passed
+    )

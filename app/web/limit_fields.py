@@ -2,8 +2,8 @@
 
 from app.errors import RefusedError
 from app.services.limits.limit import Limit
-from app.services.limits.subject import FEED_UNITS, MODEL_OF
-from app.vocabulary import AGE, CURVES
+from app.services.limits.subject import MODEL_OF
+from app.vocabulary import AGE, CURVES, FEED_UNITS
 from app.web.display.labels import label, unit_of
 from app.web.page_request import FieldError, Visit
 

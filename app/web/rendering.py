@@ -11,6 +11,7 @@ from zlib import crc32
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from app.notices import notices_in
 from app.readable import counted, readable
 from app.store.record_kinds import KINDS
 from app.web.display import labels
@@ -29,6 +30,12 @@ def url(path: str, /, **query: object) -> str:
     """Names go in the query, where a slash or a dot means nothing."""
     given = {name: value for name, value in query.items() if value not in (None, "")}
     return f"{path}?{urlencode(given, doseq=True)}" if given else path
+
+
+def age(moment: datetime) -> str:
+    """Return how old a sample is, in whole days."""
+    days = (datetime.now(UTC) - moment).days
+    return counted(days, "day") if days > 0 else "today"
 
 
 def ago(moment: datetime) -> str:
@@ -62,6 +69,7 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters |= {
+        "age": age,
         "ago": ago,
         "as_json": json.dumps,
         "day": day,
@@ -72,6 +80,7 @@ def _environment() -> Environment:
         "unit": labels.unit_of,
         "exact": labels.exact,
         "plain": labels.for_pages,
+        "worded": lambda text: notices_in(text).worded("page"),
         "in_words": labels.in_words,
         "limit_in_words": labels.limit_in_words,
     }

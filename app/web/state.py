@@ -15,11 +15,11 @@ from app.services.recording.tables import Upload
 from app.services.reports import lists
 from app.services.reports.accuracy import Period, track_record
 from app.services.reports.dashboard import Dashboard, read_dashboard
-from app.services.reports.status import Finding, status
+from app.services.reports.status import Finding, job_findings, status
 from app.settings import Settings
 from app.store import in_force
 from app.store.database import Database
-from app.store.prediction_queries import Filter, Row
+from app.store.prediction_queries import Filter, Row, stale_models
 from app.store.settings import settings_in_force
 from app.store.watermarks import marks
 from app.web.cache import Memo, Shelf
@@ -69,14 +69,14 @@ class Site:
         return int(self.settings.upload_limit_mb * 1e6)
 
     def board(self, connection: Connection) -> Dashboard:
-        """Kept for an hour at most, since materials fall out of use as time passes."""
-        now, hour = marks(connection), time.time() // _HOUR_S
+        """Return the dashboard, which is kept until anything is new or a minute has passed."""
+        now = marks(connection)
 
         def read() -> Dashboard:
             lab = self.memo.get("lab", now.log, lambda: read_lab(self.database, connection, ()))
             return read_dashboard(connection, lab, self.settings.in_use_days)
 
-        return self.memo.get("board", (now.log, now.predictions, hour), read)
+        return self.memo.get("board", (now, time.time() // 60), read)
 
     def stamp(self) -> str:
         """Changes when anything is new, and each minute so that ages and staleness keep up."""
@@ -89,14 +89,21 @@ class Site:
         with self.database.reading() as connection:
             return self.memo.get("status", stamp, lambda: status(connection))
 
+    def jobs(self) -> list[Finding]:
+        """Return the jobs that fail or are stuck, and the data that waits for them."""
+        stamp = self.stamp()
+        with self.database.reading() as connection:
+            return self.memo.get("jobs", stamp, lambda: list(job_findings(connection)))
+
     def predictor(self) -> Predictor:
         return self.until_next_model("predictor", lambda: read_predictor(self.database, self.given))
 
     def until_next_model(self, subject: Hashable, work_out: Callable[[], T]) -> T:
-        """For what follows from the measurements and the live versions."""
+        """For what follows from the measurements, their ages and the live versions."""
         with self.database.reading() as connection:
-            now = marks(connection)
-        return self.memo.get(subject, (now.log, now.predictions, now.live), work_out)
+            now, stale = marks(connection), stale_models(connection)
+        state = (now.log, now.predictions, now.live, now.clock, str(stale), time.time() // _HOUR_S)
+        return self.memo.get(subject, state, work_out)
 
     def is_simulated(self) -> bool:
         return self.until_next_change("simulated", in_force.has_simulated_data)

@@ -4,8 +4,9 @@ import io
 import pytest
 
 from app.errors import RefusedError
-from app.services.planning.saving import save_plan
+from app.services.planning.saving import prepare_saving, save
 from app.services.planning.what_if import what_if
+from app.services.predicting.predictor import read_predictor
 from app.store.log import Author
 from jobs.demo.simulation import COAL_STEPS, SLUDGE_STEPS, SimulatedLab
 from tests.support.plant import as_csv
@@ -99,12 +100,39 @@ def test_a_sweep_prints_a_line_for_each_share_of_its_range(works):
     ]
 
 
+def saved(plant, name, shares_pct, basis):
+    predictor = read_predictor(plant.database, plant.settings)
+    return save(plant.database, prepare_saving(predictor, name, shares_pct, basis), Author("a"))
+
+
+def test_a_default_plan_is_saved_with_its_limits_and_is_within_them(works):
+    bound = round(works.told("feed", "ft_c")["high"])
+    uses = ("--use", "coal", "--use", "waste", "--maximize", "coal")
+    found = works.ask("plan", *uses, "--limit", f"ft_c<={bound}", "--save", "new")
+    assert found["saved"] and found["limits"][0]["binding"]
+    works.run()
+    assert works.ask("limit") == [{"material": "new", "limit": f"ft_c<={bound}"}]
+    assert (works.told("new", "ft_c")["limit_status"], works.attempt("status").code) == (
+        "within",
+        0,
+    )
+
+
+@pytest.mark.parametrize(
+    ("limit", "said"), [("cost<=200", "breaks with"), ("basicity<=9", "loosened")]
+)
+def test_saving_over_a_blend_does_not_harm_its_limits_unasked(works, limit, said):
+    works.do("limit", "feed", "basicity<=0.6")
+    plan = ("plan", "--use", "coal", "--use", "waste", "--maximize", "waste", "--limit", limit)
+    assert said in works.do(*plan, "--save", "feed").err
+    assert works.count("recipes") == 1
+    assert works.ask(*plan, "--save", "feed", "--yes")["saved"]
+
+
 def test_a_blend_can_return_to_an_earlier_recipe(plant):
     plant.record("sample,price_per_t\n007,10\nNA,20\n")
     for first in (30, 60, 30, 30):
-        receipt = save_plan(
-            plant.database, "mix", {"007": first, "NA": 100 - first}, "ash", Author("planner")
-        )
+        receipt = saved(plant, "mix", {"007": first, "NA": 100 - first}, "ash")
     assert receipt.change_id is None
     shares = plant.sql("SELECT share_pct FROM recipe_components ORDER BY recipe_id, material_id")
     assert [share for (share,) in shares[::2]] == [30, 60, 30]
@@ -123,12 +151,12 @@ def test_a_blend_can_return_to_an_earlier_recipe(plant):
 )
 def test_a_recipe_that_would_do_harm_is_not_saved(predictor, name, shares_pct, message):
     with pytest.raises(RefusedError, match=message):
-        save_plan(predictor.database, name, shares_pct, "fuel", Author("planner"))
+        save(predictor.database, prepare_saving(predictor, name, shares_pct, "fuel"), Author("a"))
 
 
 def test_a_blend_as_a_component_counts_as_its_parts(predictor):
-    nested = what_if(predictor, {"feed": 50, "waste": 50})
-    assert by_quantity(nested) == alike(what_if(predictor, {"coal": 40, "waste": 60}))
+    nested = what_if(predictor, {"feed": 50, "waste": 50}).rows
+    assert by_quantity(nested) == alike(what_if(predictor, {"coal": 40, "waste": 60}).rows)
 
 
 def test_suggestions_lie_near_the_recipe_and_narrow_its_interval_once_measured(works):
@@ -137,7 +165,7 @@ def test_suggestions_lie_near_the_recipe_and_narrow_its_interval_once_measured(w
     assert all(10 <= row["shares_pct"]["waste"] <= 30 for row in found)
     assert found[-2]["shares_pct"]["waste"] != 20, "That TG run has been made."
     before, first = works.told("feed", "ft_c"), found[0]
-    save_plan(works.database, "trial", first["shares_pct"], first["basis"], Author("lab"))
+    saved(works, "trial", first["shares_pct"], first["basis"])
     works.record(f"sample,ft_c,atmosphere\ntrial,{first['value']:.0f},reducing\n")
     works.run()
     after = works.told("feed", "ft_c")

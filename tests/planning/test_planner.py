@@ -14,7 +14,7 @@ def planned(predictor, use, *limits, **more):
 
 
 def told(predictor, shares_pct, quantity, basis="fuel", temperature_c=None):
-    rows = what_if(predictor, shares_pct, basis)
+    rows = what_if(predictor, shares_pct, basis).rows
     return next(r for r in rows if (r["quantity"], r["temperature_c"]) == (quantity, temperature_c))
 
 

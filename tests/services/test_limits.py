@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -6,7 +6,8 @@ from app.errors import RefusedError
 from app.services.limits.limit import Limit
 from app.store import log
 from app.store.database import now
-from tests.support.plant import COAL, as_csv, series
+from app.store.schema.predictions import freshness
+from tests.support.plant import COAL, WASTE, as_csv, series
 
 
 @pytest.fixture
@@ -63,3 +64,40 @@ def test_predictions_go_stale_when_measurements_wait_too_long(plant, monkeypatch
 def test_an_unclear_limit_is_refused(text):
     with pytest.raises(RefusedError):
         Limit.parse(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["ft_c<=13000", "ft_c<=1.3", "viscosity_pa_s@1400<=-5", "CaO>=140", "age_days>=3"]
+)
+def test_a_limit_that_makes_no_sense_is_refused(text):
+    with pytest.raises(RefusedError, match=r"makes no sense|only a longest"):
+        Limit.parse(text)
+
+
+def test_a_lower_limit_above_the_upper_one_is_refused(plant, told):
+    plant.do("limit", "coal", "ft_c<=1300")
+    assert "Nothing can meet both" in plant.refused("limit", "coal", "ft_c>=1350")
+
+
+def test_nothing_is_within_from_the_moment_that_a_record_or_a_date_overtakes_it(plant, told):
+    plant.record(as_csv({"sample": "waste"} | WASTE))
+    soon = datetime.now(UTC) + timedelta(hours=1)
+    recipe = {"blend": "mix", "share_pct": 100, "basis": "ash"}
+    plant.record(as_csv(recipe | {"component": "waste"}))
+    plant.record(as_csv(recipe | {"component": "coal", "valid_from": soon.isoformat()}))
+    plant.do("limit", "mix", "ft_c<=2000")
+    plant.do("limit", "coal", "ft_c<=2000")
+    states = "SELECT limit_status, stale FROM latest_verdicts ORDER BY material"
+    plant.run()
+    assert plant.sql(states) == [("within", False)] * 2
+    plant.record(series("waste", [1250]))
+    assert plant.sql(states) == [("within", False), ("may_break", True)]
+    plant.run()
+    with plant.database.writing() as connection:
+        ends = freshness.c.valid_until
+        assert connection.execute(
+            freshness.update().where(ends <= soon).values(valid_until=soon - timedelta(minutes=77))
+        ).rowcount
+    assert plant.sql(states) == [("within", False), ("may_break", True)]
+    assert plant.attempt("status").code == 4
+    assert "update melting" in plant.run()

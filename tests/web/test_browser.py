@@ -14,6 +14,7 @@ from app.services.recording.tables import Upload
 from app.store.log import Author
 from tests.digitizer.drawing import crossing_fuels
 from tests.support.browser import launch_chromium
+from tests.support.jobs import fail_job, hang_job
 from tests.support.needs import require
 from tests.support.plant import series
 from tests.web.test_plant_pages import AWKWARD
@@ -133,7 +134,7 @@ def test_the_plant_moves_a_share_and_plans_a_recipe(stocked, page_of):
     expect(page.locator(".ternary .point").first).to_be_attached()
     page.get_by_label("Save as the blend").fill("winter")
     page.get_by_role("button", name="Save recipe").click()
-    expect(page.get_by_role("heading", level=1)).to_have_text("winter")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("winter")
     assert stocked.sql("SELECT made_by FROM changes ORDER BY id DESC LIMIT 1") == [("plant",)]
 
 
@@ -158,12 +159,35 @@ def test_the_analyst_checks_accuracy_rolls_back_and_downloads(stocked, page_of):
 def test_a_chart_shows_a_name_as_typed_and_a_page_says_when_it_loses_contact(browser, stocked):
     name = AWKWARD.replace('"', "")
     stocked.record(f"sample,material,temperature_c,viscosity_pa_s\n{name},coal,1400,90\n")
+    stocked.do("limit", "coal", "ft_c<=2000")
     with closing(browser.new_page(viewport={"width": 768, "height": 1024})) as page:
         with serving(stocked.database, stocked.settings) as url:
             page.goto(f"{url}/material?name=coal")
             expect(page.locator(".legendtext").nth(2)).to_have_text(f"Measured: {name}")
             assert page.evaluate("document.documentElement.scrollWidth") <= 768
+            expect(page.get_by_role("heading", level=1)).to_contain_text("Within limits")
         expect(page.get_by_role("alert")).to_contain_text("may be out of date")
+        expect(page.get_by_role("heading", level=1)).to_have_text("coal Not current")
+
+
+@pytest.mark.parametrize("trouble", [fail_job, hang_job])
+def test_every_page_shows_a_job_in_trouble_and_none_stays_green(stocked, page_of, trouble):
+    stocked.do("limit", "mix", "ft_c<=2000")
+    page = page_of("plant")
+    page.goto("/what-if?blend=mix")
+    expect(page.get_by_text("Within limits")).to_be_visible()
+    page.get_by_label("Save as the blend").fill("half typed")
+    trouble(stocked)
+    expect(page.get_by_role("alert")).to_contain_text("may be out of date")
+    expect(page.get_by_text("Within limits")).to_have_count(0)
+    expect(page.get_by_label("Save as the blend")).to_have_value("half typed")
+    expect(page.get_by_label("Save as the blend")).to_be_focused()
+    plan = "/what-if/plan?basis=fuel&material.0=coal&material.1=waste&find=1"
+    limit = "&quantity.0=ft_c&relation.0=<=&bound.0=2000"
+    for address in ("/", "/material?name=mix", plan + limit, "/what-if/measure"):
+        page.goto(address)
+        expect(page.get_by_role("alert")).to_contain_text("may be out of date")
+        expect(page.locator(".within, [data-current]")).to_have_count(0)
 
 
 def test_a_tech_mends_a_curve_by_clicking_and_the_mended_curve_is_what_counts(page_of, stocked):

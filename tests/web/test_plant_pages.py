@@ -1,9 +1,8 @@
 import re
-from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from app.store.schema.jobs import job_states
+from tests.support.jobs import fail_job
 from tests.support.plant import COAL, as_csv, series
 from tests.web.conftest import stock
 
@@ -57,7 +56,9 @@ def test_a_missing_number_shows_its_reason(web):
 def test_a_broken_limit_puts_its_material_first_at_once(stocked, web):
     page = web.press("/material?name=sand", "Set limit", {"bound": "900"})
     assert "Breaks a limit" in page.text
-    assert re.search(r"All \d+ sand Breaks a limit", web.open("/").text)
+    assert re.search(
+        r"Age of data sand Breaks a limit FT at most 900 °C −\d+ °C today", web.open("/").text
+    )
     assert "mix" not in web.open("/", show="limits").links
     assert stocked.ask("limit") == [{"material": "sand", "limit": "ft_c<=900"}]
     web.press(page, "Remove")
@@ -97,19 +98,27 @@ def test_a_material_shows_its_forecast_and_measured_points(stocked, web):
 
 def test_a_failing_job_shows_on_the_front_page_and_fails_the_health_check(stocked, web):
     assert web.get("/health").json() == {"status": "ok", "jobs": []}
-    with stocked.database.writing() as connection:
-        failed = {
-            "failures": 1,
-            "error": "Out of memory.",
-            "retry_at": datetime.now(UTC) + timedelta(1),
-        }
-        connection.execute(job_states.update().filter_by(job="update melting").values(failed))
+    fail_job(stocked)
     text = web.open("/").text
     assert "may be out of date" in text
     assert "Out of memory." in text
     assert "are up to date" not in text
     health = web.get("/health")
     assert (health.status_code, health.json()["jobs"]) == (503, ["update melting"])
+
+
+def test_with_no_limit_set_the_page_does_not_say_that_every_limit_holds(web):
+    assert "No limit is set" in web.open("/", show="limits").text
+
+
+def test_a_new_recipe_is_not_green_until_it_has_been_predicted(stocked, web):
+    stocked.do("limit", "mix", "ft_c<=2000")
+    assert "mix Within limits" in web.open("/material", name="mix").text
+    stocked.record(
+        "blend,component,share_pct\nmix,sand,100\nnew,coal,100\n", "--correct", "--reason", "x"
+    )
+    assert "mix May break a limit Out of date" in web.open("/material", name="mix").text
+    assert "The jobs have not taken it up" in web.open("/material", name="new").text
 
 
 def test_the_stamp_changes_with_a_measurement(stocked, web):

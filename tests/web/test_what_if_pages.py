@@ -44,7 +44,27 @@ def test_a_plan_for_three_materials_has_its_map_and_can_be_saved(stocked, web):
     assert [star[corner][0] for corner in "abc"] == list(expected.values())
     assert max(share for zone in zones if "hold" in zone["name"] for share in zone["c"]) <= 40
     saved = web.press(page, "Save recipe", {"name": "winter"})
-    assert re.search(rf"winter {expected['coal']:.4g}% coal", saved.text)
+    assert re.search(rf"winter May break a limit {expected['coal']:.4g}% coal", saved.text)
+
+
+def test_a_plan_that_new_data_has_overtaken_is_shown_again_before_it_is_saved(stocked, web):
+    page = web.press(
+        "/what-if/plan", "Find the best recipe", {"bound.0": "1500", "aim": "material.0"}
+    )
+    stocked.record("sample,material,ft_c\nhot,coal,1590\n")
+    asked = web.press(page, "Save recipe", {"name": "winter"})
+    assert "have changed since you saw them" in asked.text and "Breaks a limit" in asked.text
+    assert stocked.count("recipes") == 1
+
+
+def test_saving_over_a_blend_shows_what_becomes_of_its_limits_and_asks(stocked, web):
+    stocked.do("limit", "mix", "basicity<=0.5")
+    page = web.press("/what-if", "Predict", {"share.0": "0", "share.1": "100"})
+    asked = web.press(page, "Save recipe", {"name": "mix"})
+    assert "holds with the old recipe, and breaks with this one" in asked.text
+    assert stocked.count("recipes") == 1
+    web.press(asked, "Replace the recipe")
+    assert stocked.count("recipes") == 2
 
 
 def test_an_impossible_plan_names_the_limit_and_cannot_be_saved(web):

@@ -48,6 +48,11 @@ class Limit:
         return Subject(self.quantity, self.temperature_c)
 
     @property
+    def side(self) -> tuple[Subject, str]:
+        """A material has one limit on each side of a subject."""
+        return self.subject, self.relation
+
+    @property
     def sign(self) -> int:
         """1 for an upper limit, -1 for a lower one."""
         return 1 if self.relation == "<=" else -1

@@ -51,13 +51,13 @@ def record_limits(
     A new limit replaces the one on the same side of the same quantity. With `clear`, the
     material's others are dropped.
     """
-    wanted = {(limit.subject, limit.relation): limit for limit in limits}
+    wanted = {limit.side: limit for limit in limits}
     owner = material_id(connection, material)
     standing = limits_in_force(connection).get(material, {})
     replaced = [
         id_
         for id_, old in standing.items()
-        if old not in wanted.values() and (clear or (old.subject, old.relation) in wanted)
+        if old not in wanted.values() and (clear or old.side in wanted)
     ]
     new = [limit for limit in wanted.values() if limit not in standing.values()]
     if not new and not replaced:

@@ -5,16 +5,11 @@ from typing import NamedTuple
 
 from app.errors import RefusedError
 from app.readable import suggestion
-from app.vocabulary import AGE, CURVES, FLUXES, OXIDES, RATIOS, UNITS
+from app.vocabulary import AGE, CURVES, FEED_UNITS, UNITS
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-COST = "cost"
-"""The price of a tonne of the blend as fed."""
 
 MODEL_OF = {quantity: model for model, units in UNITS.items() for quantity in units}
-ASH_COLUMNS = (*OXIDES, *FLUXES, "Cl")
-FEED_UNITS = {**dict.fromkeys(RATIOS, ""), **dict.fromkeys(ASH_COLUMNS, "wt%"), COST: ""}
-"""The figures that follow from the analyses and the recipe, with no model."""
 FEED_CARRIER = "melting"
 """The model beside whose predictions the feed's figures are published."""
 

@@ -10,6 +10,7 @@ import numpy as np
 from app.arrays import Floats, Ints
 from app.learning.method import Model
 from app.notice_arrays import Warnings
+from app.notices import Notice
 from app.services.lab.analyses import Analyses, Origin
 from app.services.lab.feeds import Feeds
 from app.services.lab.snapshot import Lab
@@ -71,6 +72,8 @@ class Question:
     """If not, a search is asking, and a model may save work by a close approximation."""
     upstream: Mapping[str, Values] = field(default_factory=dict)
     """By quantity: the answers of the models that this one builds on, for the same feeds."""
+    staleness: Mapping[str, Notice] = field(default_factory=dict)
+    """For the models whose jobs fail or have left data waiting, the warning."""
     _kept: dict[Hashable, Any] = field(default_factory=dict)
 
     def kept(self, key: Hashable, work_out: Callable[[], T]) -> T:

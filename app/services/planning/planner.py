@@ -79,7 +79,7 @@ def plan(predictor: Predictor, request: PlanRequest, name: str = "plan") -> Plan
         warnings=list(map(WordedText.of, warnings)),
         predictions=what_if(
             predictor, chosen.shares_pct, request.basis, name=name, limits=request.limits
-        ),
+        ).rows,
     )
 
 

@@ -12,9 +12,9 @@ from app.intake.names import clean_name
 from app.learning.simplex_search.lattice import STEPS_PER_PCT, WHOLE, Lattice
 from app.readable import suggestion
 from app.services.limits.limit import Limit, check_compatible
-from app.services.limits.subject import FEED_UNITS, MODEL_OF, Subject
+from app.services.limits.subject import MODEL_OF, Subject
 from app.services.limits.verdict import CONFIDENCE
-from app.vocabulary import AGE, MODEL_SPECS, RECIPE_BASES
+from app.vocabulary import AGE, FEED_UNITS, MODEL_SPECS, RECIPE_BASES
 
 SHARE = "share_pct"
 MOST_MATERIALS = 8

@@ -1,6 +1,7 @@
 """Predictions for recipes that are only being tried."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from app.services.lab.feeds import Feeds
 from app.services.lab.tg_lots import Conditions
 from app.services.lab.timeline import as_date
 from app.services.limits.limit import Limit
-from app.services.limits.subject import COST, Subject
+from app.services.limits.state import LimitState, states_of
+from app.services.limits.subject import Subject
 from app.services.models.binding import Question
 from app.services.models.values import or_none
 from app.services.planning.request import ANY_RUNS, RunChoice, check_mix, check_subject
@@ -24,7 +26,7 @@ from app.services.predicting.forecasts import (
 from app.services.predicting.predictor import Predictor
 from app.services.predicting.route import read_subjects
 from app.store.prediction_queries import Row
-from app.vocabulary import CURVES, RATIOS, UNITS
+from app.vocabulary import COST, CURVES, RATIOS, UNITS
 
 SWEEP_COLUMNS = (
     "material", "share_pct", "quantity", "temperature_c", "value", "low", "high", "unit", "model",
@@ -45,6 +47,15 @@ def checked_shares(shares_pct: Mapping[str, float], basis: str) -> dict[str, flo
     return {name: float(share) for name, share in shares_pct.items() if share > 0}
 
 
+@dataclass(frozen=True)
+class Trial:
+    """What the plant would be told of a recipe, if it were stored with some limits."""
+
+    rows: list[Row]
+    """As in `latest_predictions`."""
+    verdicts: list[LimitState]
+
+
 def what_if(
     predictor: Predictor,
     shares_pct: Mapping[str, float],
@@ -52,15 +63,16 @@ def what_if(
     *,
     name: str = "what-if",
     limits: Sequence[Limit] = (),
-) -> list[Row]:
-    """Return the rows that `latest_predictions` would have for this recipe with these limits."""
+) -> Trial:
+    """Predict for a recipe, and hold it against limits."""
     predictor.feeds(list(shares_pct))
     used = checked_shares(shares_pct, basis)
     shares = np.array([list(used.values())])
     feeds = predictor.feeds(list(used)).mixed(shares / shares.sum(), basis)
     question = predictor.question(subjects=[limit.subject for limit in limits])
-    found = forecasts_of(question, feeds, predictor.models, [name], [limits])
-    return [row for _, each in found for row in forecast_rows(each, as_date(predictor.lab.now))]
+    found = [each for _, each in forecasts_of(question, feeds, predictor.models, [name], [limits])]
+    rows = [row for each in found for row in forecast_rows(each, as_date(predictor.lab.now))]
+    return Trial(rows, states_of(limits, found))
 
 
 def sweep(

@@ -13,11 +13,10 @@ from app.notices import Message
 from app.services.evidence.analyses import analysis_conflicts
 from app.services.evidence.records import record_state
 from app.services.lab.feeds import Feeds
-from app.services.limits.subject import ASH_COLUMNS, COST, FEED_UNITS
 from app.services.models.binding import Question
 from app.services.models.values import Values
 from app.store.record_kinds import ASH, FUEL
-from app.vocabulary import OXIDES, RATIOS
+from app.vocabulary import COST, FEED_UNITS, LIMITED_OXIDES, OXIDES, RATIOS
 
 NO_RATIO = Message(
     "ratio_lacks_figure",
@@ -35,7 +34,7 @@ def feed_figures(question: Question, feeds: Feeds, names: Sequence[str]) -> dict
     streams, found = feeds.streams, {}
     ratios = ratios_of(streams) if set(names) & set(RATIOS) else {}
     for name in names:
-        of_ash = name in (*RATIOS, *ASH_COLUMNS)
+        of_ash = name in (*RATIOS, *LIMITED_OXIDES)
         if name == COST:
             figure, reasons = streams.price_per_t, filled(len(feeds), NO_COST())
         else:

@@ -20,6 +20,7 @@ from app.services.predicting.feed_figures import feed_figures, ratios_of
 from app.services.predicting.route import answers, state_of_records
 from app.store.forecast import Forecast, Point, Quantity, Verdict
 from app.store.prediction_queries import Row
+from app.store.view_sql import STALENESS
 from app.store.views import PREDICTION_COLUMNS
 from app.vocabulary import AGE, OCCASIONAL, RATIOS, STATUSES
 
@@ -192,10 +193,13 @@ def forecast_rows(forecast: Forecast, predicted_at: datetime | None) -> list[Row
         "method": version and version.fitted.method,
         "model_version": version and version.id,
         "predicted_at": predicted_at,
-        "stale": False,
     }
     distinct = {point.warning for quantity in forecast.quantities for point in quantity.points}
-    worded = {notices: warning_columns(notices) for notices in distinct}
+    worded = {
+        notices: warning_columns(notices)
+        | {"stale": not STALENESS.keys().isdisjoint(notices.codes)}
+        for notices in distinct
+    }
     return [
         shared
         | point._asdict()

@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import select
 
 from app.errors import NotFoundError
+from app.notices import Notice
 from app.readable import suggestion
 from app.services.lab.feeds import Feeds
 from app.services.lab.reference_lab import reference_labs
@@ -18,6 +19,7 @@ from app.services.training.scopes import Scope
 from app.settings import Settings
 from app.store.database import Database
 from app.store.live_log import is_outdated
+from app.store.prediction_queries import stale_models
 from app.store.record_kinds import READINGS
 from app.store.schema.versions import live_log, model_versions
 from app.store.settings import settings_in_force
@@ -35,6 +37,7 @@ class Predictor:
     lab: Lab
     live_ids: dict[tuple[str, str], int]
     """By model and scope."""
+    staleness: dict[str, Notice] = field(default_factory=dict)
     models: tuple[str, ...] = _OF_RECIPES
     _loaded: dict[int, Version] = field(default_factory=dict)
     _fitted: dict[str, Version] = field(default_factory=dict)
@@ -52,7 +55,13 @@ class Predictor:
         """Return a question to the live versions, of the lab or of a variation of it."""
         scene = scene or self.scene
         fit = partial(self._fit, scene)
-        return Question(scene, lambda model: partial(self.live, model), fit=fit, **wanted)
+        return Question(
+            scene,
+            lambda model: partial(self.live, model),
+            fit=fit,
+            staleness=self.staleness,
+            **wanted,
+        )
 
     def feeds(self, materials: Sequence[str]) -> Feeds:
         """Return stored materials to mix, and refuse names that the lab does not know."""
@@ -119,4 +128,10 @@ def _read(database: Database, settings: Settings) -> Predictor:
             if pointer.version_id
         }
         settings = settings_in_force(connection, settings)
-        return Predictor(database, settings, read_lab(database, connection, READINGS), live_ids)
+        return Predictor(
+            database,
+            settings,
+            read_lab(database, connection, READINGS),
+            live_ids,
+            stale_models(connection),
+        )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from app.notice_arrays import filled
+from app.notice_arrays import filled, joined
 from app.notices import Message
 from app.services.evidence.records import RecordState, record_state
 from app.services.lab.feeds import Feeds
@@ -29,6 +29,8 @@ def answers(question: Question, feeds: Feeds, models: Iterable[str]) -> dict[str
                 for quantity in UNITS[used]
             }
             warnings = feeds.inherited(state_of_records(question, feeds, model).warnings)
+            if model in question.staleness:
+                warnings = joined(filled((), question.staleness[model]), warnings)
             found[model] = [
                 replace(answer, values=[v.warned(warnings[answer.rows]) for v in answer.values])
                 for answer in binding_of(model).answer(replace(question, upstream=upstream), feeds)

@@ -2,48 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
-from app.notices import NONE, Notices, notices_in
 from app.services.lab.recipes import Recipe
 from app.services.lab.snapshot import Lab
-from app.services.lab.timeline import DAY, as_time
-from app.services.limits.limit import Limit
+from app.services.lab.timeline import DAY, as_date, as_time
 from app.services.limits.standing import limits_in_force
+from app.services.limits.state import LimitState, nearest
+from app.services.limits.subject import FEED_CARRIER
 from app.store.database import now
+from app.store.freshness import overtaken
 from app.store.in_use import first_change_since, touched_materials
-from app.store.prediction_queries import Row, in_order, served_by_material, worst_verdicts
+from app.store.prediction_queries import (
+    Row,
+    in_order,
+    sampling_dates,
+    served_by_material,
+    stale_models,
+    worst_verdicts,
+)
 from app.store.views import current_predictions
 from app.vocabulary import CURVES
 
 ALL_CURVES = (*CURVES, "synergy_pct_min")
 _URGENCY = ("breaks", "may_break", "within", None)
-
-
-@dataclass(frozen=True)
-class LimitState:
-    """One of a material's limits, with its verdict as the plant is told it now."""
-
-    limit_id: int
-    limit: Limit
-    status: str
-    value: float | None = None
-    low: float | None = None
-    high: float | None = None
-    margin: float | None = None
-    reasons: Notices = NONE
-    stale: bool = False
-
-    @classmethod
-    def of(cls, row: Row) -> "LimitState":
-        """Take a row of `latest_verdicts`."""
-        limit = Limit(row["quantity"], row["temperature_c"], row["relation"], row["bound"])
-        own = {name: row[name] for name in ("value", "low", "high", "margin", "stale")}
-        return cls(
-            row["limit_id"], limit, row["limit_status"], reasons=notices_in(row["warning"]), **own
-        )
 
 
 @dataclass(frozen=True)
@@ -53,10 +37,27 @@ class Card:
     recipe: Recipe | None
     verdicts: list[LimitState]
     in_use: bool
+    is_waiting: bool = False
+    """Something has happened to it that the jobs have not yet taken up."""
+
+    @property
+    def is_stale(self) -> bool:
+        return any(row["stale"] for row in self.rows)
 
     @property
     def status(self) -> str | None:
         return worst(self.verdicts)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """One line of the table of materials."""
+
+    material: str
+    nearest: LimitState | None
+    sampled_at: datetime | None
+    """Of its analysis or, for a blend, its oldest component's; else when that was recorded."""
+    is_stale: bool
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,29 @@ class Dashboard:
     """Those near or past a limit first, then those with limits, then the last sampled."""
     in_use: set[str]
     verdicts: dict[str, list[LimitState]]
+    waiting: set[str]
+    """The materials that wait for a refit."""
+    recorded_at: dict[str, int]
+    """When each material was last sampled, or else recorded."""
+
+    def summaries(self, connection: Connection, names: Sequence[str]) -> list[Summary]:
+        """Return a line for each of these materials."""
+        dates, jobs_stale = sampling_dates(connection, FEED_CARRIER), bool(stale_models(connection))
+
+        def recorded(name: str) -> datetime | None:
+            plain = set(self.lab.parts(name)) - self.lab.blends
+            times = [self.recorded_at[part] for part in plain if part in self.recorded_at]
+            return as_date(min(times)) if times else None
+
+        return [
+            Summary(
+                name,
+                nearest(self.verdicts.get(name, ())),
+                dates.get(name) or recorded(name),
+                jobs_stale or name in self.waiting,
+            )
+            for name in names
+        ]
 
     def with_status(self, *statuses: str) -> list[str]:
         return [name for name, verdicts in self.verdicts.items() if worst(verdicts) in statuses]
@@ -82,6 +106,7 @@ class Dashboard:
                 self.lab.recipe(name) if name in self.lab.blends else None,
                 self.verdicts.get(name, []),
                 name in self.in_use,
+                name in self.waiting,
             )
             for name in names
         ]
@@ -105,8 +130,10 @@ def read_dashboard(connection: Connection, lab: Lab, in_use_days: float) -> Dash
         lab.materials | limits.keys(),
         key=lambda n: (urgency.get(n, len(_URGENCY)), -(newest.get(n, 0) // DAY), n.casefold(), n),
     )
-    return Dashboard(lab, names, in_use & set(names), verdicts)
+    waiting = {row.name for row in overtaken(connection, moment)}
+    return Dashboard(lab, names, in_use & set(names), verdicts, waiting, newest)
 
 
 def worst(verdicts: Sequence[LimitState]) -> str | None:
-    return min((verdict.status for verdict in verdicts), key=_URGENCY.index, default=None)
+    """Return the worst status; None if there is no limit."""
+    return state.status if (state := nearest(verdicts)) else None

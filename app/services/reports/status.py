@@ -6,7 +6,9 @@ from datetime import timedelta
 
 from sqlalchemy import Connection, func, select
 
+from app.notices import Message, Notices, WordedText, notices_in
 from app.readable import counted, readable
+from app.services.limits.limit import Limit
 from app.services.limits.subject import Subject
 from app.services.reports.holds import hold_notices
 from app.store import log
@@ -18,7 +20,7 @@ from app.store.schema import measurements as m
 from app.store.schema.jobs import job_runs, job_states
 from app.store.schema.predictions import current_sets, messages, predictions
 from app.store.schema.versions import live_log, model_versions
-from app.store.view_sql import STALE_AFTER_MIN
+from app.store.view_sql import STALE_AFTER_MIN, STUCK_AFTER_S
 from app.store.views import drift_history
 from app.vocabulary import MODEL_SPECS, MODELS
 
@@ -28,6 +30,13 @@ SILENT_FOR_DEAD = timedelta(seconds=45)
 EXIT_CODES = {"ok": 0, "note": 0, "warning": 3, "problem": 4}
 _DRIFT_SHOWN_FOR = timedelta(days=14)
 _MOST_REASONS = 8
+
+_DATA_WAITS = Message("data_waits", "{which} data has waited since {since}.")
+_TIME_PASSED = Message(
+    "expired", "Since {since}, a new recipe or an old analysis has outdated some predictions."
+)
+_LIMIT = Message("limit", "{subject}{number} {reason}", page="{limit}: {subject}{number} {reason}")
+_START = Message("start_jobs", "ashcast run or ashcast serve takes it up.", page="")
 
 
 @dataclass(frozen=True)
@@ -59,7 +68,7 @@ def job_findings(connection: Connection) -> Iterator[Finding]:
             failed = f"Failed {counted(state.failures, 'time')}: {state.error}"
             yield Finding("problem", state.job, f"{failed} Next try {readable(state.retry_at)}.")
     for run in connection.execute(job_runs.select().filter_by(status="running")):
-        if moment - run.heartbeat_at > 2 * SILENT_FOR_DEAD:
+        if moment - run.heartbeat_at > timedelta(seconds=STUCK_AFTER_S):
             silent = f"Its process on {run.host} has been silent since {readable(run.heartbeat_at)}"
             yield Finding("problem", run.job, f"{silent}. Start ashcast serve, or ashcast run.")
     effects = m.change_effects.c
@@ -69,22 +78,16 @@ def job_findings(connection: Connection) -> Iterator[Finding]:
         waiting = waiting.where(effects.change_id > (done.log_position if done else 0))
         if since := connection.scalar(waiting.order_by(effects.change_id).limit(1)):
             stale = moment - since > timedelta(minutes=STALE_AFTER_MIN)
+            notice = _DATA_WAITS(which="Stale: new" if stale else "New", since=readable(since))
             yield Finding(
-                "problem" if stale else "note",
-                model,
-                f"{'Stale: new' if stale else 'New'} data has waited since {readable(since)}."
-                " ashcast run or ashcast serve takes it up.",
+                "problem" if stale else "note", model, WordedText.of(Notices(notice, _START()))
             )
     long_ago = moment - timedelta(minutes=STALE_AFTER_MIN)
     ends = [(r.model, r.valid_until) for r in overtaken(connection, moment) if r.valid_until]
     for model, since in dict(sorted(ends, reverse=True)).items():
         if since <= moment:
-            yield Finding(
-                "problem" if since < long_ago else "note",
-                model,
-                f"Since {readable(since)}, a new recipe or an old analysis has outdated some"
-                " predictions. ashcast run or ashcast serve takes it up.",
-            )
+            notices = Notices(_TIME_PASSED(since=readable(since)), _START())
+            yield Finding("problem" if since < long_ago else "note", model, WordedText.of(notices))
 
 
 def _limits(connection: Connection) -> Iterator[Finding]:
@@ -94,7 +97,14 @@ def _limits(connection: Connection) -> Iterator[Finding]:
             value, low, high = (readable(row[name]) for name in ("value", "low", "high"))
             number = f" is {value} {subject.unit} ({low} to {high})." if value else ":"
             level = "problem" if row["limit_status"] == "breaks" else "warning"
-            yield Finding(level, row["material"], f"{subject}{number} {row['warning']}")
+            limit = Limit(*subject, row["relation"], row["bound"])
+            notice = _LIMIT(
+                subject=str(subject),
+                limit=str(limit),
+                number=number,
+                reason=notices_in(row["warning"]),
+            )
+            yield Finding(level, row["material"], WordedText.of(notice))
 
 
 def _model(connection: Connection, model: str) -> Iterator[Finding]:

@@ -3,10 +3,12 @@
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from app.errors import RefusedError
+from app.services.limits.limit import Limit
 from app.services.limits.verdict import CONFIDENCE
 from app.services.planning.planner import plan
-from app.services.planning.request import PlanRequest, RunChoice
-from app.services.planning.saving import save_plan
+from app.services.planning.request import PlanRequest, RunChoice, check_subject
+from app.services.planning.saving import prepare_saving, save
 from app.services.planning.what_if import what_if
 from app.store.log import Author
 from app.web.api.access import AnyCall, PlantCall
@@ -16,7 +18,7 @@ from app.web.api.shapes import REFUSALS, Basis, Body, Prediction, Predictions, T
 router = APIRouter(prefix="/api", tags=["Blends"], responses=REFUSALS)
 
 
-class Trial(Body):
+class RecipeBody(Body):
     shares_pct: dict[Text, float] = Field(
         min_length=1,
         max_length=50,
@@ -24,11 +26,19 @@ class Trial(Body):
         examples=[{"fly ash": 40, "BL ash": 60}],
     )
     basis: Basis = Field("fuel", description="Shares of mass as fed, of dry mass, or of ash.")
+    limits: list[Text] = Field([], max_length=50, examples=[["ft_c<=1300"]])
+
+    def parsed_limits(self) -> list[Limit]:
+        limits = list(dict.fromkeys(map(Limit.parse, self.limits)))
+        for limit in limits:
+            check_subject(limit.subject)
+        return limits
 
 
-class Blend(Trial):
+class BlendBody(RecipeBody):
     name: Text = Field(examples=["winter mix"])
     reason: Text | None = None
+    confirm: bool = Field(False, description="Save even if that harms a limit that the blend has.")
 
 
 class PlanBody(Body):
@@ -49,7 +59,7 @@ class PlanBody(Body):
     heating_rate_c_min: float | None = None
 
 
-class Plan(BaseModel):
+class PlanAnswer(BaseModel):
     """As `ashcast plan --format json` prints it, with margins, dosing tolerances and blame."""
 
     model_config = ConfigDict(extra="allow")
@@ -62,13 +72,15 @@ class Plan(BaseModel):
 
 
 @router.post("/what-if", response_model=Predictions)
-def try_recipe(call: AnyCall, body: Trial) -> Response:
+def try_recipe(call: AnyCall, body: RecipeBody) -> Response:
     """Predict for a recipe of known materials. Stores nothing."""
-    rows = what_if(call.site.predictor(), body.shares_pct, body.basis)
+    rows = what_if(
+        call.site.predictor(), body.shares_pct, body.basis, limits=body.parsed_limits()
+    ).rows
     return plain_json({"predictions": rows, "next": None})
 
 
-@router.post("/plans", response_model=Plan)
+@router.post("/plans", response_model=PlanAnswer)
 def find_plan(call: AnyCall, body: PlanBody) -> Response:
     """Find the best recipe within limits. Stores nothing. Check `feasible` in the answer."""
     runs = RunChoice(body.gas, body.heating_rate_c_min)
@@ -79,7 +91,13 @@ def find_plan(call: AnyCall, body: PlanBody) -> Response:
 
 
 @router.post("/blends")
-def save_blend(call: PlantCall, body: Blend) -> Stored:
+def save_blend(call: PlantCall, body: BlendBody) -> Stored:
     """Put a recipe in force from now, under a blend's name. Needs the plant role."""
     author = Author(call.user.name, body.reason)
-    return Stored.of(save_plan(call.site.database, body.name, body.shares_pct, body.basis, author))
+    predictor, limits = call.site.predictor(), body.parsed_limits()
+    saving = prepare_saving(predictor, body.name, body.shares_pct, body.basis, limits)
+    if saving.objections and not body.confirm:
+        raise RefusedError(
+            *saving.objections, 'Nothing was saved. Send "confirm": true to save it.'
+        )
+    return Stored.of(save(call.site.database, saving, author))

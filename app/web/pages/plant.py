@@ -5,13 +5,12 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 
-from app.services.reports import lists as browsing
-from app.services.reports.status import job_findings
+from app.services.reports import lists
 from app.store.watermarks import marks
 from app.web.page_request import Anyone
 
 router = APIRouter()
-_CARDS = 20
+_CARDS, _LINES = 20, 300
 _SUGGESTIONS = 20
 
 
@@ -21,25 +20,26 @@ def plant(
 ) -> Response:
     with visit.database.reading() as connection:
         board = visit.site.board(connection)
-        lists = {
+        shown = {
             "use": board.in_use,
             "limits": set(board.with_status("breaks", "may_break")),
             "all": set(board.materials),
         }
         wanted = q.strip().casefold()
-        names = [n for n in board.materials if n in lists[show] and wanted in n.casefold()]
-        part = browsing.part_of(names, page, _CARDS)
+        names = [n for n in board.materials if n in shown[show] and wanted in n.casefold()]
+        part = lists.part_of(names, page, _CARDS)
         cards = board.cards(connection, part.items)
-        findings, now = list(job_findings(connection)), marks(connection)
+        lines, now = board.summaries(connection, names[:_LINES]), marks(connection)
     return visit.page(
         "plant",
         cards=cards,
+        lines=lines,
         part=part,
+        has_limits=bool(board.verdicts),
         show=show,
-        counts={name: len(listed) for name, listed in lists.items()},
+        counts={name: len(listed) for name, listed in shown.items()},
         breaking=len(board.with_status("breaks")),
-        problems=[finding for finding in findings if finding.level == "problem"],
-        is_updating=any(finding.level == "note" for finding in findings),
+        is_updating=bool(board.waiting) or any(f.level == "note" for f in visit.site.jobs()),
         changed_at=now.log[1],
         predicted_at=now.predictions[1],
     )
@@ -54,4 +54,4 @@ def stamp(visit: Anyone) -> Response:
 @router.get("/names")
 def names(visit: Anyone, of: Literal["material", "sample"], q: str = "") -> list[str]:
     with visit.database.reading() as connection:
-        return browsing.names_like(connection, of, q.strip(), _SUGGESTIONS)
+        return lists.names_like(connection, of, q.strip(), _SUGGESTIONS)

@@ -1,5 +1,6 @@
 """Recipes on trial: shares to move, the planner, and what the lab should measure next."""
 
+import hashlib
 from itertools import combinations
 
 from fastapi import APIRouter, Response
@@ -7,7 +8,7 @@ from fastapi import APIRouter, Response
 from app.errors import NotFoundError, RefusedError
 from app.notices import notices_in
 from app.services.limits.limit import Limit
-from app.services.limits.subject import FEED_UNITS, MODEL_OF, Subject
+from app.services.limits.subject import MODEL_OF, Subject
 from app.services.limits.verdict import CONFIDENCE
 from app.services.planning.planner import plan, worded
 from app.services.planning.region import feasible_region
@@ -18,14 +19,15 @@ from app.services.planning.request import (
     RunChoice,
     Use,
 )
-from app.services.planning.saving import save_plan
+from app.services.planning.saving import prepare_saving, save
 from app.services.planning.what_if import sweep, what_if
 from app.services.planning.what_to_measure import what_to_measure
 from app.services.reports.dashboard import Card
-from app.vocabulary import CURVES, UNITS
+from app.vocabulary import CURVES, FEED_UNITS, UNITS
 from app.web.charts.blends import region_chart, sweep_charts
 from app.web.charts.figure import Chart
 from app.web.charts.material import burning_charts, viscosity_chart
+from app.web.display.labels import figure
 from app.web.forms import notice_of
 from app.web.limit_fields import quantity_choices, typed_limit
 from app.web.page_request import Anyone, FieldError, Operator, Visit
@@ -44,8 +46,8 @@ def trial(visit: Anyone, blend: str = "") -> Response:
     card, charts, shares = None, [], {}
     with visit.refusals():
         if shares := _shares(visit):
-            rows = what_if(visit.site.predictor(), shares, _basis(visit))
-            card = Card(worded(shares), rows, None, [], True)
+            found = what_if(visit.site.predictor(), shares, _basis(visit), limits=_limits(visit))
+            rows, card = found.rows, Card(worded(shares), found.rows, None, found.verdicts, True)
             charts = [*_sweep(visit, shares), viscosity_chart(rows), *burning_charts(rows)]
     pairs = list(combinations(shares, 2))[:_MOST_PAIRS] if len(shares) > 2 else []
     return visit.page(
@@ -53,6 +55,7 @@ def trial(visit: Anyone, blend: str = "") -> Response:
         card=card,
         charts=list(filter(None, charts)),
         shares=shares,
+        saving=_saving_fields(visit, shares, card),
         pairs={" + ".join(pair): _trial_address(visit, dict.fromkeys(pair, 50)) for pair in pairs},
         n_rows=_n_rows(visit, "material", MOST_MATERIALS, 3),
         planner=url("/what-if/plan", basis=_basis(visit), **_numbered("material", list(shares))),
@@ -73,6 +76,7 @@ def planner(visit: Anyone, blend: str = "") -> Response:
     return visit.page(
         "plan",
         plan=found,
+        saving=found and _saving_fields(visit, found.shares_pct, card),
         warnings=[text for w in found.warnings if (text := notices_in(w).worded("page"))]
         if found
         else [],
@@ -91,12 +95,62 @@ def planner(visit: Anyone, blend: str = "") -> Response:
 
 @router.post("")
 def save_trial(visit: Operator) -> Response:
+    """Predict again, and ask first if the numbers have moved or a blend would be replaced."""
     with visit.refusals():
         if not (name := visit.name("name")):
             raise FieldError("name", "Give the blend a name.")
-        receipt = save_plan(visit.database, name, _shares(visit), _basis(visit), visit.author())
+        shares, predictor = _shares(visit), visit.site.predictor()
+        saving = prepare_saving(predictor, name, shares, _basis(visit), _limits(visit))
+        card = Card(worded(shares), saving.trial.rows, None, saving.trial.verdicts, True)
+        fields = _saving_fields(visit, shares, card)
+        has_moved = visit.typed("shown", _fingerprint(card)) != _fingerprint(card)
+        if has_moved or (saving.replaces and visit.typed("replace") != name):
+            fields |= {"name": name, "replace": name if saving.replaces else ""}
+            return visit.page(
+                "save_recipe", card=card, saving=saving, fields=fields, has_moved=has_moved
+            )
+        receipt = save(visit.database, saving, visit.author())
         return visit.done(url("/material", name=name), notice_of(receipt))
     return trial(visit)
+
+
+def _saving_fields(visit: Visit, shares: dict[str, float], card: Card | None) -> dict[str, object]:
+    """Return the hidden fields that carry a recipe, its limits and the numbers shown."""
+    if card is None:
+        return {}
+    recipe = _numbered("material", list(shares)) | _numbered("share", list(shares.values()))
+    return (
+        {"basis": _basis(visit), "shown": _fingerprint(card)}
+        | recipe
+        | _limit_fields(_limits(visit))
+    )
+
+
+def _fingerprint(card: Card) -> str:
+    shown = [
+        (
+            row["quantity"],
+            row["stale"],
+            *(figure(row[n], row["unit"]) for n in ("value", "low", "high")),
+        )
+        for row in card.rows
+        if row["temperature_c"] is None and row["quantity"] in MODEL_OF
+    ]
+    return hashlib.sha256(repr(shown).encode()).hexdigest()[:16]
+
+
+def _limits(visit: Visit) -> list[Limit]:
+    typed = (typed_limit(visit, f".{number}") for number in range(_MOST_LIMITS))
+    return list(dict.fromkeys(filter(None, typed)))
+
+
+def _limit_fields(limits: list[Limit]) -> dict[str, object]:
+    return (
+        _numbered("quantity", [limit.quantity for limit in limits])
+        | _numbered("at", [limit.temperature_c for limit in limits])
+        | _numbered("relation", [limit.relation for limit in limits])
+        | _numbered("bound", [limit.bound for limit in limits])
+    )
 
 
 @router.get("/measure")
@@ -128,10 +182,7 @@ def _start_from(visit: Visit, blend: str) -> None:
         {"basis": recipe.basis}
         | _numbered("material", list(recipe.components))
         | _numbered("share", [round(100 * share, 2) for share in recipe.shares.tolist()])
-        | _numbered("quantity", [limit.quantity for limit in limits])
-        | _numbered("at", [limit.temperature_c for limit in limits])
-        | _numbered("relation", [limit.relation for limit in limits])
-        | _numbered("bound", [limit.bound for limit in limits])
+        | _limit_fields(limits)
     )
 
 
@@ -187,11 +238,10 @@ def _request(visit: Visit) -> PlanRequest:
             uses.append(Use(name, low or 0, 100 if high is None else high))
         except RefusedError as error:
             raise FieldError(f"low.{number}", str(error).rpartition(": ")[2].capitalize()) from None
-    limits = (typed_limit(visit, f".{number}") for number in range(_MOST_LIMITS))
     confidence = visit.number("confidence")
     return PlanRequest(
         tuple(uses),
-        tuple(dict.fromkeys(filter(None, limits))),
+        tuple(_limits(visit)),
         _basis(visit),
         _objective(visit, materials),
         CONFIDENCE if confidence is None else confidence,

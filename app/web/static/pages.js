@@ -41,16 +41,38 @@ async function fetchPage(address, signal) {
   return new DOMParser().parseFromString(await response.text(), "text/html");
 }
 
+const FOCUSABLE = "a, button, summary, input, select, textarea, [tabindex]";
+const TYPED = "input:not([type=hidden]), select, textarea";
+const identity = (each) => [each.tagName, each.name, each.getAttribute("href") ?? each.ariaLabel ?? each.textContent].join();
+
+// The focus, what was typed and how far a table was scrolled outlast the refresh.
 function replace(region, html) {
-  const focused = region.contains(document.activeElement) && document.activeElement.getAttribute("href");
+  const active = document.activeElement, twins = () => all(FOCUSABLE, region).filter((each) => identity(each) === identity(active));
+  const place = twins().indexOf(active);
+  const typed = new Map(all(TYPED, region).filter((each) => each.value !== each.defaultValue).map((each) => [each.name, each.value]));
+  const scrolled = all(".scroll", region).map((box) => [box.scrollLeft, box.scrollTop]);
+  const opened = new Set(all("details[open] > summary", region).map(identity));
   all(".js-plotly-plot", region).forEach((box) => Plotly.purge(box));
   region.innerHTML = html;
-  if (focused) all("a", region).find((a) => a.getAttribute("href") === focused)?.focus({ preventScroll: true });
+  all(TYPED, region).filter((each) => typed.has(each.name)).forEach((each) => { each.value = typed.get(each.name); });
+  all("summary", region).filter((each) => opened.has(identity(each))).forEach((each) => { each.parentElement.open = true; });
+  all(".scroll", region).forEach((box, i) => box.scrollTo(...(scrolled[i] ?? [0, 0])));
+  if (place >= 0) {
+    const twin = twins()[place] ?? twins()[0] ?? Object.assign(region, { tabIndex: -1 });
+    twin.focus({ preventScroll: true });
+    if (typeof active.selectionStart === "number") twin.setSelectionRange?.(active.selectionStart, active.selectionEnd);
+  }
   draw(region);
 }
 
+// With no contact, nothing on the page may claim to be current. It is all fetched again afterwards.
 function warnOffline(words) {
   Object.assign(document.getElementById("offline"), { textContent: words, hidden: !words });
+  document.body.classList.toggle("no-contact", Boolean(words));
+  if (!words) return;
+  all("[data-current]").forEach((claim) => { claim.textContent = "Not current"; });
+  served.forEach((_, id) => served.set(id, null));
+  page.stamp = "";
 }
 
 let heardAt = Date.now();
@@ -60,13 +82,16 @@ async function keepFresh() {
     const answer = await fetch("/stamp", { signal });
     if (!answer.ok) throw new Error(answer.statusText);
     if (await answer.text() !== page.stamp) {
-      const fresh = await fetchPage(location.href, signal);
-      for (const [id, shown] of served) {
-        const html = fresh.getElementById(id).innerHTML;
-        if (html !== shown) replace(document.getElementById(id), html);
-        served.set(id, html);
+      const address = location.href, fresh = await fetchPage(address, AbortSignal.timeout(30000));
+      // Shares that were moved meanwhile have an answer of their own on its way.
+      if (address === location.href && !document.querySelector("[data-live][aria-busy=true]")) {
+        for (const [id, shown] of served) {
+          const html = fresh.getElementById(id)?.innerHTML ?? shown;
+          if (html !== shown) replace(document.getElementById(id), html);
+          served.set(id, html);
+        }
+        page.stamp = fresh.body.dataset.stamp;
       }
-      page.stamp = fresh.body.dataset.stamp;
     }
     heardAt = Date.now();
     warnOffline("");
@@ -89,7 +114,8 @@ function askAgain(form) {
     const { signal } = (asking = new AbortController());
     try {
       const fresh = await fetchPage(address, signal);
-      replace(result, fresh.getElementById(result.id).innerHTML);
+      served.set(result.id, fresh.getElementById(result.id).innerHTML);
+      replace(result, served.get(result.id));
       for (const field of all(".field", form)) {
         const input = field.querySelector("[id]"), twin = fresh.getElementById(input.id);
         input.ariaInvalid = twin?.ariaInvalid ?? null;
@@ -100,7 +126,10 @@ function askAgain(form) {
       result.ariaBusy = "false";
       warnOffline("");
     } catch {
-      if (!signal.aborted) warnOffline("No contact with ashcast. The prediction shown is not for these shares.");
+      if (signal.aborted) return;
+      warnOffline("No contact with ashcast. The prediction shown is not for these shares.");
+      history.replaceState(null, "", address);
+      result.ariaBusy = "false";
     }
   }, 150);
 }
