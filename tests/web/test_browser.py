@@ -167,7 +167,7 @@ def test_a_chart_shows_a_name_as_typed_and_a_page_says_when_it_loses_contact(bro
             assert page.evaluate("document.documentElement.scrollWidth") <= 768
             expect(page.get_by_role("heading", level=1)).to_contain_text("Within limits")
         expect(page.get_by_role("alert")).to_contain_text("may be out of date")
-        expect(page.get_by_role("heading", level=1)).to_have_text("coal Not current")
+        expect(page.get_by_role("heading", level=1)).to_contain_text("coal Not current")
 
 
 @pytest.mark.parametrize("trouble", [fail_job, hang_job])

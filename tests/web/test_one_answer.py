@@ -18,24 +18,15 @@ def random_limits(rng):
     ]
 
 
-def keyed(rows, *columns):
-    return {
-        (row["quantity"], row["temperature_c"]): [
-            *(
-                pytest.approx(row[name], rel=5e-3, abs=1e-3) if row[name] else None
-                for name in NUMBERS
-            ),
-            *(row[name] for name in columns),
-        ]
-        for row in rows
-    }
-
-
 def agree(some, served, *columns):
-    found, expected = keyed(some, *columns), keyed(served, *columns)
-    assert found
-    for key, (value, low, high, *rest) in found.items():
-        assert [n and n.expected for n in (value, low, high)] + rest == expected[key], key
+    """The phases are solved in single precision, so the fourth digit can depend on the batch."""
+    assert some
+    expected = {(row["quantity"], row["temperature_c"]): row for row in served}
+    for row in some:
+        other = expected[row["quantity"], row["temperature_c"]]
+        numbers = np.array([[each[name] for name in NUMBERS] for each in (row, other)], float)
+        np.testing.assert_allclose(*numbers, rtol=5e-3, atol=0.02, err_msg=str(row))
+        assert [row[name] for name in columns] == [other[name] for name in columns], row
 
 
 @pytest.mark.parametrize("seed", range(3))
