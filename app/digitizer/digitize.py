@@ -25,6 +25,7 @@ from app.digitizer.review.checks import (
     check_ink,
     check_legend,
     check_pixels,
+    check_swaps,
     check_together,
     check_trace,
 )
@@ -126,7 +127,8 @@ def _read_panel(
                 *one.warnings,
                 *check_trace(one, thermal, panel, canvas),
             ]
-        warnings += check_together(thermal, [] if hints.colour else [*axes.values()], canvas)
+        warnings += check_swaps(series, canvas)
+        warnings += check_together(thermal, [] if hints.colour else [*axes.values()])
         if not hints.colour:
             lines = [*selection.leftovers, *(guide.chain for guide in selection.guides)]
             warnings += check_pixels(lines, traces, canvas)

@@ -53,6 +53,8 @@ def tick_places(page: Page, scale: Scale, inward: int, frame: Box) -> Floats | N
     if spine := find_spine(page, scale, inward):
         before, after = grey[:, max(spine[0] - 3, 0) : spine[0] - 1], grey[:, spine[1] + 1 :][:, :2]
         strips = [before, after][::inward]
+        # Tick marks stand on one side only. The other may have JPEG's ripples, or the labels' tops.
+        strips.sort(key=lambda strip: -_tick_depth(strip, scale))
     for strip in [*strips, grey[:, box.left : box.right : 3]]:
         if strip.size:
             profile = strip.mean(axis=1) if strip.shape[1] < 4 else np.median(strip, axis=1)
@@ -65,6 +67,17 @@ def tick_places(page: Page, scale: Scale, inward: int, frame: Box) -> Floats | N
             ):
                 return places
     return None
+
+
+def _tick_depth(strip: Pixels, scale: Scale) -> float:
+    """How much darker a strip usually is near a label than elsewhere."""
+    if not strip.size:
+        return 0.0
+    profile = strip.mean(axis=1)
+    near = np.rint(scale.places[:, None] + np.arange(-2, 3)).astype(int).clip(0, len(profile) - 1)
+    return float(
+        np.median(profile[near[0, 0] : near[-1, -1]]) - np.median(profile[near].min(axis=1))
+    )
 
 
 def _peak_near(profile: Pixels, place: float, size: float) -> float:

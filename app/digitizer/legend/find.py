@@ -81,12 +81,16 @@ class PlotText:
         """Return the entries that should have a curve in a panel."""
         own = [entry for entry in self.entries if panel.frame.holds(entry.box)]
         near = panel.frame.grown(6 * panel.letter_px)
-        return own or [entry for entry in self.outside if near.holds(entry.box)]
+        return own or [
+            entry
+            for entry in self.entries_for(panel)
+            if entry in self.outside and near.holds(entry.box)
+        ]
 
     def entries_for(self, panel: Panel) -> list[LegendEntry]:
         """Return a panel's own legend; else the one outside the panels; else another panel's."""
         own = [entry for entry in self.entries if panel.frame.holds(entry.box)]
-        return own or self.outside or list({entry.label: entry for entry in self.entries}.values())
+        return own or list({entry.label: entry for entry in self.outside or self.entries}.values())
 
 
 def find_plot_text(marks: Components, panels: list[Panel]) -> PlotText:
@@ -145,7 +149,11 @@ def find_plot_text(marks: Components, panels: list[Panel]) -> PlotText:
 
 
 def _share_a_colour(entries: list[LegendEntry]) -> bool:
-    return any(np.ptp(one.colour - other.colour) < 20 for one, other in combinations(entries, 2))
+    return any(
+        np.ptp(one.colour - other.colour) < 20
+        and one.box.grown(4 * one.text.height).holds(other.box)
+        for one, other in combinations(entries, 2)
+    )
 
 
 def _is_unreadable(marks: Components, word: Word, swatch: list[int], text: str | None) -> bool:

@@ -1,6 +1,7 @@
 """The digitizer's checks on its own work. Each yields reasons for a review."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
 import cv2
 import numpy as np
@@ -196,17 +197,21 @@ def check_pixels(lines: list[Chain], traces: list[Trace], canvas: Canvas) -> Ite
         yield reasons.UNREAD_LINES()
 
 
-def check_together(
-    series: list[PlottedCurve], axes: list[Axis], canvas: Canvas
-) -> Iterator[Notice]:
-    """Yield the faults of the curves as a set: swaps, and axes or entries that do not match."""
+def check_swaps(series: list[PlottedCurve], canvas: Canvas) -> Iterator[Notice]:
+    """Yield a warning if two curves may be swapped. Physics checks a TG curve against a DTG."""
+    for one, other in combinations((each for each in series if not each.by_style), 2):
+        unchecked = {one.axis.kind, other.axis.kind} not in ({"TG", "DTG"}, {"other"})
+        if unchecked and may_be_swapped(one.trace, other.trace, canvas):
+            yield reasons.POSSIBLE_SWAP()
+
+
+def check_together(series: list[PlottedCurve], axes: list[Axis]) -> Iterator[Notice]:
+    """Yield the faults of the curves as a set: axes or entries that do not match."""
     for axis in axes:
         if axis.kind in ("TG", "DTG") and not any(one.axis is axis for one in series):
             yield reasons.AXIS_WITHOUT_CURVE(title=axis.title)
     for i, one in enumerate(series):
         for other in (other for other in series[:i] if other.axis is one.axis):
-            if not one.by_style and may_be_swapped(one.trace, other.trace, canvas):
-                yield reasons.POSSIBLE_SWAP()
             if (one.entry is None) != (other.entry is None):
                 yield reasons.CURVE_WITHOUT_ENTRY()
             elif one.entry and other.entry and one.entry.label == other.entry.label != "":

@@ -1,0 +1,203 @@
+"""Groups the legend by hue, and weighs a hue's ink for and against each style in it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from app.arrays import Floats, Ints
+from app.digitizer.legend.entries import LegendEntry
+from app.digitizer.legend.styles import LineStyle, style_of
+from app.digitizer.page.prepare import Pixels, square
+from app.digitizer.tracing.colours import angle_deg, direction
+from app.digitizer.tracing.dashes import match_dashes
+from app.digitizer.tracing.graph import MAX_NODES, InkGraph, near_pairs, ridge_points
+from app.digitizer.tracing.ink import Canvas, sample, strength_of
+from app.digitizer.tracing.markers import Markers, find_markers
+from app.digitizer.tracing.strokes import without_holes
+
+MAX_STYLES = 10
+MARKER_GAIN = 30.0
+"""Gains are in pixels of path that is plainly right, on a plot of `_USUAL_SIZE_PX`."""
+_USUAL_SIZE_PX = 500
+
+
+@dataclass(frozen=True)
+class StyleGroup:
+    """The legend's entries of one hue."""
+
+    hue: Floats
+    strength: float
+    styles: list[LineStyle]
+    entries: list[list[LegendEntry]]
+    """Those of each style."""
+
+
+def style_groups(entries: list[LegendEntry], canvas: Canvas) -> list[StyleGroup]:
+    """Return the hues in which the legend shows more than one style."""
+    by_hue: list[list[LegendEntry]] = []
+    for entry in entries:
+        contrast = canvas.contrast_of(entry.colour)
+        for group in by_hue:
+            if angle_deg(contrast, canvas.contrast_of(group[0].colour)) < 6:
+                group.append(entry)
+                break
+        else:
+            by_hue.append([entry])
+    groups = [_group(members, canvas) for members in by_hue if len(members) > 1]
+    return [group for group in groups if 1 < len(group.styles) <= MAX_STYLES]
+
+
+def _group(entries: list[LegendEntry], canvas: Canvas) -> StyleGroup:
+    swatches = [strength_of(canvas.contrast_of(entry.pixels)) for entry in entries]
+    strength = float(np.median([swatch.max() for swatch in swatches]))
+    hue = direction(np.sum([canvas.contrast_of(entry.colour) for entry in entries], axis=0))
+    longest_px = max(swatch.shape[1] for swatch in swatches)
+    group = StyleGroup(hue, strength, [], [])
+    for entry, swatch in zip(entries, swatches, strict=True):
+        style = style_of((swatch / strength).clip(max=1).astype(np.float32), longest_px)
+        if alike := [i for i, other in enumerate(group.styles) if style.is_like(other)]:
+            group.entries[alike[0]].append(entry)
+        else:
+            group.styles.append(style)
+            group.entries.append([entry])
+    return group
+
+
+class Evidence:
+    """What each edge through a hue's ink says for and against each style."""
+
+    def __init__(self, group: StyleGroup, canvas: Canvas, *, falling: bool) -> None:
+        self.falling = falling
+        self.styles, self.scale = group.styles, canvas.size / _USUAL_SIZE_PX
+        self.ink = (canvas.ink_of(group.hue) / group.strength).clip(0, 1).astype(np.float32)
+        marked = [i for i, style in enumerate(self.styles) if style.marker is not None]
+        templates = [style.marker for style in self.styles if style.marker is not None]
+        self.marker_px = max((max(template.shape) - 2 for template in templates), default=0)
+        self.width = max(1.0, *(style.width for style in self.styles))
+        for row in np.rint(canvas.rules).astype(int) if templates else ():
+            # Level parts of several curves may together have passed for a line across the plot.
+            if 0.015 < row / len(self.ink) < 0.985:
+                band = slice(max(row - self.marker_px, 0), row + self.marker_px)
+                self.ink[band] = (canvas.unerased[band] @ group.hue / group.strength).clip(0, 1)
+        markers = find_markers(self.ink, templates)
+        self.markers, self.marked = markers, marked
+        self.body = np.maximum(self.ink, without_holes(self.ink > 0.4, self.marker_px + 1))
+        # Under a legend, a removed line or another colour, a curve may run unseen.
+        unseen = canvas.cover & (cv2.dilate(self.ink, square(3)) < 0.1)
+        self.cover = np.maximum(self.body, cv2.dilate(unseen.view(np.uint8), square(3)))
+        self.graph = graph = self._graph(markers, canvas)
+        self.support, self.against = np.zeros((2, len(self.styles), len(graph.length)))
+        if not len(graph.length):
+            return
+        self.foreign = np.zeros_like(self.support)
+        self.inked = graph.mean_along(self.body)
+        if lines := [i for i in range(len(self.styles)) if i not in marked]:
+            self._weigh_dashes(lines, markers)
+        if marked:
+            self._weigh_markers(marked, markers)
+
+    def _graph(self, markers: Markers, canvas: Canvas) -> InkGraph:
+        """The markers are its first points."""
+        spacing = max(3.5, 3.6 * self.scale)
+        ruled = np.zeros_like(self.body)
+        ruled[np.rint(canvas.rules).astype(int)] = 0.5
+        ridge = ridge_points(np.maximum(self.body, ruled), spacing)
+        points = np.vstack([markers.centres, ridge[:: len(ridge) // MAX_NODES + 1]])
+        gap = max(max(style.dashes[1::2], default=0) for style in self.styles)
+        pairs = [near_pairs(points, max(3 * spacing, gap + 2 * spacing, 1.3 * self.marker_px), 26)]
+        # On an upright line, the next point that lies further right may be far away.
+        pairs.append(near_pairs(points, 1.2 * spacing, 12, stretch=12))
+        beside = cv2.dilate(canvas.hidden.view(np.uint8), square(3 * spacing))
+        far = [(np.flatnonzero(sample(beside, *points.T)), 24)]
+        far += [(np.flatnonzero(belief > 0.25), 6) for belief in markers.belief.T]
+        pairs += [ids[near_pairs(points[ids], 0.3 * canvas.size, most)] for ids, most in far]
+        return InkGraph(points, np.vstack(pairs), 7 * max(self.scale, self.marker_px / 9))
+
+    def _weigh_dashes(self, lines: list[int], markers: Markers) -> None:
+        graph, patterns = self.graph, [self.styles[i].dashes for i in lines]
+        belief, missing = match_dashes(graph, self.ink, self.cover, patterns)
+        if self.marker_px:
+            plain = np.ones_like(self.ink)
+            for x, y in (
+                np.rint(markers.centres[markers.belief.max(axis=1) > 0.5]).astype(int).tolist()
+            ):
+                cv2.circle(plain, (x, y), self.marker_px, 0, cv2.FILLED)
+            belief *= graph.mean_along(plain)
+        # A long edge reaches beyond the window in which it was matched.
+        closed = cv2.dilate(self.cover, square(2 + max(max(p[1::2], default=0) for p in patterns)))
+        blank = graph.mean_along((closed < 0.3).astype(np.float32))
+        self.support[lines] = (
+            graph.length * belief * graph.mean_along(cv2.dilate(self.ink, square(7)))
+        )
+        self.against[lines] = graph.length * 3 * np.maximum(missing, blank)
+
+    def _weigh_markers(self, marked: list[int], markers: Markers) -> None:
+        graph = self.graph
+        belief = np.zeros((len(marked), len(graph.points)))
+        belief[:, : len(markers.centres)] = markers.belief.T
+        # Markers that overlap each count for less than one that stands alone.
+        worth = np.zeros(len(graph.points))
+        worth[: len(markers.room)] = np.minimum(2 * markers.room, MARKER_GAIN * self.scale)
+        gains = belief * worth / 2
+        ends = belief[:, graph.tail] + belief[:, graph.head]
+        self.support[marked] = gains[:, graph.tail] + gains[:, graph.head]
+        discs = np.zeros((len(marked), *self.ink.shape), np.float32)
+        for k, i in np.argwhere(markers.belief > 0.6).tolist():
+            centre = np.rint(markers.centres[k]).astype(int).tolist()
+            cv2.circle(discs[i], centre, self.marker_px // 2, 1, cv2.FILLED)
+        crossed = np.zeros_like(self.support)
+        crossed[marked] = [graph.mean_along(disc) * graph.length / self.marker_px for disc in discs]
+        self.foreign += 0.3 * MARKER_GAIN * self.scale * (crossed.sum(axis=0) - crossed)
+        blank = graph.mean_along(np.clip(1 - cv2.dilate(self.cover, square(3)) / 0.4, 0, 1))
+        for i, own in zip(marked, ends, strict=True):
+            price = 2.2 if self.styles[i].width else 0.5 - 0.22 * own
+            self.against[i] = graph.length * blank * price
+
+    def gain(self, style: int, same: list[Ints], others: list[Ints] | None) -> Floats:
+        """Return each edge's gain. Ink that other paths explain is worth less."""
+        graph = self.graph
+        gain = self.support[style] * self.unclaimed(same) - self.against[style]
+        gain += 0.15 * graph.step[:, 0] * np.minimum(3 * self.inked, 1) - 0.03 * graph.length
+        if others is not None:
+            left = self.unclaimed(others)
+            gain -= 0.5 * self.foreign[style] * left
+            worth = 0.3 * left + 0.5 * self.shares[style] * (
+                0.4 * self.unclaimed(same) + 0.6 * left
+            )
+            gain += graph.length * np.minimum(1.5 * self.inked, 1) * worth
+        return gain
+
+    @cached_property
+    def shares(self) -> Floats:
+        """(styles, edges): how far an edge belongs to each style, by the best paths through it.
+
+        This carries what markers say along the bare line between them.
+        """
+        gains = [
+            self.gain(style, [], None) - self.foreign[style] for style in range(len(self.styles))
+        ]
+        regrets = np.array([self.graph.regrets(gain) for gain in gains])
+        odds = np.exp((regrets.min(axis=0) - regrets) / (10 * self.scale))
+        return odds / odds.sum(axis=0)
+
+    def line(self, path: Ints) -> Floats:
+        """Return a path's points, without any run along what is left of the frame's sides."""
+        line = self.graph.line(path)
+        margin = np.minimum(line[:, 0], self.ink.shape[1] - line[:, 0]) < 3 + 3 * self.scale
+        inner = np.flatnonzero(~margin)
+        return line[max(inner[0] - 1, 0) : inner[-1] + 2] if len(inner) > 1 else line
+
+    def unclaimed(self, paths: list[Ints]) -> Floats:
+        """Return the share of each edge that lies clear of some paths."""
+        if not paths:
+            return np.ones(len(self.graph.length))
+        return self.graph.mean_along(self.clear_of(paths))
+
+    def clear_of(self, paths: list[Ints]) -> Pixels:
+        """Return an image that is 0 on the ink of some paths, and 1 elsewhere."""
+        clear = np.ones_like(self.ink)
+        lines = [np.rint(self.graph.line(path)).astype(np.int32) for path in paths]
+        cv2.polylines(clear, lines, False, 0, round(max(self.width, self.marker_px) + 2))
+        return clear
