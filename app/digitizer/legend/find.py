@@ -120,6 +120,9 @@ def find_plot_text(marks: Components, panels: list[Panel]) -> PlotText:
             phrase = _whole_label(marks, phrase, phrases)
         if not _has_letters(marks, phrase) and not (swatch and _stands_alone(marks, phrase)):
             continue
+        # Among curves of one colour, dashes and markers pass for letters.
+        if not swatch and _share_a_colour(entries) and not _is_surely_text(marks, phrase):
+            continue
         if swatch or not _is_plainly_text(marks, phrase):
             budget -= 1
             text = _text_of(marks, phrase, bool(swatch)) if budget >= 0 else None
@@ -130,8 +133,6 @@ def find_plot_text(marks: Components, panels: list[Panel]) -> PlotText:
             if swatch:
                 line = around([marks.box(mark) for mark in swatch])
                 entries.append(make_entry(marks, text, phrase.box, line))
-        if not swatch and len(phrase.marks) < 3 and _share_a_colour(entries):
-            continue  # Among curves of one colour, dashes and markers pass for letters.
         texts.append(phrase.box)
         erased[[*phrase.marks, *swatch, *marks.within(phrase.box.grown(1))]] = True
     entries = [entry for entry in entries if is_plausible(entry, entries, marks, size)]
@@ -154,6 +155,14 @@ def _share_a_colour(entries: list[LegendEntry]) -> bool:
         and one.box.grown(4 * one.text.height).holds(other.box)
         for one, other in combinations(entries, 2)
     )
+
+
+def _is_surely_text(marks: Components, word: Word) -> bool:
+    """Whether a word has paper all round it, or many letters that read well."""
+    own = np.isin(marks.labels[word.box.grown(0.8 * word.size).area], (0, *word.marks))
+    if own.all() or len(word.marks) < 3 or marks.plain[list(word.marks)].mean() > 0.5:
+        return bool(own.all())
+    return marks.read(word.box, int(word.turned)).confidence > 0.9
 
 
 def _is_unreadable(marks: Components, word: Word, swatch: list[int], text: str | None) -> bool:

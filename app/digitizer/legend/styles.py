@@ -55,8 +55,11 @@ def style_of(swatch: Pixels, longest_px: int) -> LineStyle:
     near = np.flatnonzero(
         (heights > thin) & (np.abs(np.arange(len(heights)) - middle) <= heights.max())
     )
+    # The arms of a cross or a star lie along the line, and are no thicker than it.
+    arm = max(int(heights.max() - np.ptp(near) - 1) // 2, 0)
+    own = slice(max(near[0] - arm, 0), near[-1] + arm + 1)
     marker = np.zeros_like(swatch)
-    marker[:, near[0] : near[-1] + 1] = swatch[:, near[0] : near[-1] + 1]
+    marker[:, own] = swatch[:, own]
     # The line may show through a hollow marker, at whatever slope its curve has.
     inner = cv2.erode(silhouette(marker), square(2 * thin + 1)) > 0
     upright = cv2.morphologyEx(marker, cv2.MORPH_OPEN, np.ones((int(thin + 2) | 1, 1), np.uint8))

@@ -131,7 +131,13 @@ class Evidence:
         self.support[lines] = (
             graph.length * belief * graph.mean_along(cv2.dilate(self.ink, square(7)))
         )
-        self.against[lines] = graph.length * 3 * np.maximum(missing, blank)
+        # Where a line is plainly in another style, a curve can at most lie under it.
+        dashed = np.array([bool(pattern) for pattern in patterns])[:, None]
+        rivals = (belief * np.where(dashed, 0.5, 0.1)).sum(axis=0) - belief * np.where(
+            dashed, 0.5, 0.1
+        )
+        price = 3 * blank + rivals + missing * (0.4 + 2.5 * (belief.sum(axis=0) - belief))
+        self.against[lines] = graph.length * price
 
     def _weigh_markers(self, marked: list[int], markers: Markers) -> None:
         graph = self.graph
