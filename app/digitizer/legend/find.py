@@ -106,6 +106,7 @@ def find_plot_text(marks: Components, panels: list[Panel]) -> PlotText:
     texts: list[Box] = []
     budget = MAX_READINGS
     swatches = [[] if word.turned else find_swatch(marks, word, size) for word in phrases]
+    lists = _lists_of_one_colour(marks, swatches, size)
     for phrase, swatch in sorted(
         zip(phrases, swatches, strict=True),
         key=lambda pair: (not any(is_line(marks, m, size) for m in pair[1]), -len(pair[0].marks)),
@@ -121,7 +122,8 @@ def find_plot_text(marks: Components, panels: list[Panel]) -> PlotText:
         if not _has_letters(marks, phrase) and not (swatch and _stands_alone(marks, phrase)):
             continue
         # Among curves of one colour, dashes and markers pass for letters.
-        if not swatch and _share_a_colour(entries) and not _is_surely_text(marks, phrase):
+        listed = bool(swatch) and around([marks.box(mark) for mark in swatch]) in lists
+        if lists and not (listed or _is_surely_text(marks, phrase, swatch)):
             continue
         if swatch or not _is_plainly_text(marks, phrase):
             budget -= 1
@@ -149,17 +151,22 @@ def find_plot_text(marks: Components, panels: list[Panel]) -> PlotText:
     return PlotText(entries, hidden, outside)
 
 
-def _share_a_colour(entries: list[LegendEntry]) -> bool:
-    return any(
-        np.ptp(one.colour - other.colour) < 20
-        and one.box.grown(4 * one.text.height).holds(other.box)
-        for one, other in combinations(entries, 2)
-    )
+def _lists_of_one_colour(marks: Components, swatches: list[list[int]], size: float) -> list[Box]:
+    """The swatches that stand in a column with another of their colour."""
+    boxes = [around([marks.box(mark) for mark in swatch]) for swatch in swatches if swatch]
+    return [
+        box
+        for one, other in combinations(boxes[: 2 * MAX_READINGS], 2)
+        if min(abs(one.left - other.left), abs(one.x - other.x)) < 2
+        if size < abs(one.y - other.y) < 4 * size
+        if np.ptp(marks.colour(one) - marks.colour(other)) < 20
+        for box in (one, other)
+    ]
 
 
-def _is_surely_text(marks: Components, word: Word) -> bool:
+def _is_surely_text(marks: Components, word: Word, swatch: list[int]) -> bool:
     """Whether a word has paper all round it, or many letters that read well."""
-    own = np.isin(marks.labels[word.box.grown(0.8 * word.size).area], (0, *word.marks))
+    own = np.isin(marks.labels[word.box.grown(0.8 * word.size).area], (0, *word.marks, *swatch))
     if own.all() or len(word.marks) < 3 or marks.plain[list(word.marks)].mean() > 0.5:
         return bool(own.all())
     return marks.read(word.box, int(word.turned)).confidence > 0.9

@@ -50,7 +50,7 @@ def style_of(swatch: Pixels, longest_px: int) -> LineStyle:
     if heights.max() < max(thin + 3, 1.7 * thin):
         length, short = float(len(columns)), longest_px - swatch.shape[1]
         one_dash = (length, max(short, 0.28 * length)) if short > 2 + width else ()
-        return LineStyle(width, _dashes(swatch.sum(axis=0)) or one_dash)
+        return LineStyle(width, _dashes(swatch.sum(axis=0), ends_whole=short > 1.5) or one_dash)
     middle = int(heights.argmax())
     near = np.flatnonzero(
         (heights > thin) & (np.abs(np.arange(len(heights)) - middle) <= heights.max())
@@ -78,7 +78,7 @@ def _cropped(marker: Pixels) -> Pixels:
     return np.pad(marker, 1)[top : top + height + 2, left : left + width + 2]
 
 
-def _dashes(profile: Floats) -> tuple[float, ...]:
+def _dashes(profile: Floats, *, ends_whole: bool) -> tuple[float, ...]:
     """The shortest cycle that the pieces repeat. The swatch's end may cut the last one short."""
     fine = np.interp(np.arange(0, len(profile), 1 / _FINE), np.arange(len(profile)), profile)
     lengths = np.diff(stretches(fine > 0.5 * np.percentile(profile, 90)).ravel()) / _FINE
@@ -90,7 +90,8 @@ def _dashes(profile: Floats) -> tuple[float, ...]:
         excess = pieces[count:] - pieces[:-count]
         slack = 1 + 0.15 * pieces[:-count]
         second_dot = count > 1 and count == len(pieces) - 1 and abs(pieces[-1] - pieces[-2]) < 0.6
-        if (np.abs(excess) < slack)[:-1].all() and excess[-1] < slack[-1] and not second_dot:
+        excess[-1] = excess[-1] if ends_whole else max(excess[-1], 0)
+        if (np.abs(excess) < slack).all() and not second_dot:
             whole = [np.mean(pieces[:-1][start::count]) for start in range(count)]
             return tuple(float(length) for piece in whole for length in (piece, gap))
     return tuple(float(length) for piece in pieces for length in (piece, gap))

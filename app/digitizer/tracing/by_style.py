@@ -53,6 +53,7 @@ def trace_styles(
         rest = evidence.ink * evidence.clear_of([paths[other] for other in paths if other != key])
         traces[key] = _on_ink(trace, evidence.body, rest)
     band_px = max(1.5 * evidence.marker_px, 2 * evidence.width) + 4 + 2 * evidence.scale
+    band_px = max(band_px, 2 * TOLERANCE * len(evidence.ink))
     return [
         StyledTrace(traces[key], tuple(group.entries[key[0]]), band_px, key in ambiguous)
         for key in paths
