@@ -81,7 +81,8 @@ def _looks(scene: Scene, rng: np.random.Generator) -> list[Look]:
     scene.tags.append(f"{fill}-{every}-{line}")
     looks = []
     for i, shape in enumerate(shapes):
-        is_hollow = (fill == "hollow" or (fill == "mixed" and i % 2 == 1)) != (shape in shapes[:i])
+        first = shapes.index(shape)  # A shape's second use has the other fill.
+        is_hollow = (fill == "hollow" or (fill == "mixed" and first % 2 == 1)) != (first < i)
         looks.append(
             {"color": "black", "linewidth": width, "linestyle": line, "marker": shape}
             | {"markersize": size, "markerfacecolor": hollow if is_hollow else "black"}

@@ -98,3 +98,6 @@ UNREADABLE_LABEL = Message(
 MENDED = Message(
     "mended", "Curve {number} was drawn by hand. What is said of its tracing no longer holds."
 )
+ALIKE_ENTRIES = Message(
+    "alike_entries", '"{one}" and "{other}" look alike in the legend. Check which curve is which.'
+)

@@ -26,6 +26,14 @@ class LegendEntry:
     def box(self) -> Box:
         return around([self.text, self.swatch])
 
+    def looks_like(self, other: "LegendEntry") -> bool:
+        """Tell whether two entries have one colour, and are both solid or both marked."""
+        same = (self.has_marker, np.isinf(self.piece_px)) == (
+            other.has_marker,
+            np.isinf(other.piece_px),
+        )
+        return same and bool(np.abs(self.colour - other.colour).max() < 12)
+
 
 def make_entry(marks: Components, label: str, text: Box, swatch: Box) -> LegendEntry:
     """Return an entry with the colour and style of its swatch."""
@@ -75,7 +83,7 @@ def with_neighbours(
                 entry.swatch.left - 3 < box.left < entry.text.left + 3 < box.right
                 and 0.9 < abs(box.y - entry.text.y) / entry.text.height < 2.8
                 and not any(other.box.holds(text) for other in entries)
-                and (marks.labels[swatch.area] > 0).any(axis=0).mean() > 0.4
+                and (marks.labels[swatch.area] > 0).any(axis=0).mean() > 0.25
                 and not marks.labels[text.area][:, :1].any()
             ):
                 label, confidence = marks.read(text)
@@ -130,7 +138,7 @@ def find_swatch(marks: Components, word: Word, size: float) -> list[int]:
     edge = box.left
     for mark in sorted(marks.within(zone._replace(right=box.left)), key=lambda m: -marks.box(m).x):
         at = marks.box(mark)
-        if abs(at.y - box.y) > 0.42 * size or marks.areas[mark] < 2:
+        if abs(at.y - box.y) > 0.42 * size:
             continue
         level = not found or abs(at.y - marks.box(found[0]).y) <= 1 + 0.12 * size
         shaped = is_line(marks, mark, size) or is_marker(marks, mark)

@@ -50,7 +50,9 @@ def style_of(swatch: Pixels, longest_px: int) -> LineStyle:
     if heights.max() < max(thin + 3, 1.7 * thin):
         length, short = float(len(columns)), longest_px - swatch.shape[1]
         one_dash = (length, max(short, 0.28 * length)) if short > 2 + width else ()
-        return LineStyle(width, _dashes(swatch.sum(axis=0), ends_whole=short > 1.5) or one_dash)
+        return LineStyle(
+            width, _dashes(swatch.sum(axis=0), ends_whole=short > 1 + width) or one_dash
+        )
     middle = int(heights.argmax())
     near = np.flatnonzero(
         (heights > thin) & (np.abs(np.arange(len(heights)) - middle) <= heights.max())

@@ -98,7 +98,10 @@ class Page:
     def ink(self) -> Pixels:
         """How much darker than its surroundings each pixel of a thin mark is."""
         reach = max(13, max(self.grey.shape) / 60)
-        return cv2.morphologyEx(self.grey, cv2.MORPH_BLACKHAT, square(reach))
+        thin, wide = (
+            cv2.morphologyEx(self.grey, cv2.MORPH_BLACKHAT, square(n * reach)) for n in (1, 2)
+        )
+        return np.where(wide > 200, wide, thin)  # A filled marker is wider, but far from faint.
 
     def negative(self) -> "Page":
         """Return the page with its colours inverted."""

@@ -77,7 +77,7 @@ def _fold(trace: Trace, canvas: Canvas) -> Floats | None:
     """The column of an upright drop that stands for a line that in truth runs backwards."""
     width, steps = trace.chain.width, np.nan_to_num(np.abs(np.diff(trace.y)))
     for start, stop in stretches(steps > 3).tolist():
-        if steps[start:stop].max() < 0.03 * len(canvas.cover):
+        if steps[start:stop].max() < 0.045 * len(canvas.cover):
             continue
         way = 1 if trace.y[stop] > trace.y[start] else -1
         course = [float(start)]
@@ -216,3 +216,7 @@ def check_together(series: list[PlottedCurve], axes: list[Axis]) -> Iterator[Not
                 yield reasons.CURVE_WITHOUT_ENTRY()
             elif one.entry and other.entry and one.entry.label == other.entry.label != "":
                 yield reasons.SHARED_ENTRY(label=one.entry.label)
+            elif (
+                one.entry and other.entry and not one.by_style and one.entry.looks_like(other.entry)
+            ):
+                yield reasons.ALIKE_ENTRIES(one=one.entry.label, other=other.entry.label)

@@ -15,6 +15,9 @@ from app.digitizer.tracing.trace import Trace, trace_through
 TOLERANCE = 0.025
 """The share of the plot's height by which two readings of a curve must differ to matter."""
 
+_RIVAL_SHARE = 0.035
+"""A rival path must be this far off, as a share of the height, over this share of the width."""
+
 
 @dataclass(frozen=True)
 class StyledTrace:
@@ -37,14 +40,14 @@ def trace_styles(
     evidence = Evidence(group, canvas, falling=falling)
     if not len(evidence.graph.length):
         return []
-    paths = _best_paths(evidence, [max(axes, len(entries)) for entries in group.entries])
+    paths, gains = _best_paths(evidence, [max(axes, len(entries)) for entries in group.entries])
     traces = {
         key: trace_through(
             evidence.line(path), evidence.body, evidence.width, group.hue, group.strength
         )
         for key, path in paths.items()
     }
-    ambiguous = {key for key in paths if _has_rival(key, paths, traces[key], evidence)}
+    ambiguous = {key for key in paths if _has_rival(gains[key], traces[key], evidence)}
     ambiguous |= {key for key in paths if _misses_markers(key[0], traces, evidence)}
     for one, other in combinations(paths, 2):
         if one[0] != other[0] and _may_swap((one, other), paths, traces, evidence):
@@ -76,7 +79,9 @@ _Key = tuple[int, int]
 """A style, and which of its curves."""
 
 
-def _best_paths(evidence: Evidence, counts: list[int]) -> dict[_Key, Ints]:
+def _best_paths(
+    evidence: Evidence, counts: list[int]
+) -> tuple[dict[_Key, Ints], dict[_Key, Floats]]:
     """Each path alone first; then each again, drawn to the ink that the others leave."""
     graph = evidence.graph
     paths: dict[_Key, Ints] = {}
@@ -88,10 +93,11 @@ def _best_paths(evidence: Evidence, counts: list[int]) -> dict[_Key, Ints]:
             wide = graph.step[path, 0].sum() > 0.3 * evidence.ink.shape[1]
             if own > (120 if same else 20) * evidence.scale and (wide or not same):
                 paths[key] = path
-    for _ in range(2):
-        for key in paths:
-            paths[key] = graph.best_path(_gain_among(key, paths, evidence))
-    return paths
+    gains = {}
+    for key in [*paths, *paths]:
+        gains[key] = _gain_among(key, paths, evidence)
+        paths[key] = graph.best_path(gains[key])
+    return paths, gains
 
 
 def _reversal(key: _Key, evidence: Evidence) -> Floats | float:
@@ -107,19 +113,19 @@ def _gain_among(key: _Key, paths: dict[_Key, Ints], evidence: Evidence) -> Float
     return evidence.gain(key[0], same, list(others.values())) - _reversal(key, evidence)
 
 
-def _has_rival(key: _Key, paths: dict[_Key, Ints], trace: Trace, evidence: Evidence) -> bool:
+def _has_rival(gain: Floats, trace: Trace, evidence: Evidence) -> bool:
     """Whether a path that is nearly as good runs well apart from the best one."""
     graph = evidence.graph
-    close = graph.regrets(_gain_among(key, paths, evidence)) < 8 * evidence.scale
+    close = graph.regrets(gain) < 11 * evidence.scale
     x, y = graph.middle[close].T
-    apart = np.abs(np.interp(x, trace.columns, trace.rows) - y) > TOLERANCE * len(evidence.ink)
+    apart = np.abs(np.interp(x, trace.columns, trace.rows) - y) > _RIVAL_SHARE * len(evidence.ink)
     apart &= (
         trace.distances(graph.middle[close]) > 1.5 + evidence.width / 2 + evidence.marker_px / 3
     )
     columns = np.zeros(len(trace.y) + 1, bool)
     for left, right in graph.points[[graph.tail[close][apart], graph.head[close][apart]], 0].T:
         columns[max(round(left), 0) : round(right)] = True
-    return bool(columns.sum() > 0.025 * len(trace.columns))
+    return bool(columns.sum() > _RIVAL_SHARE * len(trace.columns))
 
 
 def _misses_markers(style: int, traces: dict[_Key, Trace], evidence: Evidence) -> bool:
