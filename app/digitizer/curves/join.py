@@ -44,9 +44,11 @@ def _branch_px(whole: Trace, chain: Chain, canvas: Canvas) -> float:
     first, last = np.rint(chain.points[[0, -1], 0]).astype(int).clip(0, len(whole.y) - 1)
     if last - first < 2 * canvas.dash_gap_px or chain.length < 1.5 * canvas.dash_gap_px:
         return np.inf
+    # A mass may well stay level to the end of the run, but no other part is ever straight.
+    is_tail = chain.is_level and chain.free_ends < 4 and abs(last - whole.columns[-1]) < 3
     hue = sample(canvas.contrast, *chain.points.T).sum(axis=0)
     if (
-        chain.is_straight(0.5)
+        (chain.is_straight(0.5) and not is_tail)
         or whole.seen[first : last + 1].mean() > 0.3
         or angle_deg(whole.hue, hue) > (12 if canvas.noisy else 6)
         or abs(np.log(whole.chain.strength / chain.strength)) > 0.3

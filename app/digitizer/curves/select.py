@@ -59,10 +59,10 @@ def select_curves(
         others = [selection.curves[j] for j in kept if j != i]
         if len(others) >= max(len(entries), 1) and _is_redundant(whole[i], others, canvas):
             kept.remove(i)
-    curves, leftovers = with_branches(
-        [(selection.curves[i], whole[i]) for i in kept], selection.leftovers, canvas
-    )
-    if len(kept) < len(whole) or len(leftovers) < len(selection.leftovers):
+    loose = [*selection.leftovers, *(guide.chain for guide in selection.guides)]
+    curves, left = with_branches([(selection.curves[i], whole[i]) for i in kept], loose, canvas)
+    leftovers = [chain for chain in left if all(chain is not g.chain for g in selection.guides)]
+    if len(kept) < len(whole) or len(left) < len(loose):
         whole = completed(uncrossed(curves, canvas), canvas, known)
     return Selection(sharpened(whole, canvas), selection.guides, leftovers)
 
