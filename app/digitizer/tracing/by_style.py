@@ -9,7 +9,7 @@ from app.arrays import Bools, Floats, Ints
 from app.digitizer.legend.entries import LegendEntry
 from app.digitizer.page.prepare import Pixels, stretches
 from app.digitizer.tracing.ink import Canvas, sample
-from app.digitizer.tracing.style_evidence import Evidence, StyleGroup
+from app.digitizer.tracing.style_evidence import MARKER_GAIN, Evidence, StyleGroup
 from app.digitizer.tracing.trace import Trace, trace_through
 
 TOLERANCE = 0.025
@@ -48,6 +48,7 @@ def trace_styles(
         for key, path in paths.items()
     }
     ambiguous = {key for key in paths if _has_rival(gains[key], traces[key], evidence)}
+    ambiguous |= {key for key, path in paths.items() if _is_scant(key, path, evidence)}
     ambiguous |= {key for key in paths if _misses_markers(key[0], traces, evidence)}
     for one, other in combinations(paths, 2):
         if one[0] != other[0] and _may_swap((one, other), paths, traces, evidence):
@@ -97,7 +98,19 @@ def _best_paths(
     for key in [*paths, *paths]:
         gains[key] = _gain_among(key, paths, evidence)
         paths[key] = graph.best_path(gains[key])
+    for key, path in list(paths.items()):
+        clear = evidence.unclaimed([other for k, other in paths.items() if k != key])
+        if (
+            _is_scant(key, path, evidence)
+            and clear[path] @ graph.length[path] < 30 * evidence.scale
+        ):
+            del paths[key]  # Crossings of other curves passed for its style.
     return paths, gains
+
+
+def _is_scant(key: _Key, path: Ints, evidence: Evidence) -> bool:
+    """Whether a path shows no more of its style than chance might."""
+    return bool(evidence.support[key[0], path].sum() < 4 * MARKER_GAIN * evidence.scale)
 
 
 def _reversal(key: _Key, evidence: Evidence) -> Floats | float:
