@@ -31,6 +31,7 @@ FAR_CELL = b'<row r="400000"><c r="ZZ400000"><v>1</v></c></row>'
         (lambda: padded_workbook(b"<row><c><v>1</v></c></row>" * 500_000), "500,000 rows"),
         (lambda: padded_workbook(b"<row/>" * 2_000_000), "500,000 rows"),
         (lambda: padded_workbook(b"<row>" + b"<c/>" * 100_000 + b"</row>"), "2,000 columns"),
+        (lambda: padded_workbook(b"<x/>" * 6_000_000), "20 MB of formats"),
         (lambda: padded_workbook(FAR_CELL), "10,000,000 cells"),
         (lambda: changed_workbook(b"</worksheet>", b"<x/>" * 6_000_000), "20 MB of formats"),
         (lambda: changed_workbook(b"</sheets>", b"</sheets>" + NAME * 600_000), "20 MB of formats"),

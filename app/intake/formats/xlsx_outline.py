@@ -96,6 +96,8 @@ def _counted_cells(xml: bytes) -> int:
         sum(xml.count(b"<" + name + tag + after) for after in (b" ", b">", b"/"))
         for tag in (b"row", b"c")
     )
+    # A cell has at most a dozen tags, unless its words are formatted one by one.
+    size_limits.check_markup_size(len(b"<x/>") * (xml.count(b"<") - 12 * cells - 2 * rows))
     # Formatting alone may fill a sheet's rows and columns, which is no fault.
     filled = xml.count(b"</v></c></row>") + xml.count(b"</is></c></row>")
     size_limits.check_table_size(rows if rows > XLSX_ROWS else filled, 0)

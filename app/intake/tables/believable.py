@@ -31,6 +31,8 @@ def check_believable(sheet: Sheet, groups: dict[str, pd.DataFrame]) -> None:
     if exported_rows(sheet.columns, len(sheet)).any():
         return
     for group, columns in _VALUES.items():
+        if group not in groups:
+            continue
         records = groups[group].head(_MOST_SAMPLES_JUDGED).dropna(subset="sample")
         names = list(dict.fromkeys(records["sample"]))
         if why := _why_not(names, records[list(columns)]):
@@ -38,7 +40,8 @@ def check_believable(sheet: Sheet, groups: dict[str, pd.DataFrame]) -> None:
             raise RefusedError(
                 sheet.about(NO_SAMPLES(names=listed + ", …" * (len(names) > 3), why=why))
             )
-    _refuse_level_rows(sheet, groups["ash"])
+    if "ash" in groups:
+        _refuse_level_rows(sheet, groups["ash"])
 
 
 def _why_not(names: list[str], values: pd.DataFrame) -> str | None:

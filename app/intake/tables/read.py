@@ -1,7 +1,6 @@
 """Reads a lab's table, into checked records."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,46 +8,30 @@ import pandas as pd
 from app.arrays import Floats, Names
 from app.ash.composition import Ashes
 from app.errors import RefusedError, faults_at
-from app.intake import validate
 from app.intake.formats.encoding import likely_encoding
 from app.intake.formats.grid import is_value
 from app.intake.formats.sniff import is_pdf
 from app.intake.formats.workbook import Rows, is_workbook, read_workbook
 from app.intake.records import (
-    COLUMNS,
-    CONFIRMED,
-    READING_GROUPS,
-    SUSPECT,
-    ColumnReading,
     Fault,
     Table,
 )
 from app.intake.tables.advice import UnclearHeadersError
-from app.intake.tables.believable import check_believable
 from app.intake.tables.columns.column import TableColumns
 from app.intake.tables.columns.qualifiers import join_side_columns
 from app.intake.tables.columns.resolve import settle_columns
 from app.intake.tables.data_rows import (
-    check_row_lengths,
     find_notes,
     note_texts,
 )
 from app.intake.tables.headers.title_hints import TitleHints
-from app.intake.tables.joining import join_tables
 from app.intake.tables.layout.find import FoundTable, find_tables
 from app.intake.tables.layout.header_row import HeaderFinder
 from app.intake.tables.options import TableOptions
 from app.intake.tables.rejected_rows import bad_rows_csv
-from app.intake.tables.rows.ash import read_ash
-from app.intake.tables.rows.fuel import read_fuel
-from app.intake.tables.rows.identity import Identity, read_identity
-from app.intake.tables.rows.melting import read_critical, read_melting
-from app.intake.tables.rows.recipes import read_recipes, recipe_rows
-from app.intake.tables.rows.samples import read_samples
-from app.intake.tables.rows.viscosity import read_viscosity
 from app.intake.tables.sheet import Sheet
+from app.intake.tables.sheet_records import SheetRecords, as_table, read_sheets
 from app.intake.tables.statistics import skip_statistics
-from app.intake.tables.values.numbers import find_decimal_mark, read_numbers
 from app.notices import Message, Notice
 
 __all__ = [
@@ -91,14 +74,6 @@ class NoTableError(UnclearHeadersError):
     """No header of the file is known."""
 
 
-@dataclass(frozen=True)
-class _Reading:
-    sheet: Sheet
-    identity: Identity
-    groups: dict[str, pd.DataFrame]
-    """Faulty rows included, indexed by their place in the sheet."""
-
-
 def read_table(
     name: str, data: bytes, options: TableOptions, sheets: Mapping[str, Rows] | None = None
 ) -> Table:
@@ -106,7 +81,7 @@ def read_table(
 
     Of a workbook that was already opened, only `sheets` are read.
     """
-    table = _table(*_read_file(name, data, options, sheets))
+    table = as_table(*_read_file(name, data, options, sheets))
     if not (options.encoding or is_workbook(data) or is_pdf(data)):
         table.notices.extend(notice.at(name) for notice in _guessed_names(data, table))
     return table
@@ -170,7 +145,7 @@ def read_liquidus(data: bytes) -> tuple[Ashes, Floats, Names]:
 
 def _read_file(
     name: str, data: bytes, options: TableOptions, book: Mapping[str, Rows] | None
-) -> tuple[list[_Reading], list[Notice]]:
+) -> tuple[list[SheetRecords], list[Notice]]:
     """The tables that were read, and a notice for each of the others."""
     finder = HeaderFinder(options.mapping)
     with faults_at(name):
@@ -203,7 +178,7 @@ def _read_file(
         raise NoTableError(problem.at(name), suggestions=dict.fromkeys(_wordiest_row(tables), ""))
     notices += [notice for sheet in sheets if not sheet.is_data.any() for notice in sheet.notices]
     sheets = {sheet: document for sheet, document in sheets.items() if sheet.is_data.any()}
-    readings = _read_sheets(sheets) if sheets else []
+    readings = read_sheets(sheets) if sheets else []
     if not any(sheet.is_data.any() for sheet in sheets):
         raise RefusedError(f"{name}: the table has headers but no values. Fill in its rows.")
     return readings, notices
@@ -239,116 +214,3 @@ def _open_sheet(
     if sum(sum(map(is_value, title.split("\t"))) > 2 for title in layout.titles) > 1:
         sheet.notices.append(sheet.about(UNUSED_ROWS()))
     return sheet
-
-
-def _read_sheets(documents: dict[Sheet, int]) -> list[_Reading]:
-    sheets, readings = list(documents), []
-    sole_sample: dict[int, str | None] = {}
-    for sheet, document in documents.items():
-        sheet.name_prefix = f"{sheet.layout.sheet} " if len(sheets) > 1 else ""
-        sheet.follows_table = document in sole_sample
-        sheet.sample_above = sole_sample.get(document)
-        readings.append(_read_sheet(sheet))
-        named = set(readings[-1].identity.sample.tolist()) - {None} if len(sheets) > 1 else set()
-        sole_sample[document] = named.pop() if len(named) == 1 else None
-    samples = read_samples(sheets, [reading.identity for reading in readings])
-    for reading, frame in zip(readings, samples, strict=True):
-        reading.groups["samples"] = frame
-        own = reading.identity.source.copy()
-        own[frame.index[own[frame.index] == frame["source"]]] = None
-        for group in READING_GROUPS if own.any() else ():
-            rows = reading.groups[group].index
-            reading.groups[group] = reading.groups[group].assign(
-                source=pd.Series(own[rows], rows, object)
-            )
-        reading.sheet.spread_recipe_faults()
-    return readings
-
-
-def _read_sheet(sheet: Sheet) -> _Reading:
-    check_row_lengths(sheet)
-    sheet.decimal_mark = find_decimal_mark(sheet)
-    numbers = {column: read_numbers(sheet, column) for column in sheet.columns.numeric()}
-    is_recipe = recipe_rows(sheet)
-    identity = read_identity(sheet, numbers, is_recipe)
-    recipes, blends = read_recipes(sheet, numbers, identity, is_recipe)
-    groups = {
-        "ash": read_ash(sheet, numbers, identity),
-        "fuel": read_fuel(sheet, numbers, identity),
-        "melting": read_melting(sheet, numbers, identity, blends),
-        "viscosity": read_viscosity(sheet, numbers, identity, blends),
-        "critical": read_critical(sheet, numbers, identity),
-        "recipes": recipes,
-    }
-    # A viscosity table repeats a slag's melting points on the row of each of its points.
-    points = groups["viscosity"]
-    for group in ("melting", "critical") if len(points) else ():
-        tests = groups[group]
-        groups[group] = tests[~(tests.duplicated() & tests.index.isin(points.index))]
-    check_believable(sheet, groups)
-    return _Reading(sheet, identity, {g: _checked(sheet, g, f) for g, f in groups.items()})
-
-
-def _checked(sheet: Sheet, group: str, frame: pd.DataFrame) -> pd.DataFrame:
-    """Refuse the rows that the validator does, and give the others its suspicions."""
-    sheet.spread_recipe_faults()
-    # A recipe that lacks a faulty row would not total 100.
-    records = frame[~sheet.bad[frame.index]] if group == "recipes" else frame
-    for broken in validate.violations(group, records):
-        _refuse(sheet, records, broken)
-    if group not in READING_GROUPS:
-        return frame
-    found = validate.suspicions(group, frame)
-    if sheet.columns.first("review"):
-        review = sheet.names("review")[frame.index]
-        found[(review == SUSPECT) & pd.isna(found)] = "It was exported as suspect."
-        found[review == CONFIRMED] = None
-    return frame.assign(suspicion=pd.Series(found, frame.index, object))
-
-
-def _refuse(sheet: Sheet, records: pd.DataFrame, broken: validate.Violation) -> None:
-    """Under the header that gave the value, where several atmospheres or bases have one each."""
-    left = broken.rows.copy()
-    for column in [*sheet.columns.named(broken.column or ""), None]:
-        own = left.copy()
-        for name, stated in (("atmosphere", "atmosphere"), ("moisture_basis", "basis")):
-            if column and name in records and (condition := getattr(column.used, stated)):
-                own &= (records[name] == condition).to_numpy()
-        places = dict(zip(records.index[own], np.flatnonzero(own).tolist(), strict=True))
-        rows = np.isin(np.arange(len(sheet)), list(places))
-        sheet.refuse(rows, column, lambda index: broken.notice(places[index]))  # noqa: B023
-        left &= ~own
-
-
-def _table(readings: list[_Reading], notices: list[Notice]) -> Table:
-    sheets = [reading.sheet for reading in readings]
-    groups = {
-        group: join_tables(group, [_good_rows(r.sheet, r.groups[group]) for r in readings])
-        for group in COLUMNS
-    }
-    return Table(
-        groups,
-        [
-            column.reading(sheet.layout.sheet)
-            for sheet in sheets
-            for column in sheet.columns.all
-            if column.meaning
-            or column.cells.filled.any()
-            or column.header not in ("", *sheet.layout.titles)
-        ]
-        + [
-            ColumnReading(sheet.layout.sheet, header, None, "not a known column")
-            for sheet in sheets
-            for header in sheet.layout.unused
-        ],
-        [fault for sheet in sheets for fault in sorted(sheet.faults, key=lambda f: f.row or 0)],
-        [*(notice for sheet in sheets for notice in sheet.notices), *notices],
-    )
-
-
-def _good_rows(sheet: Sheet, frame: pd.DataFrame) -> pd.DataFrame:
-    is_good = (sheet.is_data & ~sheet.bad)[frame.index]
-    if not is_good.all():
-        frame = frame[is_good]
-    name = pd.Series(np.full(len(frame), sheet.layout.sheet, dtype=object), frame.index, object)
-    return frame.assign(sheet=name, row=sheet.layout.rows[frame.index])

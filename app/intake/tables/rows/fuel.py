@@ -22,8 +22,6 @@ def read_fuel(
 ) -> pd.DataFrame:
     """Return a record for each moisture basis of each row."""
     found = {column: numbers[column] for column in sheet.columns.of_group("fuel")}
-    if not found:
-        return joined("fuel", [])
     found = _from_fractions(sheet, found)
     by_basis: dict[str, dict[str, Numbers]] = {}
     for column, bases in bases_of(sheet, found, identity).items():

@@ -17,8 +17,6 @@ def read_viscosity(
     sheet: Sheet, numbers: Mapping[TableColumn, Numbers], identity: Identity, blends: Objects
 ) -> pd.DataFrame:
     """Return a record for each point."""
-    if not sheet.columns.of_group("viscosity"):
-        return joined("viscosity", [])
     temperature, cooling = (
         _filled_from(sheet, numbers, sheet.columns.named(name))
         for name in ("temperature_c", "cooling_rate_c_min")
