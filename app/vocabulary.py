@@ -93,5 +93,7 @@ UNITS = {model: spec.units for model, spec in MODEL_SPECS.items()}
 # These span decades: their errors are factors, and their curves are read on a log scale.
 LOGARITHMIC = ("viscosity_pa_s", "liquid_viscosity_pa_s", "peak_rate_pct_min", "combustion_index")
 CURVES = ("viscosity_pa_s", "liquid_viscosity_pa_s", "solid_pct", "tg_pct", "dtg_pct_min")
+ACTIVATION_ENERGY = "activation_energy_kj_mol"
+"""Of a material with three heating rates. Its curve runs along conversion, not temperature."""
 # Given only for a blend of fuels.
-OCCASIONAL = ("synergy_pct_min",)
+OCCASIONAL = ("synergy_pct_min", ACTIVATION_ENERGY)

@@ -8,6 +8,7 @@ from app.cli.export import export
 from app.cli.history import history
 from app.cli.importing import import_
 from app.cli.inspect import inspect
+from app.cli.kinetics import kinetics
 from app.cli.pictures import pictures
 from app.cli.settings import settings
 from app.cli.users import users
@@ -18,6 +19,7 @@ def add_commands(app: typer.Typer) -> None:
     for command in (
         predictions.latest,
         predictions.predict,
+        kinetics,
         plan.plan,
         plan.sweep,
         plan.suggest,

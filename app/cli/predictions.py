@@ -53,6 +53,9 @@ def predict(
     model: ModelsOption = None,
     quantity: QuantitiesOption = None,
     atmosphere: table.AtmosphereOption = None,
+    heating_rate: Annotated[
+        float | None, typer.Option(metavar="°C/MIN", help="Predict burning at this rate.")
+    ] = None,
     mappings: table.MapOption = None,
     encoding: table.EncodingOption = None,
     date_order: table.DateOrderOption = None,
@@ -89,7 +92,7 @@ def predict(
         predictor.models = tuple(
             name for name in predictor.models if name in (only.models or [name])
         )
-        rows = predict_table(predictor, read, file.name)
+        rows = predict_table(predictor, read, file.name, heating_rate)
     unused = unused_headers(read.columns)
     for remark in [*([f"Not used: {unused}."] if unused else []), *read.notices]:
         say(str(remark))
@@ -105,7 +108,8 @@ def print_predictions(rows: Rows, fmt: Format, *, whole: bool = False) -> None:
         print_rows(rows, fmt, PREDICTION_COLUMNS)
         return
     shown = [row for row in rows if whole or row["quantity"] not in _TG_CURVES]
-    print_rows(shown, fmt, _SHOWN)
+    by_conversion = ("conversion",) if any(row["conversion"] for row in shown) else ()
+    print_rows(shown, fmt, (*_SHOWN[:4], *by_conversion, *_SHOWN[4:]))
     if rated := [row for row in shown if row["quantity"] == "ft_c" and row["base_acid_ratio"]]:
         print()
         print_rows(rated, fmt, ("material", "sample", *RATIOS))

@@ -10,7 +10,7 @@ R_KJ_MOL_K = 8.314462618e-3
 KELVIN = 273.15
 LEAST_RATES = 3
 """ICTAC asks for three to five heating rates: two always lie on a line."""
-POSSIBLE_KJ_MOL = (5.0, 1000.0)
+POSSIBLE_KJ_MOL = (5.0, 700.0)
 
 # Three points can lie on a line by luck, so the usual error of a run counts for two more.
 _USUAL_ERROR_K, _WEIGHT_OF_USUAL = 1.0, 2

@@ -18,6 +18,8 @@ _ASSUMED_ERROR = 0.35
 _FINER = 4
 _IDLE = 0.02
 """The weight of temperature in the progress of a run, which aligns stretches that lose nothing."""
+_STEEPNESS = 1.08
+"""Steep loss counts a little more, so that peaks meet though the yields of stages differ."""
 _LEAST_BLUR_C, _BLUR_PER_MISFIT = 5.5, 3.0
 # How far a run usually strays, per root of the log of the rate. It counts for one measured rate.
 _USUAL_STRAY_C, _USUAL_STRAY_PCT = 2.0, 0.3
@@ -72,6 +74,8 @@ class RateSeries:
         shape_k = inverse_k[0, 0] - np.r_[0, steps.cumsum()]
         shape_c, mass = 1 / shape_k - KELVIN, between @ masses
         loss = np.abs(np.gradient(np.interp(fine_c, shape_c, mass))) + 1e-6
+        # The worse the runs agree, the more the shift is that of the main peak alone.
+        loss **= 1 + min(self.misfit_c / 5, 2)
 
         def smooth(values: Floats, width_c: float) -> Floats:
             even = _local_mean(np.interp(fine_c, shape_c, values), loss, width_c / _step(fine_c))
@@ -149,7 +153,7 @@ class RateSeries:
         """(m, n) each: 1/T and the mass, at the same progress of every run. A gain is progress."""
         start = _FINER * self.dried
         inverse_k, masses = 1 / (self._fine_c[start:] + KELVIN), self._fine_pct[:, start:]
-        steps = np.abs(np.diff(masses, axis=1)) + 1e-12
+        steps = np.abs(np.diff(masses, axis=1)) ** _STEEPNESS + 1e-12
         steps = steps / steps.sum(axis=1, keepdims=True) + _IDLE / steps.shape[1]
         progress = np.pad(steps.cumsum(axis=1), [(0, 0), (1, 0)])
         levels = np.unique(progress.round(9))

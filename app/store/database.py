@@ -12,7 +12,7 @@ from sqlalchemy.exc import ArgumentError
 
 from app.errors import RefusedError
 
-REVISION = "0005"
+REVISION = "0006"
 """The newest migration. Comparing with it spares most commands the import of Alembic."""
 
 _LOCK_WAIT_S = 120

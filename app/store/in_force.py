@@ -110,11 +110,18 @@ def samples_with_curve(connection: Connection, sha256: str) -> list[str]:
     return sorted(connection.scalars(query.where(m.tg_runs.c.curve_sha256 == sha256)))
 
 
+def confirmed_runs(connection: Connection, at: int) -> set[int]:
+    """Return the TG runs that someone had confirmed by a position in the log."""
+    return set(connection.scalars(select(m.tg_runs.c.id).where(m.tg_runs.c.confirmed_in <= at)))
+
+
 def read_ramps(connection: Connection, run_ids: Collection[int]) -> dict[int, Ramp]:
     """Return the curves of these TG runs."""
     runs = m.tg_runs.c
-    query = select(runs.id, runs.temperature_c, runs.mass_pct, runs.measured_rate_c_min)
+    query = select(*runs["id", "temperature_c", "mass_pct", "measured_rate_c_min", "overshoot_c"])
     return {
-        run_id: Ramp(np.array(temperature_c, float), np.array(mass_pct, float), rate)
-        for run_id, temperature_c, mass_pct, rate in among(connection, query, runs.id, run_ids)
+        run_id: Ramp(np.array(along_c, float), np.array(mass_pct, float), rate, overshoot_c or 0.0)
+        for run_id, along_c, mass_pct, rate, overshoot_c in among(
+            connection, query, runs.id, run_ids
+        )
     }

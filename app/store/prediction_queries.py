@@ -84,7 +84,7 @@ def in_order(rows: list[Row]) -> list[Row]:
             row["gas"] or "",
             row["heating_rate_c_min"] or 0,
             _PLACE[row["quantity"]],
-            row["temperature_c"] or 0,
+            row["temperature_c"] or row.get("conversion") or 0,
         ),
     )
 

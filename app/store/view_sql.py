@@ -9,7 +9,7 @@ from app.store.views import (
     latest_predictions,
     latest_verdicts,
 )
-from app.vocabulary import AGE, RATIOS
+from app.vocabulary import ACTIVATION_ENERGY, AGE, RATIOS
 
 STALE_AFTER_MIN = 15
 STUCK_AFTER_S = 90
@@ -163,17 +163,19 @@ def _after(first: str, text: str) -> str:
 def _predictions(
     sql: dict[str, str], sets: str, more: str, material_id: str = "s.material_id"
 ) -> str:
-    temperature, value, low, high = (sql["real"].format(index) for index in range(4))
+    along, value, low, high = (sql["real"].format(index) for index in range(4))
     return f"""
         SELECT m.name AS material, s.sample, s.sampled_at, p.quantity,
-            {temperature} AS temperature_c, s.atmosphere, s.heating_rate_c_min,
+            CASE WHEN p.quantity <> '{ACTIVATION_ENERGY}' THEN {along} END AS temperature_c,
+            s.atmosphere, s.heating_rate_c_min,
             COALESCE(p.value, {value}) AS value,
             COALESCE(p.low, {low}) AS low,
             COALESCE(p.high, {high}) AS high,
             p.unit, s.model, v.method, s.version_id AS model_version, w.text AS warning,
             b.predicted_at, s.gas, t.text AS note,
             COALESCE({sql["text"].format(5)}, p.limit_status) AS limit_status,
-            {", ".join(f"s.{ratio}" for ratio in RATIOS)}, {more}
+            {", ".join(f"s.{ratio}" for ratio in RATIOS)}, {more},
+            CASE WHEN p.quantity = '{ACTIVATION_ENERGY}' THEN {along} END AS conversion
         FROM {sets}
         JOIN materials m ON m.id = {material_id}
         JOIN batches b ON b.id = s.batch_id

@@ -9,7 +9,7 @@ from app.vocabulary import RATIOS
 
 _NUMBERS = {
     "temperature_c", "heating_rate_c_min", "value", "low", "high", "score", "measured", "error",
-    "bound", "margin", *RATIOS,
+    "bound", "margin", "conversion", *RATIOS,
 }  # fmt: skip
 _WHOLE = {"model_version", "n_samples", "seed", "log_position", "batch", "contest", "check_id"}
 _WHOLE |= {"revision", "refit_of", "limit_id"}
@@ -32,13 +32,15 @@ _PREDICTION = (
     " unit model method model_version warning predicted_at gas note limit_status "
 ) + " ".join(RATIOS)
 
-latest_predictions = _view("latest_predictions", f"{_PREDICTION} stale warning_codes")
+latest_predictions = _view("latest_predictions", f"{_PREDICTION} stale warning_codes conversion")
 latest_verdicts = _view(
     "latest_verdicts",
     "material quantity temperature_c relation bound limit_status value low high margin atmosphere"
     " gas heating_rate_c_min sampled_at stale warning warning_codes limit_id",
 )
-prediction_history = _view("prediction_history", f"{_PREDICTION} live batch warning_codes")
+prediction_history = _view(
+    "prediction_history", f"{_PREDICTION} live batch warning_codes conversion"
+)
 model_history = _view(
     "model_history",
     "model scope method model_version trained_at n_samples metric score live seed log_position"

@@ -43,6 +43,8 @@ class AveragedRuns:
     """(b, T): measured mass minus the linear mix."""
     rate_series: tuple[RateSeries, ...]
     """Of the k fuels, and then of the b blends."""
+    run_at_c_min: Floats
+    """(k,): the rate of each fuel's runs."""
 
     @property
     def measured(self) -> Floats:
@@ -167,4 +169,5 @@ def average_runs(data: BlendData) -> AveragedRuns:
         linear,
         excess,
         (*fuels, *own),
+        np.array([_nearest_runs(runs, rate)[0] for runs in data.pure], float),
     )

@@ -24,7 +24,7 @@ LEAST_LOSS_PCT = 1.0
 BURNT_OUT = 0.98
 FIRST_STAGE = (0.03, 1 / 3)
 """Of the highest peak: an earlier one starts to count for ignition, and counts in full."""
-EARLIEST_STAGE, LATEST_STAGE = (0.015, 0.06), (1 / 3, 0.6)
+EARLIEST_STAGE, LATEST_STAGE = (0.01, 0.1), (1 / 3, 0.6)
 """The same for the ends of the interval of ignition."""
 _VALLEY = (0.02, 0.15)
 """How far the rate must fall after a peak to start to set it apart, and to do so in full."""

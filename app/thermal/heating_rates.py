@@ -79,9 +79,13 @@ def log_distance(series: RateSeries, rate_c_min: float) -> float:
     return float(np.abs(np.log(series.rates_c_min / rate_c_min)).min())
 
 
-def to_parameters(every: Sequence[RateSeries]) -> Parameters:
-    """Return the series of the k fuels and then of the b blends, as arrays."""
+def to_parameters(every: Sequence[RateSeries], run_at_c_min: Floats) -> Parameters:
+    """Return the series of the k fuels and then of the b blends, as arrays.
+
+    `run_at_c_min` has the rate of each fuel's current runs, which may not be of its series.
+    """
     return {
+        "series.run_at_c_min": run_at_c_min,
         "series.counts": np.array([len(each.rates_c_min) for each in every]),
         "series.rates_c_min": np.concatenate([each.rates_c_min for each in every]),
         "series.tg_pct": np.vstack([each.tg_pct for each in every]).astype(np.float32),
@@ -122,9 +126,13 @@ class AtRate:
     def all_measured(self) -> bool:
         """Whether the version's own rate is asked, and every fuel and blend was run at it."""
         at_rate = (self.version["series.rates_c_min"] == self.rate_c_min).sum()
-        return self.rate_c_min == self._fitted_c_min and at_rate == len(
-            self.version["series.counts"]
-        )
+        every = at_rate == len(self.version["series.counts"]) and self.fuels_measured.all()
+        return bool(self.rate_c_min == self._fitted_c_min and every)
+
+    @cached_property
+    def fuels_measured(self) -> Bools:
+        """(k,): whether each fuel's current runs were made at the rate."""
+        return self.version["series.run_at_c_min"] == self.rate_c_min
 
     @cached_property
     def parameters(self) -> Parameters:
@@ -184,9 +192,10 @@ class AtRate:
     def deviations(self) -> tuple[Floats, Floats]:
         """Return (n, T) standard deviations in °C and in % that come of a change of rate."""
         fuels = [fuel.at(self.rate_c_min) for fuel in self.fuels]
-        std_c = np.array([fuel.std_c for fuel in fuels])
+        moved = ~self.fuels_measured[:, None]
+        std_c = moved * np.array([fuel.std_c for fuel in fuels])
         variance_c = _by_loss(self.shares, fuels, std_c**2, self.shares @ std_c**2)
-        variance_pct = (self.shares @ np.array([fuel.std_pct for fuel in fuels])) ** 2
+        variance_pct = (self.shares @ (moved * np.array([fuel.std_pct for fuel in fuels]))) ** 2
         variances = [variance_c, variance_pct]
         for blend, reliance in zip(self.blends, self.reliance.T[:, :, None], strict=True):
             if len(blend.rates_c_min) > 1:
@@ -206,4 +215,5 @@ class AtRate:
         )
         pairs = zip(self.fuels, farthest, strict=True)
         rate = self.rate_c_min
-        return np.array([f.rates_c_min[0] / n <= rate <= f.rates_c_min[-1] * n for f, n in pairs])
+        near = [f.rates_c_min[0] / n <= rate <= f.rates_c_min[-1] * n for f, n in pairs]
+        return self.fuels_measured | np.array(near)

@@ -39,6 +39,8 @@ _INTERACTION = _Disturbance(shift_c=22.0, height=0.25, mass_pct=4.0, blur_c=20.0
 _LEFT_WHEN_MEASURED = 0.2
 # Left-out blends show the scatter between runs too, so their errors rescale this part of it.
 _SCATTER_TESTED = 0.98
+# Near measured blends a single value is known better than every point of a curve.
+_VALUES_LEARNED = 0.45
 # A change of rate is judged on few runs, so its 90% interval is that of Student's t.
 _T90, _HEIGHT_PER_C = 1.8, 0.02
 
@@ -212,6 +214,7 @@ def value_bands(blends: PredictedBlends) -> dict[str, Band]:
     for quantity, value in values.items():
         scatter = blends.shares @ parameters[f"scatter.{quantity}"]
         fixed, spread = _widths(blends, scatter, interaction[quantity])
+        spread = spread * np.interp(blends.untested, (0.3, 1), (_VALUES_LEARNED, 1))
         fixed = np.hypot(fixed, _T90 * of_rate.get(quantity, 0))
         ends = ranges.get(quantity, (value, value))
         found[quantity] = Band(value, *ends, fixed, spread, quantity in _PROPORTIONAL)

@@ -29,6 +29,7 @@ from app.thermal.scores import unexplained_parts
 from app.thermal.single_run import Curves, stages
 
 _FASTEST_GAIN_PCT_C = 0.05
+_CURVE_POINTS = (0.2, 0.5, 0.8)
 _CURVE_NOTE = f"Smoothing window: {SMOOTHING_WINDOW_C:g} °C."
 
 
@@ -92,14 +93,14 @@ def _errors(method: BlendMethod, parameters: Parameters, test: BlendData) -> Err
 def _scale_to_cover(found: dict[str, Band], measured: Burning) -> Floats:
     """For each quantity of one blend, the scale at which its interval holds the measurement.
 
-    A curve counts as held when nine tenths of it are, where mass is being lost.
+    A curve gives a few typical points from where mass is being lost.
     """
     rates = np.abs(measured.dtg_pct_min)
     active = rates >= 0.05 * rates.max()
     scales = []
     for quantity, value in quantities_of(measured).items():
         scale = found[quantity].scale_to_cover(value)
-        scales.append(np.quantile(scale[active], 0.9) if scale.ndim == 2 else scale[0])
+        scales += [*np.quantile(scale[active], _CURVE_POINTS)] if scale.ndim == 2 else [scale[0]]
     return np.array(scales)[np.isfinite(scales)]
 
 

@@ -140,8 +140,9 @@ def rate_warnings(at_rate: AtRate) -> Warnings:
     warnings, rate = filled(len(at_rate.shares)), at_rate.rate_c_min
     if at_rate.all_measured:
         return warnings
+    moved = at_rate.shares * ~at_rate.fuels_measured
     names = map(str, at_rate.version["components"])
-    for name, series, shares in zip(names, at_rate.fuels, at_rate.shares.T, strict=True):
+    for name, series, shares in zip(names, at_rate.fuels, moved.T, strict=True):
         rates, notices = series.rates_c_min, NONE
         if not rates[0] <= rate <= rates[-1]:
             message = _RATE_OUTSIDE if len(rates) > 1 else _ENERGY_ASSUMED

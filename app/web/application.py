@@ -20,6 +20,7 @@ from app.web.pages import (
     changes,
     downloads,
     entry,
+    kinetics,
     material,
     mend_curve,
     models,
@@ -34,8 +35,8 @@ from app.web.rendering import STATIC
 from app.web.state import Site
 
 _PAGES = (
-    plant, material, what_if, entry, upload, samples, changes, pictures, mend_curve, models,
-    accuracy, downloads, account, settings_page,
+    plant, material, kinetics, what_if, entry, upload, samples, changes, pictures, mend_curve,
+    models, accuracy, downloads, account, settings_page,
 )  # fmt: skip
 _ASSETS = {path.name: path for path in STATIC.iterdir()}
 

@@ -18,8 +18,9 @@ _NUMBERS = ("measured_rate_c_min", "stated_rate_c_min", "initial_mass_mg")
 
 
 def write_run_file(run: Any) -> bytes:
-    """From a row of `tg_runs`, with its `sample`."""
+    """Write a row of `tg_runs`, with its `sample`."""
     about = [[name, getattr(run, name)] for name in ("sample", "atmosphere", "gas", *_NUMBERS)]
+    about += [["overshoot_c", run.overshoot_c]] if run.overshoot_c else []
     first_c, per_s = run.temperature_c[0], run.measured_rate_c_min / 60
     points = [
         [at_c, round((at_c - first_c) / per_s, 3), mass_pct]
@@ -34,11 +35,12 @@ def write_run_file(run: Any) -> bytes:
 
 
 def is_run_file(data: bytes) -> bool:
+    """Return whether ashcast exported this file."""
     return data[:40].decode("utf-8-sig", "replace").startswith(_MARK)
 
 
 def read_run_file(name: str, data: bytes) -> tuple[str, TgRun]:
-    """The sample and its run."""
+    """Return the sample and its run."""
     try:
         lines = [[*line, ""] for line in csv.reader(io.StringIO(data.decode("utf-8-sig")))]
         start = [line[:3] for line in lines].index(_COLUMNS)
@@ -49,7 +51,9 @@ def read_run_file(name: str, data: bytes) -> tuple[str, TgRun]:
         sound &= bool((np.abs(mass_pct) < 1e3).all() and (np.abs(temperature_c) < 5e3).all())
         if not (sound and rate and 1e-3 <= rate <= 1e5 and about["atmosphere"] in ATMOSPHERES):
             raise ValueError
-        ramp = Ramp(temperature_c, mass_pct, rate)
+        if not 0 <= (overshoot_c := float(about.get("overshoot_c") or 0)) < 5e3:
+            raise ValueError
+        ramp = Ramp(temperature_c, mass_pct, rate, overshoot_c)
         gas = about["atmosphere"], about["gas"]
         return about["sample"], TgRun(ramp, stated, *gas, mass_mg, about["suspicion"] or None)
     except (ValueError, LookupError, csv.Error):

@@ -1,8 +1,10 @@
 """The records in force at one position in the log, read in one transaction."""
 
 from collections.abc import Collection, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -20,7 +22,7 @@ from app.services.lab.timeline import (
     sequence,
 )
 from app.store import in_force, log
-from app.store.database import Database, now
+from app.store.database import now
 from app.store.limits import longest_ages
 from app.store.record_kinds import Kind
 from app.thermal.data import Ramp
@@ -40,9 +42,15 @@ SUSPECT = Message(
 )
 
 
+class Reader(Protocol):
+    """A database, or a transaction that is under way."""
+
+    def reading(self) -> AbstractContextManager[Connection]: ...
+
+
 @dataclass
 class Lab:
-    database: Database
+    database: Reader
     position: int
     now: int
     samples: pd.DataFrame
@@ -108,6 +116,11 @@ class Lab:
         """Return the material, then all that go into it."""
         return self.recipe_history.parts(material, time)
 
+    @cached_property
+    def confirmed_runs(self) -> set[int]:
+        with self.database.reading() as connection:
+            return in_force.confirmed_runs(connection, self.position)
+
     def ramps(self, run_ids: Collection[int]) -> list[Ramp]:
         """Curves are bulky and never change, so each is read when it is first needed."""
         if missing := {int(run_id) for run_id in run_ids} - self.ramp_cache.keys():
@@ -129,7 +142,7 @@ def first_recorded(labels: pd.DataFrame, change_times: pd.Series) -> Times:
 
 
 def read_lab(
-    database: Database, connection: Connection, kinds: Collection[Kind], at: int | None = None
+    database: Reader, connection: Connection, kinds: Collection[Kind], at: int | None = None
 ) -> Lab:
     """As it stood at a position in the log, or stands now."""
     position = log.position(connection) if at is None else at

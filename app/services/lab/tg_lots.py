@@ -1,15 +1,19 @@
 """TG runs by material and conditions, and the shares in which specimens make up a blend."""
 
+import json
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from app.arrays import Floats
 from app.ash.blending import Streams, blend, masses
+from app.kinetics.arrhenius import LEAST_RATES
 from app.services.lab.analyses import Analyses, Origin, with_moisture
 from app.services.lab.snapshot import Lab
 from app.services.lab.timeline import DAY, LATEST, UNDATED
@@ -22,6 +26,9 @@ _DRIED_BY_PCT = 5.0
 # Real replicates differ by up to about 2% of the mass (root mean square).
 _REPLICATES_AGREE_PCT = 2.5
 _MOST_SAMPLES_IN_A_LOT = 10
+RATE_STUDY = 60 * DAY
+"""Samples that are further apart in time are not taken for one material run at several rates."""
+_SAME_DELIVERY = 3 * DAY
 
 
 class Conditions(NamedTuple):
@@ -29,11 +36,38 @@ class Conditions(NamedTuple):
     gas: str
     heating_rate_c_min: float
 
+    @property
+    def gas_name(self) -> str:
+        """The gas, with its atmosphere unless that goes without saying. No two are alike."""
+        if self.gas == "unknown":
+            return f"{self.atmosphere} gas"
+        is_plain = re.fullmatch(r"[\w%./]+( O2[\w/]*)?", self.gas)
+        gas = self.gas if is_plain else json.dumps(self.gas, ensure_ascii=False)
+        usual = "oxidizing" if re.search(r"\b(air|O2)\b", self.gas) else "inert"
+        return gas if self.atmosphere == usual else f"{gas} ({self.atmosphere})"
+
     def __str__(self) -> str:
-        gas = f"{self.atmosphere} gas" if self.gas == "unknown" else self.gas
-        if self.atmosphere == "reducing" and self.gas != "unknown":
-            gas += " (reducing)"
-        return f"{gas} at {self.heating_rate_c_min:g} °C/min"
+        return f"{self.gas_name} at {self.heating_rate_c_min:g} °C/min"
+
+    def at(self, heating_rate_c_min: float) -> "Conditions":
+        """Return the same gas at another rate."""
+        return self._replace(heating_rate_c_min=heating_rate_c_min)
+
+    def in_same_gas(self, others: Iterable["Conditions"]) -> list["Conditions"]:
+        """Return those of the others that are in this gas, nearest in rate first."""
+        return sorted((each for each in others if each[:2] == self[:2]), key=self.distance)
+
+    def distance(self, other: "Conditions") -> tuple[float, float]:
+        """Return the log of the ratio of the two rates, and the other's rate to settle a tie."""
+        ratio = other.heating_rate_c_min / self.heating_rate_c_min
+        return round(abs(float(np.log(ratio))), 9), other.heating_rate_c_min
+
+
+def one_for_each_gas(conditions: Iterable[Conditions]) -> list[Conditions]:
+    """Return for each gas among these conditions its middle rate."""
+    every = sorted(conditions)
+    groups = ([*group] for _, group in groupby(every, lambda each: each[:2]))
+    return [group[len(group) // 2] for group in groups]
 
 
 @dataclass(frozen=True)
@@ -52,7 +86,7 @@ class Lot:
     moisture_pct: float
 
 
-class Runs:
+class TgLots:
     def __init__(self, lab: Lab, analyses: Analyses) -> None:
         self._lab, self._analyses = lab, analyses
         self._lots: dict[int, Lot] = {}
@@ -69,21 +103,60 @@ class Runs:
         self.specimens = dict(self.specimens)
 
     def conditions(self, material: str) -> set[Conditions]:
+        """Return those under which a material was run."""
         return set(self.specimens.get(material, ()))
 
     def fuels(self, materials: Sequence[str], time: int | None = None) -> tuple[str, ...]:
-        """The plain materials that go into these."""
+        """Return the plain materials that go into these."""
         parts = {part for material in materials for part in self._lab.parts(material, time)}
         return tuple(sorted(parts - self._lab.blends))
 
+    def _in_force(self, material: str, conditions: Conditions, time: int | None) -> Specimen:
+        specimens, by = self.specimens[material][conditions], LATEST if time is None else time
+        return next((s for s in reversed(specimens) if s.known_at <= by), specimens[0])
+
+    def freshest(
+        self, material: str, like: Conditions, time: int | None = None
+    ) -> list[Conditions]:
+        """Return the conditions in one gas of the newest delivery's runs, nearest first."""
+        known = like.in_same_gas(self.conditions(material))
+        found = {each: self._in_force(material, each, time) for each in known}
+        newest = max(found.values(), key=lambda specimen: specimen.known_at)
+        return [each for each in known if _within(found[each], newest, _SAME_DELIVERY)]
+
+    def rate_study(self, material: str, like: Conditions) -> list[Lot]:
+        """Return a lot for each rate, from the newest time when it was run at three, or at most."""
+        by_rate = {
+            c: self.specimens[material][c] for c in like.in_same_gas(self.conditions(material))
+        }
+
+        def around(one: Specimen) -> dict[Conditions, Specimen]:
+            def apart(other: Specimen) -> tuple[bool, int]:
+                return other.origin.sample != one.origin.sample, abs(other.known_at - one.known_at)
+
+            nearest = {each: min(reversed(own), key=apart) for each, own in by_rate.items()}
+            return {each: s for each, s in nearest.items() if _within(s, one, RATE_STUDY)}
+
+        # A rate that is run daily has the newest specimen, so the others say when a study was.
+        latest = sorted(
+            (own[-1] for own in by_rate.values()), key=lambda s: s.known_at, reverse=True
+        )
+        studies = map(around, latest[LEAST_RATES - 1 :] + latest[1 : LEAST_RATES - 1] + latest[:1])
+        study = max(studies, key=lambda found: min(len(found), LEAST_RATES))
+        return [self._lot(material, *each) for each in sorted(study.items())]
+
     def lot(self, material: str, conditions: Conditions, time: int | None = None) -> Lot:
-        """The runs of the sample in force, with those of the same day that agree with them.
+        """Return the runs of the sample in force: at that rate or, if it has none, at another."""
+        if conditions not in self.specimens[material]:
+            conditions = self.freshest(material, conditions, time)[0]
+        return self._lot(material, conditions, self._in_force(material, conditions, time))
+
+    def _lot(self, material: str, conditions: Conditions, chosen: Specimen) -> Lot:
+        """A sample's runs, with those of the same day that agree with them.
 
         Replicates often come as files with names of their own, and so as separate samples.
         """
         specimens = self.specimens[material][conditions]
-        by = LATEST if time is None else time
-        chosen = next((s for s in reversed(specimens) if s.known_at <= by), specimens[0])
         if chosen.run_ids[0] not in self._lots:
             own = self._lab.ramps(chosen.run_ids)
             same_day = [s for s in specimens if _same_day(s, chosen)][-_MOST_SAMPLES_IN_A_LOT:]
@@ -100,7 +173,7 @@ class Runs:
         conditions: Conditions,
         time: int | None = None,
     ) -> Floats:
-        """(n, fuels): the mass fractions of the fuels' TG specimens that give these mixes.
+        """Return (n, fuels): the mass fractions of the fuels' TG specimens that give these mixes.
 
         NaN where the basis cannot be converted. A wet cake counts by its solids.
         """
@@ -125,6 +198,10 @@ class Runs:
         dried = np.where(as_fed - in_run > _DRIED_BY_PCT, (100 - as_fed) / (100 - in_run), 1)
         specimens = mix(components, shares, basis)[1] * dried
         return specimens / specimens.sum(axis=1, keepdims=True)
+
+
+def _within(one: Specimen, other: Specimen, span: int) -> bool:
+    return one.origin.sample == other.origin.sample or abs(one.known_at - other.known_at) <= span
 
 
 def _same_day(one: Specimen, other: Specimen) -> bool:

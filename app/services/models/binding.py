@@ -14,7 +14,8 @@ from app.notices import Notice
 from app.services.lab.analyses import Analyses, Origin
 from app.services.lab.feeds import Feeds
 from app.services.lab.snapshot import Lab
-from app.services.lab.tg_lots import Runs
+from app.services.lab.tg_lots import TgLots
+from app.services.lab.tg_scopes import TgScopes
 from app.services.limits.subject import Subject
 from app.services.models.values import Values
 from app.store.record_kinds import READINGS, Kind
@@ -46,8 +47,12 @@ class Scene:
         return Analyses(self.lab)
 
     @cached_property
-    def runs(self) -> Runs:
-        return Runs(self.lab, self.analyses)
+    def runs(self) -> TgLots:
+        return TgLots(self.lab, self.analyses)
+
+    @cached_property
+    def tg_scopes(self) -> TgScopes:
+        return TgScopes(self.lab, self.runs)
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,8 @@ class Question:
     cooling_rate_c_min: float = np.nan
     runs: Any = None
     """The `Conditions` of burning that are wanted; None for all that were measured."""
+    heating_rate_c_min: float | None = None
+    """Without `runs`: in place of the rates that were measured, in every gas."""
     fit: Callable[[str, str, Any], Version | None] | None = None
     """Fits a model's scope that has no live version to its data, without storing it."""
     exact: bool = True

@@ -1,27 +1,26 @@
-"""The dtg model, bound to the lab. A set of fuels under one set of conditions is a scope."""
+"""The dtg model, bound to the lab."""
 
-import json
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from app.arrays import Bools, Floats, Ints
+from app.learning.method import Predicted
 from app.notice_arrays import filled
-from app.notices import Message, Notice
+from app.notices import Message, Notice, Notices, Severity
 from app.services.lab.analyses import Origin, joined_origin
 from app.services.lab.feeds import Feeds
-from app.services.lab.recipes import Recipe
-from app.services.lab.tg_lots import Conditions, Specimen
+from app.services.lab.tg_lots import Conditions, one_for_each_gas
+from app.services.lab.tg_scopes import Fuels, scope_key
 from app.services.models.binding import Answer, Binding, Question, Scene, no_numbers
 from app.services.models.values import Values
 from app.store.record_kinds import TG
 from app.store.versions import Version
-from app.thermal.data import BlendData, BlendQuery, MeasuredBlend
-from app.thermal.model import MODEL
+from app.thermal.data import BlendQuery
+from app.thermal.kinetic_analysis import KineticAnalysis
+from app.thermal.model import MODEL, predict_values
+from app.vocabulary import ACTIVATION_ENERGY, CURVES
 
-MOST_BLEND_SAMPLES = 24
-"""Of each set of fuels, the newest that train."""
 _FEW_FUELS = 3
 
 NO_CONVERSION = Message(
@@ -31,109 +30,36 @@ NO_CONVERSION = Message(
 NO_COMMON_RANGE = Message(
     "no_common_range", "The components' TG runs cover no common range of temperatures."
 )
+_CONTRADICTED = Message(
+    "run_contradicted",
+    'A TG run of sample "{sample}" is not used until someone confirms it. {why}',
+    Severity.UNRELIABLE,
+)
 NO_RUNS = Message(
     "no_comparable_runs", "The components lack comparable TG runs. Run {missing} {how}."
 )
 
-Fuels = tuple[str, ...]
-Measured = dict[tuple[Fuels, Conditions], list[tuple[Recipe, Specimen]]]
 
-
-def scope_name(fuels: Fuels, conditions: Conditions) -> str:
-    quoted = (json.dumps(f, ensure_ascii=False) if set(f) & set('+|"') else f for f in fuels)
-    return f"{' + '.join(quoted)} | {conditions}"
-
-
-def comparable(scene: Scene, fuels: Fuels) -> list[Conditions]:
-    """The conditions under which every one of the fuels has a run."""
-    return sorted(set.intersection(*(scene.runs.conditions(fuel) for fuel in fuels)))
-
-
-def missing_runs(scene: Scene, fuels: Fuels, conditions: Conditions | None = None) -> Notice:
+def _missing_runs(scene: Scene, fuels: Fuels, conditions: Conditions | None = None) -> Notice:
     """Which run the lab should make: under these conditions, or those that need the fewest."""
     known = [c for fuel in fuels for c in sorted(scene.runs.conditions(fuel))]
-    conditions = conditions or max(known, key=known.count, default=None)
-    missing = " and ".join(f'"{f}"' for f in fuels if conditions not in scene.runs.conditions(f))
-    how = f"in {conditions}" if conditions else "in one gas and at one heating rate"
-    return NO_RUNS(missing=missing, how=how)
+
+    def lacking(under: Conditions | None) -> list[str]:
+        return [f for f in fuels if not (under and under.in_same_gas(scene.runs.conditions(f)))]
+
+    conditions = conditions or min(known, key=lambda each: len(lacking(each)), default=None)
+    missing = " and ".join(f'"{fuel}"' for fuel in lacking(conditions))
+    return NO_RUNS(missing=missing, how=f"in {conditions or 'one gas'}")
 
 
-def dataset(scene: Scene, fuels: Fuels, conditions: Conditions, measured: Measured) -> BlendData:
-    runs, blends = scene.runs, []
-    for (used, under), samples in measured.items():
-        if under != conditions or not set(used) <= set(fuels):
-            continue
-        for recipe, specimen in samples:
-            when = specimen.known_at
-            shares = np.zeros(len(fuels))
-            shares[[fuels.index(fuel) for fuel in used]] = runs.specimen_shares(
-                recipe.components, recipe.shares[None], recipe.basis, conditions, when
-            )
-            if np.isfinite(shares).all():
-                pure = tuple(runs.lot(fuel, conditions, when).runs for fuel in fuels)
-                blends.append(MeasuredBlend(shares, tuple(scene.lab.ramps(specimen.run_ids)), pure))
-    pure = tuple(runs.lot(fuel, conditions).runs for fuel in fuels)
-    atmosphere, _, rate = conditions
-    return BlendData(fuels, pure, _replicates_together(blends), atmosphere, rate)
-
-
-def _replicates_together(blends: Sequence[MeasuredBlend]) -> tuple[MeasuredBlend, ...]:
-    """Samples of one ratio are one blend, so that a fold never holds out only a part of it."""
-    by_ratio: dict[tuple[float, ...], MeasuredBlend] = {}
-    for blend in blends:
-        ratio = tuple(blend.shares.round(3))
-        earlier = by_ratio.get(ratio)
-        same_lots = earlier and all(
-            {id(run) for run in old} & {id(run) for run in new}
-            for old, new, share in zip(earlier.pure, blend.pure, ratio, strict=True)
-            if share
-        )
-        runs = (*earlier.runs, *blend.runs) if earlier and same_lots else blend.runs
-        by_ratio[ratio] = MeasuredBlend(blend.shares, runs, blend.pure)
-    return tuple(by_ratio[ratio] for ratio in sorted(by_ratio))
-
-
-def measured_blends(scene: Scene) -> Measured:
-    """Each measured sample of a blend, with the recipe in force on its date, oldest first."""
-    measured: Measured = defaultdict(list)
-    for name in sorted(scene.lab.blends & scene.runs.specimens.keys()):
-        for conditions, specimens in scene.runs.specimens[name].items():
-            for specimen in specimens[-MOST_BLEND_SAMPLES:]:
-                recipe = scene.lab.recipe(name, specimen.known_at)
-                fuels = scene.runs.fuels([name], specimen.known_at)
-                if recipe and len(fuels) > 1:
-                    measured[fuels, conditions].append((recipe, specimen))
-    return {
-        key: sorted(samples, key=lambda sample: sample[1].known_at)[-MOST_BLEND_SAMPLES:]
-        for key, samples in measured.items()
-    }
-
-
-class _Datasets(Mapping[str, BlendData]):
-    """Curves are slow to read, so a scope's data is put together when it is asked for."""
-
-    def __init__(self, scene: Scene) -> None:
-        self._scene, self._measured = scene, measured_blends(scene)
-        runs = scene.runs
-        sets = {runs.fuels([name]) for name in scene.lab.blends | runs.specimens.keys()}
-        self._scopes = {
-            scope_name(fuels, conditions): (fuels, conditions)
-            for fuels in sorted(sets)
-            for conditions in comparable(scene, fuels)
-        }
-
-    def __getitem__(self, scope: str) -> BlendData:
-        return dataset(self._scene, *self._scopes[scope], self._measured)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._scopes)
-
-    def __len__(self) -> int:
-        return len(self._scopes)
+def analysis_of(scene: Scene, material: str, gas: Conditions) -> KineticAnalysis | None:
+    """Return the kinetics of a material's own runs in a gas; None if they show no burning."""
+    lots = scene.runs.rate_study(material, gas)
+    return KineticAnalysis.of(material, tuple(run for lot in lots for run in lot.runs))
 
 
 def _answer(question: Question, feeds: Feeds) -> list[Answer]:
-    scene, answers = question.scene, []
+    scene, answers = question.scene, list[Answer]()
     for rows, components, shares, basis in feeds.recipes():
         name = feeds.materials[rows[0]] if feeds.shares is None else None
         if name and name not in scene.lab.blends and name not in scene.runs.specimens:
@@ -143,23 +69,67 @@ def _answer(question: Question, feeds: Feeds) -> list[Answer]:
             components, shares = with_runs, shares @ np.equal.outer(components, with_runs)
         fuels, complete = _fuels(question, components)
         own = scene.runs.conditions(name) if name else set()
-        for under in [question.runs] if question.runs else sorted({*complete, *own}):
-            if under in complete:
+        first = len(answers)
+        for under in _wanted(question, sorted({*complete, *own})):
+            if under.in_same_gas(complete):
                 answers += _burnt(question, rows, components, shares, basis, under)
             else:
-                answers.append(_reason(rows, missing_runs(scene, fuels, under), under))
+                answers.append(_reason(rows, _missing_runs(scene, fuels, under), under))
+        if name in scene.lab.blends and (suspects := scene.tg_scopes.contradicted(name).values()):
+            said = filled(
+                1, Notices.of(_CONTRADICTED(sample=s.sample, why=s.why) for s in suspects)
+            )
+            answers[first:] = [
+                replace(each, values=[values.warned(said) for values in each.values])
+                for each in answers[first:]
+            ]
+        if name and question.whole and not (question.runs or question.heating_rate_c_min):
+            answers += _activation_energies(question, rows, name, fuels)
         burns = basis != "ash" or any(scene.runs.conditions(fuel) for fuel in fuels)
         if (burns or not question.whole) and not (question.runs or complete or own):
-            answers.append(_reason(rows, missing_runs(scene, fuels)))
+            answers.append(_reason(rows, _missing_runs(scene, fuels)))
     return answers
 
 
+def _wanted(question: Question, measured: list[Conditions]) -> list[Conditions]:
+    if rate := question.heating_rate_c_min:
+        measured = [gas.at(rate) for gas in one_for_each_gas(measured)]
+    return [question.runs] if question.runs else measured
+
+
+def _activation_energies(question: Question, rows: Ints, name: str, fuels: Fuels) -> list[Answer]:
+    """For each gas in which a material itself was run at three rates."""
+    scene, answers = question.scene, []
+    own = scene.runs.conditions(name)
+    for gas in one_for_each_gas(own):
+        analysis = analysis_of(scene, name, gas) if len(gas.in_same_gas(own)) > 2 else None
+        if analysis is None or analysis.lacking:
+            continue
+        found = analysis.by_conversion()
+        conversion, *numbers = np.array([(e.conversion, e.kj_mol, e.low, e.high) for e in found]).T
+        value, low, high = (each[None] for each in numbers)
+        warning = np.array([[each.warning for each in found]])
+        note = np.array(["By the advanced method of Vyazovkin."], object)
+        values = Predicted(ACTIVATION_ENERGY, "kJ/mol", value, low, high, warning, conversion, note)
+        scope = _scope(question, fuels, gas)
+        version = _version(question, fuels, scope) if scope else None
+        origin = joined_origin([lot.origin for lot in scene.runs.rate_study(name, gas)])
+        conditions = {"atmosphere": gas.atmosphere, "gas": gas.gas}
+        answers.append(Answer(rows, [Values.of(values)], version, conditions, origin))
+    return answers
+
+
+def _scope(question: Question, fuels: Fuels, wanted: Conditions) -> Conditions | None:
+    scopes = question.scene.tg_scopes
+    return question.kept(("scope", fuels, wanted), lambda: scopes.nearest(fuels, wanted))
+
+
 def _fuels(question: Question, materials: tuple[str, ...]) -> tuple[Fuels, list[Conditions]]:
-    """Return the plain fuels in some materials, and the conditions under which all have runs."""
+    """The plain fuels in some materials, and the conditions of their scopes."""
 
     def find() -> tuple[Fuels, list[Conditions]]:
         fuels = question.scene.runs.fuels(materials)
-        return fuels, comparable(question.scene, fuels)
+        return fuels, question.scene.tg_scopes.conditions(fuels)
 
     return question.kept(("fuels", materials), find)
 
@@ -178,27 +148,31 @@ def _burnt(
     conditions: Conditions,
 ) -> list[Answer]:
     runs, (fuels, _) = question.scene.runs, _fuels(question, components)
-    specimens = runs.specimen_shares(components, shares, basis, conditions)
+    scope = _scope(question, fuels, conditions) or conditions
+    specimens = runs.specimen_shares(components, shares, basis, scope)
     converted = np.isfinite(specimens).all(axis=1)
     answers = [] if converted.all() else [_reason(rows[~converted], NO_CONVERSION(), conditions)]
     if not converted.any():
         return answers
-    if (version := _version(question, fuels, conditions)) is None:
+    if (version := _version(question, fuels, scope)) is None:
         return [*answers, _reason(rows[converted], NO_COMMON_RANGE(), conditions)]
-    values = list(map(Values.of, MODEL.predict(version.fitted, BlendQuery(specimens[converted]))))
-    origin = joined_origin([runs.lot(fuel, conditions).origin for fuel in fuels])
+    in_full = question.whole or any(each.quantity in CURVES for each in question.subjects)
+    query = BlendQuery(specimens[converted], conditions.heating_rate_c_min)
+    values = [
+        *map(Values.of, (MODEL.predict if in_full else predict_values)(version.fitted, query))
+    ]
+    origin = joined_origin([runs.lot(fuel, scope).origin for fuel in fuels])
     return [*answers, Answer(rows[converted], values, version, conditions._asdict(), origin)]
 
 
 def _version(question: Question, fuels: Fuels, conditions: Conditions) -> Version | None:
     """A set of fuels that no stored recipe has is fitted on the spot."""
-    scene, scope = question.scene, scope_name(fuels, conditions)
+    scene, scope = question.scene, scope_key(fuels, conditions)
 
     def find() -> Version | None:
         if (live := question.versions("dtg")(scope)) or not question.fit:
             return live
-        measured = question.kept("measured blends", lambda: measured_blends(scene))
-        return question.fit("dtg", scope, dataset(scene, fuels, conditions, measured))
+        return question.fit("dtg", scope, scene.tg_scopes.dataset(fuels, conditions))
 
     return question.kept(("dtg", scope), find)
 
@@ -219,11 +193,18 @@ def _stands_in(question: Question, feeds: Feeds, components: tuple[str, ...]) ->
     with_runs = _with_runs(question, feeds)
     if len(with_runs) <= _FEW_FUELS or not set(components) < set(with_runs):
         return False
-    return not question.versions("dtg")(scope_name(_fuels(question, components)[0], question.runs))
+    fuels, _ = _fuels(question, components)
+    scope = _scope(question, fuels, question.runs)
+    return not (scope and question.versions("dtg")(scope_key(fuels, scope)))
 
 
 def _with_runs(question: Question, feeds: Feeds) -> tuple[str, ...]:
-    return tuple(name for name in feeds.materials if question.runs in _fuels(question, (name,))[1])
+    def in_gas(name: str) -> bool:
+        return bool(question.runs and question.runs.in_same_gas(_fuels(question, (name,))[1]))
+
+    return question.kept(
+        ("with runs", feeds.materials), lambda: (*filter(in_gas, feeds.materials),)
+    )
 
 
-BINDING = Binding(MODEL, _Datasets, _answer, TG, TG, contest_in_parallel=False)
+BINDING = Binding(MODEL, lambda scene: scene.tg_scopes, _answer, TG, TG, contest_in_parallel=False)

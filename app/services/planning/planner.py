@@ -78,7 +78,12 @@ def plan(predictor: Predictor, request: PlanRequest, name: str = "plan") -> Plan
         within_data=within_data,
         warnings=list(map(WordedText.of, warnings)),
         predictions=what_if(
-            predictor, chosen.shares_pct, request.basis, name=name, limits=request.limits
+            predictor,
+            chosen.shares_pct,
+            request.basis,
+            name=name,
+            limits=request.limits,
+            heating_rate_c_min=request.runs.heating_rate_c_min,
         ).rows,
     )
 

@@ -4,38 +4,57 @@ from collections import Counter
 from collections.abc import Sequence
 
 from app.errors import RefusedError
-from app.services.lab.tg_lots import Conditions
+from app.notices import Message
+from app.services.lab.tg_lots import Conditions, one_for_each_gas
 from app.services.models.binding import Scene
-from app.services.models.dtg import comparable
 from app.services.planning.request import ANY_RUNS, RunChoice
+
+_RATES_C_MIN = (0.01, 1e4)
+_SEVERAL = "These materials have TG runs under several conditions: {conditions}. Choose"
+SEVERAL_CONDITIONS = Message(
+    "several_run_conditions",
+    f"{_SEVERAL} with --gas and --heating-rate.",
+    page=f'{_SEVERAL} a gas and a heating rate under "TG runs".',
+    api=f'{_SEVERAL} with "gas" and "heating_rate_c_min".',
+)
+NO_SUCH_RUNS = Message("no_such_runs", "These materials have no such TG runs. They have: {known}.")
+
+
+def checked_rate(heating_rate_c_min: float | None) -> float | None:
+    """Return a heating rate that was asked for, and refuse one that is no rate."""
+    if heating_rate_c_min is None or _RATES_C_MIN[0] <= heating_rate_c_min <= _RATES_C_MIN[1]:
+        return heating_rate_c_min
+    raise RefusedError("Give a heating rate of {:g} to {:g} °C/min.".format(*_RATES_C_MIN))
 
 
 def fullest_conditions(
     scene: Scene, materials: Sequence[str], choice: RunChoice
 ) -> list[Conditions]:
-    """Those that fit the choice, and under which the most of these materials have runs."""
-    counts = Counter(c for name in materials for c in comparable(scene, scene.runs.fuels([name])))
-    fitting = [conditions for conditions in sorted(counts) if _fits(conditions, choice)]
+    """Return those that fit the choice, and under which the most of these materials have runs.
+
+    A rate that is chosen need not have been measured.
+    """
+    rate = checked_rate(choice.heating_rate_c_min)
+    own = [scene.tg_scopes.conditions(scene.runs.fuels([name])) for name in materials]
+    counts = Counter(conditions for each in own for conditions in each)
+    fitting = [conditions for conditions in sorted(counts) if is_in(choice.gas, conditions)]
     if not fitting and choice != ANY_RUNS:
-        known = "; ".join(map(str, sorted(counts))) or "none at all"
-        raise RefusedError(f"These materials have no such TG runs. They have: {known}.")
-    most = max((counts[conditions] for conditions in fitting), default=0)
-    return [conditions for conditions in fitting if counts[conditions] == most]
+        raise RefusedError(NO_SUCH_RUNS(known="; ".join(map(str, sorted(counts))) or "none at all"))
+    if rate:
+        fitting = [gas.at(rate) for gas in one_for_each_gas(fitting)]
+    fullness = {c: (sum(bool(c.in_same_gas(each)) for each in own), counts[c]) for c in fitting}
+    return [c for c in fitting if fullness[c] == max(fullness.values())]
 
 
 def one_conditions(scene: Scene, materials: Sequence[str], choice: RunChoice) -> Conditions | None:
-    """None if no material has a run."""
+    """Return the one set of conditions that a plan goes by; None if no material has a run."""
     found = fullest_conditions(scene, materials, choice)
     if len(found) > 1:
-        raise RefusedError(
-            f"These materials have TG runs under several conditions: {'; '.join(map(str, found))}."
-            " Choose with --gas and --heating-rate."
-        )
+        raise RefusedError(SEVERAL_CONDITIONS(conditions="; ".join(map(str, found))))
     return found[0] if found else None
 
 
-def _fits(conditions: Conditions, choice: RunChoice) -> bool:
-    """A gas may be given by its name, by its atmosphere, or by both."""
-    names = {conditions.gas.casefold(), conditions.atmosphere}
-    words = {word.strip("()") for word in (choice.gas or "").casefold().split()}
-    return words <= names and choice.heating_rate_c_min in (None, conditions.heating_rate_c_min)
+def is_in(gas: str | None, conditions: Conditions) -> bool:
+    """Return whether conditions are in a gas, given by its name, its atmosphere, or both."""
+    names = {*conditions.gas.casefold().split(), conditions.atmosphere, "gas"}
+    return {word.strip("()") for word in (gas or "").casefold().split()} <= names

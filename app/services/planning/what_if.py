@@ -16,7 +16,7 @@ from app.services.limits.subject import Subject
 from app.services.models.binding import Question
 from app.services.models.values import or_none
 from app.services.planning.request import ANY_RUNS, RunChoice, check_mix, check_subject
-from app.services.planning.tg_conditions import fullest_conditions
+from app.services.planning.tg_conditions import checked_rate, fullest_conditions
 from app.services.predicting.forecasts import (
     forecast_rows,
     forecasts_of,
@@ -63,13 +63,17 @@ def what_if(
     *,
     name: str = "what-if",
     limits: Sequence[Limit] = (),
+    heating_rate_c_min: float | None = None,
 ) -> Trial:
     """Predict for a recipe, and hold it against limits."""
     predictor.feeds(list(shares_pct))
     used = checked_shares(shares_pct, basis)
     shares = np.array([list(used.values())])
     feeds = predictor.feeds(list(used)).mixed(shares / shares.sum(), basis)
-    question = predictor.question(subjects=[limit.subject for limit in limits])
+    question = predictor.question(
+        subjects=[limit.subject for limit in limits],
+        heating_rate_c_min=checked_rate(heating_rate_c_min),
+    )
     found = [each for _, each in forecasts_of(question, feeds, predictor.models, [name], [limits])]
     rows = [row for each in found for row in forecast_rows(each, as_date(predictor.lab.now))]
     return Trial(rows, states_of(limits, found))

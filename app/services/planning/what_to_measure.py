@@ -15,8 +15,8 @@ from app.melting.coverage import places
 from app.services.lab.feeds import Feeds
 from app.services.lab.recipes import Recipe
 from app.services.lab.tg_lots import Conditions
+from app.services.lab.tg_scopes import Fuels
 from app.services.limits.subject import Subject
-from app.services.models import dtg
 from app.services.models.ash_based import training_rows
 from app.services.models.values import Values
 from app.services.planning.evaluate import extrapolations
@@ -155,17 +155,16 @@ def _for_fuels(
 ) -> list[Suggestion]:
     """A run informs only its own fuels and conditions, so each such set chooses for itself."""
     scene = predictor.scene
-    sets: dict[tuple[dtg.Fuels, Conditions], list[Neighbourhood]] = {}
+    sets: dict[tuple[Fuels, Conditions], list[Neighbourhood]] = {}
     for recipe, shares in nearby:
         fuels = scene.runs.fuels([recipe.blend])
-        for conditions in dtg.comparable(scene, fuels) if len(fuels) > 1 else ():
+        for conditions in scene.tg_scopes.conditions(fuels) if len(fuels) > 1 else ():
             found = _neighbourhood(predictor, "dtg", recipe, shares, conditions)
             if len(found.shares):
                 sets.setdefault((fuels, conditions), []).append(found)
     suggestions: list[Suggestion] = []
-    blends = dtg.measured_blends(scene) if sets else {}
     for (fuels, conditions), group in sets.items():
-        measured = [b.shares for b in dtg.dataset(scene, fuels, conditions, blends).blends]
+        measured = [b.shares for b in scene.tg_scopes.dataset(fuels, conditions).blends]
         asked = [
             scene.runs.specimen_shares(n.recipe.components, n.shares, n.recipe.basis, conditions)
             for n in group

@@ -22,7 +22,7 @@ from app.store.forecast import Forecast, Point, Quantity, Verdict
 from app.store.prediction_queries import Row
 from app.store.view_sql import STALENESS
 from app.store.views import PREDICTION_COLUMNS
-from app.vocabulary import AGE, OCCASIONAL, RATIOS, STATUSES
+from app.vocabulary import ACTIVATION_ENERGY, AGE, OCCASIONAL, RATIOS, STATUSES
 
 # The ratios stand beside this quantity, and so does the verdict on one.
 _BESIDE_RATIOS = "ft_c"
@@ -205,9 +205,14 @@ def forecast_rows(forecast: Forecast, predicted_at: datetime | None) -> list[Row
         | point._asdict()
         | {"quantity": quantity.name, "unit": quantity.unit, "note": quantity.note or None}
         | worded[point.warning]
+        | (_by_conversion(point) if quantity.name == ACTIVATION_ENERGY else {})
         for quantity in forecast.quantities
         for point in quantity.points
     ]
+
+
+def _by_conversion(point: Point) -> Row:
+    return {"temperature_c": None, "conversion": point.temperature_c}
 
 
 def warning_columns(notices: Notices) -> Row:

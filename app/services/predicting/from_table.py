@@ -16,6 +16,7 @@ from app.services.lab.timeline import as_date
 from app.services.lab.trial import samples_alone, with_recipes
 from app.services.models.binding import Scene
 from app.services.models.registry import binding_of
+from app.services.planning.tg_conditions import checked_rate
 from app.services.predicting.forecasts import forecast_rows, forecasts_of
 from app.services.predicting.predictor import Predictor
 from app.services.recording.intent import described
@@ -37,8 +38,11 @@ class Request:
     temperatures_c: tuple[float, ...] = ()
 
 
-def predict_table(predictor: Predictor, table: Table, file_name: str) -> list[Row]:
+def predict_table(
+    predictor: Predictor, table: Table, file_name: str, heating_rate_c_min: float | None = None
+) -> list[Row]:
     """Return rows as in `latest_predictions`, in the table's order."""
+    checked_rate(heating_rate_c_min)
     if faults := table.faults or _recipe_faults(predictor, table):
         raise RefusedError(*described(faults, file_name))
     if not (requests := _requests(predictor, table)):
@@ -50,7 +54,8 @@ def predict_table(predictor: Predictor, table: Table, file_name: str) -> list[Ro
     for is_sample in {request.is_sample for request in requests}:
         lab = (samples_alone if is_sample else with_recipes)(predictor.lab, table)
         own = [request for request in requests if request.is_sample == is_sample]
-        for request, forecast in _forecasts(predictor, replace(predictor.scene, lab=lab), own):
+        scene = replace(predictor.scene, lab=lab)
+        for request, forecast in _forecasts(predictor, scene, own, heating_rate_c_min):
             found[request].append(forecast)
     _label(found, table, predictor.lab)
     now, seen, rows = as_date(predictor.lab.now), set(), []
@@ -67,7 +72,7 @@ def predict_table(predictor: Predictor, table: Table, file_name: str) -> list[Ro
 
 
 def _forecasts(
-    predictor: Predictor, scene: Scene, requests: list[Request]
+    predictor: Predictor, scene: Scene, requests: list[Request], heating_rate_c_min: float | None
 ) -> Iterator[tuple[Request, Forecast]]:
     """Ask at once for all that can be. Samples can each have temperatures of their own."""
     groups = defaultdict(list)
@@ -84,6 +89,7 @@ def _forecasts(
             if has_temperatures
             else None,
             cooling_rate_c_min=np.nan if rate is None else rate,
+            heating_rate_c_min=heating_rate_c_min,
         )
         names = [each.name for each in group]
         feeds = Feeds.of(scene.analyses, names)

@@ -6,11 +6,12 @@ from sqlalchemy import Connection
 
 from app.services.recording.compare import as_typed, facts_of
 from app.services.recording.replay import Log, Scope
+from app.services.recording.tg_checks import contradicted_runs
 from app.store import in_force, log_rows
 from app.store.log_rows import LogRow
 from app.store.lookup import sample_id
 from app.store.prediction_queries import Row
-from app.store.record_kinds import READINGS, RECIPE, Kind
+from app.store.record_kinds import READINGS, RECIPE, TG, Kind
 
 _ENDINGS = {"retract": "retracted", "undo": "undone", "redo": "undone", "rename": "renamed"}
 
@@ -33,7 +34,11 @@ def recipe_trail(connection: Connection, blend: str) -> list[Row]:
 def suspects(connection: Connection) -> list[Row]:
     """Return the readings that wait for confirmation."""
     held = {kind: in_force.suspect_readings(connection, kind) for kind in READINGS}
-    return _records(connection, {k: log_rows.rows_of(connection, k, held[k], "id") for k in held})
+    rows = {kind: log_rows.rows_of(connection, kind, held[kind], "id") for kind in held}
+    late = contradicted_runs(connection)
+    runs = log_rows.rows_of(connection, TG, list(late), "id")
+    rows[TG] += [{**row, "suspicion": str(late[row["id"]].why)} for row in runs]
+    return _records(connection, rows)
 
 
 def _records(connection: Connection, rows: Mapping[Kind, list[LogRow]]) -> list[Row]:

@@ -10,10 +10,11 @@ from app.notices import Message
 from app.services.recording.entries import Entry, Slot, Step, Target
 from app.services.recording.intent import require_reason
 from app.services.recording.replay import Log, Scope
+from app.services.recording.tg_checks import contradicted_runs
 from app.services.recording.writing import attempt, commit, listed, next_change
 from app.store import log, log_rows, lookup, pictures
 from app.store.database import Database
-from app.store.record_kinds import KINDS, LABEL, OF_SAMPLES, PICTURE, READINGS, RECIPE, Kind
+from app.store.record_kinds import KINDS, LABEL, OF_SAMPLES, PICTURE, READINGS, RECIPE, TG, Kind
 from app.store.schema import measurements as m
 
 _GONE = 'Nothing is in force for "{target}".'
@@ -64,9 +65,9 @@ def confirm(
     """Let suspect readings train, and say which."""
     with database.writing() as connection:
         history = Log(connection)
-        if not (
-            held := [entry for entry in _select(history, targets, kind)[0] if entry.is_suspect]
-        ):
+        chosen = _select(history, targets, kind)[0]
+        late = contradicted_runs(connection) if any(each.kind is TG for each in chosen) else {}
+        if not (held := [e for e in chosen if e.is_suspect or (e.kind is TG and e.id in late)]):
             raise RefusedError(NO_SUSPECT())
         step = Step(next_change(connection, "confirm"), confirmed=list(map(Target, held)))
         change_id = commit(connection, step, attempt(history, step, scope_of(held))[0], author)

@@ -15,6 +15,7 @@ from app.intake.typed import TypedRow, table_of
 from app.notices import Message
 from app.services.recording.intent import FaultyRowsError, Intent, Receipt
 from app.services.recording.tables import Attached, Upload, record_table
+from app.services.recording.tg_checks import with_suspicions
 from app.store import in_force
 from app.store.record_kinds import TG
 from app.thermal.single_run import nominal_rate_c_min
@@ -48,7 +49,12 @@ def record_runs(
         raise FaultyRowsError(upload.name, [replace(fault, row=None) for fault in table.faults])
     rows: list[dict[str, Any]] = []
     curves, attached = {}, picture or Attached()
-    for label, (_, run) in zip(labels, runs, strict=True):
+    named_runs = [
+        (run, label["sample"], label.get("material"), label.get("sampled_at"))
+        for label, (_, run) in zip(labels, runs, strict=True)
+    ]
+    checked = with_suspicions(connection, named_runs, replaces=intent.correct)
+    for label, run in zip(labels, checked, strict=True):
         curve = {
             "temperature_c": run.ramp.temperature_c.round(4).tolist(),
             "mass_pct": run.ramp.mass_pct.round(4).tolist(),
@@ -86,5 +92,6 @@ def _columns(run: TgRun) -> dict[str, Any]:
         "measured_rate_c_min": measured_rate,
         "stated_rate_c_min": run.stated_rate_c_min,
         "initial_mass_mg": run.initial_mass_mg,
+        "overshoot_c": run.ramp.overshoot_c or None,
         "suspicion": run.suspicion,
     }

@@ -24,9 +24,9 @@ from app.store.prediction_queries import (
     worst_verdicts,
 )
 from app.store.views import current_predictions
-from app.vocabulary import CURVES
+from app.vocabulary import ACTIVATION_ENERGY, CURVES
 
-ALL_CURVES = (*CURVES, "synergy_pct_min")
+ALL_CURVES = (*CURVES, "synergy_pct_min", ACTIVATION_ENERGY)
 _URGENCY = ("breaks", "may_break", "within", None)
 
 

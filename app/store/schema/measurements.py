@@ -214,6 +214,7 @@ tg_runs = table(
     required("curve_sha256", index=True),
     required("temperature_c", JSON),
     required("mass_pct", JSON),
+    Column("overshoot_c", Double),
 )
 
 recipes = table(

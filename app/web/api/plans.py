@@ -41,6 +41,10 @@ class BlendBody(RecipeBody):
     confirm: bool = Field(False, description="Save even if that harms a limit that the blend has.")
 
 
+class TrialBody(RecipeBody):
+    heating_rate_c_min: float | None = Field(None, description="In place of the measured rates.")
+
+
 class PlanBody(Body):
     use: list[Text] = Field(
         description="NAME, or NAME:LOW..HIGH with its share's bounds in per cent.",
@@ -72,10 +76,14 @@ class PlanAnswer(BaseModel):
 
 
 @router.post("/what-if", response_model=Predictions)
-def try_recipe(call: AnyCall, body: RecipeBody) -> Response:
+def try_recipe(call: AnyCall, body: TrialBody) -> Response:
     """Predict for a recipe of known materials. Stores nothing."""
     rows = what_if(
-        call.site.predictor(), body.shares_pct, body.basis, limits=body.parsed_limits()
+        call.site.predictor(),
+        body.shares_pct,
+        body.basis,
+        limits=body.parsed_limits(),
+        heating_rate_c_min=body.heating_rate_c_min,
     ).rows
     return plain_json({"predictions": rows, "next": None})
 

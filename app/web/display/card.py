@@ -5,7 +5,7 @@ from itertools import groupby
 
 from app.services.reports.dashboard import ALL_CURVES, Card
 from app.store.prediction_queries import Row, in_order
-from app.vocabulary import MELTING_POINTS
+from app.vocabulary import ACTIVATION_ENERGY, MELTING_POINTS
 from app.web.charts.material import conditions_of
 from app.web.display.labels import GROUP_TITLES
 from app.web.display.temperature_scale import Ruler, ruler_of
@@ -35,7 +35,7 @@ class Glance:
 
 def glance_at(card: Card, whole: bool) -> Glance:
     """In brief, the main values, and nothing of a trend that has too few samples yet."""
-    rows = card.rows
+    rows = [row for row in card.rows if row["quantity"] != ACTIVATION_ENERGY]
     if not whole:
         rows = [row for row in rows if row["quantity"] in _BRIEF]
         told = [row for row in rows if row["model"] != "trend" or row["value"] is not None]

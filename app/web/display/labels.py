@@ -23,6 +23,7 @@ LABELS = {
     "burnout_c": "Burnout",
     "peak_rate_pct_min": "Peak rate",
     "combustion_index": "Combustion index",
+    "activation_energy_kj_mol": "Activation energy",
     "base_acid_ratio": "Base/acid ratio",
     "silica_ratio": "Silica ratio",
     "silica_alumina_ratio": "Silica/alumina ratio",
@@ -161,7 +162,6 @@ for_pages = _rewriter(
         (r" ashcast run or ashcast serve takes it up\.", ""),
         (r'(?:pass )?--map "([^"]*)=([^"=]*)"', r'read "\1" as "\2"'),
         (r": ashcast latest shows them", ""),
-        (r"with --gas and --heating-rate", 'a gas and a heating rate under "TG runs"'),
         (r'with read "HEADER" as "COLUMN"', 'under "Read as"'),
         (r'with --decimal "\." or --decimal ","', 'under "Decimal mark"'),
         (r"Pass --date-order dmy or --date-order mdy", 'Choose the "Order of dates"'),
@@ -183,6 +183,5 @@ for_api = _rewriter(
         (r", or pass --sample", ""),
         (r'(?:pass )?--map "([^"]*)=ignore"', r'leave "\1" out'),
         (r'(?:pass )?--map "([^"]*)=([^"=]*)"', r'write "\2" for "\1"'),
-        (r"--gas and --heating-rate", '"gas" and "heating_rate_c_min"'),
     ]
 )

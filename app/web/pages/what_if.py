@@ -13,6 +13,7 @@ from app.services.limits.verdict import CONFIDENCE
 from app.services.planning.planner import plan, worded
 from app.services.planning.region import feasible_region
 from app.services.planning.request import (
+    ANY_RUNS,
     MOST_MATERIALS,
     Objective,
     PlanRequest,
@@ -20,6 +21,7 @@ from app.services.planning.request import (
     Use,
 )
 from app.services.planning.saving import prepare_saving, save
+from app.services.planning.tg_conditions import fullest_conditions
 from app.services.planning.what_if import sweep, what_if
 from app.services.planning.what_to_measure import what_to_measure
 from app.services.reports.dashboard import Card
@@ -46,7 +48,14 @@ def trial(visit: Anyone, blend: str = "") -> Response:
     card, charts, shares = None, [], {}
     with visit.refusals():
         if shares := _shares(visit):
-            found = what_if(visit.site.predictor(), shares, _basis(visit), limits=_limits(visit))
+            rate = visit.number("heating_rate_c_min")
+            found = what_if(
+                visit.site.predictor(),
+                shares,
+                _basis(visit),
+                limits=_limits(visit),
+                heating_rate_c_min=rate,
+            )
             rows, card = found.rows, Card(worded(shares), found.rows, None, found.verdicts, True)
             charts = [*_sweep(visit, shares), viscosity_chart(rows), *burning_charts(rows)]
     pairs = list(combinations(shares, 2))[:_MOST_PAIRS] if len(shares) > 2 else []
@@ -192,6 +201,8 @@ def _numbered(name: str, values: list) -> dict[str, object]:
 
 def _trial_address(visit: Visit, shares: dict) -> str:
     fields = _numbered("material", list(shares)) | _numbered("share", list(shares.values()))
+    if rate := visit.typed("heating_rate_c_min"):
+        fields["heating_rate_c_min"] = rate
     return url("/what-if", basis=_basis(visit), **fields)
 
 
@@ -223,9 +234,12 @@ def _sweep(visit: Visit, shares: dict[str, float]) -> list[Chart]:
     if len(shares) != 2:
         return []
     (first, second), basis = shares, _basis(visit)
+    predictor, rate = visit.site.predictor(), visit.number("heating_rate_c_min")
+    burns = rate and fullest_conditions(predictor.scene, [first, second], ANY_RUNS)
+    runs = RunChoice(None, rate) if burns else ANY_RUNS
     rows = visit.site.until_next_model(
-        ("sweep", first, second, basis),
-        lambda: sweep(visit.site.predictor(), first, second, basis, subjects=_SWEPT),
+        ("sweep", first, second, basis, runs),
+        lambda: sweep(predictor, first, second, basis, subjects=_SWEPT, runs=runs),
     )
     return list(sweep_charts(rows, shares[second]))
 

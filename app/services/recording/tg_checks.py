@@ -1,0 +1,63 @@
+"""Hold TG runs against those that are stored, within the transaction of a change."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from app.intake.records import TgRun
+from app.services.lab.analyses import Analyses
+from app.services.lab.snapshot import Lab, read_lab
+from app.services.lab.tg_lots import Conditions, TgLots
+from app.services.lab.tg_suspects import Contradicted, RunCheck
+from app.services.lab.timeline import as_time
+from app.store.record_kinds import ASH, FUEL, TG
+from app.thermal.single_run import nominal_rate_c_min
+
+
+@dataclass(frozen=True)
+class _Transaction:
+    connection: Connection
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        yield self.connection
+
+
+def _check(connection: Connection) -> tuple[Lab, RunCheck]:
+    lab = read_lab(_Transaction(connection), connection, (ASH, FUEL, TG))
+    return lab, RunCheck(lab, TgLots(lab, Analyses(lab)))
+
+
+def with_suspicions(
+    connection: Connection,
+    runs: Sequence[tuple[TgRun, str, str | None, datetime | None]],
+    *,
+    replaces: bool,
+) -> Iterator[TgRun]:
+    """Yield each run, given with its sample, material and date, with any suspicion of it."""
+    lab, check = _check(connection)
+    for run, sample, material, sampled_at in runs:
+        stored = lab.samples[lab.samples["sample"] == sample].to_dict("records")
+        known: Any = stored[0] if stored else {"material": sample, "known_at": lab.now}
+        rate = nominal_rate_c_min(run.ramp.heating_rate_c_min, run.stated_rate_c_min)
+        why = run.suspicion or check.of_new(
+            run.ramp,
+            Conditions(run.atmosphere, run.gas, rate),
+            str(material or known["material"]),
+            sample,
+            as_time(sampled_at) if sampled_at else int(known["known_at"]),
+            replaces=replaces,
+        )
+        yield replace(run, suspicion=str(why) if why else None)
+
+
+def contradicted_runs(connection: Connection) -> dict[int, Contradicted]:
+    """Return by their ids the stored runs that became suspect after their import."""
+    lab, check = _check(connection)
+    return {
+        n: found for blend in sorted(lab.blends) for n, found in check.contradicted(blend).items()
+    }

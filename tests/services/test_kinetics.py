@@ -1,0 +1,163 @@
+"""Heating rates, gases and mislabelled runs, as a lab meets them. The runs are simulated."""
+
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from app.services.lab.tg_lots import Conditions
+from app.services.lab.tg_scopes import scope_key
+from app.store.database import Database
+from app.thermal.single_run import run_burning
+from app.vocabulary import ATMOSPHERES
+from tests.support.format_0001 import write_format_0001
+from tests.support.tg_runs import CHAR, STRAW, as_csv, reacting
+
+RECIPE = "blend,component,share_pct\nmix,char,70\nmix,straw,30\n"
+MIX = [(0.7 * loss, *rest) for loss, *rest in CHAR] + [(0.3 * loss, *rest) for loss, *rest in STRAW]
+
+
+def add(plant, material, reactions, rates, *options, gas="air", name=""):
+    files = [
+        plant.file(as_csv(reacting(reactions, rate)), f"{name or material}_{rate}.csv")
+        for rate in rates
+    ]
+    return plant.do("import", *files, "--material", material, "--atmosphere", gas, *options).err
+
+
+def peak_c(reactions, rate):
+    return run_burning(reacting(reactions, rate)).peak()[0][0]
+
+
+def numbers(rows, quantity):
+    return [(r["value"], r["low"], r["high"]) for r in rows if r["quantity"] == quantity]
+
+
+def test_energies_are_the_same_in_sql_and_in_the_command(plant):
+    add(plant, "char", CHAR, (10, 20, 40))
+    plant.run()
+    served = plant.sql(
+        "SELECT conversion, value, temperature_c FROM latest_predictions"
+        " WHERE quantity = 'activation_energy_kj_mol' AND model_version IS NOT NULL ORDER BY 1"
+    )
+    rows = [row for row in plant.ask("kinetics", "char") if row["method"] == "advanced_vyazovkin"]
+    assert served == [(row["conversion"], row["value"], None) for row in rows]
+    assert [row["value"] for row in rows] == pytest.approx([140] * 19, abs=2)
+    assert "140 ±" in plant.do("kinetics", "char").out
+    assert plant.run() == []
+
+
+def test_a_rate_that_nobody_ran_gets_one_answer_from_every_command(sqlite_plant):
+    plant = sqlite_plant
+    add(plant, "char", CHAR, (10, 20, 40))
+    add(plant, "straw", STRAW, (5, 15, 50))
+    plant.record(RECIPE)
+    plant.run()
+    at_30 = ("--heating-rate", 30)
+    (told,) = numbers(plant.ask("kinetics", "mix", *at_30), "peak_c")
+    assert told[0] == pytest.approx(peak_c(MIX, 30), abs=1.5)
+    assert numbers(plant.ask("predict", plant.file(RECIPE), *at_30), "peak_c") == [told]
+    swept = plant.ask("sweep", "char", "straw", "--step", 10, "--quantity", "peak_c", *at_30)
+    assert numbers([row for row in swept if row["share_pct"] == 30], "peak_c") == [told]
+    uses = ("--use", "char:70..70", "--use", "straw", "--minimize", "peak_c")
+    assert numbers(plant.ask("plan", *uses, *at_30)["predictions"], "peak_c") == [told]
+    served = plant.ask("latest", "--material", "mix", "--quantity", "peak_c")
+    again = plant.ask("kinetics", "mix", "--heating-rate", served[0]["heating_rate_c_min"])
+    assert numbers(again, "peak_c") == numbers(served, "peak_c")
+    assert "heating rate of" in plant.refused("kinetics", "mix", "--heating-rate", 0)
+
+
+def test_a_later_delivery_does_not_enter_the_energies_and_is_moved_by_them(sqlite_plant):
+    plant, later = sqlite_plant, ((85, 140, 532),)
+    add(plant, "char", CHAR, (5, 10, 20), "--sampled-at", "2026-01-10")
+    add(plant, "char", later, (10,), "--sampled-at", "2026-02-01", name="later")
+    plant.run()
+    (kissinger,) = (row for row in plant.ask("kinetics", "char") if row["method"] == "kissinger")
+    assert kissinger["value"] == pytest.approx(140, abs=2)
+    (told,) = numbers(plant.ask("kinetics", "char", "--heating-rate", 18), "peak_c")
+    assert told[0] == pytest.approx(peak_c(later, 18), abs=1.5)
+
+
+def test_one_gas_in_two_atmospheres_is_two_scopes(sqlite_plant):
+    add(sqlite_plant, "char", CHAR, (10,), gas="CO2")
+    add(sqlite_plant, "char", STRAW, (10,), gas="oxidizing CO2", name="other")
+    sqlite_plant.run()
+    rows = sqlite_plant.ask("latest", "--quantity", "peak_c")
+    served = {row["atmosphere"]: row["value"] for row in rows}
+    assert served == pytest.approx({"inert": 520, "oxidizing": 320}, abs=1)
+
+
+def test_no_two_scopes_share_a_key():
+    gases = ["CO2", "air", "5% O2/N2", "unknown", "inert gas", "CO2 (reducing)", '"CO2"', "a | b"]
+    fuels = [("a", "b"), ("a + b",), ('"a"', "b"), ("a | CO2",), ("a",)]
+    keys = [
+        scope_key(each, Conditions(atmosphere, gas, rate))
+        for each in fuels
+        for atmosphere in ATMOSPHERES
+        for gas in gases
+        for rate in (10, 10.0000001)
+    ]
+    assert len(set(keys)) == len(keys)
+
+
+@pytest.mark.parametrize("recipe_first", [True, False])
+def test_a_mislabelled_run_trains_nothing_until_it_is_confirmed(sqlite_plant, recipe_first):
+    plant = sqlite_plant
+    add(plant, "char", CHAR, (10,))
+    add(plant, "straw", STRAW, (10,))
+    if recipe_first:
+        plant.record(RECIPE)
+    said = add(plant, "mix", STRAW, (10,), name="wrong")
+    if not recipe_first:
+        plant.record(RECIPE)
+    assert ("until confirmed" in said) == recipe_first
+    (suspect,) = plant.ask("suspects")
+    assert "100% straw" in str(suspect)
+    plant.run()
+    told = plant.told("mix", "peak_c")
+    assert (
+        told["value"] == pytest.approx(peak_c(MIX, 10), abs=0.5) and "confirms" in told["warning"]
+    )
+    plant.do("confirm", "wrong_10", "--reason", "it is right")
+    plant.run()
+    assert plant.told("mix", "peak_c")["value"] == pytest.approx(320, abs=2)
+    assert plant.ask("suspects") == []
+
+
+def test_a_fuel_under_anothers_name_is_suspect_and_a_new_delivery_is_not(sqlite_plant):
+    add(sqlite_plant, "char", CHAR, (10,))
+    add(sqlite_plant, "straw", STRAW, (10,))
+    assert 'looks like "straw"' in add(sqlite_plant, "char", STRAW, (10,), name="wrong")
+    assert "confirmed" not in add(sqlite_plant, "char", ((70, 140, 560),), (10,), name="new")
+
+
+def test_self_heating_that_a_sensor_saw_widens_what_follows_from_the_run(sqlite_plant):
+    run = reacting(CHAR, 10)
+    sensor_c = run.temperature_c + 30 * np.exp(-(((run.temperature_c - 520) / 20) ** 2))
+    rows = zip(sensor_c, 6 * run.temperature_c, run.mass_pct, strict=True)
+    table = "temperature_c,time_s,mass_pct\n" + "".join("{},{},{}\n".format(*row) for row in rows)
+    assert "Self-heating" in sqlite_plant.record(table, name="char.csv")
+    rows = sqlite_plant.ask("kinetics", "char", "--heating-rate", 20, "--quantity", "peak_c")
+    assert "self_heating" in rows[0]["warning_codes"]
+
+
+def test_a_hold_from_release_0_1_0_follows_its_scope_to_the_new_key(plant_on, tmp_path):
+    path = tmp_path / "old.db"
+    write_format_0001(f"sqlite:///{path}")
+    with closing(sqlite3.connect(path)) as old, old:
+        for (name,) in old.execute(
+            "SELECT name FROM sqlite_master WHERE type = 'trigger'"
+        ).fetchall():
+            old.execute(f"DROP TRIGGER {name}")
+        for table in ("tg_runs", "prediction_sets"):
+            old.execute(f"UPDATE {table} SET gas = 'CO2' WHERE gas = 'air'")
+        for table in ("model_versions", "live_log", "contests"):
+            old.execute(f"UPDATE {table} SET scope = replace(scope, '| air', '| CO2')")
+        old.execute("UPDATE live_log SET held = 'version', reason = 'audit' WHERE id = 10")
+    with closing(Database(f"sqlite:///{path}")) as database:
+        plant = plant_on(database)
+        plant.run()
+        held = "SELECT scope, held FROM live_log WHERE scope LIKE 'coal +%' ORDER BY id DESC"
+        assert plant.sql(held)[0] == ("coal + sludge | CO2 (oxidizing) at 20 °C/min", "version")
+        assert plant.count("live_log", "scope LIKE '%CO2 at%'") == 0
