@@ -65,9 +65,9 @@ def runs(connection: Connection, materials: Collection[str]) -> Iterator[Record]
     yield from connection.execute(query, execution_options={"yield_per": 50})
 
 
-def of_samples(connection: Connection, kind: Kind, sample_ids: dict[str, int]) -> pd.DataFrame:
-    """Return these samples' labels or readings, each with its `sample`, in the order stored."""
-    query = select_readings(kind).where(log.in_force(kind.table))
+def ever_of_samples(connection: Connection, kind: Kind, sample_ids: dict[str, int]) -> pd.DataFrame:
+    """Return all that these samples had of a kind, with `sample` and `is_in_force`, in order."""
+    query = select_readings(kind).add_columns(log.in_force(kind.table).label("is_in_force"))
     frame = as_frame(query, among(connection, query, kind.table.c.sample_id, sample_ids.values()))
     names = {id_: name for name, id_ in sample_ids.items()}
     return frame.assign(sample=frame["sample_id"].map(names).astype(object)).sort_values("id")

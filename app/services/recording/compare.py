@@ -36,8 +36,11 @@ def facts_of(kind: Kind, row: Mapping[Any, Any]) -> Facts:
     }
     if kind is MELTING:
         facts |= {point: (row[point], ">") for point, over in OVER_RANGE.items() if get(over)}
-    facts |= {name: (wt_pct, "") for name, wt_pct in _unpacked(get("other_oxides")).items()}
-    return facts | {name: (facts[name][0], mark) for name, mark in _unpacked(get("marks")).items()}
+    if isinstance(others := get("other_oxides"), str):
+        facts |= {name: (wt_pct, "") for name, wt_pct in json.loads(others).items()}
+    if isinstance(marks := get("marks"), str):
+        facts |= {name: (facts[name][0], mark) for name, mark in json.loads(marks).items()}
+    return facts
 
 
 @cache
@@ -97,10 +100,6 @@ def _same(one: tuple[Any, str], other: tuple[Any, str]) -> bool:
     if isinstance(one[0], float) and isinstance(other[0], float):
         return one[1] == other[1] and math.isclose(one[0], other[0], rel_tol=1e-7, abs_tol=1e-12)
     return one == other
-
-
-def _unpacked(text: object) -> dict[str, Any]:
-    return json.loads(text) if isinstance(text, str) else {}
 
 
 # These scale with the dry matter alone. Hydrogen, oxygen and the net heating value also hold water.

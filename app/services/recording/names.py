@@ -19,8 +19,9 @@ NEAR_NAME = Message(
 NEW_MATERIALS = Message("new_material", "New {materials}: {names}.", Severity.NOTE)
 
 _MOST_NAMED = 10
+_MARKS = re.compile(r"[^\w\n]+")
 # Between two digits a mark counts: "1-12" is not "11-2".
-_IDLE = re.compile(r"(?<!\d)[\W_]+|[\W_]+(?!\d)")
+_IDLE = re.compile(r" (?:(?!\d)|(?<!\d ))")
 
 
 def new_names(connection: Connection, labels: pd.DataFrame, blends: list[str]) -> list[Notice]:
@@ -52,17 +53,18 @@ def _near(
 ) -> list[Notice]:
     """`among_new` are also compared with each other."""
     known, rivals = set(old), set(among_new)
-    spelt = {_skeleton(name): name for name in old}
+    new = [name for name in names if name not in known and (old or name in rivals)]
+    spelt = dict(zip(_skeletons(old), old, strict=True)) if new else {}
     notices = []
-    for name in names:
-        if name not in known and (old or name in rivals):
-            if (near := spelt.get(key := _skeleton(name), name)) != name:
-                notices.append(NEAR_NAME(name=name, noun=noun, near=near))
-            elif name in rivals:
-                spelt[key] = name
+    for name, key in zip(new, _skeletons(new), strict=True):
+        if (near := spelt.get(key, name)) != name and key:
+            notices.append(NEAR_NAME(name=name, noun=noun, near=near))
+        elif name in rivals:
+            spelt[key] = name
     return notices
 
 
-def _skeleton(name: str) -> str:
-    """The name without case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "-", _IDLE.sub("", name.casefold())) or name
+def _skeletons(names: list[str]) -> list[str]:
+    """Return the names without case, spaces and punctuation."""
+    spaced = _MARKS.sub(" ", "\n".join(names).casefold().replace("_", " "))
+    return _IDLE.sub("", spaced).split("\n") if names else []

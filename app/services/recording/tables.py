@@ -5,15 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sqlalchemy import Connection
 
-from app.arrays import Ints
 from app.errors import RefusedError
 from app.intake.records import Fault, Table, as_notice
 from app.notices import Message, Notice
 from app.services.recording import outliers
+from app.services.recording.bulk_rows import BulkRows
 from app.services.recording.entries import Entry, Step
 from app.services.recording.intent import (
     FaultyRowsError,
@@ -31,13 +30,11 @@ from app.services.recording.recipes import (
 )
 from app.services.recording.reconcile import STAYS_WITHDRAWN
 from app.services.recording.replay import Log, Scope, as_kept, request_for
-from app.services.recording.samples import MAIN_OXIDES, NOTHING_TO_COMPLETE, OTHER_LABEL
+from app.services.recording.samples import NOTHING_TO_COMPLETE, OTHER_LABEL
 from app.services.recording.writing import attempt, next_change
-from app.store import in_force, log, log_rows
+from app.store import log, log_rows
 from app.store.log_rows import Change
-from app.store.readings import add_readings, ids_for
-from app.store.record_kinds import ASH, LABEL, READINGS, RECIPE, TABLE_READINGS, TG, Kind
-from app.store.schema.measurements import samples
+from app.store.record_kinds import LABEL, READINGS, RECIPE, TABLE_READINGS, TG, Kind
 
 DRAGGED = Message("skipped_with_another", "Skipped with another row of the same sample or recipe.")
 _HELD = 'Sample "{sample}" is held out of training until confirmed'
@@ -136,11 +133,7 @@ def entries_of(kind: Kind, frame: pd.DataFrame, change: Change) -> Iterator[Entr
 
 
 class _Draft:
-    """What storing a table would do.
-
-    Most rows of a large file are of new samples, or twins of stored rows. Those are settled a
-    frame at a time, and only the other samples record by record.
-    """
+    """What storing a table would do."""
 
     def __init__(
         self,
@@ -151,23 +144,11 @@ class _Draft:
         attached: Attached,
     ) -> None:
         self._connection, self._attached = history.connection, attached
-        self._frames = {kind: groups[g].reset_index(drop=True) for g, kind in GROUPS.items()}
-        named = self._frames[LABEL] = self._frames[LABEL].reset_index(names="place")
-        known = log.known_ids(self._connection, samples, named["sample"].tolist())
-        self._twins = {k: self._twin_ids(k, frame, known) for k, frame in self._frames.items()}
-        compared = self._to_compare(history, known)
-        self._compared = {k: f["sample"].isin(compared).to_numpy() for k, f in self._frames.items()}
-        self._fresh = {
-            kind: frame[~self._compared[kind] & (self._twins[kind] == 0)]
-            for kind, frame in self._frames.items()
-        }
+        others = [*(row["owner"] for row in attached.runs), *(e.owner for e in attached.misread)]
+        bulk = self._bulk = BulkRows(history, {k: groups[g] for g, k in GROUPS.items()}, others)
         recipes = written_recipes(groups["recipes"], ["blend", "valid_from"])
         offered = [
-            *(
-                e
-                for k, f in self._frames.items()
-                for e in entries_of(k, f[self._compared[k]], change)
-            ),
+            *(e for kind, frame in bulk.compared.items() for e in entries_of(kind, frame, change)),
             *(Entry.of(TG, row, change) for row in attached.runs),
             *(Entry.of(RECIPE, recipe.columns(), change) for recipe in recipes),
         ]
@@ -175,48 +156,17 @@ class _Draft:
         self._step = Step(
             change, offered, intent.replicate, restore, list(attached.misread), attached.picture
         )
-        compared |= log_rows.samples_of_picture(self._connection, attached.picture)
+        compared = bulk.to_compare | log_rows.samples_of_picture(self._connection, attached.picture)
         scope = Scope(frozenset(compared), plant=bool(recipes or attached.picture))
         self.difference, self.outcome, records = attempt(history, self._step, scope)
         self._check_nesting(recipes, [entry for entry in records if entry.kind is RECIPE])
-
-    def _twin_ids(self, kind: Kind, offered: pd.DataFrame, known: dict[str, int]) -> Ints:
-        """Return the id of each row's twin in force, or 0. Two equal replicates need two twins."""
-        if offered.empty or not known:
-            return np.zeros(len(offered), np.intp)
-        stored = in_force.of_samples(self._connection, kind, known)
-        if kind is LABEL:
-            offered = offered.assign(material=offered["material"].fillna(offered["sample"]))
-        columns = ["sample", *kind.columns]
-        both = pd.concat([offered[columns], stored[columns]], ignore_index=True)
-        content = both.groupby(columns, dropna=False, sort=False).ngroup().to_numpy()
-        wanted, there = (
-            part * len(both) + pd.Series(part).groupby(part).cumcount().to_numpy()
-            for part in np.split(content, [len(offered)])
-        )
-        return np.append(stored["id"], 0)[pd.Index(there).get_indexer(wanted)]
-
-    def _to_compare(self, history: Log, known: dict[str, int]) -> set[str]:
-        """Return the samples that need more than their rows added or counted."""
-        named, ash = self._frames[LABEL], self._frames[ASH]
-        former = [name for noun, name in history.names.new_names if noun == "material"]
-        compared = {
-            *named["sample"][named["material"].fillna(named["sample"]).isin(former)],
-            *ash["sample"][ash[list(MAIN_OXIDES)].isna().all(axis=1)],
-            *(entry.owner for entry in self._attached.misread),
-            *(row["owner"] for row in self._attached.runs),
-        }
-        compared |= known.keys() & set(named["sample"][named["recorded_at"].notna()])
-        for kind, frame in self._frames.items() if known else ():
-            compared |= known.keys() & set(frame["sample"][self._twins[kind] == 0])
-        return compared
 
     def _asked_for_alone(self, intent: Intent, recipes: list[Written]) -> set[str]:
         """A correction that holds one reading, curve or recipe asks for that very one."""
         if not (intent.correct or intent.replicate):
             return set()
-        owners = [*self._frames[LABEL]["sample"][:2], *(recipe.blend for recipe in recipes)]
-        kinds = sum(len(self._frames[kind]) > 0 for kind in TABLE_READINGS)
+        owners = [*self._bulk.frames[LABEL]["sample"][:2], *(recipe.blend for recipe in recipes)]
+        kinds = sum(len(self._bulk.frames[kind]) > 0 for kind in TABLE_READINGS)
         return set(owners) if len(owners) == 1 and kinds <= 1 else set()
 
     def _check_nesting(self, offered: list[Written], standing: list[Entry]) -> None:
@@ -233,7 +183,7 @@ class _Draft:
     def _added(self, kind: Kind) -> pd.DataFrame:
         """Return the rows that would be written."""
         rows = [entry.columns() for entry in self.difference.written if entry.kind is kind]
-        frame = self._fresh[kind]
+        frame = self._bulk.new[kind]
         if kind is LABEL:
             frame = frame.assign(material=frame["material"].fillna(frame["sample"]))
         if not rows:
@@ -244,23 +194,24 @@ class _Draft:
 
     def subjects(self) -> list[str]:
         """Return the samples and blends that the table changes or, if none, that it names."""
-        changed = [*self._fresh[LABEL]["sample"].tolist(), *self.difference.subjects]
-        return changed or self._frames[LABEL]["sample"].tolist()
+        added = (name for frame in self._bulk.new.values() for name in frame["sample"].tolist())
+        return (
+            list(dict.fromkeys([*added, *self.difference.subjects]))
+            or self._bulk.frames[LABEL]["sample"].tolist()
+        )
 
     def report(self, receipt: Receipt) -> None:
         """Fill in what the table adds and replaces, and what its sender should know."""
         written = self.difference.written
         counts = Counter(entry.kind for entry in written)
-        counts.update({kind: len(frame) for kind, frame in self._fresh.items()})
+        counts.update({kind: len(frame) for kind, frame in self._bulk.new.items()})
         receipt.added.update({kind.name: counts[kind] for kind in (LABEL, *READINGS, RECIPE)})
         receipt.superseded = len(self.difference.ended)
-        receipt.known = self.outcome.known + sum(
-            int((self._twins[kind] > 0)[~self._compared[kind]].sum()) for kind in TABLE_READINGS
-        )
+        receipt.known = self.outcome.known + self._bulk.known
         receipt.replaced = [Replacement.of(*pair) for pair in self.outcome.replaced]
-        added = {kind: self._added(kind) for kind in self._frames}
+        added = {kind: self._added(kind) for kind in self._bulk.frames}
         suspects = [
-            *(e for k in TABLE_READINGS for e in _suspects(self._fresh[k])),
+            *(e for k in TABLE_READINGS for e in _suspects(self._bulk.new[k])),
             *((entry.owner, entry.suspicion) for entry in written if entry.is_suspect),
         ]
         by_code: dict[str, list[Notice]] = {}
@@ -272,7 +223,7 @@ class _Draft:
         for notices in (
             [HELD_OUT(sample=sample, why=why) for sample, why in dict.fromkeys(suspects)],
             *by_code.values(),
-            outliers.surprises(self._connection, added, self._frames[LABEL]),
+            outliers.surprises(self._connection, added, self._bulk.frames[LABEL]),
             outliers.misdated(self._connection, added[LABEL]),
             new_names(self._connection, added[LABEL], blends),
         ):
@@ -280,35 +231,16 @@ class _Draft:
 
     def write(self, change_id: int) -> None:
         """Store the rows, and what was asked for."""
-        connection, ids = self._connection, {k: twins.copy() for k, twins in self._twins.items()}
-        names = self._fresh[LABEL]["sample"].tolist()
-        sample_ids = ids_for(connection, samples, names, change_id=change_id)
-        for kind, frame in self._fresh.items():
-            if len(frame):
-                ids[kind][frame.index] = add_readings(
-                    connection, kind, frame, sample_ids, change_id
-                )
-        ids[LABEL][self._compared[LABEL] & self._frames[LABEL]["recorded_at"].notna()] = 0
-        if self._step.corrects:
-            # In a correction, a blank material must stay apart from one that names the sample.
-            ids[LABEL][self._frames[LABEL]["material"].isna()] = 0
-        offered = {kind.name: self._listed(kind, own) for kind, own in ids.items()}
+        connection, offered = (
+            self._connection,
+            self._bulk.write(change_id, corrects=self._step.corrects),
+        )
         for kind in (TG, RECIPE):
             offered[kind.name] = [as_kept(e) for e in self._step.offered if e.kind is kind]
         request = request_for(self._step, offered) | dict(self._attached.request)
         log_rows.keep_request(connection, change_id, request)
-        fresh = [kind for kind in TABLE_READINGS if len(self._fresh[kind])]
+        fresh = [kind for kind in TABLE_READINGS if len(self._bulk.new[kind])]
         self.difference.write(connection, change_id, self._attached.curves, fresh)
-
-    def _listed(self, kind: Kind, ids: Ints) -> list[Any]:
-        """Return a kind's offers as `request_for` takes them."""
-        rows = entries_of(kind, self._frames[kind][ids == 0], self._step.change)
-        goes_on = np.append(False, (np.diff(ids) == 1) & (ids[:-1] > 0))[: len(ids)]
-        firsts, lasts = ids[~goes_on].tolist(), ids[~np.roll(goes_on, -1)].tolist()
-        return [
-            [first, last] if first else as_kept(next(rows))
-            for first, last in zip(firsts, lasts, strict=True)
-        ]
 
 
 def _suspects(frame: pd.DataFrame) -> Iterator[tuple[str, str | None]]:

@@ -109,8 +109,12 @@ def reverse(
 ) -> str:
     """Undo or redo a change, and say what came of it. `seen` is the fingerprint of a preview."""
     require_reason(author)
+    # A long replay keeps no writer waiting, unless the log moves on meanwhile.
+    with database.reading() as connection:
+        planned_at, reversal = log.position(connection), plan_reversal(connection, which, redo)
     with database.writing() as connection:
-        reversal = plan_reversal(connection, which, redo)
+        if log.position(connection) != planned_at:
+            reversal = plan_reversal(connection, which, redo)
         if seen not in (None, reversal.fingerprint):
             raise RefusedError(OVERTAKEN())
         step = Step(next_change(connection, "redo" if reversal.redoes else "undo"))
