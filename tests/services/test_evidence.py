@@ -62,7 +62,7 @@ def test_a_reading_past_a_limit_breaks_it_until_two_retests(plant, analysis):
     assert verdicts(plant) == ["breaks"]
     plant.record(as_csv(sample("retest", ft_c=1233)))
     assert verdicts(plant) == ["may_break"]
-    plant.record(as_csv(*(sample(f"retest {n}", ft_c=1231) for n in range(7))))
+    plant.record(as_csv(sample("second retest", ft_c=1231)))
     assert verdicts(plant) == ["within"]
 
 

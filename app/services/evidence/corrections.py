@@ -22,6 +22,8 @@ _SAME_ASH_PCT = (1.0, 3.0)
 _OTHER_ASH_PCT = (5.0, 15.0)
 _LEAST_STEADY_TESTS = 3
 _WEIGHT_OF_REPEATABILITY = 3
+# A reading so many repeatabilities from the others, which retests have overruled, is no scatter.
+_STRAY = 4.0
 _CLEARLY_NARROWER = 0.8
 
 CONTRADICTED = Message(
@@ -78,7 +80,10 @@ def corrections_of(tests: Tests, today: Floats, repeatability: float) -> Correct
         pd.DataFrame(exact[::-1]).groupby(tests.owner[::-1]).cumsum().to_numpy()[::-1] - exact
     )
     stands, newest = followed < RETESTS, followed == 0
-    steady = _steady(tests, np.where(exact, at_least, np.nan), today, repeatability)
+    readings = np.where(exact, at_least, np.nan)
+    usual = pd.DataFrame(readings).groupby(tests.owner).transform("median").to_numpy()
+    is_stray = ~stands & (abs(readings - usual) > _STRAY * repeatability)
+    steady = _steady(tests, np.where(is_stray, np.nan, readings), today, repeatability)
     value, low, high = steady[:, tests.owner]
     residual, far = _residuals(steady[:, tests.owner], at_least, at_most, stands * relevance)
     with np.errstate(invalid="ignore"):
