@@ -13,9 +13,9 @@ from unittest.mock import patch
 import numpy as np
 
 from app.digitizer.digitize import digitize
-from benchmarks.plots import Score, score
 from benchmarks.plots_simulated import simulate
 from tests.support.needs import SHARED_DATA
+from tests.support.plot_scores import Score, score
 
 
 def _never(*_: Any) -> bool:

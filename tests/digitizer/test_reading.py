@@ -5,7 +5,6 @@ import pytest
 from PIL import Image, ImageOps
 
 from app.digitizer.digitize import digitize
-from benchmarks.plots import score
 from tests.digitizer.drawing import (
     CELSIUS,
     error_pct,
@@ -17,6 +16,7 @@ from tests.digitizer.drawing import (
     saved,
     two_fuels,
 )
+from tests.support.plot_scores import score
 
 
 def sure_curves(data):

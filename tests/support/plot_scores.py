@@ -1,0 +1,46 @@
+"""How closely the curves read from a picture match the true ones."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from app.arrays import Floats
+
+Json = dict[str, Any]
+_MISSING = 100.0
+
+
+@dataclass(frozen=True)
+class Score:
+    """Of one picture."""
+
+    errors: Floats
+    """(curves, 2): the mean and the 95th percentile for each true curve."""
+    surplus: int
+    marked: bool
+
+    @property
+    def good(self) -> int:
+        return int((self.errors < (1, 3)).all(axis=1).sum())
+
+
+def score(result: Json, truth: Json, folder: Path) -> Score:
+    """Each true curve is matched to at most one that was read."""
+    known, found = truth["curves"], result["curves"]
+    table = np.full((len(known), len(known) + len(found), 2), _MISSING)
+    for i, curve in enumerate(known):
+        if "points" in curve:
+            x, y = np.loadtxt(folder / curve["points"], delimiter=",", skiprows=1, unpack=True)
+        else:
+            x, y = curve["x"], curve["y"]
+        for j, read in enumerate(found):
+            if read["kind"] == curve["kind"]:
+                misses = 100 * np.abs(np.interp(x, read["x"], read["y"]) - y) / curve["y_span"]
+                misses = misses.clip(max=_MISSING)
+                table[i, j] = misses.mean(), np.percentile(misses, 95)
+    surplus = sum(c["kind"] != "other" for c in found) - len(known) - truth.get("unscored", 0)
+    errors = table[linear_sum_assignment(table[..., 0])]
+    return Score(errors, max(surplus, 0), result["needs_review"])
