@@ -3,6 +3,8 @@
 Each picture is read with its rule and without it. A rule that makes no difference should go.
 """
 
+import contextlib
+import io
 import json
 import sys
 from collections.abc import Callable
@@ -11,10 +13,11 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
+import pytest
 
 from app.digitizer.digitize import digitize
 from benchmarks.plots_simulated import simulate
-from tests.support.needs import SHARED_DATA
+from tests.support.needs import ROOT, SHARED_DATA
 from tests.support.plot_scores import Score, score
 
 
@@ -26,45 +29,43 @@ def _unchanged(first: Any, *_: Any) -> Any:
     return first
 
 
-def _no_swap(trace: Any, *_: Any) -> Any:
+def _no_swap(trace: Any, *_: Any, **__: Any) -> Any:
     return np.zeros(len(trace.y), bool)
 
 
 RULES: dict[str, tuple[int | str, Callable[..., Any]]] = {
-    "curves.select._is_duplicate": (0, _never),
-    "curves.select._is_redundant": (0, _never),
-    "curves.select._is_hidden": (0, _never),
-    "curves.select._is_constant_mass": (0, _never),
-    "curves.select._is_guide": (0, _never),
-    "curves.select._is_frame": (0, _never),
-    "curves.select._is_bracket": (0, _never),
-    "curves.select._claims_entry": (0, _never),
-    "curves.select._is_fringe": (0, _never),
-    "curves.select._is_fragment": (0, _never),
-    "curves.select.joined": (0, _unchanged),
-    "curves.join._branch_px": (0, lambda *_: np.inf),
-    "curves.fill_gaps._without_spikes": (0, _unchanged),
-    "curves.fill_gaps._along_ink": (0, _unchanged),
-    "curves.fill_gaps._bridge": (0, _unchanged),
-    "curves.fill_gaps._onward": (0, lambda trace, *_: np.full(len(trace.y), np.nan)),
-    "curves.fill_gaps._stops_at": (0, _never),
-    "curves.steep_parts._with_tips": (0, _unchanged),
-    "curves.steep_parts._centred": (0, _unchanged),
-    "curves.uncross._swaps_by_style": (0, _no_swap),
-    "curves.uncross._swaps_by_slope": (0, _no_swap),
-    "tracing.trace._gathered": (0, lambda trace, chains, _: (trace, chains)),
-    "tracing.trace._fills_gap": (0, _never),
-    "tracing.strokes._with_tips": (0, _unchanged),
-    "tracing.strokes._as_dash": (0, lambda *_: None),
-    "tracing.strokes._through_markers": (0, _unchanged),
-    "tracing.strokes.without_holes": (0, _unchanged),
-    "tracing.colours._in_shades": (0, _never),
-    "tracing.ink._erase_ticks": (0, _never),
-    "tracing.by_style._on_ink": (0, _unchanged),
-    "tracing.by_style._reversal": (0, _never),
-    "curves.find.style_groups": (0, lambda *_: []),
+    "curves.select._is_hidden": ("level_end", _never),
+    "curves.select._is_constant_mass": ("level_curve", _never),
+    "curves.select._is_guide": ("05", _never),
+    "curves.select._is_frame": ("skewed_scan", _never),
+    "curves.select._is_bracket": ("bracket", _never),
+    "curves.select._claims_entry": ("11", _never),
+    "curves.select._is_fringe": ("rims_of_a_band", _never),
+    "curves.select._is_fragment": (105, _never),
+    "curves.select.joined": ("12", _unchanged),
+    "curves.join._branch_px": (169, lambda *_: np.inf),
+    "curves.fill_gaps._without_spikes": (136, _unchanged),
+    "curves.fill_gaps._along_ink": (107, _unchanged),
+    "curves.fill_gaps._bridge": (100, _unchanged),
+    "curves.fill_gaps._onward": ("11", lambda trace, *_: np.full(len(trace.y), np.nan)),
+    "curves.steep_parts._with_tips": ("dashed_peak", _unchanged),
+    "curves.steep_parts._centred": (107, _unchanged),
+    "curves.uncross._swaps_by_style": (156, _no_swap),
+    "curves.uncross._swaps_by_slope": (107, _no_swap),
+    "tracing.trace._gathered": ("02", lambda trace, chains, _: (trace, chains)),
+    "tracing.strokes._as_dash": ("11", lambda *_: None),
+    "tracing.strokes._through_markers": ("12", _unchanged),
+    "tracing.strokes.without_holes": ("12", _unchanged),
+    "tracing.colours._in_shades": ("pale_line", _never),
+    "tracing.ink._erase_ticks": ("11", _never),
+    "tracing.by_style._on_ink": (128, _unchanged),
+    "tracing.by_style._reversal": (50012, _never),
+    "curves.find.style_groups": ("06", lambda *_: []),
 }
-"""Each rule, the seed or real picture that it serves, and what stands in for it to turn it off."""
+"""Each rule, the picture that it serves, and what stands in for it to turn it off.
+
+A picture is a simulated one's seed, a real one's number, or words in the name of a test.
+"""
 
 
 def faults(result: Score) -> tuple[bool, int, bool]:
@@ -79,19 +80,33 @@ def serves(with_rule: Score, without: Score) -> bool:
     return faults(without) > faults(with_rule) or (faults(without) == faults(with_rule) and coarser)
 
 
+def _passes(test: str) -> bool:
+    with contextlib.redirect_stdout(io.StringIO()):
+        return pytest.main([str(ROOT / "tests" / "digitizer"), "-k", test]) == pytest.ExitCode.OK
+
+
+def _is_needed(rule: str, folder: Path) -> bool:
+    name, off = RULES[rule]
+    turned_off = patch(f"app.digitizer.{rule}", off)
+    if isinstance(name, int):
+        picture, truth = simulate(name)
+    elif name.isdigit():
+        truths = json.loads((folder / "truth.json").read_bytes())
+        truth = next(each for each in truths if each["file"].startswith(name))
+        picture = (folder / truth["file"]).read_bytes()
+    else:
+        passes = _passes(name)
+        with turned_off:
+            return passes and not _passes(name)
+    with_rule = score(digitize(picture).to_json(), truth, folder)
+    with turned_off:
+        return serves(with_rule, score(digitize(picture).to_json(), truth, folder))
+
+
 def main(data: str = str(SHARED_DATA)) -> None:
-    folder = Path(data) / "plots"
-    real = {truth["file"][:2]: truth for truth in json.loads((folder / "truth.json").read_bytes())}
-    for rule, (name, off) in RULES.items():
-        if isinstance(name, int):
-            picture, truth = simulate(name)
-        else:
-            picture, truth = (folder / real[name]["file"]).read_bytes(), real[name]
-        with_rule = score(digitize(picture).to_json(), truth, folder)
-        with patch(f"app.digitizer.{rule}", off):
-            without = score(digitize(picture).to_json(), truth, folder)
-        verdict = "serves" if serves(with_rule, without) else "DOES NOTHING FOR"
-        print(f"{rule} {verdict} {truth['file']}", flush=True)
+    for rule, (name, _) in RULES.items():
+        verdict = "serves" if _is_needed(rule, Path(data) / "plots") else "DOES NOTHING FOR"
+        print(rule, verdict, name, flush=True)
 
 
 if __name__ == "__main__":

@@ -101,3 +101,4 @@ MENDED = Message(
 ALIKE_ENTRIES = Message(
     "alike_entries", '"{one}" and "{other}" look alike in the legend. Check which curve is which.'
 )
+DUPLICATE_CURVE = Message("duplicate_curve", "Two curves lie along each other, and may be one.")

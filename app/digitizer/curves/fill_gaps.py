@@ -92,23 +92,10 @@ def _bridge(y: Floats, guides: list[Floats], first: int, canvas: Canvas) -> Floa
     return min(options, key=exposure)
 
 
-def _stops_at(trace: Trace, column: int, canvas: Canvas) -> bool:
-    """Whether a solid curve ends in the open near a column, well before the frame does."""
-    last = trace.chain.strokes[-1]
-    return bool(
-        last.free[1]
-        and not trace.is_dashed(canvas)
-        and trace.columns[-1] < last.points[-1, 0] + 3 < 0.85 * len(trace.y)
-        and abs(last.points[-1, 0] - column) < 0.5 * canvas.dash_gap_px
-    )
-
-
 def _onward(trace: Trace, end: int, way: int, others: list[Trace], canvas: Canvas) -> Floats:
     """The curve or the level line that this one has merged into at an end, if any."""
     tip = np.array([[end, trace.y[end]]])
     gap = canvas.dash_gap_px
-    if way > 0 and any(_stops_at(other, end, canvas) for other in others):
-        return np.full(len(trace.y), np.nan)  # Runs of one programme end together.
     # The last dash may stop short of the line that hides the next.
     slack = 2.5 + 0.5 * gap * trace.is_dashed(canvas)
     if abs(trace.y[end] - trace.y[np.clip(end - 3 * way, 0, len(trace.y) - 1)]) > 2:

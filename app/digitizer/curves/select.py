@@ -52,37 +52,12 @@ def select_curves(
         else:
             selection.curves.append(trace)
     whole = completed(selection.curves, canvas, known)
-    kept = [
-        i for i, trace in enumerate(whole) if not _is_duplicate(trace, whole[:i], entries, canvas)
-    ]
-    for i in kept[::-1]:
-        others = [selection.curves[j] for j in kept if j != i]
-        if len(others) >= max(len(entries), 1) and _is_redundant(whole[i], others, canvas):
-            kept.remove(i)
     loose = [*selection.leftovers, *(guide.chain for guide in selection.guides)]
-    curves, left = with_branches([(selection.curves[i], whole[i]) for i in kept], loose, canvas)
+    curves, left = with_branches(list(zip(selection.curves, whole, strict=True)), loose, canvas)
     leftovers = [chain for chain in left if all(chain is not g.chain for g in selection.guides)]
-    if len(kept) < len(whole) or len(left) < len(loose):
+    if len(left) < len(loose):
         whole = completed(uncrossed(curves, canvas), canvas, known)
     return Selection(sharpened(whole, canvas), selection.guides, leftovers)
-
-
-def _is_duplicate(
-    trace: Trace, earlier: list[Trace], entries: list[LegendEntry], canvas: Canvas
-) -> bool:
-    """Whether it lies along another curve from end to end."""
-    points = np.column_stack([trace.columns, trace.rows])
-    return not _claims_entry(trace, earlier, entries, canvas) and any(
-        np.percentile(other.distances(points), 97) < 1.5 + other.chain.width / 2
-        for other in earlier
-    )
-
-
-def _is_redundant(trace: Trace, others: list[Trace], canvas: Canvas) -> bool:
-    """Whether its ink is scant and all near other curves: their markers' rims, or mixed colours."""
-    apart_px = _apart_px(trace, others, 1 + 0.008 * canvas.size)
-    scant = trace.chain.length < 0.6 * min(other.chain.length for other in others)
-    return (scant or trace.seen.sum() < 0.45 * len(trace.columns)) and apart_px < 0.05 * canvas.size
 
 
 def _is_hidden(

@@ -1,6 +1,7 @@
 """Undoes the swaps that tracing makes where two curves of one colour touch."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import combinations, pairwise, product
 
 import numpy as np
@@ -18,7 +19,11 @@ _MAX_PARTS = 7
 def uncrossed(traces: list[Trace], canvas: Canvas, *, one_style: bool = False) -> list[Trace]:
     """Return the curves with their parts swapped back where style or slope shows a swap."""
     traces = list(traces)
-    for swaps in (_swaps_by_style, _swaps_by_slope)[one_style:]:
+    for swaps in (
+        (partial(_swaps_by_slope, expected=True),)
+        if one_style
+        else (_swaps_by_style, _swaps_by_slope)
+    ):
         for i, j in combinations(range(min(len(traces), _MAX_TRACES)), 2):
             one, other = traces[i], traces[j]
             if one.hue is other.hue and (swap := swaps(one, other, canvas)).any():
@@ -43,14 +48,18 @@ def _parts(touching: Bools) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise(cuts)]
 
 
-def _swaps_by_slope(one: Trace, other: Trace, canvas: Canvas) -> Bools:
-    """The columns to swap so that one curve becomes the slope of the other, if any do that."""
+def _swaps_by_slope(one: Trace, other: Trace, canvas: Canvas, *, expected: bool = False) -> Bools:
+    """The columns to swap so that one curve becomes the slope of the other, if any do that.
+
+    Where that is `expected`, as of two curves in one style, a rougher fit will do.
+    """
     best = np.zeros(len(one.y), bool)
     shared = np.isfinite(one.y + other.y)
     if shared.sum() < 0.6 * max(len(one.columns), len(other.columns), 50):
         return best
     parts = _widest(_parts(_touches(one, other)), np.nan_to_num(np.abs(one.y - other.y)))
-    least = min(0.015, 0.4 * _slope_misfit(one.y[shared], other.y[shared]))
+    misfit = _slope_misfit(one.y[shared], other.y[shared])
+    least = min(0.05, 0.8 * misfit) if expected else min(0.015, 0.4 * misfit)
     for choice in product((False, True), repeat=len(parts) - 1):
         swap = np.repeat([False, *choice], [part.stop - part.start for part in parts])
         pair = np.where(swap, (other.y, one.y), (one.y, other.y))[:, shared]

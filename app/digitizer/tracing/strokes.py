@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from app.arrays import Floats, Ints
 from app.digitizer.page.prepare import Pixels, square, stretches
@@ -141,26 +140,8 @@ def _centre_line(
     # A long line that bulges once or twice has sharp peaks there, and no markers.
     bulges = len(stretches(radius > (thin + thickest) / 2))
     if thickest < max(1.7 * thin, thin + 1.3) or (bulges < 3 and len(ids) > 40 * thickest):
-        return _with_tips(points, bottom - top, float(np.median(radius))), False
+        return points, False
     return _through_markers(points, radius, (thin + thickest) / 2), True
-
-
-def _with_tips(points: Floats, heights: Ints, radius: float) -> Floats:
-    """At a sharp peak both flanks share a column, so the tip is told by the ink's outer edge."""
-    reach = int(radius) + 1
-    if len(points) < 4 * reach or heights.max() < 4 * radius:
-        return points
-    points, pen = points.copy(), max(radius - 0.3, 0.5)
-    offsets = np.arange(-int(pen), int(pen) + 1)
-    for way in (1, -1):
-        edge = way * points[:, 1] + heights / 2
-        near = sliding_window_view(np.pad(edge, 2 * reach, constant_values=np.inf), 4 * reach + 1)
-        tips = (edge >= near.max(axis=1)) & (edge - near[:, [0, -1]].max(axis=1) > 2 * reach)
-        for tip in np.flatnonzero(tips & (heights > 2 * radius + 1)):
-            for at in range(tip - reach + 1, tip + reach):
-                inside = (edge[at + offsets] - np.sqrt(pen**2 - offsets**2)).min()
-                points[at, 1] = way * max(inside, way * points[at, 1])
-    return points
 
 
 def _as_dash(points: Floats, heights: Ints) -> Floats | None:

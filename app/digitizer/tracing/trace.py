@@ -150,14 +150,6 @@ def _gathered(trace: Trace, chains: list[Chain], canvas: Canvas) -> tuple[Trace,
     scattered = trace.is_dashed(canvas) and trace.roughness > ROUGH_PX
     reach = 1.5 + 0.7 * trace.chain.width + 2.5 * trace.roughness * scattered
     near = [bool(np.median(away) <= reach) for away in each]
-    fillers = [
-        i
-        for i, chain in enumerate(chains)
-        if not near[i] and trace.is_dashed(canvas) and _fills_gap(chain, trace, canvas)
-    ]
-    if fillers:
-        trace = pooled(trace, [stroke for i in fillers for stroke in chains[i].strokes])
-        return _gathered(trace, [c for i, c in enumerate(chains) if i not in fillers], canvas)
     left = [chain for chain, is_near in zip(chains, near, strict=True) if not is_near]
     taken = [
         stroke
@@ -166,19 +158,6 @@ def _gathered(trace: Trace, chains: list[Chain], canvas: Canvas) -> tuple[Trace,
         if any(stroke.free) and stroke.length < 2 * canvas.dash_gap_px
     ]
     return pooled(trace, taken) if scattered and taken else trace, left
-
-
-def _fills_gap(chain: Chain, trace: Trace, canvas: Canvas) -> bool:
-    """Whether it is the tip of a peak, where the dashes turn too sharply to have been linked."""
-    first, last = np.rint(chain.points[[0, -1], 0]).astype(int).clip(0, len(trace.y) - 1)
-    return bool(
-        np.isfinite(trace.y[[first, last]]).all()
-        and trace.seen[first : last + 1].mean() < 0.5
-        and last - first < 3 * canvas.dash_gap_px
-        and abs(np.log(chain.strength / trace.chain.strength)) < 0.25
-        and abs(np.log(chain.width / trace.chain.width)) < 0.5
-        and (np.sort(trace.distances(chain.points[[0, -1]])) / canvas.dash_gap_px < (1, 2)).all()
-    )
 
 
 def pooled(trace: Trace, strokes: Sequence[Stroke]) -> Trace:
