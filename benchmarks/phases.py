@@ -1,6 +1,6 @@
 """How well and how fast solids are predicted: python -m benchmarks.phases [DATA_FOLDER]
 
-The model is refitted seven times, without the melts that are scored: about ten minutes.
+The model is refitted six times, without the melts that are scored: about ten minutes.
 """
 
 import sys
@@ -45,12 +45,12 @@ def fitted(melts: pd.DataFrame, **options: tuple) -> PhaseModel:
     return fit_model(Ashes.from_columns(melts), liquidus_c, source, **options)
 
 
-def held_out(melts: pd.DataFrame, test: Bools) -> pd.DataFrame:
+def held_out(melts: pd.DataFrame, test: Bools, model: PhaseModel) -> pd.DataFrame:
     """Return the test rows, with the errors of models that have not seen them."""
     ashes, measured_c = Ashes.from_columns(melts), melts["liquidus_c"].to_numpy()
-    found = liquidus(ashes[test], "unknown", fitted(melts[~test]))
+    found = liquidus(ashes[test], "unknown", model)
     pct = melt_pct(ashes, "unknown")
-    trees = ExtraTreesRegressor(100, random_state=0).fit(pct[~test], measured_c[~test])
+    trees = ExtraTreesRegressor(50, random_state=0).fit(pct[~test], measured_c[~test])
     return melts[test].assign(
         error_c=np.abs(found.temperature_c - measured_c[test]),
         std_c=found.std_c,
@@ -70,15 +70,14 @@ def summary(name: str, scored: pd.DataFrame) -> Row:
 
 
 def accuracy(melts: pd.DataFrame) -> list[Row]:
-    scored = pd.concat(held_out(melts, melts["fold"].to_numpy() == fold) for fold in range(FOLDS))
+    tests = [melts["fold"].to_numpy() == fold for fold in range(FOLDS)]
+    scored = pd.concat(held_out(melts, test, fitted(melts[~test])) for test in tests)
     slag_like = "not fluxed and SiO2 > 20 and Al2O3 > 4 and Na2O + K2O < 12 and P2O5 < 10"
-    lime_rich = (melts["CaO"] + melts["MgO"] > 50).to_numpy()
     return [
         summary("without fluxes", scored.query("not fluxed")),
         summary("of those, like slags", scored.query(slag_like)),
         summary("with B2O3, F or Li2O", scored.query("fluxed")),
         summary("of those, with over 1% F", scored.query("F > 1")),
-        summary("all with CaO + MgO over 50% held out", held_out(melts, lime_rich)),
     ]
 
 
@@ -145,8 +144,11 @@ def main(folder: Path) -> None:
     print_rows([solids_in_fluid_melts(folder)], Format.table, title="Melts measured to flow")
     melts = read_melts(folder)
     print_rows(accuracy(melts), Format.table, title="Liquidus of held-out melts")
-    blind = fitted(melts, invariants=())
-    rows = [handbook("shipped", shipped_model()), handbook("fitted without the eutectics", blind)]
+    lime_rich = (melts["CaO"] + melts["MgO"] > 50).to_numpy()
+    blind = fitted(melts[~lime_rich], invariants=())
+    row = summary("CaO + MgO over 50%", held_out(melts, lime_rich, blind))
+    print_rows([row], Format.table, title="Blind to all lime-rich melts and to the eutectics")
+    rows = [handbook("shipped", shipped_model()), handbook("blind", blind)]
     print_rows(rows, Format.table, title="Mean error on handbook values")
 
 

@@ -68,9 +68,12 @@ def fit_model(
 def _remaining_liquids(
     convex: System, teachers: list[System], weight: float, random: np.random.Generator
 ) -> Melts:
-    """Return the liquids that simulated ashes leave as they cool, with the teachers' liquidus."""
+    """Return the liquids that simulated ashes leave as they cool, as the teachers see them."""
     cooling = cool(simulated_ashes(_ASHES_PER_TRIAL, random), "unknown", PhaseModel((convex,)))
     liquids = cooling.liquid_pct[:, np.isin(cooling.solid_pct, _TAUGHT_SOLID_PCT)]
     x = with_traces(cation_fractions(np.vstack(list(liquids))))
-    liquidus = np.mean([each.saturation(x).temperature.max(axis=1) for each in teachers], axis=0)
-    return Melts(x, np.maximum(liquidus, _LOWEST_EUTECTIC_KK), np.full(len(x), weight / len(x)))
+    saturation = np.array([teacher.saturation(x).temperature for teacher in teachers])
+    liquidus = np.maximum(saturation.max(axis=2).mean(axis=0), _LOWEST_EUTECTIC_KK)
+    by_phase = saturation.mean(axis=0)
+    by_phase += (liquidus - by_phase.max(axis=1))[:, None]
+    return Melts(x, liquidus, np.full(len(x), weight / len(x)), by_phase)

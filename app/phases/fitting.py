@@ -16,7 +16,7 @@ from app.learning.adam import Adam
 from app.phases.invariants import INVARIANT_POINTS, InvariantPoint
 from app.phases.liquid import Liquid, softplus_tangent
 from app.phases.solids import END_MEMBERS, FORMULA_CATIONS, SOLID_OF_PHASE, SOLIDS
-from app.phases.system import ALL_PHASES, System, kilokelvin, with_traces
+from app.phases.system import ALL_PHASES, Saturation, System, kilokelvin, with_traces
 
 _RIDGES, _GROUPS = 64, 10
 _BATCH, _COMPOUNDS_IN_BATCH = 384, 24
@@ -25,6 +25,8 @@ _HUBER_KK = 0.015
 # The error in kK that costs one unit of log likelihood. Melts of one source share their errors.
 _ERROR_SCALE_KK = 0.2
 _HANDBOOK_POINT_WEIGHT = 3.0
+# A phase's known saturation counts for less, the further below the liquidus it lies.
+_SATURATION_WEIGHT, _NEAR_KK = 0.3, 0.1
 # The priors' standard deviations.
 _MELTING_STD_KK, _ESTIMATED_MELTING_STD_KK, _LOG_ENTROPY_STD = 0.015, 0.06, 0.17
 _RIDGE_DECAY, _HEIGHT_DECAY, _PAIR_DECAY, _GROUP_DECAY = 0.02, 0.1, 0.5, 0.01
@@ -41,18 +43,21 @@ _FUSION_ENTROPY = np.array([member.fusion_entropy for member in END_MEMBERS], np
 
 @dataclass(frozen=True)
 class Melts:
-    """Measured liquidus temperatures."""
+    """Melts whose liquidus is known."""
 
     x: Floats
     """(n, components): cation fractions."""
     liquidus_kk: Floats
     weight: Floats
+    saturation_kk: Floats
+    """(n, phases): where each phase saturates, if that is known too; else NaN."""
 
     @classmethod
     def of(cls, ashes: Ashes, liquidus_c: Floats, weight: Floats) -> Self:
         """Build from analyses, whose iron is taken as it was reported."""
         x = with_traces(cation_fractions(melt_pct(ashes, "unknown")))
-        return cls(x, kilokelvin(liquidus_c).astype(np.float32), weight)
+        unknown = np.full((len(x), len(SOLID_OF_PHASE)), np.nan, np.float32)
+        return cls(x, kilokelvin(liquidus_c).astype(np.float32), weight, unknown)
 
     def __add__(self, other: Self) -> Self:
         return type(self)(*map(np.concatenate, zip(astuple(self), astuple(other), strict=True)))
@@ -95,21 +100,14 @@ def fit_system(
         system = weights.system()
         found = system.saturation(x)
 
-        # At first the error is shared among the phases near the top, so that any may take over.
-        liquidus = found.temperature.max(axis=1)
-        below = (found.temperature - liquidus[:, None]) / (0.005 + 0.04 * left**3)
-        pull = np.exp(np.maximum(below, -30))
-        pull *= (importance * _huber_slope(liquidus - target) / pull.sum(axis=1))[:, None]
+        # The pull is the loss's gradient by each phase's saturation temperature.
+        pull = _pull_of_liquidus(found.temperature, target, 0.005 + 0.04 * left**3)
+        pull[-_BATCH:] += _pull_of_saturation(
+            found.temperature[-_BATCH:], melts.saturation_kk[rows]
+        )
         named = np.where(named_phases, found.temperature[named_row], 0)
-        miss = _huber_slope(named.max(axis=1) - target[named_row])
-        pull[named_row, named.argmax(axis=1)] += _HANDBOOK_POINT_WEIGHT * miss
-
-        # A phase saturates where heat = T·entropy, both averaged over its end-members.
-        mean_heat = found.heat.copy()
-        mean_heat[:, : ALL_PHASES.mixed] *= found.shares
-        pull *= found.temperature / ALL_PHASES.totals(mean_heat)
-        by_heat = ALL_PHASES.shared_out(pull, found.shares)
-        by_entropy = ALL_PHASES.shared_out(-pull * found.temperature, found.shares)
+        pull[named_row, named.argmax(axis=1)] += _huber_slope(named.max(axis=1) - target[named_row])
+        by_heat, by_entropy = _through_saturation(found, pull * importance[:, None])
         gradient = weights.gradient(system, x, by_heat, by_entropy)
         adam.step(gradient, _RATE * min(1, (step + 1) / 50) * (left + 0.01))
     return weights.system()
@@ -120,6 +118,33 @@ def source_weights(source: Names) -> Floats:
     _, which, counts = np.unique(source, return_inverse=True, return_counts=True)
     weights = counts[which] ** -0.3
     return weights / weights.mean()
+
+
+def _pull_of_liquidus(saturation: Floats, liquidus: Floats, softness: float) -> Floats:
+    """Share the error among the phases near the top, so that any of them may take over."""
+    highest = saturation.max(axis=1)
+    pull = np.exp(np.maximum((saturation - highest[:, None]) / softness, -30))
+    return pull * (_huber_slope(highest - liquidus) / pull.sum(axis=1))[:, None]
+
+
+def _pull_of_saturation(saturation: Floats, known: Floats) -> Floats:
+    pull, rows = np.zeros_like(saturation), np.isfinite(known[:, 0])
+    own, known = saturation[rows], known[rows]
+    below = np.maximum(own, known) - known.max(axis=1, keepdims=True)
+    nearness = np.exp(np.clip(below / _NEAR_KK, -30, 0))
+    pull[rows] = _SATURATION_WEIGHT * nearness * _huber_slope(own - known)
+    return pull
+
+
+def _through_saturation(found: Saturation, pull: Floats) -> tuple[Floats, Floats]:
+    """Carry a gradient by the temperatures back to each end-member's heat and entropy."""
+    # A phase saturates where heat = T·entropy, both averaged over its end-members.
+    heat = found.heat.copy()
+    heat[:, : ALL_PHASES.mixed] *= found.shares
+    by_heat = pull * found.temperature / ALL_PHASES.totals(heat)
+    by_entropy = -by_heat * found.temperature
+    shared_out = ALL_PHASES.shared_out
+    return shared_out(by_heat, found.shares), shared_out(by_entropy, found.shares)
 
 
 def _huber_slope(error: Floats) -> Floats:
