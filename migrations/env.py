@@ -6,7 +6,8 @@ from typing import Any, Literal
 from alembic import context
 from sqlalchemy import Connection
 
-from app.store.database import REVISION, Database, stored_revision
+from app.store.database import REVISION
+from app.store.engines import engine_for, parse_url, stored_revision
 from app.store.schema import metadata
 from app.store.triggers import create_guards, drop_guards
 from app.store.upgrade import migrating
@@ -36,5 +37,5 @@ def migrate(connection: Connection) -> None:
 if given := context.config.attributes.get("connection"):
     migrate(given)
 else:
-    with migrating(Database(os.environ.get("ASHCAST_DB", "ashcast.db"), prepare=False)) as opened:
+    with migrating(engine_for(parse_url(os.environ.get("ASHCAST_DB", "ashcast.db")))) as opened:
         migrate(opened)

@@ -14,7 +14,8 @@ import pytest
 from filelock import FileLock
 
 from app.settings import Settings
-from app.store.database import Database, parse_url
+from app.store.database import Database
+from app.store.engines import parse_url
 from tests.support.needs import SHARED_DATA, new_postgresql_database
 from tests.support.plant import Plant
 

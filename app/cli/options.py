@@ -57,7 +57,8 @@ MostOption = Annotated[int, typer.Option("--last", min=1, max=10**9, help="How m
 
 @contextmanager
 def opened(db: str, *, create: bool = True) -> Iterator["Database"]:
-    from app.store.database import Database, parse_url, sqlite_path
+    from app.store.database import Database
+    from app.store.engines import parse_url, sqlite_path
 
     path = sqlite_path(parse_url(db))
     if path and not path.exists():
@@ -92,7 +93,7 @@ def settings_of(database: "Database") -> "Settings":
 def plant_zone(db: str) -> ZoneInfo:
     """Return the plant's time zone, without creating a database that does not exist yet."""
     from app.settings import load_settings
-    from app.store.database import parse_url, sqlite_path
+    from app.store.engines import parse_url, sqlite_path
 
     if (path := sqlite_path(parse_url(db))) and not path.exists():
         return load_settings().time_zone

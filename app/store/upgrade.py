@@ -3,25 +3,27 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 
 from alembic import command
 from alembic.config import Config
 from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, inspect
+from sqlalchemy import Connection, Engine, inspect
 
 from app.errors import RefusedError
 from app.store.backup import copy_sqlite_file
-from app.store.database import Database, lock, now, stored_revision
+from app.store.engines import lock, sqlite_path, stored_revision
 from app.store.schema import metadata
 
 log = logging.getLogger(__name__)
 
 
-def upgrade(database: Database, scripts: str = "migrations:.") -> None:
+def upgrade(engine: Engine, scripts: str = "migrations:.") -> None:
+    """Apply the migrations that the database lacks."""
     config = Config()
     config.set_main_option("script_location", scripts)
     directory = ScriptDirectory.from_config(config)
-    with migrating(database) as connection:
+    with migrating(engine) as connection:
         revision = stored_revision(connection)
         if revision == directory.get_current_head():
             return
@@ -32,8 +34,8 @@ def upgrade(database: Database, scripts: str = "migrations:.") -> None:
                 f"This database has schema {revision}, which a newer ashcast wrote."
                 " Upgrade ashcast on this machine to that release, or restore an earlier backup."
             )
-        elif path := database.path:
-            copy = path.with_name(f"{path.name}.{revision}.{now(connection):%Y%m%dT%H%M%S%f}.bak")
+        elif path := sqlite_path(engine.url):
+            copy = path.with_name(f"{path.name}.{revision}.{datetime.now(UTC):%Y%m%dT%H%M%S%f}.bak")
             copy_sqlite_file(path, copy)
             log.warning("Upgrading the database. A copy of the old one is in %s.", copy)
         config.attributes["connection"] = connection
@@ -41,15 +43,18 @@ def upgrade(database: Database, scripts: str = "migrations:.") -> None:
 
 
 @contextmanager
-def migrating(database: Database) -> Iterator[Connection]:
+def migrating(engine: Engine) -> Iterator[Connection]:
     """On SQLite, a table rebuild would delete or orphan child rows with foreign keys on."""
-    with database.engine.connect() as connection:
+    with engine.connect() as connection:
         connection.detach()
-        if database.path:
+        if sqlite_path(engine.url):
             connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
         lock(connection)
         yield connection
-        if database.path and connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+        if (
+            sqlite_path(engine.url)
+            and connection.exec_driver_sql("PRAGMA foreign_key_check").first()
+        ):
             raise RefusedError("The upgrade would break links between rows, so it was undone.")
         connection.commit()
 

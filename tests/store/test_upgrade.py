@@ -7,7 +7,8 @@ import pytest
 from sqlalchemy.exc import DBAPIError
 
 from app.errors import RefusedError
-from app.store.database import REVISION, Database, stored_revision
+from app.store.database import REVISION, Database
+from app.store.engines import stored_revision
 from app.store.upgrade import upgrade
 from tests.support.plant import series
 from tests.support.releases import add_migration
@@ -21,7 +22,7 @@ def test_an_upgrade_keeps_rows_views_and_guards(plant):
     plant.record(series("coal", [1190, 1200, 1250, 1200]))
     plant.run()
     before = plant.sql("SELECT * FROM latest_predictions")
-    upgrade(plant.database, later_release(plant))
+    upgrade(plant.database.engine, later_release(plant))
     assert plant.sql("SELECT * FROM latest_predictions") == before
     assert plant.count("melting_tests") == plant.count("samples", "added_9000 IS NULL") == 4
     with pytest.raises(DBAPIError, match="append-only"), plant.database.writing() as connection:
@@ -33,7 +34,7 @@ def test_an_upgrade_does_not_deadlock_with_a_reader(plant_on, postgresql_databas
     scripts = later_release(plant)
     with ThreadPoolExecutor(1) as pool, plant.database.reading() as reader:
         reader.exec_driver_sql("SELECT * FROM latest_predictions")
-        upgrading = pool.submit(upgrade, plant.database, scripts)
+        upgrading = pool.submit(upgrade, plant.database.engine, scripts)
         while not plant.count("pg_locks", "NOT granted AND mode = 'AccessExclusiveLock'"):
             assert not upgrading.done()
         reader.exec_driver_sql("SELECT * FROM model_history")
@@ -44,7 +45,7 @@ def test_an_upgrade_does_not_deadlock_with_a_reader(plant_on, postgresql_databas
 
 def test_sqlite_is_copied_before_an_upgrade(sqlite_plant):
     sqlite_plant.record(series("coal", [1190]))
-    upgrade(sqlite_plant.database, later_release(sqlite_plant))
+    upgrade(sqlite_plant.database.engine, later_release(sqlite_plant))
     (copy,) = sqlite_plant.folder.glob("*.bak")
     with closing(sqlite3.connect(copy)) as old:
         assert old.execute("SELECT * FROM alembic_version").fetchall() == [(REVISION,)]
@@ -53,7 +54,7 @@ def test_sqlite_is_copied_before_an_upgrade(sqlite_plant):
 
 def test_a_failed_upgrade_changes_nothing(plant):
     with pytest.raises(ZeroDivisionError):
-        upgrade(plant.database, later_release(plant, then="1 / 0"))
+        upgrade(plant.database.engine, later_release(plant, then="1 / 0"))
     with plant.database.reading() as connection:
         assert stored_revision(connection) == REVISION
         assert "added_9000" not in list(connection.exec_driver_sql("SELECT * FROM samples").keys())
@@ -61,7 +62,7 @@ def test_a_failed_upgrade_changes_nothing(plant):
 
 
 def test_a_newer_database_is_refused_with_the_fix(plant):
-    upgrade(plant.database, later_release(plant))
+    upgrade(plant.database.engine, later_release(plant))
     assert "Upgrade ashcast on this machine" in plant.refused("latest")
 
 

@@ -7,7 +7,8 @@ from tempfile import TemporaryDirectory
 
 from sqlalchemy import JSON, MetaData
 
-from app.store.database import Database, parse_url, sqlite_path
+from app.store.database import Database
+from app.store.engines import parse_url, sqlite_path
 from tests.support.needs import ROOT
 
 

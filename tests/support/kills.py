@@ -12,7 +12,8 @@ from pathlib import Path
 
 from app.services.training import refit
 from app.settings import Settings
-from app.store.database import Database, stored_revision
+from app.store.database import Database
+from app.store.engines import stored_revision
 from app.store.upgrade import upgrade
 from jobs.supervisor import run_due
 from tests.support.importing import record
@@ -100,7 +101,7 @@ def _work(address: str, folder: Path, phase: str, round_: int, pipe: Pipe) -> No
         elif phase == "refit":
             run_due(database, SETTINGS, lanes=["update"])
         else:
-            upgrade(database, str(folder / "later"))
+            upgrade(database.engine, str(folder / "later"))
         _leave(pipe)
 
 
@@ -112,7 +113,7 @@ def _leave(pipe: Pipe) -> None:
 def _recover(database: Database, folder: Path, phase: str) -> None:
     """What the next start of ashcast does."""
     if phase == "migration":
-        upgrade(database, str(folder / "later"))
+        upgrade(database.engine, str(folder / "later"))
         with database.reading() as connection:
             columns = connection.exec_driver_sql("SELECT * FROM samples").keys()
             assert f"added_{stored_revision(connection)}" in columns

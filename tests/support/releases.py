@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from app.store.database import stored_revision
+from app.store.engines import stored_revision
 
 _SCRIPT = """
 import sqlalchemy as sa

@@ -11,7 +11,8 @@ from sqlalchemy import Connection
 from app.errors import RefusedError
 from app.files import refuse_existing, unused_path
 from app.store.backup import copy_rows, copy_sqlite_file, has_records, whole_or_absent
-from app.store.database import Database, now, stored_revision
+from app.store.database import Database, now
+from app.store.engines import stored_revision
 from app.store.schema import metadata
 from app.store.schema.jobs import job_runs
 from app.store.sql import last_id
