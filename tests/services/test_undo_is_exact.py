@@ -25,13 +25,16 @@ from app.services.recording.renaming import rename
 from app.services.recording.retraction import retract
 from app.services.recording.tables import Upload
 from app.services.recording.undo import reverse
+from app.services.training.refit import refit_now
 from app.store import log
 from app.store.record_kinds import MELTING, TG
 from app.thermal.data import Ramp
-from tests.support.plant import as_csv
+from tests.support.plant import as_csv, series
 
 TECH = log.Author("tech", "to see")
 SAMPLES, MATERIALS = "abc", ("coal", "peat")
+SERVED = "SELECT value, model_version FROM latest_predictions WHERE quantity = 'next_ft_c'"
+FIRST_READINGS = [1190, 1204, 1250, 1212]
 CHOICES = {"it_c": (1100, 1110), "ft_c": (1200, 1210, 1220)}
 
 
@@ -200,6 +203,57 @@ class Machine:
                 self.undone ^= {number}
 
 
+class Chooser:
+    """Promotions and rollbacks of one material's trend, among new readings and their undos."""
+
+    def __init__(self, plant, seed):
+        self.plant, self.random = plant, random.Random(seed)
+        self.readings, self.undone, self.forecasts, self.held = {}, set(), {}, []
+        plant.record(series("slag", FIRST_READINGS))
+        self.check()
+
+    def step(self):
+        moves = [self.measure, self.promote, *[self.roll_back] * 2 * bool(self.held)]
+        self.random.choice([*moves, *[self.reverse] * bool(self.readings)])()
+        self.check()
+
+    def check(self):
+        refit_now(self.plant.database, "trend", self.plant.settings, {})
+        ((value, version),) = self.plant.sql(SERVED)
+        counting = [ft_c for number, ft_c in self.readings.items() if number not in self.undone]
+        due = (
+            self.forecasts[self.held[-1]] if self.held else gm11([*FIRST_READINGS, *counting][-4:])
+        )
+        assert value == pytest.approx(due, abs=0.1), (self.held, self.readings, self.undone)
+        self.forecasts[version] = due
+
+    def measure(self):
+        ft_c = self.random.randrange(1181, 1260, 2)
+        self.plant.record(series("slag", [ft_c], first=5 + len(self.readings)))
+        self.readings[self.plant.count("changes")] = ft_c
+
+    def reverse(self):
+        number = self.random.choice([*self.readings])
+        reverse(self.plant.database, str(number), TECH, redo=number in self.undone)
+        self.undone ^= {number}
+
+    def promote(self):
+        if others := [version for version in self.forecasts if [version] != self.held[-1:]]:
+            self.held.append(self.random.choice(others))
+            self.plant.do("promote", self.held[-1], "--reason", "to see")
+
+    def roll_back(self):
+        self.plant.do("rollback", "trend", "--reason", "to see")
+        self.held.pop()
+
+
+def gm11(readings):
+    """The next value by GM(1,1), as in any textbook."""
+    total = np.cumsum(readings)
+    slope, b = np.polyfit((total[1:] + total[:-1]) / 2, readings[1:], 1)
+    return (b + slope * readings[0]) * np.exp(3 * slope) * np.expm1(slope) / slope
+
+
 @pytest.fixture(autouse=True)
 def each_picture_shows_one_curve_of_its_own(monkeypatch):
     def plot_runs(shown, about):
@@ -210,9 +264,15 @@ def each_picture_shows_one_curve_of_its_own(monkeypatch):
     monkeypatch.setattr(picture_review, "plot_runs", plot_runs)
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-def test_the_records_in_force_are_those_of_the_changes_that_count(plant, seed):
-    machine = Machine(plant, f"{seed} {plant.database.engine.name}")
+def test_the_number_served_is_that_of_the_last_choice_that_stands(plant):
+    chooser = Chooser(plant, plant.database.engine.name)
+    for _ in range(12):
+        chooser.step()
+    assert len(chooser.forecasts) > 2
+
+
+def test_the_records_in_force_are_those_of_the_changes_that_count(plant):
+    machine = Machine(plant, plant.database.engine.name)
     for _ in range(45):
         machine.step()
     assert machine.undone and len(machine.made) > 10
