@@ -1,6 +1,5 @@
 """The lab's forms: their fields, and the way from what was typed to rows and back to faults."""
 
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -8,6 +7,7 @@ from dataclasses import dataclass, field
 from app.intake.fields import read_fields
 from app.intake.formats.numbers import decimal_marks_shown
 from app.intake.records import Table, as_notice
+from app.intake.tables.values.cells import AMBIGUOUS_NUMBER
 from app.services.recording.intent import MOST_LISTED, FaultyRowsError, Intent, Receipt
 from app.store.log import Author
 from app.vocabulary import ATMOSPHERES, FLUXES, FUEL_VALUES, MELTING_POINTS, MOISTURE_BASES, OXIDES
@@ -16,7 +16,7 @@ from app.web.page_request import FieldError, Visit
 from app.web.state import Notice
 
 _MOST_ROWS = 500
-_ASKS_FOR_MARK = re.compile("Say which mark.*")
+_NO_COMMA = "Write it with no comma."
 
 
 @dataclass(frozen=True)
@@ -153,10 +153,12 @@ def faults_beside_fields(visit: Visit, form: Form) -> Iterator[None]:
         except FaultyRowsError as error:
             numbers = grid_rows(visit, form)
             for fault in error.row_faults:
-                visit.codes.add(as_notice(fault.problem).code)
-                name, problem = fault.header, as_notice(fault.problem).worded("page")
+                name, notice = fault.header, as_notice(fault.problem)
+                visit.codes.add(notice.code)
+                if notice.message == AMBIGUOUS_NUMBER:
+                    notice = AMBIGUOUS_NUMBER(**dict(notice.arguments) | {"how": _NO_COMMA})
+                problem = notice.worded("page")
                 problem = problem[:1].upper() + problem[1:]
-                problem = _ASKS_FOR_MARK.sub("Write it with no comma.", problem)
                 if fault.row and numbers and name in {column.name for column in form.columns}:
                     name = f"{name}.{numbers[fault.row - 1]}"
                 if name and name in visit.form:

@@ -95,8 +95,8 @@ def read_cell(text: str, meaning: Meaning, decimal_mark: str | None) -> tuple[fl
         mark == ABOVE and meaning.quantity.group != "melting"
     ):
         raise UnreadableError(
-            f"{quoted(text)} is only a bound, which this column cannot hold. Give the reading,"
-            " or leave the cell empty."
+            f"{quoted(text)} is only a bound, which cannot be stored here. Give the reading,"
+            " or leave it empty."
         )
     number = f"{parts['sign'] or ''}{parts['digits']}e{parts['power'] or parts['times'] or 0}"
     value = _value(number, text, meaning, unit, decimal_mark)
@@ -105,13 +105,13 @@ def read_cell(text: str, meaning: Meaning, decimal_mark: str | None) -> tuple[fl
 
 def _not_a_number(text: str) -> UnreadableError:
     if SPREADSHEET_ERROR.fullmatch(text.strip()):
-        advice = "is a spreadsheet error. Repair the formula, or leave the cell empty."
+        advice = "is a spreadsheet error. Repair the formula, or leave it empty."
     elif text.startswith("="):
         advice = "is a formula with no result. Open the file in a spreadsheet and save it again."
     elif re.fullmatch(r"[\d.,]*\d[\d.,oO]*", text) and "o" in text.casefold():
         advice = "has a letter O. Type a zero."
     else:
-        advice = "is not a number. Correct it, or leave the cell empty."
+        advice = "is not a number. Correct it, or leave it empty."
     return UnreadableError(f"{quoted(text)} {advice}")
 
 
