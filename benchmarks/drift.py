@@ -4,6 +4,7 @@
 
 The sludge's ash is analysed and melted twice a week. It shifts in one of two ways: its lime
 changes, which the analysis shows; or it melts lower for a cause that no analysis shows.
+Then twice as many plants whose lab is replaced after twelve samples by one that reads 60 °C lower.
 """
 
 import sys
@@ -50,10 +51,32 @@ def year(shift: str, seed: int) -> tuple[int, int | None]:
     return false_alarms, None
 
 
+def lab_switch(seed: int) -> tuple[int, list[str]]:
+    """How many of the new lab's samples it took to raise an alarm, and whom that names."""
+    lab, rows = SimulatedLab(seed), []
+    with TemporaryDirectory() as folder, closing(Database(f"{folder}/plant.db")) as database:
+        for number in range(-11, 13):
+            ash, source = lab.lot_of(ASHES["BL ash"]), "new lab" if number > 0 else "old lab"
+            points = lab.melting_points(ash)
+            points |= {point: points[point] - 60 * (number > 0) for point in MELTING_POINTS}
+            day = date(2026, 6, 1) + timedelta(days=3.5 * number)
+            rows.append(identity("sludge", day) | ash | points | {"source": source})
+            if number >= 0:
+                record(database, [table("lab.csv", rows)])
+                run_due(database, Settings(workers=1), lanes=["update"])
+                with database.reading() as connection:
+                    named = "SELECT coalesce(source, material) FROM drift_history"
+                    if blamed := list(connection.exec_driver_sql(named).scalars()):
+                        break
+    return number, blamed
+
+
 if __name__ == "__main__":
+    years = int((sys.argv[1:] or [5])[0])
     for place, name in enumerate(_SHIFTS):
-        results = [year(name, 100 * place + n) for n in range(int((sys.argv[1:] or [5])[0]))]
+        results = [year(name, 100 * place + n) for n in range(years)]
         false, delays = zip(*results, strict=True)
         print(
             f"{name} (simulated): samples to the alarm {delays}; false alarms {false}", flush=True
         )
+    print("Another lab (simulated):", *map(lab_switch, range(2 * years)))

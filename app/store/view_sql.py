@@ -106,8 +106,8 @@ def view_queries(dialect: str) -> dict[str, str]:
                 c.metric, e.score, e.method = c.winner AS winner, e.remark
             FROM contests c JOIN contest_entries e ON e.contest_id = c.id""",
         "drift_history": """
-            SELECT m.name AS material, d.model, d.raised_at, d.finding
-            FROM drift_alarms d JOIN materials m ON m.id = d.material_id""",
+            SELECT m.name AS material, d.model, d.raised_at, d.finding, d.source, d.offset_c
+            FROM drift_alarms d LEFT JOIN materials m ON m.id = d.material_id""",
         "prediction_accuracy": " UNION ALL ".join(
             _accuracy(table) for table in ("melting_tests", "viscosity_points", "tg_runs")
         ),
@@ -198,7 +198,8 @@ def _accuracy(readings: str) -> str:
             CASE WHEN NOT k.over_range THEN k.value - k.measured END AS error,
             k.measured <= k.high AND (k.measured >= k.low OR k.over_range) AS covered,
             k.unit, s.model, v.method, s.version_id AS model_version, b.predicted_at,
-            c.made_at AS measured_at, l.sampled_at AS measured_sampled_at, k.id AS check_id
+            c.made_at AS measured_at, l.sampled_at AS measured_sampled_at, k.id AS check_id,
+            COALESCE(r.source, l.source) AS measured_source
         FROM prediction_checks k
         JOIN {readings} r ON r.id = k.{readings.removesuffix("s")}_id
         JOIN prediction_sets s ON s.id = k.set_id

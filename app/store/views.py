@@ -9,6 +9,7 @@ from app.vocabulary import RATIOS
 
 _NUMBERS = {
     "temperature_c", "heating_rate_c_min", "value", "low", "high", "score", "measured", "error",
+    "offset_c",
     "bound", "margin", "conversion", *RATIOS,
 }  # fmt: skip
 _WHOLE = {"model_version", "n_samples", "seed", "log_position", "batch", "contest", "check_id"}
@@ -54,10 +55,10 @@ prediction_accuracy = _view(
     "prediction_accuracy",
     "material sample measured_sample quantity temperature_c atmosphere heating_rate_c_min value"
     " low high measured over_range error covered unit model method model_version predicted_at"
-    " measured_at measured_sampled_at check_id",
+    " measured_at measured_sampled_at check_id measured_source",
 )
 model_health = _view("model_health", "model failing stale")
-drift_history = _view("drift_history", "material model raised_at finding")
+drift_history = _view("drift_history", "material model raised_at finding source offset_c")
 
 # The same for ashcast's own pages, with the notices behind each warning.
 current_predictions, current_verdicts = (

@@ -1,75 +1,55 @@
 """Notice when a material's measurements have moved away from its predictions or its own past."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection
 
 from app.learning.cusum import against_own_past, first_shift
 from app.learning.intervals import Z90
-from app.store.bulk import read_frame
-from app.store.contest_requests import request_contest
-from app.store.database import now
-from app.store.log import known_ids
-from app.store.schema.measurements import materials, recipes
-from app.store.schema.predictions import drift_alarms, prediction_checks
-from app.store.sql import add, last_id
-from app.store.views import prediction_accuracy
+from app.services.lab.snapshot import Lab
+from app.services.training.lab_switch import LEAST_SPREAD_C, find_lab_switches
+from app.store.drift import Drift, checks_since_alarms, source_offsets_c
+from app.vocabulary import MELTING_POINTS
 
-_RECENT_CHECKS = 20_000
 _LEAST_SAMPLES = 3
-# About the repeatability of a melting point.
-_LEAST_SPREAD_C = 10.0
+_NEW_LAB_SAMPLES = 8
 
 
-@dataclass(frozen=True)
-class Drift:
-    material: str
-    check_id: int
-    finding: str
-
-
-def find_drifts(connection: Connection, model: str) -> list[Drift]:
-    """Among the checks that came after each material's last alarm."""
-    view = prediction_accuracy.c
-    query = select(
-        view.material, view.measured_sample, view.quantity, view.check_id,
-        view.value, view.low, view.high, view.measured,
-    ).where(
-        view.model == model,
-        ~view.over_range,
-        view.check_id > last_id(connection, prediction_checks) - _RECENT_CHECKS,
-    )  # fmt: skip
-    checks = read_frame(connection, query).sort_values("check_id")
-    last_alarms = select(materials.c.name, func.max(drift_alarms.c.check_id)).join(drift_alarms)
-    rows = connection.execute(last_alarms.where(drift_alarms.c.model == model).group_by("name"))
-    checks = checks[checks["check_id"] > checks["material"].map(dict(rows.all())).fillna(0)]
+def find_drifts(connection: Connection, model: str, lab: Lab) -> list[Drift]:
+    """Return the labs that read otherwise, then the materials that drift for any other cause."""
+    offsets_c = source_offsets_c(connection)
+    drifts = find_lab_switches(lab, offsets_c) if model == "melting" else []
+    offsets_c |= {str(drift.source): drift.offset_c or 0.0 for drift in drifts}
+    checks = checks_since_alarms(connection, model).fillna({"measured_source": ""})
     checks = checks[
         checks.groupby("material")["measured_sample"].transform("nunique") >= _LEAST_SAMPLES
     ]
-    blends = set(connection.scalars(select(materials.c.name).join(recipes)))
     found = (
         # A blend's level moves with its recipe, which is no drift.
-        drift_in(str(name), own, watch_level=model == "melting" and name not in blends)
+        _drift_in(str(name), own, offsets_c, model == "melting" and name not in lab.blends)
         for name, own in checks.groupby("material")
     )
-    return [drift for drift in found if drift]
+    return [*drifts, *filter(None, found)]
 
 
-def drift_in(material: str, checks: pd.DataFrame, *, watch_level: bool) -> Drift | None:
+def _drift_in(
+    material: str, checks: pd.DataFrame, offsets_c: Mapping[str, float], watch_level: bool
+) -> Drift | None:
     """The service adapts within a few samples, so a shift can hide from its errors alone."""
-    error = checks["measured"] - checks["value"]
+    error = _unexplained_errors(checks, offsets_c)
     reach = np.where(error > 0, checks["high"] - checks["value"], checks["value"] - checks["low"])
     by_sample = checks.assign(score=error / np.maximum(reach / Z90, 1e-300)).groupby(
         "measured_sample", sort=False
     )
     watched = {"their predictions": by_sample["score"].mean().to_numpy()}
-    last_checks = by_sample["check_id"].max()
+    last_checks, sources = by_sample["check_id"].max(), by_sample["measured_source"].last()
     if watch_level:
         readings = checks.groupby(["measured_sample", "quantity"])["measured"].mean().unstack()
+        shifted_c = sources.map(lambda source: offsets_c.get(source, 0.0)).to_numpy(float)
         watched["this material's earlier ones"] = against_own_past(
-            readings.loc[last_checks.index].to_numpy(), _LEAST_SPREAD_C
+            readings.loc[last_checks.index].to_numpy() - shifted_c[:, None], LEAST_SPREAD_C
         )
     shifts = [(*shift, what) for what, scores in watched.items() if (shift := first_shift(scores))]
     if not shifts:
@@ -79,13 +59,16 @@ def drift_in(material: str, checks: pd.DataFrame, *, watch_level: bool) -> Drift
         f'Measurements up to sample "{last_checks.index[index]}" have run'
         f" {'above' if sign > 0 else 'below'} {what}."
     )
-    return Drift(material, int(last_checks.iloc[: index + 1].max()), finding)
+    source, seen = sources.iloc[index], sources.iloc[: index + 1]
+    if source and source not in offsets_c and (seen == source).sum() < min(_NEW_LAB_SAMPLES, index):
+        finding += f' "{source}" has only just begun to test it, so the cause may be the lab.'
+    return Drift(finding, material, int(last_checks.iloc[: index + 1].max()))
 
 
-def raise_alarms(connection: Connection, model: str, drifts: list[Drift]) -> None:
-    ids = known_ids(connection, materials, [drift.material for drift in drifts])
-    for drift in drifts:
-        alarm = {"model": model, "material_id": ids[drift.material], "check_id": drift.check_id}
-        if not connection.execute(drift_alarms.select().filter_by(**alarm)).first():
-            add(connection, drift_alarms, **alarm, raised_at=now(connection), finding=drift.finding)
-            request_contest(connection, model, "changed", f'drift in "{drift.material}"')
+def _unexplained_errors(checks: pd.DataFrame, offsets_c: Mapping[str, float]) -> pd.Series:
+    """Predictions may be on the scale of either lab of a switch, or anywhere between."""
+    error, sources = checks["measured"] - checks["value"], checks["measured_source"]
+    is_point = checks["quantity"].str.removeprefix("next_").isin(MELTING_POINTS)
+    own_c = sources.map(lambda source: offsets_c.get(source, 0.0)).astype(float)
+    scales_c = [0.0, *own_c.unique()]
+    return error - error.clip(own_c - max(scales_c), own_c - min(scales_c)) * is_point

@@ -13,13 +13,14 @@ from app.readable import counted
 from app.services.limits.standing import limits_in_force
 from app.services.models.registry import binding_of
 from app.services.predicting.forecasts import forecasts_for
-from app.services.training.drift import Drift, find_drifts, raise_alarms
+from app.services.training.drift import find_drifts
 from app.services.training.scopes import read_scene, scopes_of
 from app.services.training.selection import Choice, chosen_move, is_news, next_move
 from app.services.training.version_reuse import StoredVersions
 from app.settings import Settings
 from app.store.contest_requests import request_contest
 from app.store.database import Database, now
+from app.store.drift import Drift, raise_alarms
 from app.store.freshness import overtaken
 from app.store.in_use import materials_to_predict
 from app.store.live_log import Move, generation, is_outdated, move_pointer
@@ -68,7 +69,7 @@ class Refit:
             for move in self.moves
             if not move.chosen and (move.is_standing_in or move.held == "version")
         ]
-        flagged = [f'drift in "{drift.material}"' for drift in self.drifts]
+        flagged = [drift.summary for drift in self.drifts]
         return "; ".join(filter(None, [*done, *flagged, *self.remarks])) or "nothing new"
 
 
@@ -91,7 +92,7 @@ def prepare_refit(
         since = now(connection) - timedelta(days=settings.in_use_days)
         in_use = materials_to_predict(connection, model, since) | limits.keys()
         in_use |= {row.name for row in overtaken(connection, now(connection)) if row.model == model}
-        drifts = find_drifts(connection, model)
+        drifts = find_drifts(connection, model, scene.lab)
     in_use |= {part for blend in scene.lab.blends for part in scene.lab.parts(blend)}
     scopes = scopes_of(binding, scene)
     for name, asked in choices.items():

@@ -121,9 +121,12 @@ drift_alarms = table(
     "drift_alarms",
     identity(),
     required("model"),
-    refers("material_id", "materials"),
+    refers("material_id", "materials", nullable=True),
     # The check that raised the alarm. The watch starts again after it.
-    refers("check_id", "prediction_checks"),
+    refers("check_id", "prediction_checks", nullable=True),
     required("raised_at", UtcTime),
     required("finding"),
+    # In place of the material, a lab whose melting points stand apart from those before it.
+    Column("source", Text),
+    Column("offset_c", Double),
 )
