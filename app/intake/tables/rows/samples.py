@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from app.arrays import Bools, Ints
+from app.errors import RefusedError
 from app.intake.formats.grid import Objects, first_of_each
 from app.intake.records import frame_of
 from app.intake.tables.advice import MAP
 from app.intake.tables.rows.identity import Identity
 from app.intake.tables.rows.sample_names import default_name
 from app.intake.tables.sheet import Sheet, UnreadableError, given, only, or_else, quoted
-from app.intake.tables.values.dates import read_dates
+from app.intake.tables.values.dates import AmbiguousDatesError, read_dates
 from app.notices import Message, Notice
 
 _FACTS = {"material": "material", "sampled_at": "date", "source": "source"}
@@ -71,9 +72,17 @@ def read_samples(sheets: Sequence[Sheet], identities: Sequence[Identity]) -> lis
             sheet.settled[name] = or_else(only(is_named[span], values), sheet.settled.get(name))
         sheet.settled["source"] = or_else(identity.source, sheet.settled["source"])
         columns["sample"] = names[span]
-        columns["recorded_at"] = read_dates(sheet, sheet.columns.first("recorded_at"))
+        columns["recorded_at"] = _recorded_at(sheet)
         frames.append(frame_of("samples", is_named[span], simulated=is_simulated[span], **columns))
     return frames
+
+
+def _recorded_at(sheet: Sheet) -> Objects:
+    column = sheet.columns.first("recorded_at")
+    try:
+        return read_dates(sheet, column)
+    except AmbiguousDatesError as error:
+        raise RefusedError(sheet.about(error.args[0], column)) from None
 
 
 def _simulated(sheet: Sheet) -> Bools:
