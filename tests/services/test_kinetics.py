@@ -161,3 +161,18 @@ def test_a_hold_from_release_0_1_0_follows_its_scope_to_the_new_key(plant_on, tm
         held = "SELECT scope, held FROM live_log WHERE scope LIKE 'coal +%' ORDER BY id DESC"
         assert plant.sql(held)[0] == ("coal + sludge | CO2 (oxidizing) at 20 °C/min", "version")
         assert plant.count("live_log", "scope LIKE '%CO2 at%'") == 0
+
+
+def test_a_measured_burnout_past_a_limit_breaks_it_though_the_model_smooths_it(sqlite_plant):
+    plant = sqlite_plant
+    add(plant, "char", CHAR, (10,))
+    add(plant, "straw", STRAW, (10,))
+    plant.record(RECIPE)
+    late = [(59.5, 140, 532), *MIX[1:]]
+    add(plant, "mix", MIX, (10,))
+    add(plant, "mix", late, (10,), name="late")
+    bound = run_burning(reacting(late, 10)).burnout_c()[0] - 1
+    plant.do("limit", "mix", f"burnout_c<={bound:.1f}")
+    plant.run()
+    told = plant.told("mix", "burnout_c")
+    assert told["value"] < bound and told["limit_status"] == "breaks"

@@ -8,11 +8,13 @@ from functools import cached_property
 
 import numpy as np
 
+from app.arrays import Floats
 from app.services.lab.recipes import Recipe
 from app.services.lab.snapshot import Lab
 from app.services.lab.tg_lots import RATE_STUDY, Conditions, Specimen, TgLots
 from app.services.lab.tg_suspects import Contradicted, RunCheck
-from app.thermal.data import BlendData, MeasuredBlend, Replicates
+from app.store.record_kinds import TG
+from app.thermal.data import BlendData, MeasuredBlend, Ramp, Replicates
 
 MOST_BLEND_SAMPLES = 24
 """Of each set of fuels under each set of conditions, the newest that train."""
@@ -106,7 +108,19 @@ class TgScopes(Mapping[str, BlendData]):
         self, fuels: Fuels, under: Conditions, scope: Conditions
     ) -> dict[tuple[float, ...], tuple[int, MeasuredBlend]]:
         """Samples of one ratio are one blend, so that a fold never holds out only a part of it."""
-        lots, by_ratio = self._lots, dict[tuple[float, ...], tuple[int, MeasuredBlend]]()
+        by_ratio: dict[tuple[float, ...], tuple[int, MeasuredBlend]] = {}
+        for when, _, blend in self._samples(fuels, under, scope):
+            ratio = tuple(blend.shares.round(3))
+            if ratio in by_ratio and _same_lots(by_ratio[ratio][1], blend.pure):
+                blend = replace(blend, runs=by_ratio[ratio][1].runs + blend.runs)
+            by_ratio[ratio] = when, blend
+        return by_ratio
+
+    def _samples(
+        self, fuels: Fuels, under: Conditions, scope: Conditions
+    ) -> Iterator[tuple[int, list[int], MeasuredBlend]]:
+        """Each sample of a blend of these fuels, with its time and its trusted runs' ids."""
+        lots = self._lots
         for (used, conditions), samples in self._measured.items():
             for recipe, specimen in samples if conditions == under and {*used} <= {*fuels} else ():
                 trusted = [n for n in specimen.run_ids if n not in self.contradicted(recipe.blend)]
@@ -114,14 +128,29 @@ class TgScopes(Mapping[str, BlendData]):
                 shares[[fuels.index(fuel) for fuel in used]] = lots.specimen_shares(
                     recipe.components, recipe.shares[None], recipe.basis, scope, when
                 )
-                if not trusted or not np.isfinite(shares).all():
-                    continue
-                pure = tuple(lots.lot(fuel, under, when).runs for fuel in fuels)
-                runs, ratio = tuple(self._lab.ramps(trusted)), tuple(shares.round(3))
-                if ratio in by_ratio and _same_lots(by_ratio[ratio][1], pure):
-                    runs = by_ratio[ratio][1].runs + runs
-                by_ratio[ratio] = when, MeasuredBlend(shares, runs, pure)
-        return by_ratio
+                if trusted and np.isfinite(shares).all():
+                    pure = tuple(lots.lot(fuel, under, when).runs for fuel in fuels)
+                    yield when, trusted, MeasuredBlend(shares, (*self._lab.ramps(trusted),), pure)
+
+    def newest_runs(self, fuels: Fuels, conditions: Conditions) -> list[tuple[Floats, Ramp]]:
+        """Return the newest run of each mix of today's lots of these fuels, with its shares.
+
+        One that the plant has acknowledged is left out.
+        """
+        lab, lots = self._lab, self._lots
+        newest: dict[tuple[float, ...], tuple[Floats, int]] = {}
+        for fuel, alone in zip(fuels, np.eye(len(fuels)), strict=True):
+            for specimen in lots.specimens[fuel].get(conditions, [])[-1:]:
+                newest[tuple(alone)] = alone, specimen.run_ids[-1]
+        today = [lots.lot(fuel, conditions).runs for fuel in fuels]
+        for _, run_ids, blend in self._samples(fuels, conditions, conditions):
+            if _same_lots(blend, today):
+                newest[tuple(blend.shares.round(3))] = blend.shares, run_ids[-1]
+        settled = set()
+        if lab.acknowledged:
+            runs = lab.labelled(TG)
+            settled = set(runs["id"][runs["change_id"] <= runs["material"].map(lab.acknowledged)])
+        return [(shares, lab.ramps([n])[0]) for shares, n in newest.values() if n not in settled]
 
     @cached_property
     def _measured(self) -> dict[tuple[Fuels, Conditions], list[tuple[Recipe, Specimen]]]:

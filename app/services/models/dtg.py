@@ -16,12 +16,15 @@ from app.services.models.binding import Answer, Binding, Question, Scene, no_num
 from app.services.models.values import Values
 from app.store.record_kinds import TG
 from app.store.versions import Version
+from app.thermal.characteristics import UNITS
 from app.thermal.data import BlendQuery
 from app.thermal.kinetic_analysis import KineticAnalysis
 from app.thermal.model import MODEL, predict_values
+from app.thermal.single_run import run_burning
 from app.vocabulary import ACTIVATION_ENERGY, CURVES
 
 _FEW_FUELS = 3
+_SAME_SHARE = 0.001
 
 NO_CONVERSION = Message(
     "basis_unconverted",
@@ -161,8 +164,31 @@ def _burnt(
     values = [
         *map(Values.of, (MODEL.predict if in_full else predict_values)(version.fitted, query))
     ]
+    values = _with_readings(question, fuels, conditions, query.shares, values)
     origin = joined_origin([runs.lot(fuel, scope).origin for fuel in fuels])
     return [*answers, Answer(rows[converted], values, version, conditions._asdict(), origin)]
+
+
+def _with_readings(
+    question: Question, fuels: Fuels, conditions: Conditions, shares: Floats, values: list[Values]
+) -> list[Values]:
+    """A mix's own newest run outranks its prediction, which may have smoothed that run away."""
+
+    def read() -> list[tuple[Floats, dict[str, Floats]]]:
+        newest = question.scene.tg_scopes.newest_runs(fuels, conditions)
+        return [(own, run_burning(run).values()) for own, run in newest]
+
+    readings = {quantity: np.full((len(shares), 1), np.nan) for quantity in UNITS}
+    for own, measured in question.kept(("newest runs", fuels, conditions), read):
+        same = np.abs(shares - own).max(axis=1) < _SAME_SHARE
+        for quantity, reading in readings.items():
+            reading[same] = measured[quantity]
+    return [
+        replace(each, read_at_least=readings[each.quantity], read_at_most=readings[each.quantity])
+        if each.quantity in readings
+        else each
+        for each in values
+    ]
 
 
 def _version(question: Question, fuels: Fuels, conditions: Conditions) -> Version | None:
