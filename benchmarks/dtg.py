@@ -16,27 +16,24 @@ from app.intake.tg.read import read_tg_run
 from app.learning.contest import run_contest
 from app.learning.method import Fitted
 from app.thermal.averaged_runs import average_runs
-from app.thermal.characteristics import UNITS, Burning
+from app.thermal.characteristics import Burning
 from app.thermal.data import BlendData, BlendQuery
 from app.thermal.model import MODEL, predict_values
 from tests.support.needs import SHARED_DATA
 from tests.support.tg_blends import INTERACTIONS, PAIRS, simulated
 from tests.support.tg_exports import EXPORTS, workbook
-from tests.support.tg_scores import Score, score
+from tests.support.tg_scores import Score, coverage, score
 
-SEEDS = (0, 1)
+SEED = 2
+"""The intervals were tuned on seeds 0 and 1."""
 METHODS = [method.name for method in MODEL.methods]
 
 
-def _covered(fitted: Fitted, test: BlendData) -> list[bool]:
-    """Whether each characteristic value of a left-out blend lies in its interval."""
+def _covered(fitted: Fitted, test: BlendData) -> tuple[float, float]:
+    """The parts of a left-out blend's values, and of its curves, that lie in their intervals."""
     runs = average_runs(test)
-    measured = Burning.of(runs.grid_c, runs.measured, runs.heating_rate_c_min).values()
-    return [
-        bool(each.low[0] <= measured[each.quantity][0] <= each.high[0])
-        for each in MODEL.predict(fitted, BlendQuery(runs.shares))
-        if each.quantity in UNITS
-    ]
+    found = MODEL.predict(fitted, BlendQuery(runs.shares))
+    return coverage(found, Burning.of(runs.grid_c, runs.measured, runs.heating_rate_c_min))
 
 
 def left_out_blends(folder: Path) -> None:
@@ -47,25 +44,26 @@ def left_out_blends(folder: Path) -> None:
     for kind in INTERACTIONS:
         scores: dict[str, list[Score]] = {name: [] for name in [*METHODS, "live"]}
         winners: Counter[str] = Counter()
-        covered: list[bool] = []
-        for seed in SEEDS:
-            for pair in PAIRS:
-                for fold in MODEL.folds(simulated(pair, kind, seed, folder=folder)):
-                    for name in METHODS:
-                        scores[name].append(score(name, fold.train, fold.test, seed))
-                    contest = run_contest(quick, fold.train, seed)
-                    assert contest
-                    live = next(e for e in contest.entries if e.method == contest.winner)
-                    winners[live.method] += 1
-                    scores["live"].append(scores[live.method][-1])
-                    parameters = MODEL.fit(MODEL.method(live.method), fold.train, seed)
-                    fitted = Fitted(live.method, parameters, live.interval_scale)
-                    covered += _covered(fitted, fold.test)
+        covered = []
+        for n, pair in enumerate(PAIRS):
+            for fold in MODEL.folds(simulated(pair, kind, SEED, folder=folder))[n % 2 :: 2]:
+                for name in METHODS:
+                    scores[name].append(score(name, fold.train, fold.test, SEED))
+                contest = run_contest(quick, fold.train, SEED)
+                assert contest
+                live = next(e for e in contest.entries if e.method == contest.winner)
+                winners[live.method] += 1
+                scores["live"].append(scores[live.method][-1])
+                parameters = MODEL.fit(MODEL.method(live.method), fold.train, SEED)
+                fitted = Fitted(live.method, parameters, live.interval_scale)
+                covered.append(_covered(fitted, fold.test))
         r2 = {name: float(np.mean([s.r2 for s in each])) for name, each in scores.items()}
         peak = {n: float(np.mean([s.peak_rate_error_pct for s in e])) for n, e in scores.items()}
         r2_rows.append({"simulated": kind, **r2, "most often live": winners.most_common(1)[0][0]})
         ratio = {"live / network": peak["live"] / peak["paper_network"]}
-        peak_rows.append({"simulated": kind, **peak, **ratio, "covered": float(np.mean(covered))})
+        values, curves = np.mean(covered, axis=0).tolist()
+        held = {"values covered": values, "curves covered": curves}
+        peak_rows.append({"simulated": kind, **peak, **ratio, **held})
     print_rows(r2_rows, Format.table, title="\nMean R² of a left-out blend's DTG curve")
     print_rows(peak_rows, Format.table, title="\nMean peak-rate error, %, and interval coverage")
 

@@ -11,10 +11,10 @@ from app.thermal.data import BlendData, MeasuredBlend
 from app.thermal.single_run import by_rate
 from tests.support.needs import SHARED_DATA
 from tests.support.tg_runs import REAL_SERIES, real_series
-from tests.support.tg_scores import Trial, fuel_trials, other_rates, trial
+from tests.support.tg_scores import RateScore, fuel_trials, other_rates, trial
 
 
-def mixture_trials(folder: Path, gas: str, most_rates: int) -> Iterator[Trial]:
+def mixture_trials(folder: Path, gas: str, most_rates: int) -> Iterator[RateScore]:
     """Leave out each rate of the real mixture and of its components."""
     mixture, *parts = (
         real_series(f"mixture_{gas}/{n}", folder) for n in ("both", "tbbpa", "caoh2")
@@ -27,7 +27,7 @@ def mixture_trials(folder: Path, gas: str, most_rates: int) -> Iterator[Trial]:
         yield trial(data, [0.5, 0.5], test, rate)
 
 
-def _row(name: str, trials: list[Trial]) -> dict[str, object]:
+def _row(name: str, trials: list[RateScore]) -> dict[str, object]:
     return {
         "series": name,
         "runs": len(trials),

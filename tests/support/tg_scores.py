@@ -17,7 +17,7 @@ from app.thermal.single_run import by_rate
 
 
 @dataclass(frozen=True)
-class Trial:
+class RateScore:
     r2: float
     peak_error_c: float
     values_covered: float
@@ -25,19 +25,32 @@ class Trial:
     """Of the points of the TG and DTG curves where mass is being lost."""
 
 
-def trial(data: BlendData, shares: list[float], run: Ramp, rate_c_min: float) -> Trial:
+def trial(data: BlendData, shares: list[float], run: Ramp, rate_c_min: float) -> RateScore:
     """Compare the prediction at a rate with a run that the model has not seen."""
     fitted = Fitted(MODEL.default_method, MODEL.fit(MODEL.method(MODEL.default_method), data, 0))
     found = {
         p.quantity: p for p in MODEL.predict(fitted, BlendQuery(np.array([shares]), rate_c_min))
     }
     grid_c = fitted.parameters["grid_c"]
-    true = quantities_of(Burning.of(grid_c, held_at_ends(tg_on(grid_c, run))[None], rate_c_min))
-    held = {q: (found[q].low <= value) & (value <= found[q].high) for q, value in true.items()}
-    active = true["dtg_pct_min"] >= 0.05 * true["dtg_pct_min"].max()
-    return Trial(
+    measured = Burning.of(grid_c, held_at_ends(tg_on(grid_c, run))[None], rate_c_min)
+    true = quantities_of(measured)
+    return RateScore(
         float(r_squared(found["dtg_pct_min"].value, true["dtg_pct_min"])[0]),
         float(abs(found["peak_c"].value - true["peak_c"])[0]),
+        *coverage(found.values(), measured),
+    )
+
+
+def coverage(predicted, measured: Burning) -> tuple[float, float]:
+    """The parts of the values, and of the curves where mass is being lost, that intervals hold."""
+    true = quantities_of(measured)
+    held = {
+        each.quantity: (each.low <= value) & (value <= each.high)
+        for each in predicted
+        if (value := true.get(each.quantity)) is not None
+    }
+    active = measured.dtg_pct_min >= 0.05 * measured.dtg_pct_min.max()
+    return (
         float(np.mean([held[quantity] for quantity in UNITS])),
         float(np.mean([held[quantity][active] for quantity in ("tg_pct", "dtg_pct_min")])),
     )
@@ -51,7 +64,7 @@ def other_rates(
     return dict([group for group in groups if group[0] != rate][:most])
 
 
-def fuel_trials(runs: tuple[Ramp, ...], most_rates: int = 99) -> Iterator[Trial]:
+def fuel_trials(runs: tuple[Ramp, ...], most_rates: int = 99) -> Iterator[RateScore]:
     """Leave out each rate of one material in turn."""
     for rate, tests in by_rate(runs).items():
         others = other_rates(runs, rate, most_rates)
