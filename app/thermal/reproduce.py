@@ -31,6 +31,7 @@ SIZES = tuple(product((2, 4, 8, 16, 32), (8, 16, 32, 64, 128)))
 
 
 def reproduce(data: BlendData, seed: int = 0, progress: Progress = no_progress) -> list[Report]:
+    """Return the paper's Tables 3 to 6 for these blends."""
     if missing := missing_runs(data):
         raise RefusedError(missing)
     if not (blends := usable_blends(data)):

@@ -74,7 +74,7 @@ def test_several_run_conditions_must_be_chosen_between(works):
     burning = (*PAIR, "--limit", "burnout_c<=2000")
     assert "Choose with --gas" in works.refused(*burning)
     assert works.ask(*burning, "--gas", "o2")["run_conditions"] == "O2 at 20 °C/min"
-    assert "no such TG runs" in works.refused(*burning, "--heating-rate", "5")
+    assert "no such TG runs" in works.refused(*burning, "--gas", "argon")
     assert {row["gas"] for row in works.ask("sweep", "coal", "waste")} == {None, "O2", "air"}
 
 

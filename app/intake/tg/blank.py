@@ -10,7 +10,7 @@ from app.intake.tg.columns import MILLIGRAMS, SECONDS
 from app.intake.tg.preamble import stated_in
 from app.intake.tg.ramp import find_ramp
 from app.intake.tg.signals import Signals, celsius
-from app.intake.tg.table import Readings
+from app.intake.tg.table import TgTable
 from app.notices import Message
 from app.thermal.data import Ramp
 from app.thermal.single_run import rates_agree
@@ -40,7 +40,7 @@ class Blank:
     heating_rate_c_min: float | None
 
 
-def blank_of(name: str, readings: Readings) -> Blank:
+def blank_of(name: str, readings: TgTable) -> Blank:
     """Return the readings of a blank while it is heated."""
     layout = readings.layout
     table = np.array(readings.rows).reshape(-1, len(layout.columns))
@@ -59,7 +59,7 @@ def blank_of(name: str, readings: Readings) -> Blank:
     return Blank(name, reached_c, reading, mg is not None, rate_c_min)
 
 
-def _counts_loss(readings: Readings) -> bool:
+def _counts_loss(readings: TgTable) -> bool:
     return readings.layout.mass.is_loss and abs(readings.rows[0][1]) < 50
 
 

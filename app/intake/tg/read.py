@@ -19,7 +19,7 @@ from app.intake.tg.blank import Blank, blank_of, subtracted
 from app.intake.tg.preamble import stated_in
 from app.intake.tg.ramp import FoundRamp, assumed_time_s, find_ramp
 from app.intake.tg.signals import NO_TIME, Said, Signals, below_zero, signals_of
-from app.intake.tg.table import Readings, has_table, read_tables
+from app.intake.tg.table import TgTable, has_table, read_tables
 from app.notices import Message
 from app.thermal.characteristics import LOWEST_END_C
 from app.thermal.data import Ramp
@@ -160,7 +160,7 @@ def _runs(sheets: dict[str, list[str]], options: TgOptions) -> list[ExportedRun]
     return runs
 
 
-def _tables(sheets: dict[str, list[str]]) -> tuple[list[Readings], Said]:
+def _tables(sheets: dict[str, list[str]]) -> tuple[list[TgTable], Said]:
     """The table of each run, and what is not used. A sheet may be a step of the run before it."""
     titles = [title for title, lines in sheets.items() if len(sheets) > 1 and has_table(lines)]
     each = {title: read_tables(sheets[title]) for title in titles if len(titles) > 1}
@@ -190,7 +190,7 @@ def _tables(sheets: dict[str, list[str]]) -> tuple[list[Readings], Said]:
     return found, [f'The sheet "{title}" is not used.' for title in unused]
 
 
-def _continues(earlier: Readings, later: Readings) -> bool:
+def _continues(earlier: TgTable, later: TgTable) -> bool:
     """A new run starts cold and whole again, or is laid out in another way."""
     before, after = (np.array([row[:2] for row in each.rows]) for each in (earlier, later))
     before, after = (each[np.isfinite(each).all(axis=1)] for each in (before, after))
@@ -201,7 +201,7 @@ def _continues(earlier: Readings, later: Readings) -> bool:
     return not restarts and earlier.layout.mass.header == later.layout.mass.header
 
 
-def _read(readings: Readings, options: TgOptions, blank: Blank | None, unused: Said) -> ExportedRun:
+def _read(readings: TgTable, options: TgOptions, blank: Blank | None, unused: Said) -> ExportedRun:
     stated, named = stated_in(readings.before, readings.after), stated_in([readings.name], [])
     rates = named.heating_rates_c_min or stated.heating_rates_c_min
     rates = (options.heating_rate_c_min,) if options.heating_rate_c_min else rates

@@ -7,7 +7,7 @@ import numpy as np
 from app.arrays import Bools, Floats, Ints
 from app.errors import RefusedError
 from app.intake.tg.columns import MILLIGRAMS, SECONDS, Column, Layout
-from app.intake.tg.table import Readings
+from app.intake.tg.table import TgTable
 from app.notices import Message, Notice
 
 _LEAST_ROWS = 10
@@ -61,7 +61,7 @@ class Signals:
 
 
 def signals_of(
-    readings: Readings, stated_mass_mg: float | None, rate_c_min: float | None = None
+    readings: TgTable, stated_mass_mg: float | None, rate_c_min: float | None = None
 ) -> Signals:
     """Convert a table's readings. The rate is needed to integrate a DTG with no time beside it."""
     layout = readings.layout
@@ -259,7 +259,7 @@ def _is_tared(parts: Floats) -> bool:
 
 
 def _spikes(values: Floats, size: float) -> Bools:
-    """Readings that leap away from both neighbours and back."""
+    """TgTable that leap away from both neighbours and back."""
     up, down = np.diff(values[:-1]), -np.diff(values[1:])
     leap = np.minimum(np.abs(up), np.abs(down))
     return np.pad((up * down > 0) & (leap > size) & (leap > np.abs(up - down)), 1)

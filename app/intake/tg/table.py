@@ -45,7 +45,7 @@ NO_TABLE = Message(
 
 
 @dataclass
-class Readings:
+class TgTable:
     """A table as the file has it: NaN where a cell is empty."""
 
     layout: Layout
@@ -72,7 +72,7 @@ def has_table(lines: list[str]) -> bool:
     return next(_starts(lines, 0), None) is not None
 
 
-def read_tables(lines: list[str]) -> list[Readings]:
+def read_tables(lines: list[str]) -> list[TgTable]:
     """Read the table, once for each of the runs that stand side by side in it."""
     start = next(_starts(lines, 0), None)
     if all(map(_is_blank, lines)):
@@ -90,7 +90,7 @@ def read_tables(lines: list[str]) -> list[Readings]:
     return tables
 
 
-def _tell_apart(tables: list[Readings], above: list[str], delimiter: str) -> None:
+def _tell_apart(tables: list[TgTable], above: list[str], delimiter: str) -> None:
     """Give each run the text that stands over its own columns, and its name from that."""
     rows = [_cells(line, delimiter) for line in above if not _is_blank(line)]
     starts = [0]
@@ -120,11 +120,11 @@ def _tell_apart(tables: list[Readings], above: list[str], delimiter: str) -> Non
         table.name = telling[n] if telling else str(n + 1)
 
 
-def _read_table(lines: list[str], first: _Start, nth_run: int) -> Readings:
+def _read_table(lines: list[str], first: _Start, nth_run: int) -> TgTable:
     layout, first_row = first.layout, _cells(lines[first.line], first.delimiter)
     if layout.time and _CLOCK.fullmatch(first_row[layout.time.index].strip()):
         layout = replace(layout, time=replace(layout.time, unit="s"))
-    readings = Readings(layout, before=lines[: first.line])
+    readings = TgTable(layout, before=lines[: first.line])
     # A column such as "atmosphere" states a condition as a line above the table would.
     readings.before += [
         f"{header}: {cell}"
@@ -232,7 +232,7 @@ def _check_columns(start: _Start, first_row: list[str]) -> None:
         )
 
 
-def _read_rows(lines: list[str], start: _Start, readings: Readings) -> int:
+def _read_rows(lines: list[str], start: _Start, readings: TgTable) -> int:
     """Add rows until the table ends or a new header starts. Gives the line after the last row."""
     delimiter, indices = start.delimiter, [column.index for column in start.layout.columns]
     width = len(_cells(lines[start.line], delimiter))

@@ -26,7 +26,7 @@ from app.services.recording.picture_review import read_waiting_pictures
 from app.services.recording.pictures import About, record_picture
 from app.services.recording.tables import Attached, Upload, record_table
 from app.services.recording.tg_runs import Label, record_runs
-from app.store import mappings
+from app.store import log, mappings
 from app.store.database import Database
 
 DATE_FOR_RUNS = Message(
@@ -208,9 +208,11 @@ def _store_part(
             given.simulated or None,
         )
         return record_picture(connection, file.upload, about, options.hints, intent)
-    return record_runs(
-        connection, labelled_runs(file.upload, file.content, options), file.upload, intent
-    )
+    runs = labelled_runs(file.upload, file.content, options)
+    receipt = record_runs(connection, runs, file.upload, intent)
+    if receipt.change_id and options.blank and options.blank.content:
+        log.keep_file(connection, options.blank.content)
+    return receipt
 
 
 def labelled_runs(

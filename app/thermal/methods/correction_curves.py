@@ -84,7 +84,7 @@ def _tg_pct(parameters: Parameters, shares: Floats) -> Floats:
 
 
 def correction_curves(parameters: Parameters) -> list[CorrectionCurve]:
-    """G(T) for each measured pair of a `correction_curves` version; none for other versions."""
+    """Return G(T) for each measured pair of a `correction_curves` version; none for others."""
     if "g_steps" not in parameters:
         return []
     names, rate = parameters["components"], float(parameters["heating_rate_c_min"])

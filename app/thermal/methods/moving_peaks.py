@@ -13,7 +13,7 @@ from app.learning.method import Parameters
 from app.thermal import gaussian_process
 from app.thermal.averaged_runs import AveragedRuns, recipe_folds
 from app.thermal.methods.base import blend_method, compact
-from app.thermal.methods.warps import Fuels, fit_warps
+from app.thermal.methods.warps import WarpableFuels, fit_warps
 from app.thermal.physics import blend_weights, linear_mix
 
 _FAINT_SHARE = 0.2
@@ -46,7 +46,7 @@ def _setting_for(runs: AveragedRuns, corrections: Floats) -> Floats:
 
 
 def _learn(runs: AveragedRuns, seed: int) -> Parameters:
-    fuels = Fuels.of(runs.grid_c, runs.pure, runs.blend_pure)
+    fuels = WarpableFuels.of(runs.grid_c, runs.pure, runs.blend_pure)
     measured = runs.measured
     warps = fit_warps(fuels, runs.shares, measured)
     known = {"shares": runs.shares, "replicates": runs.replicates, "warps": warps}
@@ -68,7 +68,7 @@ def _learn(runs: AveragedRuns, seed: int) -> Parameters:
 
 
 def _trust_in_warps(
-    runs: AveragedRuns, fuels: Fuels, known: Parameters, remainders: Floats
+    runs: AveragedRuns, fuels: WarpableFuels, known: Parameters, remainders: Floats
 ) -> float:
     """The weight of the warped prediction, from 0 to 1, that best predicts left-out blends."""
     folds = recipe_folds(runs.shares)
@@ -90,7 +90,7 @@ def _trust_in_warps(
 
 def _tg_pct(parameters: Parameters, shares: Floats) -> Floats:
     pure, moving = parameters["pure"], parameters["moving"]
-    fuels = Fuels.of(parameters["grid_c"], pure, pure[None])
+    fuels = WarpableFuels.of(parameters["grid_c"], pure, pure[None])
     tg_pct = moving * fuels.mix(shares, _warps_at(parameters, shares))
     tg_pct += (1 - moving) * linear_mix(parameters, shares)
     for setting, values in zip(parameters["settings"], parameters["corrections"], strict=True):

@@ -27,7 +27,7 @@ _MISFIT = 0.03
 
 
 @dataclass(frozen=True)
-class Fuels:
+class WarpableFuels:
     """k pure curves, ready to be warped: the same for every blend, or its own for each of n."""
 
     grid_c: Floats
@@ -37,8 +37,8 @@ class Fuels:
     """(k, m, T): the displacements in °C that a warp's numbers stand for."""
 
     @classmethod
-    def of(cls, grid_c: Floats, pure: Floats, curves: Floats) -> "Fuels":
-        """The (k, T) current curves set the modes for the (n or 1, k, T) curves."""
+    def of(cls, grid_c: Floats, pure: Floats, curves: Floats) -> "WarpableFuels":
+        """Prepare (n or 1, k, T) curves, with the modes of the (k, T) current ones."""
         if (curves == curves[:1]).all():
             curves = curves[:1]
         ladders = np.stack([curves, *(blurred(curves, c) for c in _BLUR_LADDER_C[1:])], axis=2)
@@ -46,12 +46,12 @@ class Fuels:
         return cls(grid_c, halved(halved(ladders)), modes)
 
     def mix(self, shares: Floats, warps: Floats) -> Floats:
-        """(n, T) masses for (n, k) shares and (n, k, m + 1) warps."""
+        """Return (n, T) masses for (n, k) shares and (n, k, m + 1) warps."""
         curves = [self.warped(fuel, warps[:, fuel])[0] for fuel in range(len(self.modes))]
         return np.einsum("nk,knt->nt", shares, curves)
 
     def warped(self, fuel: int, warps: Floats) -> tuple[Floats, Floats, Floats]:
-        """(n, T) each: the mass, its change with more blur, and where each point came from."""
+        """Return the (n, T) mass, its change with more blur, and where each point came from."""
         grid_c, ladders = self.grid_c, self.ladders[:, fuel]
         displaced_c = grid_c + warps[:, :-1] @ self.modes[fuel]
         spacing_c = np.diff(displaced_c, axis=1).clip(min=0.2 * STEP_C)
@@ -78,7 +78,7 @@ class Fuels:
         )
 
     def reach_c(self, fuel: int, warps: Floats) -> Floats:
-        """How far each warp moves the fuel's loss, in columns whose squares add up."""
+        """Return how far each warp moves the fuel's loss, in columns whose squares add up."""
         losses = np.abs(np.gradient(self.ladders[0, fuel, 0, ::4])) + 1e-12
         moves_c = (warps[:, :-1] @ self.modes[fuel]) * np.sqrt(losses / losses.sum())
         return np.c_[moves_c, warps[:, -1] * _BLUR_C]
@@ -101,8 +101,8 @@ def _seen(tg_pct: Floats, view_c: float) -> Floats:
     return blurred(np.diff(tg_pct, axis=-1), view_c)[..., :: int(view_c / STEP_C)]
 
 
-def fit_warps(fuels: Fuels, shares: Floats, measured: Floats) -> Floats:
-    """(b, k, m + 1) warps for (b, T) blends, by damped Gauss–Newton steps on all at once."""
+def fit_warps(fuels: WarpableFuels, shares: Floats, measured: Floats) -> Floats:
+    """Fit (b, k, m + 1) warps to (b, T) blends, by damped Gauss–Newton steps on all at once."""
     warps = np.zeros((*shares.shape, fuels.modes.shape[1] + 1))
     warps[:, :, 0] = _best_shifts(fuels, shares, measured)
     identity, damping = np.eye(warps[0].size), np.ones(len(warps))
@@ -131,7 +131,7 @@ def _cost(errors: Floats, warps: Floats) -> Floats:
     return (errors**2).sum(axis=1) + (warps**2).sum(axis=(1, 2))
 
 
-def _best_shifts(fuels: Fuels, shares: Floats, measured: Floats) -> Floats:
+def _best_shifts(fuels: WarpableFuels, shares: Floats, measured: Floats) -> Floats:
     """(b, k): try every pair of shifts, as a descent can take one fuel's peak for another's."""
     count, kinds = shares.shape
     plain = np.zeros((len(_TRIED_SHIFTS), len(fuels.ladders), fuels.modes.shape[1] + 1))
@@ -154,7 +154,7 @@ def _best_shifts(fuels: Fuels, shares: Floats, measured: Floats) -> Floats:
     return _TRIED_SHIFTS[chosen]
 
 
-def _linearised(fuels: Fuels, shares: Floats, warps: Floats) -> tuple[Floats, Floats]:
+def _linearised(fuels: WarpableFuels, shares: Floats, warps: Floats) -> tuple[Floats, Floats]:
     """The (b, T) mix, and its (b, k·(m + 1), T) change with each number of the warps."""
     mix, columns = np.zeros((len(shares), len(fuels.grid_c))), []
     for fuel, modes in enumerate(fuels.modes):
