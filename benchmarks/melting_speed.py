@@ -15,7 +15,7 @@ from app.melting.data import MeltingData
 from app.melting.model import MODEL
 from app.melting.paper.grey import WINDOW, rolling_gm11
 from app.store.parameters import pack
-from benchmarks.melting_data import simulated_lab
+from tests.support.melting_data import simulated_lab
 
 
 def seconds(work: Callable[[], object], repeat: int = 3) -> float:

@@ -47,9 +47,6 @@ def prior(
     model: WithPrior,
     files: Annotated[list[Path], typer.Argument(help="Tables of compositions and measurements.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="A new .npz file.")],
-    liquidus: Annotated[
-        Path | None, typer.Option(help="For melting: a table of oxides and liquidus_c.")
-    ] = None,
 ) -> None:
     """Rebuild the coefficients that a model ships with, from data files."""
     from app.files import read_limited, refuse_existing, write_whole
@@ -59,7 +56,6 @@ def prior(
 
     refuse_existing(output)
     tables = [Upload(file.name, read_limited(file)) for file in files]
-    melts = read_limited(liquidus) if liquidus else None
     with progress_bar() as progress:
-        write_whole(output, [rebuild_prior(model.value, tables, melts, load_settings(), progress)])
-    say(f"Wrote {output}. To ship it, put it in place of app/{model.value}/prior.npz.")
+        write_whole(output, [rebuild_prior(model.value, tables, load_settings(), progress)])
+    say(f"Wrote {output}. To ship it, put it in place of the prior.npz under app/{model.value}.")

@@ -9,11 +9,12 @@ import numpy as np
 from app.arrays import Bools, Floats, Ints
 from app.learning.kernels import spread_out
 from app.learning.method import Estimate, Method, Parameters
-from app.melting.coverage import fly_ash_likeness, places
+from app.melting.coverage import fly_ash_likeness, ignored_std_c
 from app.melting.data import MeltingData, MeltingQuery
+from app.melting.features import places
 from app.melting.gaussian_process import Posterior, Readings, Settings, Sites, covariance
 from app.melting.local_spread import LocalSpread
-from app.melting.prior.surface import Surface, shipped_prior
+from app.melting.prior.surface import predict_prior, shipped_prior
 from app.melting.sources import record_levels
 
 PRIOR_PLUS_LOCAL, PRIOR_ALONE = "prior_plus_local", "prior"
@@ -48,11 +49,11 @@ class CheckedEstimate(Estimate):
 
 
 def _fit_prior(prior: Parameters, data: MeltingData) -> Parameters:
-    return prior | {"member": np.array(Surface(prior).member_blind_to(data.withheld))}
+    return prior | {"held_out": np.array(data.in_fold)}
 
 
 def _predict_prior(parameters: Parameters, query: MeltingQuery) -> Estimate:
-    return Surface(parameters).predict(int(parameters["member"]), query.ashes, query.atmosphere)
+    return predict_prior(parameters, query.ashes, query.atmosphere, bool(parameters["held_out"]))
 
 
 def _prior_and_sites(parameters: Parameters, query: MeltingQuery) -> tuple[Estimate, Sites]:
@@ -60,7 +61,8 @@ def _prior_and_sites(parameters: Parameters, query: MeltingQuery) -> tuple[Estim
     fly_ash = fly_ash_likeness(query.ashes)
     # With the prior's own value as a feature, the lab can undo a slope that the prior has wrong.
     expected = (estimate.value.mean(axis=1) - _USUAL_POINT_C) / _POINT_STEP_C
-    place = np.column_stack([places(query.ashes), fly_ash, expected])
+    ignored = ignored_std_c(query.ashes) / _POINT_STEP_C
+    place = np.column_stack([places(query.ashes), fly_ash, ignored, expected])
     gain = estimate.spread.mean(axis=1) / _USUAL_SPREAD_C + _FLY_ASH_GAIN * fly_ash
     return estimate, Sites(place, gain, query.atmosphere, query.source)
 
@@ -114,7 +116,8 @@ def _fit(prior: Parameters, data: MeltingData) -> Parameters:
         return parameters
     data = data.replicates_merged()
     data = data[_kept_tests(data)]
-    estimate, tests = _prior_and_sites(parameters, data.query())
+    # The lab's own tests meet the whole prior, in a fold too, as they do when it is served.
+    estimate, tests = _prior_and_sites(parameters | {"held_out": np.array(False)}, data.query())
     # Rounded before the fit, so that the stored features are those that the weights belong to.
     features = tests.features.astype(np.float16)
     tests = replace(tests, features=features.astype(float))
@@ -182,14 +185,14 @@ def prior_methods(
     return (
         Method(
             PRIOR_PLUS_LOCAL,
-            "A prior from public ashes and melts, corrected by the lab's own readings",
+            "A prior from public ashes and the phase model, corrected by the lab's own readings",
             lambda data, seed: _fit(prior(), data),
             _predict,
             lambda data: None,
         ),
         Method(
             PRIOR_ALONE,
-            "The prior from public ashes and melts, without the lab's readings",
+            "The prior from public ashes and the phase model, without the lab's readings",
             lambda data, seed: _fit_prior(prior(), data),
             _predict_prior,
             lambda data: None,

@@ -47,14 +47,14 @@ class MeltingData:
     material: Names
     source: Names
     """The lab that made the melting test; empty where none was named."""
-    withheld: Ashes | None = None
-    """In a fold, the ashes to be scored. A method must not use a prior that has seen them."""
+    in_fold: bool = False
+    """If so, the fit is to be scored, and its prior must be blind to each ash asked about."""
 
     def __len__(self) -> int:
         return len(self.sample)
 
     def __getitem__(self, rows: Ints | Bools | slice) -> Self:
-        columns = (f.name for f in fields(self) if f.name != "withheld")
+        columns = (f.name for f in fields(self) if f.name != "in_fold")
         return replace(self, **{name: getattr(self, name)[rows] for name in columns})
 
     def usable(self) -> Self:

@@ -2,12 +2,16 @@
 
 import numpy as np
 
-from app.arrays import Floats, Ints, Names
-from app.ash.composition import MOLAR_MASS_G_MOL, Ashes
+from app.arrays import Floats
+from app.ash.composition import FLUXES, MOLAR_MASS_G_MOL, Ashes
+from app.ash.melt import COMPONENTS, melt_pct
 from app.vocabulary import OXIDES
 
 MAJOR_OXIDES = ("SiO2", "Al2O3", "Fe2O3", "CaO", "MgO", "TiO2", "Na2O", "K2O", "SO3", "P2O5")
+CONSTITUENTS = (*MAJOR_OXIDES, "MnO", *FLUXES)
 _ROOT_OFFSET_PCT = 0.25
+# A flux does more than its weight of an oxide, and manganese is seldom measured.
+_WEIGHT_IN_PLACE = np.array([1.0] * len(MAJOR_OXIDES) + [0.5] + [1.5] * len(FLUXES))
 _CATIONS_PER_GRAM = (
     np.array([1, 2, 2, 1, 1, 1, 2, 2, 1, 2])
     / MOLAR_MASS_G_MOL[[OXIDES.index(oxide) for oxide in MAJOR_OXIDES]]
@@ -15,21 +19,40 @@ _CATIONS_PER_GRAM = (
 
 
 def oxides_pct(ashes: Ashes, oxides: tuple[str, ...] = MAJOR_OXIDES) -> Floats:
-    """Columns of the analysis scaled to 100, with all iron as Fe2O3."""
+    """Return columns of the analysis scaled to 100, with all iron as Fe2O3."""
     return ashes.with_total_iron().normalised()[:, [OXIDES.index(oxide) for oxide in oxides]]
 
 
-def roots(pct: Floats) -> Floats:
-    """The first per cent of an oxide matters more than the thirtieth. The slope stays finite."""
-    return np.sqrt(pct + _ROOT_OFFSET_PCT)
+def constituents_pct(ashes: Ashes) -> Floats:
+    """Return wt% of `CONSTITUENTS` that total 100: the melt, with all iron as Fe2O3, and SO3.
+
+    A cone still holds its sulfates when it begins to deform.
+    """
+    ashes = ashes.with_total_iron()
+    named = dict(zip(COMPONENTS, melt_pct(ashes, "unknown").T, strict=True))
+    staying = ashes.wt_pct.sum(axis=1) + ashes.fluxes_pct.sum(axis=1) - ashes.column("SO3")
+    named["SO3"] = 100 * ashes.column("SO3") / np.maximum(staying, 1e-9)
+    pct = np.column_stack([named[name] for name in CONSTITUENTS])
+    return 100 * pct / np.maximum(pct.sum(axis=1, keepdims=True), 1e-9)
 
 
-def from_roots(values: Floats) -> Floats:
-    return np.maximum(values.astype(float) ** 2 - _ROOT_OFFSET_PCT, 0)
+def places(ashes: Ashes) -> Floats:
+    """Return coordinates in which like ashes lie close together."""
+    return places_of(constituents_pct(ashes))
+
+
+def places_of(pct: Floats) -> Floats:
+    """Return the places of `CONSTITUENTS`, where a first per cent counts more than a thirtieth."""
+    return _WEIGHT_IN_PLACE * np.sqrt(pct + _ROOT_OFFSET_PCT)
+
+
+def pct_at(place: Floats) -> Floats:
+    """Return the wt% of `CONSTITUENTS` at each place."""
+    return np.maximum((place.astype(float) / _WEIGHT_IN_PLACE) ** 2 - _ROOT_OFFSET_PCT, 0)
 
 
 def mass_ratios(pct: Floats) -> Floats:
-    """(n, 6) balances of `MAJOR_OXIDES` by mass, finite for every ash."""
+    """Return (n, 6) balances of `MAJOR_OXIDES` by mass, finite for every ash."""
     si, al, fe, ca, mg, ti, na, k, _, p = pct.T
     return np.column_stack(
         [
@@ -44,7 +67,7 @@ def mass_ratios(pct: Floats) -> Floats:
 
 
 def cation_balances(pct: Floats) -> Floats:
-    """(n, 6) balances of `MAJOR_OXIDES` by cation, which point to the mineral that melts last."""
+    """Return (n, 6) balances of `MAJOR_OXIDES` by cation, which point to the last solid."""
     cations = pct * _CATIONS_PER_GRAM
     si, al, fe, ca, mg, ti, na, k, s, p = cations.T / np.maximum(cations.sum(axis=1), 1e-9)
     alkali = na + k
@@ -62,30 +85,7 @@ def cation_balances(pct: Floats) -> Floats:
     )
 
 
-def weights_by_source(source: Names, power: float) -> Floats:
-    """Weights with a mean of 1. At a power of 0 every row counts alike, and at 1 every source."""
-    _, which, counts = np.unique(source, return_inverse=True, return_counts=True)
-    weights = counts[which] ** -power
-    return weights / weights.mean()
-
-
-def squared_distances(a: Floats, b: Floats) -> Floats:
-    squares = a @ (-2 * b.T)
-    squares += (a * a).sum(axis=1)[:, None]
-    squares += (b * b).sum(axis=1)
-    return np.maximum(squares, 0, out=squares)
-
-
-def spread_out(points: Floats, most: int, nearest: float) -> Ints:
-    """The rows of up to `most` points, each the farthest from those before, the last first.
-
-    Stops when every point is within `nearest` of a chosen one.
-    """
-    chosen: list[int] = []
-    gap = np.full(len(points), np.inf)
-    row = len(points) - 1
-    while len(chosen) < min(most, len(points)) and gap[row] > nearest**2:
-        chosen.append(row)
-        gap = np.minimum(gap, ((points - points[row]) ** 2).sum(axis=1))
-        row = int(gap.argmax())
-    return np.array(chosen, dtype=np.intp)
+def balances(pct: Floats) -> Floats:
+    """Return (n, 12) balances of `CONSTITUENTS`, by mass and by cation."""
+    major = pct[:, : len(MAJOR_OXIDES)]
+    return np.column_stack([mass_ratios(major), cation_balances(major)])

@@ -12,18 +12,18 @@ from app.learning.method import Errors, Estimate, Fitted, Fold, Method, Model, P
 from app.melting import coverage
 from app.melting.adapted_prior import PRIOR_ALONE, PRIOR_PLUS_LOCAL, CheckedEstimate, prior_methods
 from app.melting.data import ESSENTIAL_OXIDES, MeltingData, MeltingQuery, essentials_measured
-from app.melting.features import MAJOR_OXIDES
+from app.melting.features import CONSTITUENTS, MAJOR_OXIDES
 from app.melting.paper.methods import PAPER_METHODS
 from app.melting.physics import for_each_point, held_out_errors, published
 from app.notice_arrays import Warnings, filled, flagged, joined, where
 from app.notices import NONE, Message, Notices, Severity
-from app.vocabulary import ATMOSPHERES, OXIDES
+from app.vocabulary import ATMOSPHERES
 
 MeltingMethod = Method[MeltingData, MeltingQuery]
 
 # About the standard deviation of a melting point across all kinds of ash.
 _UNSCORED_SPREAD_C = 150.0
-_FLY_ASH_SPREAD_C = 110.0
+_FLY_ASH_SPREAD_C = 90.0
 
 _UNLIKE = Message(
     "unfamiliar_ash",
@@ -62,30 +62,38 @@ def _folds(data: MeltingData) -> list[Fold[MeltingData]]:
     data = data.usable()
     splits = grouped_folds(data.source, data.material, data.sample)
     return [
-        Fold(replace(data[train], withheld=data.ashes[test]), data[test])
+        Fold(replace(data[train], in_fold=True), data[test])
         for train, test in splits
         if data[test].exact().any()
     ]
 
 
+def _checked(estimate: Estimate) -> Floats:
+    """Return (n, 4): how far the spread follows the errors on the lab's own nearby tests."""
+    return estimate.checked if isinstance(estimate, CheckedEstimate) else 0 * estimate.value
+
+
 def _estimate(
     method: MeltingMethod, parameters: Parameters, query: MeltingQuery
 ) -> tuple[Estimate, Floats, Warnings]:
-    """The method's estimate, the spread that the ash itself adds, and (n,) warnings of that."""
+    """Return the method's estimate, the spread that the ash itself adds, and (n,) warnings."""
 
     def altered(ashes: Ashes, rows: Ints) -> Floats:
         return method.predict(parameters, replace(query[rows], ashes=ashes)).value
 
-    estimate = method.predict(parameters, query)
-    from_lab, from_all = coverage.distances(parameters, query.ashes)
-    strangeness = np.clip(from_all / coverage.NEAR - 0.8, 0, 1.5)
-    unmeasured = np.clip(2 * from_lab / coverage.NEAR - 0.5, 0, 1)
-    fly_ash = coverage.fly_ash_likeness(query.ashes) * unmeasured
-    unfamiliar = np.maximum(strangeness * _UNSCORED_SPREAD_C, fly_ash * _FLY_ASH_SPREAD_C)
-    added = np.hypot(unfamiliar[:, None], spread_from_doubt(query.ashes, estimate.value, altered))
-    warning = np.where(
-        fly_ash >= 0.5, filled((), _FLY_ASH()), where(from_all > coverage.NEAR, _UNLIKE())
-    )
+    ashes, estimate = query.ashes, method.predict(parameters, query)
+    to_lab, to_all = coverage.novelties(parameters, ashes)
+    fly_ash = coverage.fly_ash_likeness(ashes) * np.clip(2 * to_lab - 0.5, 0, 1)
+    unfamiliar = fly_ash * _FLY_ASH_SPREAD_C
+    if not coverage.has_prior(parameters):  # The prior's own spread grows with novelty.
+        unfamiliar = np.maximum(unfamiliar, np.clip(to_all - 0.8, 0, 1.5) * _UNSCORED_SPREAD_C)
+    # What the lab's nearby tests lacked too, or held too, is already in their errors.
+    checked = _checked(estimate).mean(axis=1, keepdims=True)
+    doubt_pct = ashes.doubt_pct * (1 - checked * parameters["seen.unmeasured"])
+    unmeasured = spread_from_doubt(replace(ashes, doubt_pct=doubt_pct), estimate.value, altered)
+    ignored = (1 - checked) * coverage.ignored_std_c(ashes)[:, None]
+    added = np.sqrt(unfamiliar[:, None] ** 2 + unmeasured**2 + ignored**2)
+    warning = np.where(fly_ash >= 0.5, filled((), _FLY_ASH()), where(to_all > 1, _UNLIKE()))
     return estimate, added, warning
 
 
@@ -97,7 +105,7 @@ def _errors(method: MeltingMethod, parameters: Parameters, test: MeltingData) ->
 
 
 def _gaps_in_readings(parameters: Parameters, query: MeltingQuery) -> Warnings:
-    """(n, 4) warnings of a point or an atmosphere that the version has no readings for."""
+    """Return (n, 4) warnings of a point or an atmosphere that the version has no readings for."""
     readings = parameters["seen.readings"]
     asked = query.atmosphere[:, None] == np.array(ATMOSPHERES)
     # Tests that name no atmosphere are nearly always the standard, reducing ones.
@@ -124,7 +132,7 @@ def _lacking(ashes: Ashes) -> Warnings:
 def _predict(fitted: Fitted, query: MeltingQuery) -> list[Predicted]:
     parameters = fitted.parameters
     estimate, added, unfamiliar = _estimate(MODEL.method(fitted.method), parameters, query)
-    checked = estimate.checked if isinstance(estimate, CheckedEstimate) else 0.0
+    checked = _checked(estimate)
     scale = checked * Z90 + (1 - checked) * (fitted.interval_scale or Z90)
     unscored = fitted.interval_scale is None and not coverage.has_prior(parameters)
     spread = np.maximum(estimate.spread, _UNSCORED_SPREAD_C) if unscored else estimate.spread
@@ -140,14 +148,14 @@ def _predict(fitted: Fitted, query: MeltingQuery) -> list[Predicted]:
 
 
 def oxide_importances(fitted: Fitted) -> dict[str, float]:
-    """Shares that total 1: how far the four points move as each oxide varies as it did.
+    """Return shares that total 1: how far the four points move as each oxide varies as it did.
 
     The ashes are the lab's, or the prior's while the lab's do not vary. Iron counts as Fe2O3.
     """
     typical, deviation = coverage.typical_pct(fitted.parameters)
-    steps = np.array([1, -1])[:, None, None] * np.diag(deviation)
-    pct = np.maximum(typical + steps[:, :, None], 0).reshape(-1, len(MAJOR_OXIDES))
-    ashes = Ashes.from_reported(pct @ (np.array(MAJOR_OXIDES)[:, None] == np.array(OXIDES)))
+    steps = np.array([1, -1])[:, None, None] * np.diag(deviation)[: len(MAJOR_OXIDES)]
+    pct = np.maximum(typical + steps[:, :, None], 0).reshape(-1, len(CONSTITUENTS))
+    ashes = Ashes.from_columns(dict(zip(CONSTITUENTS, pct.T, strict=True)))
     query = MeltingQuery(ashes, np.full(len(ashes), "unknown"), np.full(len(ashes), ""))
     value = MODEL.method(fitted.method).predict(fitted.parameters, query).value
     more, less = value.reshape(2, len(MAJOR_OXIDES), -1)

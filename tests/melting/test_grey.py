@@ -10,7 +10,7 @@ from app.ash.composition import Ashes
 from app.melting.features import oxides_pct
 from app.melting.paper import grey
 from app.melting.paper.methods import PAPER_OXIDES
-from benchmarks.melting_data import SLUDGE_ASHES_PCT, paper_mixes
+from tests.support.melting_data import SLUDGE_ASHES_PCT, paper_mixes
 
 readings = st.lists(st.integers(90, 160), min_size=4, max_size=15).map(lambda x: 10.0 * np.array(x))
 

@@ -18,7 +18,7 @@ from app.melting.data import MeltingQuery
 from app.melting.model import MODEL, oxide_importances
 from app.notice_arrays import mapped
 from app.store.parameters import pack
-from benchmarks.melting_data import SLUDGE_ASHES_PCT, lab_of, paper_mixes, simulated_lab
+from tests.support.melting_data import SLUDGE_ASHES_PCT, lab_of, paper_mixes, simulated_lab
 
 COAL = {
     "SiO2": 50, "Al2O3": 24, "Fe2O3": 10, "CaO": 6, "MgO": 2, "TiO2": 1, "Na2O": 0.5, "K2O": 1.5,
@@ -219,7 +219,9 @@ def test_fly_ash_first_fluxes_a_sludge_ash_and_then_makes_it_refractory(sludge):
     # The eutectics of CaO-Al2O3-SiO2 lie at 1170 and 1265 °C, with 23 and 38% lime.
     assert 0.15 <= shares[lowest] <= 0.65
     assert 1100 < flow_c[lowest] < 1270
-    assert (np.diff(flow_c[: lowest + 1]) < 3).all() and (np.diff(flow_c[lowest:]) > -3).all()
+    assert (np.diff(flow_c[: lowest + 1]) < 3).all()
+    # It may dip again at the second.
+    assert (np.maximum.accumulate(flow_c[lowest:]) - flow_c[lowest:] < 30).all()
     assert flow_c[-1] > 1400
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from app.errors import RefusedError
 from app.melting.paper.reproduce import reproduce
-from benchmarks.melting_data import lab_of, simulated_lab
+from tests.support.melting_data import lab_of, simulated_lab
 
 
 def only_ft(n):

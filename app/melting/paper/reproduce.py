@@ -133,7 +133,7 @@ def _as_in_paper(data: MeltingData, cut: int, points: list[int], seed: int) -> t
             fitted[name].append((readings[first:known], values[: known - first]))
             last[name].append((readings[known:], values[known - first :]))
     default = MODEL.method(MODEL.default_method)
-    train = replace(data[:cut], withheld=data.ashes[cut:])
+    train = replace(data[:cut], in_fold=True)
     for pairs, test in ((fitted, data[:cut]), (last, data[cut:])):
         measured, predicted = _predicted(default, Fold(train, test), seed)
         scored = test.exact() & np.isin(range(len(LABELS)), points)

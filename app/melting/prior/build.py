@@ -1,130 +1,114 @@
 """Build the melting prior from public data.
 
-Its teachers learn the ashes. Their answers for simulated ashes are then copied onto smooth
-surfaces, so that the prior holds coefficients and no measurement.
+Its teachers learn the ashes. A network then learns their answers for simulated ashes, so that the
+prior holds coefficients and no measurement.
 """
+
+from dataclasses import astuple
 
 import numpy as np
 
 from app.arrays import Floats, Names
 from app.ash.composition import Ashes
 from app.errors import RefusedError
-from app.learning.folds import grouped_folds
-from app.learning.intervals import Z90, calibrate
-from app.learning.kernels import kernel, spread_out
+from app.learning.adam import Adam
+from app.learning.cross_fitting import Groups
 from app.learning.method import PRIOR_PREFIX, Parameters, Progress, no_progress
-from app.learning.network import Array, Network, Scaling
-from app.melting.coverage import places
+from app.learning.network import Layers, Network, Scaling
 from app.melting.data import MeltingData
-from app.melting.physics import held_out_errors
+from app.melting.features import CONSTITUENTS, places_of
 from app.melting.prior import surface
-from app.melting.prior.liquidus import fit_liquidus
-from app.melting.prior.teachers import teach
+from app.melting.prior.spread import fit_spread, spread_c
+from app.melting.prior.teachers import Described, Lesson, teach, weights_by_lab
 
-_FEWEST, _MOST_TESTS, _MOST_MELTS = 50, 2000, 100_000
-_SIMULATED = 8000
-_CENTRES = 900
-_SMOOTHING = 0.01
-_TESTS_PER_PLACE = 4
-# From IT to FT: labs agree least on when a cone first deforms.
-_RELATIVE_SPREAD = np.array([1.25, 1.1, 0.85, 0.8])
-
-
-def build_prior(
-    data: MeltingData,
-    melts: Ashes,
-    liquidus_c: Floats,
-    melt_source: Names,
-    seed: int,
-    progress: Progress = no_progress,
-) -> Parameters:
-    """The arrays of prior.npz. Every name starts with `PRIOR_PREFIX`."""
-    _check_size("melting tests", len(data.usable()), _MOST_TESTS)
-    _check_size("liquidus temperatures", len(melts), _MOST_MELTS)
-    liquidus = fit_liquidus(melts, liquidus_c, melt_source, seed, progress)
-    return prior_on_liquidus(data, liquidus, seed, progress)
+_FEWEST, _MOST_TESTS = 50, 2000
+_SIMULATED = 30_000
+_LAYERS = Layers((96, 96), ("squareplus", "squareplus"))
+_STEPS, _BATCH, _RATE = 16_000, 256, 0.006
+# An error of one in the network's outputs is this many °C, and the loss turns linear at this.
+_UNIT_C, _HUBER = 100.0, 0.1
+_MOST_NOVELTY = 2.0
+_TESTS_PER_PLACE = 25
+_RUN_OF_TESTS = 15
 
 
-def _check_size(what: str, count: int, most: int) -> None:
-    if not _FEWEST <= count <= most:
+def build_prior(data: MeltingData, seed: int, progress: Progress = no_progress) -> Parameters:
+    """Return the arrays of prior.npz. Every name starts with `PRIOR_PREFIX`."""
+    data = data.usable()
+    groups = Groups.deal(data.ashes, _dealt_together(data.source), surface.MEMBERS)
+    if not _FEWEST <= len(groups.hashes) <= len(data) <= _MOST_TESTS:
         raise RefusedError(
-            f"The melting prior takes {_FEWEST} to {most} {what}, and was given {count} "
-            "usable ones. Give it a table of that size."
+            f"The melting prior takes {_FEWEST} to {_MOST_TESTS} melting tests of different ashes,"
+            f" and was given {len(data)} usable ones. Give it tables of that size."
+        )
+    group, described = groups.of(data.ashes), Described.of(data.ashes)
+    rng = np.random.default_rng(seed)
+    simulated = _simulate(described.pct, weights_by_lab(data.source, 0.5), rng)
+    asked = Described.of(Ashes.stack([data.ashes, simulated]))
+    lessons = []
+    for member in range(surface.MEMBERS):
+        progress("melting prior", member, surface.MEMBERS + 1)
+        lessons.append(
+            astuple(teach(data[group != member], described[group != member], asked, seed))
         )
 
-
-def prior_on_liquidus(
-    data: MeltingData, liquidus: Network, seed: int, progress: Progress = no_progress
-) -> Parameters:
-    """The part of `build_prior` that depends on the ashes."""
-    data = data.usable()
-    folds = [test for _, test in grouped_folds(data.source, data.material, data.sample)]
-    if not folds:
-        raise RefusedError("The melting prior needs five or more different samples. Add some.")
-    described = surface.describe(data.ashes, liquidus)
-    standard = Scaling.of(described)
-    scaling = np.array([standard.centre, standard.scale])
-    simulated = surface.describe(_simulate(data.ashes, np.random.default_rng(seed)), liquidus)
-
-    prints = surface.fingerprints(data.ashes)
-    members = [np.full(len(data), True), *(~np.isin(prints, prints[test]) for test in folds)]
-    lessons = []
-    for number, rows in enumerate(members):
-        lessons.append(teach(data[rows], described[rows], simulated, scaling, seed))
-        progress("melting prior", number + 1, len(members))
-    lessons.append(np.zeros_like(lessons[0]))
-
-    centres, weights = _copy_onto_surfaces(surface.features(simulated, scaling), lessons)
-    arrays = liquidus.to_parameters("liquidus.") | {
-        "scaling": scaling,
-        "centres": centres,
-        "weights": weights,
-        "spread_scale": np.tile(_RELATIVE_SPREAD, (len(lessons), 1)),
-        "fingerprints": np.hstack(
-            [[np.sort(prints[test]), np.full(len(test), m)] for m, test in enumerate(folds, 1)]
-        ),
-        "places": _cluster_means(places(data.ashes), seed),
-    }
-    prior = {PRIOR_PREFIX + name: array for name, array in arrays.items()}
-    arrays["spread_scale"][:-1] *= _spread_scale(prior, [data[test] for test in folds])
-    return prior
+    # Each part is (ashes, members, ...), with the measured ashes first.
+    parts = [np.stack(part, axis=1) for part in zip(*lessons, strict=True)]
+    left_out = Lesson(*(part[np.arange(len(data)), group] for part in parts))
+    taught = Lesson(*(part.mean(axis=1) for part in parts))
+    spread = spread_c(fit_spread(data, described, left_out), asked, taught)
+    targets = surface.outputs(parts[0], spread, np.minimum(taught.novelty, _MOST_NOVELTY))
+    network = _distil(surface.inputs(simulated), targets[len(data) :], rng)
+    progress("melting prior", surface.MEMBERS + 1, surface.MEMBERS + 1)
+    typical = {PRIOR_PREFIX + "places": _cluster_means(places_of(described.pct), seed)}
+    return network.to_parameters(surface.NETWORK) | groups.to_parameters() | typical
 
 
-def _simulate(ashes: Ashes, rng: np.random.Generator) -> Ashes:
-    """Disturbed copies of the ashes: half of them alone, half mixed with another."""
-    pct = ashes.normalised()
-    first, second = rng.integers(len(pct), size=(2, _SIMULATED))
-    share = np.maximum(rng.uniform(-0.5, 0.5, (_SIMULATED, 1)), 0)
+def _dealt_together(source: Names) -> Names:
+    """Return the sources, with any that would fill a group by itself cut into runs of tests.
+
+    Such a one is a compilation, and may be all that there is of its kind of ash.
+    """
+    _, which, counts = np.unique(source, return_inverse=True, return_counts=True)
+    run = np.arange(len(source)) // _RUN_OF_TESTS
+    return np.where(counts[which] > len(source) / surface.MEMBERS, source + run.astype(str), source)
+
+
+def _simulate(pct: Floats, weight: Floats, rng: np.random.Generator) -> Ashes:
+    """Return disturbed copies of the ashes: alone, mixed, or dosed with anything up to 100%."""
+    first, second = rng.choice(len(pct), (2, _SIMULATED), p=weight / weight.sum())
+    share = np.maximum(rng.uniform(-0.7, 0.5, (_SIMULATED, 1)), 0)
     mixed = (1 - share) * pct[first] + share * pct[second]
-    disturbance = rng.uniform(0.08, 0.4, (_SIMULATED, 1)) * rng.standard_normal(mixed.shape)
-    return Ashes.from_reported(mixed * np.exp(disturbance))
+    mixed *= np.exp(rng.uniform(0.03, 0.45, (_SIMULATED, 1)) * rng.standard_normal(mixed.shape))
+    # Analyses often lack a minor oxide, or give it as zero.
+    mixed *= rng.random(mixed.shape) > np.where(mixed < 4, 0.08, 0)
+    is_common = np.isin(CONSTITUENTS, ("SiO2", "Al2O3", "CaO"))
+    additive = 100 * rng.dirichlet(np.where(is_common, 0.35, 0.06), _SIMULATED)
+    dose = np.clip(rng.uniform(-1.5, 1.1, (_SIMULATED, 1)), 0, 1) ** 1.5
+    dosed = (1 - dose) * mixed + dose * additive
+    return Ashes.from_columns(dict(zip(CONSTITUENTS, dosed.T, strict=True)))
 
 
-def _copy_onto_surfaces(place: Floats, lessons: list[Floats]) -> tuple[Array, Array]:
-    """Kernel ridge regression on shared centres: those, and (members, centres, 5) weights."""
-    # Half of the centres lie where ashes are common, and half reach the outlying ones.
-    rows = np.union1d(np.arange(_CENTRES // 2), spread_out(place, _CENTRES // 2, 0.0))
-    centres = place[rows].astype(np.float32)
-    exact = centres.astype(float)
-    basis = kernel(place, exact, surface.LENGTH)
-    system = basis.T @ basis + _SMOOTHING * kernel(exact, exact, surface.LENGTH)
-    return centres, np.linalg.solve(system, basis.T @ np.array(lessons)).astype(np.float32)
+def _distil(x: Floats, targets: Floats, rng: np.random.Generator) -> Network:
+    """Fit the network by Adam, on a Huber loss."""
+    inputs = Scaling.of(x)
+    outputs = Scaling(targets.mean(axis=0), np.where(targets.mean(axis=0) > _UNIT_C, _UNIT_C, 0.5))
+    x, y = inputs.apply(x).astype(np.float32), outputs.apply(targets).astype(np.float32)
+    weights = _LAYERS.random_weights(x.shape[1], y.shape[1], rng).astype(np.float32)
+    optimiser = Adam(weights)
+    for step in range(_STEPS):
+        rows = rng.integers(len(x), size=_BATCH)
+        signals = _LAYERS.signals(weights, x[rows], y.shape[1])
+        error = signals[-1] - y[rows]
+        gradient = _LAYERS.gradient(weights, signals, error / np.sqrt(error**2 + _HUBER**2))
+        optimiser.step(gradient, _RATE * min((step + 1) / 100, 1 - step / _STEPS))
+    return Network(_LAYERS, weights, inputs, outputs)
 
 
 def _cluster_means(points: Floats, seed: int) -> Floats:
-    """Where the ashes lie. One that is alone of its kind does not make its kind familiar."""
-    from sklearn.cluster import KMeans
+    """Return where the ashes lie, as means of at least three."""
+    from sklearn.cluster import KMeans  # Slow to import.
 
-    count = max(1, len(np.unique(points, axis=0)) // _TESTS_PER_PLACE)
-    clusters = KMeans(count, random_state=seed).fit(points)
-    distinct = np.unique(np.column_stack([clusters.labels_, points]), axis=0)[:, 0].astype(int)
-    return clusters.cluster_centers_[np.bincount(distinct, minlength=count) > 1].astype(np.float32)
-
-
-def _spread_scale(prior: Parameters, held_out: list[MeltingData]) -> float:
-    """The factor that makes the spread hold 90% of the errors on sources left out."""
-    errors = []
-    for member, test in enumerate(held_out, 1):
-        estimate = surface.Surface(prior).predict(member, test.ashes, test.atmosphere)
-        errors.append(held_out_errors(estimate, test.points_c, test.over_range).in_spreads)
-    return calibrate(np.concatenate(errors)) / Z90
+    points = np.unique(points, axis=0)
+    clusters = KMeans(len(points) // _TESTS_PER_PLACE, random_state=seed).fit(points)
+    return clusters.cluster_centers_[np.bincount(clusters.labels_) > 2].astype(np.float32)

@@ -1,37 +1,27 @@
-"""The prior as it is stored: smooth surfaces of the four points and their spread.
+"""The prior as it is stored: one small network from an ash's composition to its points.
 
-There are several members. The first learned from all public ashes, the last from none, and each
-of the others from all but some sources, so that those can still be scored out of sample.
+It gives the four points of each member, their spread, and how novel the ash is. Each member
+learned without one group of sources, so that those can still be scored out of sample.
 """
 
-import zlib
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from app.arrays import Floats, Ints, Names
+from app.arrays import Floats, Names
 from app.ash.composition import Ashes
-from app.learning.kernels import kernel
+from app.learning.cross_fitting import Groups, votes
 from app.learning.method import PRIOR_PREFIX, Estimate, Parameters
 from app.learning.network import Network
-from app.melting.features import cation_balances, mass_ratios, oxides_pct
-from app.melting.physics import ABOVE_IT_C
-from app.melting.prior.liquidus import USUAL_LIQUIDUS_C, predict_liquidus_c
-from app.vocabulary import OXIDES
+from app.melting.features import balances, constituents_pct, oxides_pct, places_of
+from app.vocabulary import MELTING_POINTS
 
 PRIOR_FILE = Path(__file__).with_name("prior.npz")
-LENGTH = 2.0
-BASE_SPREAD_C = 130.0
-"""The spread of the liquidus line alone."""
+MEMBERS = 5
+NETWORK = PRIOR_PREFIX + "network."
 
-# In the order of `describe`. Minor oxides count for less.
-_RELEVANCE = 0.55 * np.array(
-    [1, 1, 1, 1, 0.5, 0.3, 0.5, 0.7, 0.4, 0.5, 1.3, 1, 1, 0.7, 1, 1.3, 1, 1, 1, 1, 1, 1, 1.5]
-)
-# An ash with the usual liquidus flows at about that temperature. Others follow theirs in part.
-_LIQUIDUS_SLOPE = 0.35
+_POINTS = len(MELTING_POINTS)
 # Ferric iron is a poorer flux than ferrous. The public ashes hold too few oxidizing tests to fit
 # this, so it is a round figure for the lab's data to correct: 4 °C for each per cent at first.
 _MOST_OXIDATION_C, _OXIDATION_IRON_PCT = 100.0, 25.0
@@ -39,69 +29,43 @@ _MOST_OXIDATION_C, _OXIDATION_IRON_PCT = 100.0, 25.0
 
 @cache
 def shipped_prior() -> Parameters:
+    """Return the arrays of the prior that ships in the package."""
     with np.load(PRIOR_FILE) as arrays:
         return dict(arrays)
 
 
-def fingerprints(ashes: Ashes) -> Ints:
-    """A checksum of each ash's silica, alumina, lime and magnesia, by which it is known again."""
-    columns = [OXIDES.index(oxide) for oxide in ("SiO2", "Al2O3", "CaO", "MgO")]
-    # No printed figure lies at the edge of a step, where rounding error could move it.
-    steps = np.floor(ashes.wt_pct[:, columns] * 10 + 0.50005).astype("<i4")
-    return np.array([zlib.crc32(row.tobytes()) for row in steps], dtype=np.intp)
+def inputs(ashes: Ashes) -> Floats:
+    """Return the network's inputs."""
+    pct = constituents_pct(ashes)
+    return np.column_stack([places_of(pct), balances(pct)])
 
 
-def describe(ashes: Ashes, liquidus: Network) -> Floats:
-    """(n, 23): oxides, their balances, and last the liquidus in °C."""
-    pct = oxides_pct(ashes)
-    return np.column_stack(
-        [np.log1p(pct), mass_ratios(pct), cation_balances(pct), predict_liquidus_c(liquidus, ashes)]
-    )
+def outputs(points_c: Floats, spread_c: Floats, novel: Floats) -> Floats:
+    """Return the network's targets, from (n, members, 4) points, (n, 4) spreads and novelties."""
+    return np.column_stack([points_c.reshape(len(novel), -1), np.log(spread_c), novel])
 
 
-def features(description: Floats, scaling: Floats) -> Floats:
-    """Squashed, so that an extreme ash stays within reach of its nearest neighbours."""
-    return _RELEVANCE * np.tanh(0.8 * (description - scaling[0]) / scaling[1])
-
-
-def liquidus_line_c(description: Floats) -> Floats:
-    """(n, 4): the points that the liquidus alone suggests."""
-    flow_c = USUAL_LIQUIDUS_C + _LIQUIDUS_SLOPE * (description[:, -1:] - USUAL_LIQUIDUS_C)
-    return flow_c + ABOVE_IT_C - ABOVE_IT_C[-1]
+def _evaluate(prior: Parameters, ashes: Ashes) -> Floats:
+    return Network.from_parameters(prior, NETWORK).predict(inputs(ashes))
 
 
 def oxidation_c(ashes: Ashes, atmosphere: Names) -> Floats:
-    """(n, 1): the rise over a reducing atmosphere. In an inert one, some iron stays ferric."""
+    """Return the (n, 1) rise over a reducing atmosphere. An inert one leaves some iron ferric."""
     share = (atmosphere == "oxidizing") + 0.5 * (atmosphere == "inert")
     rise = _MOST_OXIDATION_C * np.tanh(oxides_pct(ashes, ("Fe2O3",)) / _OXIDATION_IRON_PCT)
     return share[:, None] * rise
 
 
-@dataclass(frozen=True)
-class Surface:
-    """A view of the arrays whose names start with `PRIOR_PREFIX`."""
+def predict_prior(prior: Parameters, ashes: Ashes, atmosphere: Names, held_out: bool) -> Estimate:
+    """Return the members' mean; or if `held_out`, for a public ash, the member blind to it."""
+    points_c, log_spread, _ = np.split(_evaluate(prior, ashes), [MEMBERS * _POINTS, -1], axis=1)
+    group = Groups.from_parameters(prior).of(ashes) if held_out else np.full(len(ashes), -1)
+    weights = votes(group, MEMBERS, held_out)
+    value = np.einsum("mn,nmp->np", weights, points_c.reshape(-1, MEMBERS, _POINTS))
+    rise = oxidation_c(ashes, atmosphere)
+    return Estimate(value + rise, np.hypot(np.exp(log_spread), rise))
 
-    parameters: Parameters
 
-    def _array(self, name: str) -> Floats:
-        return self.parameters[PRIOR_PREFIX + name].astype(float)
-
-    def liquidus(self) -> Network:
-        return Network.from_parameters(self.parameters, PRIOR_PREFIX + "liquidus.")
-
-    def member_blind_to(self, ashes: Ashes | None) -> int:
-        """The best member that has seen none of these ashes."""
-        seen, left_out_by = self._array("fingerprints").astype(np.intp)
-        known = np.intersect1d(seen, [] if ashes is None else fingerprints(ashes))
-        last = len(self.parameters[PRIOR_PREFIX + "weights"]) - 1
-        return next((m for m in range(last) if np.isin(known, seen[left_out_by == m]).all()), last)
-
-    def predict(self, member: int, ashes: Ashes, atmosphere: Names) -> Estimate:
-        description = describe(ashes, self.liquidus())
-        place = features(description, self._array("scaling"))
-        weights = self._array("weights")[member]
-        surfaces = kernel(place, self._array("centres"), LENGTH) @ weights
-        rise = oxidation_c(ashes, atmosphere)
-        value = liquidus_line_c(description) + surfaces[:, :4] + rise
-        spread = self._array("spread_scale")[member] * BASE_SPREAD_C * np.exp(surfaces[:, 4:])
-        return Estimate(value, np.hypot(spread, rise))
+def novelty(prior: Parameters, ashes: Ashes) -> Floats:
+    """Return (n,) distances from the public ashes. Past 1, the points mostly follow the phases."""
+    return _evaluate(prior, ashes)[:, -1]

@@ -56,16 +56,14 @@ def reproduce(
 
 
 def rebuild_prior(
-    model: str, tables: list[Upload], liquidus: bytes | None, settings: Settings, progress: Progress
+    model: str, tables: list[Upload], settings: Settings, progress: Progress
 ) -> bytes:
     """Return the content of the model's prior.npz, fitted to tables such as the lab imports."""
-    if (liquidus is None) == (model == "melting"):
-        raise RefusedError("The melting prior, and only it, needs --liquidus FILE.")
     packed = io.BytesIO()
     if model == "phases":
         arrays = _phase_prior(tables, settings, progress)
     else:
-        arrays = _model_prior(model, tables, liquidus, settings, progress)
+        arrays = _model_prior(model, tables, settings, progress)
     np.savez_compressed(packed, allow_pickle=False, **arrays)
     return packed.getvalue()
 
@@ -79,15 +77,14 @@ def _phase_prior(tables: list[Upload], settings: Settings, progress: Progress) -
 
 
 def _model_prior(
-    model: str, tables: list[Upload], liquidus: bytes | None, settings: Settings, progress: Progress
+    model: str, tables: list[Upload], settings: Settings, progress: Progress
 ) -> Parameters:
     with TemporaryDirectory() as folder, closing(Database(str(Path(folder, "a.db")))) as database:
         for table in tables:
             import_file(database, table, FileOptions(TableOptions()), Intent(Author("prior")))
         data = _datasets(database, model, settings)[0][WHOLE]
-    more = read_liquidus(liquidus) if liquidus else ()
     build = import_module(f"app.{model}.prior.build").build_prior
-    return build(data, *more, settings.seed, progress)
+    return build(data, settings.seed, progress)
 
 
 def _datasets(database: Database, model: str, settings: Settings) -> tuple[dict[str, Any], bool]:

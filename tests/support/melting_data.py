@@ -9,9 +9,10 @@ import pandas as pd
 from app.arrays import Floats
 from app.ash.composition import Ashes, by_oxide
 from app.melting.data import MeltingData
-from app.vocabulary import MELTING_POINTS, OXIDES
+from app.vocabulary import MELTING_POINTS
 from tests.support.needs import SHARED_DATA
 
+PUBLIC_FILES = ("fusion.csv", "fusion_coalqual.csv", "fusion_fluxes.csv")
 # Table 3 of Pai et al. 2011 (doi:10.1177/0734242X10367862).
 _TABLE_3_OXIDES = ["SiO2", "Al2O3", "Fe2O3", "CaO", "MgO", "SO3", "K2O", "Na2O", "P2O5"]
 FLY_ASH_PCT = np.array([2.33, 0.01, 0.58, 38.43, 1.58, 4.65, 4.35, 5.89, 0.41])
@@ -23,16 +24,19 @@ SLUDGE_ASHES_PCT = {
 }
 
 
-def _ashes(table: pd.DataFrame) -> Ashes:
-    return Ashes.from_reported(table.reindex(columns=OXIDES).to_numpy(float))
+def public_table(folder: Path = SHARED_DATA) -> pd.DataFrame:
+    """Return the rows of all the public melting tests, with the `file` of each."""
+    as_text = dict.fromkeys(MELTING_POINTS, str)
+    tables = [pd.read_csv(folder / name, dtype=as_text).assign(file=name) for name in PUBLIC_FILES]
+    return pd.concat(tables, ignore_index=True)
 
 
-def read_fusion(folder: Path = SHARED_DATA) -> MeltingData:
-    table = pd.read_csv(folder / "fusion.csv", dtype=dict.fromkeys(MELTING_POINTS, str))
+def melting_tests(table: pd.DataFrame) -> MeltingData:
+    """Return the tests in rows of `public_table`."""
     cells = table[list(MELTING_POINTS)].fillna("nan").to_numpy(str)
     sample = table["sample"].to_numpy(str)
     return MeltingData(
-        _ashes(table),
+        Ashes.from_columns(table),
         np.char.lstrip(cells, ">").astype(float),
         np.char.startswith(cells, ">"),
         table["atmosphere"].fillna("unknown").to_numpy(str),
@@ -49,7 +53,7 @@ def paper_mixes(sludge: str, fly_ash_shares: Sequence[float] | Floats) -> Ashes:
 
 
 def _from_table_3(pct: Floats) -> Ashes:
-    return _ashes(pd.DataFrame(pct, columns=_TABLE_3_OXIDES))
+    return Ashes.from_columns(pd.DataFrame(pct, columns=_TABLE_3_OXIDES))
 
 
 def lab_of(ashes: Ashes, points_c: Floats, atmosphere: str = "reducing") -> MeltingData:
