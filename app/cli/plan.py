@@ -198,6 +198,8 @@ def _side_by_side(rows: Rows) -> dict[str, Rows]:
         column, cell = str(Subject(row["quantity"], row["temperature_c"])), row["value"]
         if row["low"] != row["high"]:
             cell = f"{readable(cell)} ({readable(row['low'])} to {readable(row['high'])})"
+        if row["quantity"] == "liquidus_c" and row["note"]:
+            cell = f"{cell}, {row['note']}"
         line |= {column: cell, "warning": line.pop("warning") + notices_in(row["warning"])}
     return {
         title: [line | {"warning": str(line["warning"])} for line in lines.values()]

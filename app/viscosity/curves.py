@@ -87,7 +87,7 @@ def liquid_curves(
     """
     raw = _raw(method, parameters, query)
     ignored = (ignored_pct(query.ashes) @ _PER_IGNORED_PCT)[:, None]
-    doubt = np.hypot(_doubt(method, parameters, query), ignored)
+    doubt = np.hypot(_doubt(method, parameters, query, raw.value), ignored)
     value, spread = raw.value, widening * np.hypot(raw.spread, doubt * _DOUBT_GROWTH)
     if near is not None and len(rows := near.rows):
         base = _raw(method, parameters, _common_footing(query[rows])).value
@@ -142,13 +142,12 @@ def _raw(
     return Estimate(value, spread)
 
 
-def _doubt(method: ViscosityMethod, parameters: Parameters, query: ViscosityQuery) -> Floats:
-    doubtful = np.asarray(query.ashes.doubtful().any(axis=1))
-    some = query[doubtful]
+def _doubt(
+    method: ViscosityMethod, parameters: Parameters, query: ViscosityQuery, curves: Floats
+) -> Floats:
+    """Return (n, 1): the spread that unmeasured oxides add to the method's curves."""
 
     def altered(ashes: Ashes, rows: Ints) -> Floats:
-        return at_anchor(method, parameters, replace(some[rows], ashes=ashes))
+        return _raw(method, parameters, replace(query[rows], ashes=ashes), _ANCHOR).value
 
-    doubt = np.zeros((len(query), 1))
-    doubt[doubtful] = spread_from_doubt(some.ashes, at_anchor(method, parameters, some), altered)
-    return doubt
+    return spread_from_doubt(query.ashes, physics.interpolate(curves, _ANCHOR), altered)

@@ -123,7 +123,8 @@ def solidify(
     half_width_c = Z90 * cooling.liquidus.std_c[:, None]
     at_c = predicted_c + _shift_c(parameters, query) + _SIDES * half_width_c
     # A slag may be stiff wherever its cone may still stand.
-    at_c[2] = np.fmax(at_c[2], query.fluid_high_c[:, None] - _DECADE_C[2] * _COLUMNS)
+    below_c = _DECADE_C[2] * (_COLUMNS - CRITICAL_STIFFENING)
+    at_c[2] = np.fmax(at_c[2], query.fluid_high_c[:, None] - below_c)
     at_c[2] = np.fmax(at_c[2], query.fluid_c[:, None])
     fluid_c, seen = query.fluid_c.copy(), np.zeros(len(query))
     criticals = None

@@ -43,7 +43,9 @@ _BELOW_CRITICAL = Message(
     "below_critical_temperature",
     "This is below the critical temperature, where a few degrees make the slag much stiffer.",
 )
-_NOT_LIQUID = Message("not_all_liquid", "The real slag holds solids here, and is stiffer.")
+_NOT_LIQUID = Message(
+    "not_all_liquid", "Where the real slag holds solids, it is stiffer than this.", Severity.NOTE
+)
 _NO_CROSSING = Message("no_crossing", "The slag is {state} even at {temperature_c:.0f} °C.")
 _LACKS_OXIDES = Message(
     "lacks_oxides",
@@ -53,8 +55,9 @@ _LACKS_OXIDES = Message(
 
 # A slag that is this stiff before solids tell, in log10 Pa·s, has long left the tapping window.
 _GLASSY_LOG = 2.0
-# The upper end of an interval that reaches to where the slag does not flow.
-_SOLID_LOG = 6.0
+# The upper end of an interval that reaches to where the slag does not flow. It goes on rising,
+# so that a plan's search knows which way is better.
+_SOLID_LOG, _SOLID_DECADE_C = 6.0, 200.0
 # Far beyond any slag, and still a finite number in Pa·s.
 _LOG_LIMIT = 100.0
 
@@ -107,7 +110,8 @@ def _viscosities(
     liquid = np.array([physics.interpolate(edge, query.temperature_c) for edge in edges])
     logs = liquid + [stiffening_at(edge_c, at_c) for edge_c in slag.stiffening_c]
     stopped = at_c < slag.stiffening_c[:, :, -1:]
-    logs[2] = np.where(stopped[2], np.maximum(logs[2], _SOLID_LOG), logs[2])
+    solid = _SOLID_LOG + (slag.stiffening_c[2, :, -1:] - at_c) / _SOLID_DECADE_C
+    logs[2] = np.where(stopped[2], np.maximum(logs[2], solid), logs[2])
     below_critical = at_c < slag.critical_c[0][:, None]
     outside = coverage.temperatures_outside(parameters, at_c)
     warning = _warnings(
@@ -170,7 +174,7 @@ def _temperatures(
 def _solids(
     query: ViscosityQuery, cooling: Cooling, slag: Solidification, ignored: Warnings
 ) -> list[Predicted]:
-    at_c, note = query.grid_c(), "First solid: " + cooling.liquidus.first_solid.astype(object) + "."
+    at_c, note = query.grid_c(), cooling.liquidus.first_solid.astype(object)
     solid_pct = [physics.interpolate_rows(-at_c, -e, cooling.solid_pct) for e in slag.equilibrium_c]
     along = np.repeat(ignored[:, None], at_c.shape[1], axis=1)
     return [

@@ -85,7 +85,7 @@ def test_a_material_shows_its_forecast_and_measured_points(stocked, web):
     }
     assert traces["FT"]["y"] == [1190, 1200, 1250, 1200]
     assert traces["Next FT"]["y"] == [pytest.approx(1216.7, abs=0.1)]
-    viscosity, tg, _ = web.open("/material", name="waste").charts
+    viscosity, _, tg, _ = web.open("/material", name="waste").charts
     band, _, measured = viscosity["data"]
     assert band["fill"] == "toself"
     assert measured["x"] == [1300, 1350, 1400, 1450, 1500, 1550]
@@ -185,13 +185,3 @@ def test_a_name_stays_text_in_pages_charts_and_links(stocked, web):
 def test_a_wrong_address_gets_a_page_that_says_so(web, address, status, said):
     page = web.open(address)
     assert (page.status, said in page.text) == (status, True)
-
-
-def test_a_tapping_window_is_greyed_only_below_the_fluid_temperature(demo, serve, visitor_at):
-    web, seen = visitor_at(serve(demo)), set()
-    for material in ("BL4", "BL6"):
-        query = "SELECT value FROM latest_predictions WHERE material = '{}' AND quantity = '{}'"
-        (ft,), (t25,) = (demo.sql(query.format(material, name)) for name in ("ft_c", "t25_c"))
-        seen.add(unmolten := t25 < ft)
-        assert ("only once molten" in web.open(f"/?q={material}").html) == unmolten
-    assert seen == {True, False}

@@ -77,3 +77,30 @@ def test_the_lab_is_told_which_blend_to_measure(web):
     assert re.search(
         r"\d+% coal \+ \d+% waste", web.press("/what-if/measure", "Suggest tests").text
     )
+
+
+def traces(page, name):
+    return [trace for chart in page.charts for trace in chart["data"] if trace["name"] == name]
+
+
+def test_the_corners_of_the_liquidus_map_are_the_pure_materials(stocked, web):
+    shares = {"share.0": "40", "share.1": "30", "share.2": "30", "basis": "fuel"}
+    (field,) = traces(web.open("/what-if", **THREE, **shares), "Liquidus")
+    for corner, name in zip("abc", THREE.values(), strict=True):
+        place, told = field[corner].index(100), stocked.told(name, "liquidus_c")
+        assert field["marker"]["color"][place] == pytest.approx(told["value"], abs=0.1)
+        assert told["note"] in field["text"][place]
+
+
+def test_a_sweep_marks_the_liquidus_with_its_first_solid(stocked, web):
+    told = stocked.told("waste", "liquidus_c")
+    (solid,) = traces(web.open("/what-if", blend="mix"), told["note"])
+    assert (solid["x"][-1], solid["y"][-1]) == pytest.approx((100, told["value"]), abs=0.1)
+
+
+def test_a_materials_charts_shade_its_tapping_window(stocked, web):
+    layouts = [chart["layout"] for chart in web.open("/material", name="coal").charts[:2]]
+    ends = [stocked.told("coal", quantity)["value"] for quantity in ("tap_c", "t2_5_c")]
+    for layout in layouts:
+        (window,) = (shape for shape in layout["shapes"] if shape["type"] == "rect")
+        assert [window["x0"], window["x1"]] == [ends[0], min(ends[1], 1700)]

@@ -19,7 +19,11 @@ _STARTS_APART = 0.15
 _ROUNDS = 16
 _FIRST_REACH = 0.12
 _STRIDES = np.array([1.0, 0.5, 0.2, 0.05])
-_PROBE = 5e-4
+_PROBE = 1e-3
+# Moves shorter than this many steps are left to the polish.
+_LEAST_REACH = 8
+# A start is dropped if this many rounds like its last would not bring it up to the leader.
+_ROUNDS_TO_CATCH_UP = 6
 _SAME_PLACE = 30
 # The most and the least that a unit of broken limit costs, in units of the loss.
 _PENALTY, _LEAST_WEIGHT = 1000.0, 0.5
@@ -107,16 +111,19 @@ class Search:
 
     def _descend(self, goal: Goal, rows: Ints) -> Ints:
         """Where the starts end, the most promising first. They may break a limit by a hair."""
-        points, merit = self.points[rows], np.zeros(len(rows))
+        points, merit = self.points[rows], np.full(len(rows), np.inf)
         reach, going = np.full(len(rows), _FIRST_REACH * WHOLE), np.arange(len(rows))
         for _ in range(_ROUNDS):
+            before = merit.copy()
             found = self._step(goal, points[going], reach[going])
             points[going], reach[going], merit[going] = found
+            gain = before - merit
+            reach[(gain > 0) & (merit - _ROUNDS_TO_CATCH_UP * gain > merit.min())] = 0
             order = np.argsort(merit)
             apart = np.abs(points[order, None] - points[order]).max(axis=2)
             # A start that has run into a better one has nothing more to find.
             reach[order[np.tril(apart < _SAME_PLACE, -1).any(axis=1)]] = 0
-            if not len(going := np.flatnonzero(reach >= 1)):
+            if not len(going := np.flatnonzero(reach >= _LEAST_REACH)):
                 break
         return points[np.argsort(merit)]
 

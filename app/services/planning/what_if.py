@@ -30,7 +30,7 @@ from app.vocabulary import COST, CURVES, RATIOS, UNITS
 
 SWEEP_COLUMNS = (
     "material", "share_pct", "quantity", "temperature_c", "value", "low", "high", "unit", "model",
-    "atmosphere", "gas", "heating_rate_c_min", "warning", "warning_codes",
+    "atmosphere", "gas", "heating_rate_c_min", "warning", "warning_codes", "note",
 )  # fmt: skip
 _TOTAL_TOLERANCE_PCT = 0.5
 _FINEST_STEP_PCT = 0.1
@@ -135,10 +135,14 @@ def _sweep_rows(question: Question, feeds: Feeds, share_pct: Floats) -> list[Row
         numbers = (or_none(each[:, 0]) for each in (point.value, point.low, point.high))
         rows += [
             shared
-            | {"share_pct": at, "value": value, "low": low, "high": high}
+            | {"share_pct": at, "value": value, "low": low, "high": high, "note": note or None}
             | warning_columns(notices)
-            for at, value, low, high, notices in zip(
-                share_pct.tolist(), *numbers, published_warnings(point)[:, 0], strict=True
+            for at, value, low, high, notices, note in zip(
+                share_pct.tolist(),
+                *numbers,
+                published_warnings(point)[:, 0],
+                point.note,
+                strict=True,
             )
         ]
     return rows

@@ -1,7 +1,6 @@
-"""A material's trend, viscosity and burning, with what was measured beside what is predicted."""
+"""A material's trend and burning, with what was measured beside what is predicted."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 from app.intake.records import TgRun
 from app.readable import readable
@@ -17,7 +16,6 @@ from app.web.charts.figure import (
     COLOURS,
     INK,
     LIMIT_COLOUR,
-    LOGARITHMIC,
     Chart,
     Trace,
     band,
@@ -30,9 +28,9 @@ from app.web.charts.figure import (
 )
 from app.web.display.labels import label, limit_in_words, unit_of
 
-_TEMPERATURE = "Temperature, °C"
+TEMPERATURE_TITLE = "Temperature, °C"
 _MOST_TICKS, _LABEL_C = 6, 20
-_MEASURED = (INK, *COLOURS[1:])
+MEASURED_COLOURS = (INK, *COLOURS[1:])
 
 
 def trend_chart(tests: list[Row], rows: list[Row], limits: Sequence[Limit]) -> Chart | None:
@@ -44,7 +42,7 @@ def trend_chart(tests: list[Row], rows: list[Row], limits: Sequence[Limit]) -> C
     shown = [test for test in tests if test["atmosphere"] == atmosphere] or tests
     samples = {test["sample"]: as_date(test["sampled_at"]) for test in shown}
     place = {sample: number for number, sample in enumerate(samples, 1)}
-    chart = Chart("Melting points, sample by sample", "Samples, oldest first", _TEMPERATURE)
+    chart = Chart("Melting points, sample by sample", "Samples, oldest first", TEMPERATURE_TITLE)
     following = len(place) + max(1, len(place) // 12)
     for number, (point, colour) in enumerate(zip(MELTING_POINTS, COLOURS, strict=False)):
         read = [test for test in shown if test[point] is not None]
@@ -81,30 +79,17 @@ def trend_chart(tests: list[Row], rows: list[Row], limits: Sequence[Limit]) -> C
     return chart
 
 
-def viscosity_chart(rows: list[Row], measured: Sequence[Row] = ()) -> Chart | None:
-    chart = Chart("Slag viscosity", _TEMPERATURE, "Viscosity, Pa·s", y=LOGARITHMIC)
-    chart.data = _predicted(rows, "viscosity_pa_s")
-    by_sample = groupby(measured, lambda point: point["sample"])
-    for (sample, group), colour in zip(by_sample, _MEASURED, strict=False):
-        own = list(group)
-        x, y = ([point[name] for point in own] for name in ("temperature_c", "viscosity_pa_s"))
-        trace = points(f"Measured: {sample}", x, y, colour)
-        chart.data.append(labelled(trace, (f"{point['atmosphere']} atmosphere" for point in own)))
-    for viscosity_pa_s in (25, 2.5):
-        chart.rule(viscosity_pa_s, f"{viscosity_pa_s:g} Pa·s")
-    chart.caption = "Once it is molten, the slag can be tapped between the dashed lines."
-    return chart if chart.data else None
-
-
 def burning_charts(rows: list[Row], runs: Sequence[MeasuredRun] = ()) -> Iterator[Chart]:
     burning = [row for row in rows if row["model"] == "dtg" and row["heating_rate_c_min"]]
     for under in sorted({*map(conditions_of, burning), *(run.conditions for run in runs)}):
         own = [row for row in burning if conditions_of(row) == under]
         for quantity, title in (("tg_pct", "TG"), ("dtg_pct_min", "DTG")):
             y_title = f"{label(quantity)}, {unit_of(quantity)}"
-            chart = Chart(f"{title} in {under}", _TEMPERATURE, y_title, _predicted(own, quantity))
+            chart = Chart(
+                f"{title} in {under}", TEMPERATURE_TITLE, y_title, predicted_curve(own, quantity)
+            )
             alike = (run for run in runs if run.conditions == under)
-            for run, colour in zip(alike, _MEASURED, strict=False):
+            for run, colour in zip(alike, MEASURED_COLOURS, strict=False):
                 x, y = numbers(run.temperature_c), getattr(run, quantity)
                 chart.data.append(line(f"Measured: {run.sample}", x, y, colour, dash="dot"))
             if chart.data:
@@ -116,14 +101,15 @@ def run_chart(run: TgRun) -> Chart:
     grid_c, tg_pct = smoothed_tg(run.ramp)
     under = Conditions(run.atmosphere, run.gas, round(run.ramp.heating_rate_c_min, 1))
     measured = line("Measured", numbers(grid_c), tg_pct, INK)
-    return Chart(f"TG in {under}", _TEMPERATURE, "Mass, %", [measured])
+    return Chart(f"TG in {under}", TEMPERATURE_TITLE, "Mass, %", [measured])
 
 
 def conditions_of(row: Row) -> Conditions:
     return Conditions(row["atmosphere"], row["gas"], row["heating_rate_c_min"])
 
 
-def _predicted(rows: list[Row], quantity: str) -> list[Trace]:
+def predicted_curve(rows: list[Row], quantity: str) -> list[Trace]:
+    """Return a curve's band and its line; nothing if it has no number."""
     curve = [
         row for row in rows if row["quantity"] == quantity and row["temperature_c"] is not None
     ]

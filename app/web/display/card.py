@@ -12,7 +12,7 @@ from app.web.display.temperature_scale import Ruler, ruler_of
 from app.web.display.warnings import Remark, remarks_on
 
 _BRIEF = (
-    *MELTING_POINTS, "t25_c", "t2_5_c", "critical_c", "ignition_c", "peak_c", "burnout_c",
+    *MELTING_POINTS, "tap_c", "t25_c", "t2_5_c", "ignition_c", "peak_c", "burnout_c",
     "next_ft_c",
 )  # fmt: skip
 _PLACE = {quantity: place for place, quantity in enumerate(_BRIEF)}

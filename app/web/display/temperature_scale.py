@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from app.services.reports.dashboard import Card
 from app.vocabulary import MELTING_POINTS
 
-_SPANS = (("melting", "melts", MELTING_POINTS), ("viscosity", "taps", ("t25_c", "t2_5_c")))
+_SPANS = (("melting", "melts", MELTING_POINTS), ("viscosity", "taps", ("tap_c", "t25_c", "t2_5_c")))
 # Most slags fit this scale, so that cards can be compared down the page.
 _USUAL_C = (1000, 1800)
 _STEP_C, _MOST_STEPS = 200, 4
@@ -28,14 +28,6 @@ class Ruler:
     spans: list[Span]
     ticks_c: range
 
-    @property
-    def unmolten_c(self) -> tuple[float, float] | None:
-        """The part of the tapping window that lies below the fluid temperature."""
-        match self.spans:
-            case [melts, taps] if taps.first_c < melts.last_c:
-                return taps.first_c, min(melts.last_c, taps.last_c)
-        return None
-
     def at(self, temperature_c: float) -> float:
         """In per cent of the width. What lies beyond the scale is at its end."""
         first, last = self.ticks_c[0], self.ticks_c[-1]
@@ -50,8 +42,8 @@ def ruler_of(card: Card) -> Ruler | None:
             title,
             first["low"],
             first["value"],
-            last["value"],
-            last["high"],
+            max(first["value"], last["value"]),
+            max(first["high"], last["high"]),
             [each.limit.bound for each in card.verdicts if each.limit.quantity in quantities],
         )
         for model, title, quantities in _SPANS

@@ -8,8 +8,9 @@ from app.services.reports.look_back import look_back
 from app.store.as_of import last_instant
 from app.store.prediction_queries import QUANTITIES, Filter, Row
 from app.web.charts.figure import Chart
-from app.web.charts.material import burning_charts, viscosity_chart
+from app.web.charts.material import burning_charts
 from app.web.charts.models import parity_chart, record_charts
+from app.web.charts.slag import slag_charts
 from app.web.page_request import Analyst, FieldError, Visit
 
 router = APIRouter(prefix="/models")
@@ -47,7 +48,7 @@ def past(visit: Analyst, material: str = "") -> Response:
                 raise FieldError("at", "Give a date and a time.")
             then = look_back(connection, material, last_instant(visit.typed("at"), moment))
             rows = then.card.rows
-            charts = [*filter(None, [viscosity_chart(rows)]), *burning_charts(rows)]
+            charts = [*slag_charts(rows), *burning_charts(rows)]
     return visit.page("past", then=then, charts=charts)
 
 

@@ -8,7 +8,8 @@ from app.services.reports.measurements import measured_on
 from app.services.training.refit import check_limits_now
 from app.store.lookup import material_id
 from app.vocabulary import RATIOS
-from app.web.charts.material import burning_charts, trend_chart, viscosity_chart
+from app.web.charts.material import burning_charts, trend_chart
+from app.web.charts.slag import slag_charts
 from app.web.display.labels import limit_in_words
 from app.web.limit_fields import LIMITED, typed_limit
 from app.web.page_request import Anyone, FieldError, Operator
@@ -25,7 +26,7 @@ def material(visit: Anyone, name: str) -> Response:
         measured = measured_on(connection, board.lab, name)
     charts = [
         trend_chart(measured.melting, card.rows, [verdict.limit for verdict in card.verdicts]),
-        viscosity_chart(card.rows, measured.viscosity),
+        *slag_charts(card.rows, measured.viscosity),
     ]
     rated = next((row for row in card.rows if row["quantity"] == "ft_c"), {})
     origins = {

@@ -10,6 +10,7 @@ from app.notices import notices_in
 from app.services.limits.limit import Limit
 from app.services.limits.subject import MODEL_OF, Subject
 from app.services.limits.verdict import CONFIDENCE
+from app.services.planning.liquidus_map import liquidus_map
 from app.services.planning.planner import plan, worded
 from app.services.planning.region import feasible_region
 from app.services.planning.request import (
@@ -26,9 +27,10 @@ from app.services.planning.what_if import sweep, what_if
 from app.services.planning.what_to_measure import what_to_measure
 from app.services.reports.dashboard import Card
 from app.vocabulary import CURVES, FEED_UNITS, UNITS
-from app.web.charts.blends import region_chart, sweep_charts
+from app.web.charts.blends import liquidus_chart, region_chart, sweep_charts
 from app.web.charts.figure import Chart
-from app.web.charts.material import burning_charts, viscosity_chart
+from app.web.charts.material import burning_charts
+from app.web.charts.slag import slag_charts
 from app.web.display.labels import figure
 from app.web.forms import notice_of
 from app.web.limit_fields import quantity_choices, typed_limit
@@ -57,12 +59,13 @@ def trial(visit: Anyone, blend: str = "") -> Response:
                 heating_rate_c_min=rate,
             )
             rows, card = found.rows, Card(worded(shares), found.rows, None, found.verdicts, True)
-            charts = [*_sweep(visit, shares), viscosity_chart(rows), *burning_charts(rows)]
+            charts = [*_sweep(visit, shares), *_liquidus_map(visit, shares)]
+            charts += [*slag_charts(rows), *burning_charts(rows)]
     pairs = list(combinations(shares, 2))[:_MOST_PAIRS] if len(shares) > 2 else []
     return visit.page(
         "what_if",
         card=card,
-        charts=list(filter(None, charts)),
+        charts=charts,
         shares=shares,
         saving=_saving_fields(visit, shares, card),
         pairs={" + ".join(pair): _trial_address(visit, dict.fromkeys(pair, 50)) for pair in pairs},
@@ -74,14 +77,15 @@ def trial(visit: Anyone, blend: str = "") -> Response:
 @router.get("/plan")
 def planner(visit: Anyone, blend: str = "") -> Response:
     _start_from(visit, blend)
-    found, card, region = None, None, None
+    found, card, maps = None, None, []
     with visit.refusals():
         if visit.typed("find"):
             request, predictor = _request(visit), visit.site.predictor()
             found = plan(predictor, request)
             card = Card(worded(found.shares_pct), found.predictions, None, [], True)
             if len(request.uses) == 3 and request.limits:
-                region = region_chart(feasible_region(predictor, request), found)
+                maps = [region_chart(feasible_region(predictor, request), found)]
+            maps += _liquidus_map(visit, found.shares_pct)
     return visit.page(
         "plan",
         plan=found,
@@ -90,7 +94,7 @@ def planner(visit: Anyone, blend: str = "") -> Response:
         if found
         else [],
         card=card,
-        region=region,
+        maps=maps,
         limited=quantity_choices(_PLANNED),
         aims=quantity_choices([name for name in _PLANNED if name not in CURVES]),
         n_rows=_n_rows(visit, "material", MOST_MATERIALS, 3),
@@ -242,6 +246,17 @@ def _sweep(visit: Visit, shares: dict[str, float]) -> list[Chart]:
         lambda: sweep(predictor, first, second, basis, subjects=_SWEPT, runs=runs),
     )
     return list(sweep_charts(rows, shares[second]))
+
+
+def _liquidus_map(visit: Visit, shares: dict[str, float]) -> list[Chart]:
+    if len(shares) != 3:
+        return []
+    materials, basis = tuple(shares), _basis(visit)
+    found = visit.site.until_next_model(
+        ("liquidus", materials, basis),
+        lambda: liquidus_map(visit.site.predictor(), materials, basis),
+    )
+    return [liquidus_chart(found, shares)] if len(found.liquidus_c) else []
 
 
 def _request(visit: Visit) -> PlanRequest:
