@@ -25,6 +25,7 @@ def add_commands(app: typer.Typer) -> None:
         plan.suggest,
         status.status,
         status.limit,
+        status.labs,
         inspect,
         digitize,
         corrections.suspects,

@@ -1,4 +1,4 @@
-"""`ashcast status`, and the plant's limits that it watches."""
+"""`ashcast status`, the plant's limits that it watches, and the labs' scales."""
 
 from typing import Annotated
 
@@ -59,3 +59,18 @@ def limit(
                 if material in (None, name)
             ]
     print_rows(rows, fmt, ("material", "limit"))
+
+
+def labs(fmt: FormatOption = Format.table, db: DbOption = DEFAULT_DB) -> None:
+    """Show how much higher each lab reads the melting points than the reference lab."""
+    from app.services.predicting.predictor import read_predictor
+    from app.services.reports.labs import LAB_COLUMNS, lab_offsets
+    from app.settings import load_settings
+
+    with opened(db, create=False) as database:
+        rows = lab_offsets(read_predictor(database, load_settings()))
+    if not rows:
+        say(
+            "The live melting method has learned no lab's offset. It needs tests with ash analyses."
+        )
+    print_rows(rows, fmt, LAB_COLUMNS)

@@ -160,6 +160,9 @@ def test_the_lab_that_analysed_the_oxides_does_not_change_the_prediction(plant):
         plant.run()
         told.append([plant.told("slag", "ft_c")[name] for name in ("value", "low", "high")])
     assert told[0] == told[1]
+    assert plant.told("slag", "ft_c")["note"] == 'On the scale of the reference lab, "A".'
+    offsets = {row["source"]: row for row in plant.ask("labs") if row["quantity"] == "ft_c"}
+    assert offsets["A"]["reference"] and offsets["B"]["low_c"] < -60 < offsets["B"]["high_c"] < 0
 
 
 def test_a_ratio_is_empty_where_unmeasured_oxides_could_move_it_far(plant):

@@ -12,7 +12,7 @@ from app.arrays import Bools
 from app.ash.composition import Ashes
 from app.learning.method import Predicted
 from app.notice_arrays import Warnings, filled, flagged, joined, where
-from app.notices import NONE, Message, Notices
+from app.notices import NONE, Message, Notices, Severity
 from app.services.evidence.analyses import analysis_conflicts
 from app.services.evidence.readings import ReadingRules, StandingReadings
 from app.services.lab.feeds import Feeds
@@ -25,6 +25,7 @@ from app.vocabulary import OXIDES
 _MUCH_UNMODELLED = 0.05
 _LOW_TOTAL_PCT = 85.0
 
+_SCALE = Message("reference_lab", 'On the scale of the reference lab, "{lab}".', Severity.NOTE)
 _UNMEASURED = Message("oxides_unmeasured", "Not measured, so the interval is wider: {oxides}.")
 _UNMODELLED = Message(
     "much_unmodelled",
@@ -66,13 +67,21 @@ class AshModel:
             values = predict(replace(question, upstream=upstream), ashes)
             predicted = np.isfinite(np.hstack([each.value for each in values])).any(axis=1)
             cautions = np.where(predicted, analysis_warnings(ashes), filled(()))
-            warnings = joined(feeds.inherited(conflicts)[rows], cautions)
+            warnings = joined(feeds.inherited(conflicts)[rows], cautions, self._scale(question))
             values = [each.warned(warnings) for each in readings.weigh(values, feeds, rows)]
             answers.append(Answer(rows, values, version, conditions))
         return answers
 
     def _values(self, question: Question, ashes: Ashes, version: Version) -> list[Values]:
         return [Values.of(each) for each in self.predict(question, version, ashes)]
+
+    def _scale(self, question: Question) -> Notices:
+        scene, kind = question.scene, self.readings.kind.name
+        several = question.kept(
+            (kind, "labs"), lambda: scene.lab.readings[kind]["source"].nunique() > 1
+        )
+        reference = scene.reference_labs.get(kind)
+        return Notices(_SCALE(lab=reference)) if several and reference else NONE
 
     def _is_known(self, scene: Scene, feeds: Feeds) -> Bools:
         if feeds.shares is not None:

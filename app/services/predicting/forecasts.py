@@ -119,7 +119,7 @@ def _with_points(values: Iterable[Values], question: Question) -> Iterator[Value
 def published_warnings(values: Values) -> Warnings:
     """Return the warnings without the notes, unless a note is the reason for a gap."""
     cautions = mapped(values.warning, lambda notices: notices.at_least(Severity.CAUTION))
-    return np.where(np.isnan(values.value), values.warning, cautions)
+    return np.where(np.isnan(values.value) & ~flagged(cautions), values.warning, cautions)
 
 
 def _quantities(values: Values) -> list[Quantity | None]:

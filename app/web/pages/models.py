@@ -10,6 +10,7 @@ from app.readable import sentence
 from app.services.models.registry import binding_of
 from app.services.reports import lists, versions
 from app.services.reports.holds import hold_notices
+from app.services.reports.labs import lab_offsets
 from app.services.reports.oxide_ranking import grey_ranking
 from app.services.reports.status import job_findings
 from app.services.training import promotion, replay, rollback
@@ -153,6 +154,7 @@ def insights(visit: Analyst, point: str = "", page: int = 1) -> Response:
     return visit.page(
         "insights",
         rankings=_charts_of(visit, ranking),
+        labs=lab_offsets(visit.site.predictor()) if ranking else [],
         points={name: label(name) for name in MELTING_POINTS},
         grey=grey_ranking(visit.site.predictor().scene, point) if point in MELTING_POINTS else None,
         corrections=_charts_of(visit, list(part.items)),
