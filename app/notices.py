@@ -8,13 +8,18 @@ A module declares each `Message` that it can give as a constant, and calls it wi
 Code asks for a notice's message or severity, and never reads its sentence.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import reduce
 from typing import Any, Literal
 
 FrontEnd = Literal["command", "page", "api"]
+Spell = Callable[[Any], object]
+
+
+def _as_it_is(argument: object) -> object:
+    return argument
 
 
 class Severity(IntEnum):
@@ -68,11 +73,13 @@ class Notice:
         """Return one of the arguments."""
         return dict(self.arguments)[name]
 
-    def worded(self, front_end: FrontEnd = "command") -> str:
-        """Return the sentence for a front end."""
+    def worded(self, front_end: FrontEnd = "command", spell: Spell = _as_it_is) -> str:
+        """Return the sentence for a front end, which may `spell` arguments in its own way."""
         own = {"command": None, "page": self.message.page, "api": self.message.api}[front_end]
         arguments = {
-            name: value.worded(front_end) if isinstance(value, Notice | Notices) else value
+            name: value.worded(front_end, spell)
+            if isinstance(value, Notice | Notices)
+            else spell(value)
             for name, value in self.arguments
         }
         return (self.message.text if own is None else own).format(**arguments)
@@ -158,9 +165,9 @@ class Notices:
         """Return those that are less severe than this."""
         return Notices(*(each for each in self._items if each.message.severity < severity))
 
-    def worded(self, front_end: FrontEnd = "command") -> str:
+    def worded(self, front_end: FrontEnd = "command", spell: Spell = _as_it_is) -> str:
         """Return the sentences for a front end, as one text."""
-        return " ".join(filter(None, (notice.worded(front_end) for notice in self._items)))
+        return " ".join(filter(None, (notice.worded(front_end, spell) for notice in self._items)))
 
 
 NONE = Notices()

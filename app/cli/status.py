@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from app.cli.options import DEFAULT_DB, ByOption, DbOption, ReasonOption, author_of, opened
-from app.cli.output import Format, FormatOption, print_rows
+from app.cli.output import Format, FormatOption, print_rows, say
 from app.errors import RefusedError
 
 

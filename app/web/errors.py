@@ -14,7 +14,6 @@ from app.intake.records import as_notice
 from app.notices import FrontEnd, Notice
 from app.services.recording.intent import FaultyRowsError
 from app.store.errors import explain
-from app.web.display.labels import for_api
 from app.web.rendering import render
 
 _TITLES = {
@@ -42,8 +41,7 @@ def refusal(request: Request, status: int, *faults: Fault) -> Response:
     is_api = request.scope["path"].startswith(("/api/", "/health"))
     errors = [_entry(fault, "api" if is_api else "page") for fault in faults]
     if is_api:
-        worded = [error | {"message": for_api(error["message"])} for error in errors]
-        return JSONResponse({"errors": worded}, status)
+        return JSONResponse({"errors": errors}, status)
     title = _TITLES.get(status, "That cannot be done")
     visit = getattr(request.state, "visit", None) if status < 500 else None
     return HTMLResponse(render("failure", visit=visit, title=title, errors=errors), status)

@@ -11,7 +11,7 @@ from app.intake.tables.values.cells import AMBIGUOUS_NUMBER
 from app.services.recording.intent import MOST_LISTED, FaultyRowsError, Intent, Receipt
 from app.store.log import Author
 from app.vocabulary import ATMOSPHERES, FLUXES, FUEL_VALUES, MELTING_POINTS, MOISTURE_BASES, OXIDES
-from app.web.display.labels import BASES, MEANINGS, label, sensible, unit_of
+from app.web.display.labels import BASES, MEANINGS, for_page, label, sensible, unit_of
 from app.web.page_request import FieldError, Visit
 from app.web.state import Notice
 
@@ -157,7 +157,7 @@ def faults_beside_fields(visit: Visit, form: Form) -> Iterator[None]:
                 visit.codes.add(notice.code)
                 if notice.message == AMBIGUOUS_NUMBER:
                     notice = AMBIGUOUS_NUMBER(**dict(notice.arguments) | {"how": _NO_COMMA})
-                problem = notice.worded("page")
+                problem = for_page(notice)
                 problem = problem[:1].upper() + problem[1:]
                 if fault.row and numbers and name in {column.name for column in form.columns}:
                     name = f"{name}.{numbers[fault.row - 1]}"

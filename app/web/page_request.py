@@ -19,7 +19,7 @@ from app.services.admin.accounts import User
 from app.store.database import Database
 from app.store.log import Author
 from app.web.auth import admit, identify, local_user, site_of
-from app.web.display.labels import exact
+from app.web.display.labels import exact, for_page
 from app.web.middleware import SAFE_METHODS
 from app.web.rendering import render
 from app.web.state import Notice, Site
@@ -135,7 +135,7 @@ class Visit:
         except FieldError as error:
             self.field_faults[error.name] = str(error)
         except RefusedError as error:
-            self.faults += [notice.worded("page") for notice in error.notices]
+            self.faults += map(for_page, error.notices)
 
     def page(self, template: str, *, status: int = 200, **context: Any) -> Response:
         ticket = self.request.cookies.get(_NOTICE_COOKIE)

@@ -11,7 +11,6 @@ from zlib import crc32
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from app.notices import notices_in
 from app.readable import counted, readable
 from app.store.record_kinds import KINDS
 from app.web.display import labels
@@ -79,8 +78,7 @@ def _environment() -> Environment:
         "label": labels.label,
         "unit": labels.unit_of,
         "exact": labels.exact,
-        "plain": labels.for_pages,
-        "worded": lambda text: notices_in(text).worded("page"),
+        "worded": labels.for_page,
         "in_words": labels.in_words,
         "limit_in_words": labels.limit_in_words,
     }

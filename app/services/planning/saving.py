@@ -25,7 +25,7 @@ from app.store.prediction_queries import worst_verdicts
 from app.vocabulary import STATUSES
 
 NEW_RECIPE = Message("new_recipe", '"{blend}" had another recipe. This one is in force from now.')
-LIMITS_SET = Message("limits_set", '"{blend}" is watched for {limits}.')
+LIMIT_SET = Message("limit_set", '"{blend}" is watched for {limit}.')
 KEPT = Message(
     "limit_kept", "Its limit {limit} {now} with the old recipe, and {then} with this one."
 )
@@ -78,12 +78,10 @@ class Saving:
 def _consequence(old: LimitState, new: LimitState) -> Notice:
     if old.limit != new.limit:
         looser = old.limit.sign * (new.limit.bound - old.limit.bound) > 0
-        return (LOOSENED if looser else TIGHTENED)(old=str(old.limit), new=str(new.limit))
+        return (LOOSENED if looser else TIGHTENED)(old=old.limit, new=new.limit)
     worse = new.status == "breaks" or STATUSES.index(new.status) > STATUSES.index(old.status)
     verb = {"within": "holds", "may_break": "may break", "breaks": "breaks"}
-    return (WORSE if worse else KEPT)(
-        limit=str(old.limit), now=verb[old.status], then=verb[new.status]
-    )
+    return (WORSE if worse else KEPT)(limit=old.limit, now=verb[old.status], then=verb[new.status])
 
 
 def prepare_saving(
@@ -127,9 +125,7 @@ def save(database: Database, saving: Saving, author: Author) -> Receipt:
                 receipt.notices += [NEW_RECIPE(blend=name), *saving.consequences]
         if saving.limits:
             record_limits(connection, name, saving.limits, author)
-            receipt.notices.append(
-                LIMITS_SET(blend=name, limits=", ".join(map(str, saving.limits)))
-            )
+            receipt.notices += [LIMIT_SET(blend=name, limit=limit) for limit in saving.limits]
     return receipt
 
 

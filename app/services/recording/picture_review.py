@@ -133,7 +133,7 @@ def read_waiting_pictures(database: Database, progress: Progress = no_progress) 
         with database.writing() as connection:
             if picture(connection, each.id).state == "unread":
                 doubted += bool(_use_unless_in_doubt(connection, read))
-    review = f", {doubted} for review (ashcast pictures list)" if doubted else ""
+    review = f", {doubted} for review" if doubted else ""
     return f"{counted(len(unread), 'picture')} read{review}" if unread else "nothing new"
 
 

@@ -36,6 +36,14 @@ _TIME_PASSED = Message(
     "expired", "Since {since}, a new recipe or an old analysis has outdated some predictions."
 )
 _LIMIT = Message("limit", "{subject}{number} {reason}", page="{limit}: {subject}{number} {reason}")
+_SUSPECTS = Message(
+    "suspects",
+    "{count} held out of training. See ashcast suspects.",
+    page="{count} held out of training.",
+)
+_PICTURES = Message(
+    "pictures", "{count} not yet in use. See ashcast pictures list.", page="{count} not yet in use."
+)
 _START = Message("start_jobs", "ashcast run or ashcast serve takes it up.", page="")
 
 
@@ -99,8 +107,8 @@ def _limits(connection: Connection) -> Iterator[Finding]:
             level = "problem" if row["limit_status"] == "breaks" else "warning"
             limit = Limit(*subject, row["relation"], row["bound"])
             notice = _LIMIT(
-                subject=str(subject),
-                limit=str(limit),
+                subject=subject,
+                limit=limit,
                 number=number,
                 reason=notices_in(row["warning"]),
             )
@@ -159,8 +167,8 @@ def _waiting_for_people(connection: Connection) -> Iterator[Finding]:
         for kind in READINGS
     ):
         held = counted(suspects, "suspect reading")
-        yield Finding("note", "lab", f"{held} held out of training. See ashcast suspects.")
+        yield Finding("note", "lab", WordedText.of(_SUSPECTS(count=held)))
     unused = count.where(log.in_force(m.plot_images), m.plot_images.c.confirmed_in.is_(None))
     if pictures := connection.scalar(unused):
         waiting = counted(pictures, "picture")
-        yield Finding("note", "lab", f"{waiting} not yet in use. See ashcast pictures list.")
+        yield Finding("note", "lab", WordedText.of(_PICTURES(count=waiting)))

@@ -1,10 +1,11 @@
-"""The lab's words for quantities, and the services' messages put for people with no terminal."""
+"""The lab's words for quantities."""
 
 import re
-from collections.abc import Callable, Sequence
 
+from app.notices import Notice, Notices, notices_in
 from app.readable import readable
 from app.services.limits.limit import Limit
+from app.services.limits.subject import Subject
 from app.vocabulary import MELTING_POINTS, RATIOS, UNITS
 
 _POINTS = {point: point[:2].upper() for point in MELTING_POINTS}
@@ -123,6 +124,17 @@ def limit_in_words(limit: Limit) -> str:
     return f"{subject_of(limit.quantity, limit.temperature_c)} {side} {bound}"
 
 
+def for_page(text: str | Notice | Notices | None) -> str:
+    """Return a warning or an error as a page words it, with its limits and subjects spelt out."""
+
+    def spelt(argument: object) -> object:
+        if isinstance(argument, Subject):
+            return subject_of(*argument)
+        return limit_in_words(argument) if isinstance(argument, Limit) else argument
+
+    return notices_in(text).worded("page", spelt)
+
+
 def in_words(message: str) -> str:
     """With "ft_c<=1300" and the like spelt out."""
 
@@ -132,7 +144,7 @@ def in_words(message: str) -> str:
             return limit_in_words(Limit(match[1], temperature_c, match[3], float(match[4])))
         return match[1] if match[1] == "cost" else subject_of(match[1], temperature_c)
 
-    return _IN_SYMBOLS.sub(spelt, for_pages(message))
+    return _IN_SYMBOLS.sub(spelt, message)
 
 
 def exact(value: object) -> str:
@@ -146,49 +158,3 @@ def sensible(typed: str, name: str) -> str:
     if not (found and unit_of(name) and len(found[2].lstrip("-0.")) > 7):
         return typed
     return f"{found[1]}{float(f'{float(found[2]):.5g}'):.10g}"
-
-
-def _rewriter(rules: Sequence[tuple[str, str]]) -> Callable[[object], str]:
-    compiled = [(re.compile(pattern), words) for pattern, words in rules]
-
-    def rewrite(message: object) -> str:
-        text = readable(message)
-        if "--" in text or "ashcast " in text:
-            for pattern, words in compiled:
-                text = pattern.sub(words, text)
-        return text
-
-    return rewrite
-
-
-_POINTERS = (r" See ashcast [a-z ]+\.| \(ashcast [a-z ]+\)", "")
-for_pages = _rewriter(
-    [
-        _POINTERS,
-        (r": see ashcast status", ": see Jobs, under Models"),
-        (r" ashcast run or ashcast serve takes it up\.", ""),
-        (r'(?:pass )?--map "([^"]*)=([^"=]*)"', r'read "\1" as "\2"'),
-        (r": ashcast latest shows them", ""),
-        (r'with read "HEADER" as "COLUMN"', 'under "Read as"'),
-        (r'with --decimal "\." or --decimal ","', 'under "Decimal mark"'),
-        (r"Pass --date-order dmy or --date-order mdy", 'Choose the "Order of dates"'),
-        (r"or pass --sample", 'or fill in "Sample"'),
-        (r"--map\b", '"Read as"'),
-        (r"--sampled-at\b", '"Sampled on"'),
-        (r"with --heating-rate", 'under "Heating rate"'),
-        (r"--heating-rate\b", '"Heating rate"'),
-        (r"--start-temperature\b", '"Start temperature"'),
-        (r"--(atmosphere|encoding|sample|material|source|colour|region|kind)\b", r"the \1 field"),
-        (r"--([xy]2?)-(axis|unit|kind)\b", r"the \1 \2 field"),
-    ]
-)
-for_api = _rewriter(
-    [
-        _POINTERS,
-        (r'with --decimal "\." or --decimal ","', "or send it as a JSON number"),
-        (r"Pass --date-order dmy or --date-order mdy", "Write it like 2027-03-14"),
-        (r", or pass --sample", ""),
-        (r'(?:pass )?--map "([^"]*)=ignore"', r'leave "\1" out'),
-        (r'(?:pass )?--map "([^"]*)=([^"=]*)"', r'write "\2" for "\1"'),
-    ]
-)

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from app.notices import notices_in
 from app.store.prediction_queries import Row
-from app.web.display.labels import MODEL_TITLES, label
+from app.web.display.labels import MODEL_TITLES, for_page, label
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def remarks_along(rows: list[Row]) -> list[str]:
 
 def _by_sentence(rows: list[Row]) -> dict[str, list[Row]]:
     concerned: dict[str, list[Row]] = defaultdict(list)
-    worded = cache(lambda text: [notice.worded("page") for notice in notices_in(text)])
+    worded = cache(lambda text: list(map(for_page, notices_in(text))))
     for row in rows:
         for sentence in filter(None, worded(row["warning"])):
             concerned[sentence].append(row)

@@ -29,7 +29,10 @@ def plant(
         names = [n for n in board.materials if n in shown[show] and wanted in n.casefold()]
         part = lists.part_of(names, page, _CARDS)
         cards = board.cards(connection, part.items)
-        lines, now = board.summaries(connection, names[:_LINES]), marks(connection)
+        lines, now = (
+            board.summaries(connection, names[:_LINES] if part.number == 1 else ()),
+            marks(connection),
+        )
     return visit.page(
         "plant",
         cards=cards,
