@@ -16,7 +16,7 @@ OTHER_OXIDES = (
     "NiO", "PbO", "Rb2O", "Sb2O3", "Sc2O3", "SeO2", "SnO2", "SrO", "Ta2O5", "ThO2", "U3O8",
     "V2O5", "WO3", "Y2O3", "ZnO", "ZrO2",
 )  # fmt: skip
-UNMODELLED = ("Cl", *OTHER_OXIDES, "other oxides")
+UNMODELLED = ("Cl", *OTHER_OXIDES)
 EXTRAS = (*FLUXES, *UNMODELLED)
 """What an analysis may give beside `OXIDES`. Where it does not, there is taken to be none."""
 
@@ -61,11 +61,9 @@ class Ashes:
     """(n,): what the analysis lacks of 100, loss on ignition included in the total."""
 
     @classmethod
-    def from_reported(
-        cls, wt_pct: Floats, unmodelled_pct: Floats | float = 0.0, loi_pct: Floats | float = 0.0
-    ) -> Self:
+    def from_reported(cls, wt_pct: Floats) -> Self:
         """Build from (n, 12) wt% as the lab gave them, with NaN for not measured."""
-        return cls.from_columns(by_oxide(wt_pct) | {"other oxides": unmodelled_pct, "LOI": loi_pct})
+        return cls.from_columns(by_oxide(wt_pct))
 
     @classmethod
     def from_columns(cls, table: Columns) -> Self:

@@ -66,13 +66,14 @@ class Liquid:
     @cached_property
     def _hessian_terms(self) -> Floats:
         unit = np.eye(len(self.pairs), dtype=self.ridges.dtype)
+        rows = np.vstack([self.ridges, self.groups.T])
         terms = [
-            *(np.outer(row, row) for row in (*self.ridges, *self.groups.T)),
-            *(np.add.outer(row, row) for row in unit),
-            *(np.diag(row) for row in unit),
-            np.ones_like(unit),
+            rows[:, :, None] * rows[:, None, :],
+            unit[:, :, None] + unit[:, None, :],
+            unit[:, :, None] * unit[:, None, :],
+            np.ones_like(unit)[None],
         ]
-        return np.reshape(terms, (len(terms), -1))
+        return np.concatenate(terms).reshape(-1, unit.size)
 
 
 def softplus_tangent(z: Floats) -> tuple[Floats, Floats]:
