@@ -1,12 +1,18 @@
 """Time and memory of `ashcast import` on simulated tables of 100,000 rows, beside pandas."""
 
+import io
 import sys
 import tempfile
+import time
 from pathlib import Path
+from timeit import repeat
 
 import numpy as np
 import pandas as pd
+from openpyxl import load_workbook
 
+from app.intake.tables.write import write_xlsx
+from app.intake.tg.read import TgOptions, read_tg_runs
 from app.vocabulary import MELTING_POINTS, OXIDES
 from benchmarks.processes import Cost, cost_of
 
@@ -23,8 +29,8 @@ print(time.process_time() - start)
 """
 _READER = """
 import sys, time
-from app.intake.options import TableOptions
-from app.intake.table import read_table
+from app.intake.tables.options import TableOptions
+from app.intake.tables.read import read_table
 start = time.process_time()
 table = read_table("table.csv", open("table.csv", "rb").read(), TableOptions())
 assert not table.faults and max(map(len, table.groups.values())) == int(sys.argv[1])
@@ -104,7 +110,22 @@ def compare(label: str, frame: pd.DataFrame, separator: str = ",", decimal: str 
     )
 
 
+def compare_workbook(rows: int = 15_000) -> None:
+    """Print the time to read a TG workbook's run, beside openpyxl's to load its cells alone."""
+    hot_c = np.linspace(30, 900, rows)
+    mass_pct = 100 - 90 / (1 + np.exp((350 - hot_c) / 30))
+    signals = {"Time (min)": hot_c / 10, "Temperature (°C)": hot_c, "Weight (%)": mass_pct}
+    data = write_xlsx({"TG": pd.DataFrame(signals | {"Heat flow": mass_pct / 9}).round(5)})
+    readers = (
+        lambda: read_tg_runs("run.xlsx", data, TgOptions()),
+        lambda: list(load_workbook(io.BytesIO(data), read_only=True).active.values),
+    )
+    own, peer = (min(repeat(read, timer=time.process_time, number=1)) for read in readers)
+    print(f"TG workbook of {rows:,} rows: {own:.2f} s CPU, {own / peer:.2f} times openpyxl")
+
+
 def main() -> None:
+    compare_workbook()
     melting = simulated_melting_table(ROWS)
     compare("Melting table", melting)
     compare("Viscosity table", simulated_viscosity_table(ROWS))

@@ -41,6 +41,12 @@ _TABLES = (
     "A,,B,\nT,viscosity_pa_s,T,viscosity_pa_s\n1300,41,1310,30\n1350,20,,",
     "Blend,Coal,Sludge,Total\nM,90,10,100\nN,80,20,100",
     "Sample,IT,FT,Unit,,MgO\nA,1423,1573,K,<,0.1\nB,2102,2372,°F,,2",
+    "Sample: A,,\nTest,ar,db\nAsh,9,10\nCl,0.1,0.11\n,,\nFusion,Reducing,Oxidizing\nIT,1100,1200\n"
+    "FT,1200,1300\n,,\nOxide,wt%,mol%\nSiO2,52,50\nCaO,48,50",
+    "Sample,Si,Al,CaF2,,Sample,IT\nA,20,10,5,,B,1100\nB,21,9,6,,A,1200\nC,22,8,4,,,\nMean,21,9,5,,,",
+    "ID,TM,IM,Pbasis,Ash,VM,FC,Ubasis,C,H,N,O,Btu\nA,27,12,ad,6,41,41,daf,70,5,1,24,9000",
+    "Sample,Part,SiO2 (mol%),CaO (mol%)\nA,fine,60,40\nA,coarse,30,70\n,,,\n"
+    "Sample,IT,FT,\nA,1100,1200,",
 )
 _ODD_CELLS = (
     "", " ", "-", "0", "-1", "1e999", "1e-999", "nan", "inf", "True", "1,234", "1.234", "+1500",

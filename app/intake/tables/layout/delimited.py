@@ -141,8 +141,8 @@ def _with_rest(
         values = series.to_numpy(object)
         if column in numeric:
             # pandas reads a column in pieces, each as numbers, truth values or text.
-            if not all(map({str, float, int}.__contains__, map(type, values))):
-                values = np.array([str(v) if isinstance(v, bool) else v for v in values], object)
+            if not all(map({str, float}.__contains__, map(type, values))):
+                values = np.array([v if isinstance(v, float) else str(v) for v in values], object)
             cells = CellArray.of(values)
             numbers[start:, column], values = cells.numbers, cells.texts
         texts[start:, column], has_text[start:, column] = values, values.astype(bool)
