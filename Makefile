@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
-TEST_TOOLS := httpx hypothesis matplotlib pytest pytest-xdist xlwt
+TEST_TOOLS := httpx hypothesis matplotlib pytest pytest-xdist time-machine xlwt
 
 .PHONY: demo pages test test-oldest lint
 
@@ -16,7 +16,8 @@ test: .venv/.dev
 
 # The oldest release of each dependency that pyproject.toml allows, on a test of each one's use.
 OLDEST := .venv/oldest
-OLDEST_TESTS := tests/store/test_format_0001.py tests/jobs/test_inbox.py tests/intake/test_workbook_formats.py \
+OLDEST_TESTS := tests/digitizer/test_pdf.py tests/intake/test_pdf_tables.py \
+	tests/store/test_format_0001.py tests/jobs/test_inbox.py tests/intake/test_workbook_formats.py \
 	$(addprefix tests/services/test_,golden_versions.py pictures.py settings.py) \
 	$(addprefix tests/web/test_,api.py access.py)
 test-oldest: .venv/.dev

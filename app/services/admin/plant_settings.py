@@ -1,7 +1,7 @@
 """Show and change the settings that the database keeps."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from sqlalchemy import Connection
 
@@ -90,14 +90,19 @@ def adopt_variables(database: Database, given: Settings) -> Settings:
                 continue
         author = Author("ashcast", f"{variable_of(name)} was set")
         with database.writing() as connection:
+            mattered = _stored_text(connection, name) or _bears_on_predictions(connection, [name])
             changed = _store(connection, {name: given.text_of(name)}, author, from_variable=True)
-        for notice in changed.values():
-            logging.getLogger(__name__).warning("%s: %s", author.reason, notice)
+        if changed and mattered:
+            logging.getLogger(__name__).warning("%s. %s", author.reason, changed[name])
     return given.machine_only()
 
 
 def _stored_text(connection: Connection, name: str) -> str | None:
     return getattr(stored_settings(connection).get(name), "value", None)
+
+
+def _bears_on_predictions(connection: Connection, names: Iterable[str]) -> bool:
+    return bool(set(names) & set(BEAR_ON_PREDICTIONS) and last_id(connection, batches))
 
 
 def _store(
@@ -114,7 +119,7 @@ def _store(
         for name in texts
         if new.text_of(name) != old.text_of(name)
     }
-    if changed.keys() & BEAR_ON_PREDICTIONS and last_id(connection, batches):
+    if _bears_on_predictions(connection, changed):
         # As a change in the log, it makes the predictions stale until the jobs have taken it up.
         why = " ".join([*map(str, changed.values()), author.reason or ""]).strip()
         change_id = log.open_change(connection, "setting", Author(author.name, why))
