@@ -1,7 +1,10 @@
 """Scores `ashcast digitize`: python -m benchmarks.plots [DATA_FOLDER [FIRST_SEED COUNT]]
 
-On the real plots, and on simulated ones. Seeds below 11,000 were used for tuning. An error is
-|dy| in % of the y axis. A curve is good if its mean is under 1% and its 95th percentile under 3%.
+On the real plots, and on simulated ones. Seeds from 50,000 on give journal figures. Those below
+11,000, and from 50,000 to 59,999, were used for tuning.
+
+An error is |dy| in % of the y axis. A curve is good if its mean is under 1%
+and its 95th percentile under 3%.
 """
 
 import json

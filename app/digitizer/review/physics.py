@@ -94,10 +94,20 @@ def check_physics(curves: Sequence[Curve]) -> Iterator[Notice]:
     elif pairs and kinds.count("TG") != kinds.count("DTG"):
         yield reasons.UNEQUAL_COUNTS()
     for i, j in pairs.items():
-        if agreement(curves[j], curves[i]).misfit > SOUND_MISFIT:
+        if agreement(curves[j], curves[i]).misfit > SOUND_MISFIT or _is_adrift(
+            curves[j], curves[i]
+        ):
             yield reasons.ROUGH_DERIVATIVE(dtg=i + 1, tg=j + 1)
         if not _sizes_agree(curves[j], curves[i]):
             yield reasons.SIZE_MISMATCH(tg=j + 1, dtg=i + 1)
+
+
+def _is_adrift(tg: Curve, dtg: Curve) -> bool:
+    """Whether a DTG curve ends off zero though its mass has stopped changing."""
+    x = np.linspace(dtg.x[-1] - 0.1 * np.ptp(dtg.x), dtg.x[-1], 40)
+    halves = np.median(np.interp(x, tg.x, tg.y).reshape(2, -1), axis=1)
+    still = np.ptp(halves) < 0.003 * np.ptp(tg.y)
+    return bool(still and abs(np.median(np.interp(x, dtg.x, dtg.y))) > 0.025 * np.ptp(dtg.y))
 
 
 def _sizes_agree(tg: Curve, dtg: Curve) -> bool:
