@@ -41,7 +41,7 @@ RULES: dict[str, tuple[int | str, Callable[..., Any]]] = {
     "curves.select._is_bracket": ("bracket", _never),
     "curves.select._claims_entry": ("11", _never),
     "curves.select._is_fringe": ("rims_of_a_band", _never),
-    "curves.select._is_fragment": (105, _never),
+    "curves.select._is_fragment": (121, _never),
     "curves.select.joined": ("12", _unchanged),
     "curves.join._branch_px": (169, lambda *_: np.inf),
     "curves.fill_gaps._without_spikes": (136, _unchanged),
