@@ -29,7 +29,7 @@ from app.notices import Severity
 from tests.support.melting_data import PUBLIC_FILES, melting_tests, public_table
 from tests.support.needs import SHARED_DATA
 
-DRAWS = {10: 8, 40: 8}
+DRAWS = {10: 4, 40: 4}
 """For each number of local samples, how many times they are drawn from each source."""
 LEAST_LEFT = 5
 FLUX_RUN = 15

@@ -4,6 +4,7 @@ import typer
 
 from app.cli import backup, choices, corrections, papers, plan, predictions, status
 from app.cli.digitize import digitize
+from app.cli.explain import explain
 from app.cli.export import export
 from app.cli.history import history
 from app.cli.importing import import_
@@ -19,6 +20,7 @@ def add_commands(app: typer.Typer) -> None:
     for command in (
         predictions.latest,
         predictions.predict,
+        explain,
         kinetics,
         plan.plan,
         plan.sweep,

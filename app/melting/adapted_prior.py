@@ -23,11 +23,11 @@ _MOST_TESTS = 500
 _RECENT_TESTS, _MOST_CONDITIONS = 20, 10
 _TUNING_READINGS = 400
 _USUAL = Settings(
-    composition_c=45, length=1.5, noise_c=25, offset_c=15, source_offset_c=30, own=0.3, apart=0.4
+    composition_c=45, length=1.2, noise_c=32, offset_c=10, source_offset_c=30, own=0.3, apart=0.35
 )
 # Each setting is tried at these multiples of the usual, and a doubling costs this much evidence.
 _MULTIPLES = {
-    "noise_c": (0.25, 0.35, 0.5, 0.7, 1, 1.7),
+    "noise_c": (0.2, 0.3, 0.45, 0.7, 1, 1.4, 2),
     "length": (0.6, 1, 2, 4, 8),
     "composition_c": (0.25, 0.5, 1, 2, 4),
     "own": (0.25, 1, 3),

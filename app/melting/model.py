@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from app.arrays import Floats, Ints
-from app.ash.composition import Ashes, spread_from_doubt
+from app.ash.composition import UNMODELLED, Ashes, spread_from_doubt
+from app.ash.ignored import ignored_warnings
 from app.learning.folds import grouped_folds
 from app.learning.intervals import UNSCORED, Z90
 from app.learning.method import Errors, Estimate, Fitted, Fold, Method, Model, Parameters, Predicted
@@ -138,8 +139,9 @@ def _predict(fitted: Fitted, query: MeltingQuery) -> list[Predicted]:
     spread = np.maximum(estimate.spread, _UNSCORED_SPREAD_C) if unscored else estimate.spread
     # Small errors on the lab's own ashes are no reason to narrow the allowance for other ones.
     half_width = np.hypot(scale * spread, np.maximum(scale, Z90) * added)
+    of_ash = joined(unfamiliar, ignored_warnings(query.ashes, "melting", UNMODELLED))
     warning = joined(
-        unfamiliar[:, None], _gaps_in_readings(parameters, query), UNSCORED() if unscored else NONE
+        of_ash[:, None], _gaps_in_readings(parameters, query), UNSCORED() if unscored else NONE
     )
     lacking = _lacking(query.ashes)[:, None]
     refused = flagged(lacking)

@@ -4,7 +4,7 @@ import numpy as np
 
 from app.arrays import Bools, Floats
 from app.ash.composition import Ashes
-from app.ash.melt import COMPONENTS, IGNORED, ignored_pct
+from app.ash.melt import COMPONENTS
 from app.learning.kernels import spread_out, squared_distances
 from app.learning.method import PRIOR_PREFIX, Parameters
 from app.notice_arrays import Warnings, filled, joined, where
@@ -17,9 +17,6 @@ _MOST_CELLS = 600
 _FAR_PCT = 12.0
 _MARGIN_PCT = 1.0
 _MARGIN_C = 25.0
-# In wt%: what is more than a trace. Every coal ash has some sulfate, which simply leaves.
-_TRACE_PCT = np.array([10.0 if name == "SO3" else 1.0 for name in IGNORED])
-_MUCH_IGNORED_PCT = 5.0
 
 _OXIDE_OUTSIDE = Message(
     "oxide_outside_data",
@@ -32,12 +29,6 @@ _UNLIKE = Message(
 _TEMPERATURE_OUTSIDE = Message(
     "temperature_outside_data",
     "This temperature is outside the {low:.0f} to {high:.0f} °C that the model has seen.",
-    Severity.EXTRAPOLATION,
-)
-_IGNORED = Message("ignored_parts", "The slag model leaves out {names}, so the interval is wider.")
-_MUCH_IGNORED = Message(
-    "much_unmodelled",
-    "Much of this ash is {names}, which the slag model leaves out.",
     Severity.EXTRAPOLATION,
 )
 
@@ -89,17 +80,3 @@ def temperatures_outside(parameters: Parameters, temperature_c: Floats) -> tuple
     low, high = float(np.min(ranges)), float(np.max(ranges))
     outside = (temperature_c < low - _MARGIN_C) | (temperature_c > high + _MARGIN_C)
     return outside, _TEMPERATURE_OUTSIDE(low=low, high=high)
-
-
-def ignored_warnings(ashes: Ashes) -> Warnings:
-    """Return (n,) warnings that name what the melt leaves out, above a trace."""
-    pct = ignored_pct(ashes)
-    much = pct[:, np.array(IGNORED) != "SO3"].sum(axis=1) > _MUCH_IGNORED_PCT
-    marks, warnings = np.column_stack([pct > _TRACE_PCT, much]), filled(len(ashes))
-    rows = np.flatnonzero(marks.any(axis=1))
-    patterns, which = np.unique(marks[rows], axis=0, return_inverse=True)
-    for number, (*named, is_much) in enumerate(patterns):
-        names = ", ".join(np.array(IGNORED)[named]) or "trace oxides"
-        message = _MUCH_IGNORED if is_much else _IGNORED
-        warnings[rows[which.ravel() == number]] = Notices(message(names=names))
-    return warnings

@@ -5,6 +5,7 @@ from itertools import compress
 import numpy as np
 
 from app.arrays import Bools, Floats
+from app.ash.ignored import ignored_warnings
 from app.learning.intervals import Z90
 from app.learning.method import Estimate, Parameters, Predicted
 from app.notice_arrays import Warnings, filled, flagged, joined
@@ -72,7 +73,7 @@ def publish(
 ) -> list[Predicted]:
     """Return every quantity, from the liquid's (n, knots) curves with calibrated spreads."""
     edges = np.array([curves.value, *physics.band(curves.value, Z90 * curves.spread)])
-    ignored = coverage.ignored_warnings(query.ashes)
+    ignored = ignored_warnings(query.ashes, "slag")
     general = joined(
         coverage.composition_warnings(parameters, query.ashes),
         ignored,

@@ -10,7 +10,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from app.settings import Settings
 from app.store.database import Database
-from app.web.api import health, measurements, plans, predictions
+from app.web.api import explanations, health, measurements, plans, predictions
 from app.web.errors import handle_failures
 from app.web.middleware import Guard
 from app.web.page_request import LoginNeededError
@@ -55,7 +55,7 @@ def create_app(
     site = app.state.site = Site(database, settings, exposed or bool(settings.host_names))
     for page in _PAGES:
         app.include_router(page.router, include_in_schema=False)
-    for part in (measurements, predictions, plans, health):
+    for part in (measurements, predictions, explanations, plans, health):
         app.include_router(part.router)
     app.get("/static/{name}", include_in_schema=False)(_asset)
     handle_failures(app)

@@ -22,17 +22,16 @@ from app.store.record_kinds import Kind
 from app.store.versions import Version
 from app.vocabulary import OXIDES
 
-_MUCH_UNMODELLED = 0.05
 _LOW_TOTAL_PCT = 85.0
 
 _SCALE = Message("reference_lab", 'On the scale of the reference lab, "{lab}".', Severity.NOTE)
-_UNMEASURED = Message("oxides_unmeasured", "Not measured, so the interval is wider: {oxides}.")
-_UNMODELLED = Message(
-    "much_unmodelled",
-    f"Over {_MUCH_UNMODELLED:.0%} of this ash is chlorine or oxides that no model uses.",
+_UNMEASURED = Message(
+    "oxides_unmeasured", "Not measured, so the interval is wider: {oxides}.", Severity.NOTE
 )
 _LOW_TOTAL = Message(
-    "low_total", f"The analysis totals under {_LOW_TOTAL_PCT:g}%; the rest is taken to boil off."
+    "low_total",
+    f"The analysis totals under {_LOW_TOTAL_PCT:g}%; the rest is taken to boil off.",
+    Severity.NOTE,
 )
 
 
@@ -66,8 +65,8 @@ class AshModel:
             upstream = {name: values[rows] for name, values in question.upstream.items()}
             values = predict(replace(question, upstream=upstream), ashes)
             predicted = np.isfinite(np.hstack([each.value for each in values])).any(axis=1)
-            cautions = np.where(predicted, analysis_warnings(ashes), filled(()))
-            warnings = joined(feeds.inherited(conflicts)[rows], cautions, self._scale(question))
+            notes = np.where(predicted, analysis_notes(ashes), filled(()))
+            warnings = joined(feeds.inherited(conflicts)[rows], notes, self._scale(question))
             values = [each.warned(warnings) for each in readings.weigh(values, feeds, rows)]
             answers.append(Answer(rows, values, version, conditions))
         return answers
@@ -99,14 +98,12 @@ def training_rows(scene: Scene, kind: Kind) -> tuple[pd.DataFrame, dict[str, Any
     return frame, {"ashes": ashes} | {name: frame[name].to_numpy().astype(str) for name in names}
 
 
-def analysis_warnings(ashes: Ashes) -> Warnings:
-    """Return (n,) warnings of what the analyses leave out."""
+def analysis_notes(ashes: Ashes) -> Warnings:
+    """Return (n,) notes of what the analyses leave out."""
     patterns, which = np.unique(ashes.doubtful(), axis=0, return_inverse=True)
     listed = (", ".join(np.array(OXIDES)[pattern]) for pattern in patterns)
     unmeasured = [Notices(_UNMEASURED(oxides=o)) if o else NONE for o in listed]
-    unmodelled = ashes.unmodelled_pct / (ashes.wt_pct.sum(axis=1) + ashes.unmodelled_pct + 1e-9)
     return joined(
         np.array(unmeasured, dtype=object)[which.ravel()],
-        where(unmodelled > _MUCH_UNMODELLED, _UNMODELLED()),
         where(100 - ashes.unreported_pct < _LOW_TOTAL_PCT, _LOW_TOTAL()),
     )

@@ -11,7 +11,7 @@ from app.errors import RefusedError
 from app.learning.experiment_design import most_telling
 from app.learning.kernels import kernel
 from app.learning.simplex_search.lattice import STEPS_PER_PCT, WHOLE, Lattice
-from app.melting.coverage import places
+from app.melting.features import places
 from app.services.lab.feeds import Feeds
 from app.services.lab.recipes import Recipe
 from app.services.lab.tg_lots import Conditions

@@ -4,10 +4,12 @@ from fastapi import APIRouter, Response
 
 from app.errors import RefusedError
 from app.services.limits.standing import limits_in_force, set_limits
+from app.services.predicting.explanation import Explanation, explain
 from app.services.reports.measurements import measured_on
 from app.services.training.refit import check_limits_now
 from app.store.lookup import material_id
 from app.vocabulary import RATIOS
+from app.web.charts.explanation import contribution_chart
 from app.web.charts.material import burning_charts, trend_chart
 from app.web.charts.slag import slag_charts
 from app.web.display.labels import limit_in_words
@@ -32,8 +34,11 @@ def material(visit: Anyone, name: str) -> Response:
     origins = {
         (row["model"], row["model_version"]): row for row in card.rows if row["model_version"]
     }
+    why = _explanation(visit, name) if rated.get("value") else None
     return visit.page(
         "material",
+        why=why,
+        why_chart=why and contribution_chart(why),
         card=card,
         charts=list(filter(None, charts)),
         burning=list(burning_charts(card.rows, measured.runs)),
@@ -42,6 +47,15 @@ def material(visit: Anyone, name: str) -> Response:
         n_samples=measured.n_samples,
         limited=LIMITED,
     )
+
+
+def _explanation(visit: Anyone, name: str) -> Explanation | None:
+    """There is none if the analysis behind the served points has since been retracted."""
+    site = visit.site
+    try:
+        return site.until_next_model(("why", name), lambda: explain(site.predictor(), name))
+    except RefusedError:
+        return None
 
 
 @router.post("/material")
