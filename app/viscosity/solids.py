@@ -21,9 +21,9 @@ STIFFENING = np.array([0, 0.1, 0.2, 0.4, 0.7, 1, 1.5, 2, 3])
 CRITICAL_STIFFENING = 0.4
 """Where nothing was measured, this marks the critical temperature: 10 to 20% of solids."""
 
-# Roscoe (1952): η = η_liquid · (1 − φ / φ_max)^−2.5. Spheres lock at a φ_max of 0.74, and the
-# laths and needles of slags far sooner. It is judged: no public curves were found to fit it.
-_EXPONENT, _MOST_VOLUME_PCT = 2.5, 50.0
+# Roscoe (1952): η = η_liquid · (1 − φ / φ_max)^−2.5. Spheres lock at a φ_max of 0.74, and
+# crystals sooner; 0.6 is the usual figure for magmas.
+_EXPONENT, _MOST_VOLUME_PCT = 2.5, 60.0
 _PREFIX = PRIOR_PREFIX + "phases."
 
 
