@@ -1,12 +1,20 @@
 """Names that users type, resolved or refused with the nearest that exists."""
 
+from collections.abc import Mapping, Sequence
+
 from sqlalchemy import Connection, Table, select, union
 
 from app.errors import NotFoundError
 from app.readable import suggestion
 from app.store.log import in_force, known_ids
 from app.store.record_kinds import LABEL, READINGS
-from app.store.schema.measurements import materials, recipes, sample_labels, samples
+from app.store.schema.measurements import (
+    materials,
+    recipes,
+    renamed_materials,
+    sample_labels,
+    samples,
+)
 from app.store.sql import Query
 
 _MOST_CANDIDATES = 5000
@@ -29,16 +37,39 @@ def sources(connection: Connection) -> list[str]:
     return sorted(filter(None, connection.scalars(named)))
 
 
-def names_in_force(connection: Connection, noun: str) -> list[str]:
-    """Return the names of the samples, or of the materials that have a sample or a recipe."""
+def select_names(noun: str) -> Query:
+    """Select the names of the samples, or of the materials that have a sample or a recipe."""
     if noun == "sample":
-        query = select(samples.c.name).join(sample_labels).where(in_force(sample_labels))
-        return list(connection.scalars(query))
+        return select(samples.c.name).join(sample_labels).where(in_force(sample_labels))
     used = union(
         select(sample_labels.c.material_id).where(in_force(sample_labels)),
         select(recipes.c.blend_id).where(in_force(recipes)),
     )
-    return list(connection.scalars(select(materials.c.name).where(materials.c.id.in_(used))))
+    return select(materials.c.name).where(materials.c.id.in_(used))
+
+
+def names_in_force(connection: Connection, noun: str) -> list[str]:
+    """Return the names of the samples or materials in force."""
+    return list(connection.scalars(select_names(noun)))
+
+
+def with_former_names(connection: Connection, names: Sequence[str]) -> list[str]:
+    """Return the materials' names, and those that they had before."""
+    now, renamed = materials.alias(), renamed_materials.c
+    query = select(materials.c.name).join(renamed_materials, renamed.material_id == materials.c.id)
+    query = query.join(now, now.c.id == renamed.now_id).where(now.c.name.in_(names))
+    return [*names, *connection.scalars(query)]
+
+
+def keep_new_names(connection: Connection, new_names: Mapping[str, str]) -> None:
+    """Store what each renamed material is called now."""
+    ids = known_ids(connection, materials, {*new_names, *new_names.values()})
+    connection.execute(renamed_materials.delete())
+    for old, new in new_names.items():
+        if old in ids and new in ids:
+            connection.execute(
+                renamed_materials.insert().values(material_id=ids[old], now_id=ids[new])
+            )
 
 
 def samples_of(connection: Connection, material: str) -> list[str]:

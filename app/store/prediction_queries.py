@@ -20,6 +20,7 @@ from app.store.views import (
     current_verdicts,
     latest_predictions,
     model_health,
+    prediction_history,
 )
 from app.vocabulary import FEED_UNITS, MODELS, OCCASIONAL, STATUSES, UNITS
 
@@ -62,7 +63,12 @@ class Filter:
     def query(self, connection: Connection, view: TableClause) -> Query:
         """The view's rows that pass."""
         self.check_materials(connection)
-        wanted = {"material": self.materials, "model": self.models, "quantity": self.quantities}
+        materials = self.materials
+        if materials and view is prediction_history:
+            from app.store.lookup import with_former_names
+
+            materials = with_former_names(connection, materials)
+        wanted = {"material": materials, "model": self.models, "quantity": self.quantities}
         return select(view).where(
             *(view.c[name].in_(given) for name, given in wanted.items() if given and name in view.c)
         )

@@ -203,11 +203,12 @@ def _accuracy(readings: str) -> str:
         FROM prediction_checks k
         JOIN {readings} r ON r.id = k.{readings.removesuffix("s")}_id
         JOIN prediction_sets s ON s.id = k.set_id
+        LEFT JOIN renamed_materials n ON n.material_id = s.material_id
         JOIN sample_labels l ON l.sample_id = r.sample_id AND l.retracted_in IS NULL
-            AND +l.material_id = +s.material_id
+            AND +l.material_id = +COALESCE(n.now_id, s.material_id)
         JOIN samples x ON x.id = r.sample_id
-        JOIN changes c ON c.id = r.change_id
-        JOIN materials m ON m.id = s.material_id
+        JOIN changes c ON c.id = COALESCE(r.entered_in, r.change_id)
+        JOIN materials m ON m.id = l.material_id
         JOIN batches b ON b.id = s.batch_id
         JOIN model_versions v ON v.id = s.version_id
         WHERE r.retracted_in IS NULL AND (r.suspicion IS NULL OR r.confirmed_in IS NOT NULL)"""

@@ -150,10 +150,26 @@ def test_a_merged_material_brings_its_samples_recipes_and_limits(plant):
     assert (told["sample"], told["limit_status"]) == ("c", "within")
     assert plant.told("mix", "ft_c")["value"] == pytest.approx(told["value"], abs=0.1)
     assert plant.count("latest_predictions", "material = 'Coal.'") == 0
+    plant.do("limit", "coal", "ft_c<=900")
     plant.do("undo", 5, *WHY)
     plant.run()
-    assert [plant.told(name, "ft_c")["sample"] for name in ("coal", "Coal.")] == ["a", "c"]
-    assert plant.told("coal", "ft_c")["limit_status"] is None
+    told = [plant.told(name, "ft_c") for name in ("coal", "Coal.")]
+    assert [(row["sample"], row["limit_status"]) for row in told] == [
+        ("a", "breaks"),
+        ("c", "within"),
+    ]
+
+
+def test_a_renamed_material_keeps_its_history_and_track_record(plant):
+    plant.record(series("coal", [1190, 1200, 1250, 1200]))
+    plant.run()
+    plant.record(series("coal", [1230], first=5))
+    plant.do("rename", "material", "coal", "lignite", *WHY)
+    checked = "SELECT material, measured FROM prediction_accuracy"
+    assert plant.sql(checked) == [("lignite", 1230)]
+    assert "\ncoal," in plant.do("export", "history", "--material", "lignite").out
+    plant.do("undo", 3, *WHY)
+    assert plant.sql(checked) == [("coal", 1230)]
 
 
 def test_a_renamed_sample_keeps_its_place_its_history_and_its_rows_in_the_sheet(lab):

@@ -101,7 +101,8 @@ def _found(records: Records, target: Target) -> list[Entry]:
     """The records that descend from the same offers, under whatever name they now stand."""
     kind = target.entry.kind
     own = [e for e in records.standing.get(target.entry.slot, ()) if e.lineage & target.lineage]
-    if own or not records.has_moved:
+    # A limit that was replaced under a name that is undone must not leave the material with none.
+    if own or not records.has_moved or kind is LIMIT:
         return own
     return [entry for entry in records if entry.kind is kind and entry.lineage & target.lineage]
 

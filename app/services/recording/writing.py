@@ -12,7 +12,7 @@ from app.services.recording.accuracy_pairs import pair_with_predictions
 from app.services.recording.entries import Entry, Outcome, Records, Step
 from app.services.recording.replay import Log, Scope, request_for
 from app.services.recording.steps import aim, apply
-from app.store import log, log_rows
+from app.store import log, log_rows, lookup
 from app.store.database import now
 from app.store.log_rows import Change
 from app.store.record_kinds import KINDS, LABEL, PICTURE, Kind
@@ -132,4 +132,9 @@ def commit(
     )  # fmt: skip
     log_rows.keep_request(connection, change_id, request_for(step, {}))
     difference.write(connection, change_id)
+    if step.renamed or origin.get("undoes"):
+        names = Log(connection).names.new_names
+        lookup.keep_new_names(
+            connection, {o: n for (of, o), n in names.items() if of == "material"}
+        )
     return change_id

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from sqlalchemy import Connection, func, or_, select
 
-from app.store import log
+from app.store import log, lookup
 from app.store.log_rows import undone_changes
 from app.store.prediction_queries import Filter, Row, fetch
 from app.store.record_kinds import READINGS
@@ -38,7 +38,7 @@ class Part(Generic[T]):
 
 
 def part_of(items: Sequence[T], number: int, size: int) -> Part[T]:
-    """Past the end, the last part: a list can shrink under its reader."""
+    """Return a part of a list. Past its end comes the last: a list can shrink under its reader."""
     place = _place(number, size, len(items))
     return Part(items[place.start : place.start + size], place.number, size, len(items))
 
@@ -57,7 +57,7 @@ def _fetch_part(connection: Connection, query: Query, number: int, size: int) ->
 def samples(
     connection: Connection, number: int, size: int, text: str = "", material: str = ""
 ) -> Part[Row]:
-    """The last recorded first, each with the kinds measured. A retracted one has no material."""
+    """Return the last recorded first, with the kinds measured. A withdrawn one has no material."""
     labels = m.sample_labels
     query = (
         select(m.samples.c.id, m.samples.c.name.label("sample"))
@@ -88,9 +88,9 @@ def samples(
 
 
 def names_like(connection: Connection, noun: str, text: str, most: int) -> list[str]:
-    """Of materials or samples, the newest first."""
+    """Return names of materials or samples that are in force, the newest first."""
     table = m.materials if noun == "material" else m.samples
-    query = select(table.c.name).where(table.c.name.icontains(text, autoescape=True))
+    query = lookup.select_names(noun).where(table.c.name.icontains(text, autoescape=True))
     return list(connection.scalars(query.order_by(table.c.id.desc()).limit(most)))
 
 
@@ -107,6 +107,7 @@ def changes(connection: Connection, number: int, size: int) -> Part[Row]:
 
 
 def waiting_for_people(connection: Connection) -> dict[str, int]:
+    """Return how many suspect readings and unused pictures there are."""
     count, pictures = select(func.count()), m.plot_images
     suspects = (count.where(log.in_force(k.table), ~log.trusted(k.table)) for k in READINGS)
     unused = count.where(log.in_force(pictures), pictures.c.confirmed_in.is_(None))
@@ -117,7 +118,7 @@ def waiting_for_people(connection: Connection) -> dict[str, int]:
 
 
 def live_versions(connection: Connection, model: str) -> list[Row]:
-    """One for each scope, with who made it live and whether they hold it. Held ones first."""
+    """Return each scope's, with who made it live and whether they hold it. Held ones first."""
     newest = select(func.max(live_log.c.id)).filter_by(model=model).group_by(live_log.c.scope)
     query = (
         select(*live_log.c["model", "scope", "held", "since", "made_by", "reason"])
@@ -130,13 +131,14 @@ def live_versions(connection: Connection, model: str) -> list[Row]:
 
 
 def newest_versions_of(connection: Connection, model: str, method: str) -> dict[str, int]:
-    """By scope."""
+    """Return a method's newest version in each scope."""
     query = select(model_versions.c.scope, func.max(model_versions.c.id))
     query = query.filter_by(model=model, method=method).group_by(model_versions.c.scope)
     return dict(connection.execute(query.order_by(model_versions.c.scope)).all())
 
 
 def runs_of_jobs(connection: Connection, number: int, size: int, status: str = "") -> Part[Row]:
+    """Return the jobs' runs, newest first."""
     query = select(job_runs).order_by(job_runs.c.id.desc())
     return _fetch_part(
         connection, query.filter_by(status=status) if status else query, number, size
@@ -144,21 +146,25 @@ def runs_of_jobs(connection: Connection, number: int, size: int, status: str = "
 
 
 def newest_checks(connection: Connection, only: Filter, most: int) -> list[Row]:
-    """Of `prediction_accuracy`."""
+    """Return the newest rows of `prediction_accuracy`."""
     query = only.query(connection, prediction_accuracy)
     return fetch(connection, query.order_by(prediction_accuracy.c.check_id.desc()).limit(most))
 
 
-def batches_of(connection: Connection, material_id: int, only: Filter) -> list[int]:
-    """Those that predicted for a material, newest first."""
+def batches_of(connection: Connection, only: Filter) -> list[int]:
+    """Return the batches that predicted for the materials, under any name, newest first."""
+    only.check_materials(connection)
+    ids = log.known_ids(
+        connection, m.materials, lookup.with_former_names(connection, only.materials)
+    )
     sets = prediction_sets.c
-    query = select(sets.batch_id).filter_by(material_id=material_id).distinct()
+    query = select(sets.batch_id).where(sets.material_id.in_(ids.values())).distinct()
     if only.models:
         query = query.where(sets.model.in_(only.models))
     return list(connection.scalars(query.order_by(sets.batch_id.desc())))
 
 
 def predicted_in(connection: Connection, batches: Sequence[int], only: Filter) -> list[Row]:
-    """Of `prediction_history`."""
+    """Return the batches' rows of `prediction_history`."""
     query = only.query(connection, prediction_history)
     return fetch(connection, query.where(prediction_history.c.batch.in_(batches)))

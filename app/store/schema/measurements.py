@@ -102,6 +102,14 @@ change_effects = table(
 
 materials = table("materials", identity(), required("name", unique=True))
 
+# Follows from the renamings that count, and is written anew with each of them.
+renamed_materials = table(
+    "renamed_materials",
+    refers("material_id", "materials", primary_key=True),
+    refers("now_id", "materials"),
+    append_only=False,
+)
+
 samples = table(
     "samples", identity(), required("name", unique=True), refers("change_id", "changes")
 )

@@ -11,7 +11,6 @@ from app.services.reports import lists
 from app.services.reports.accuracy import Period
 from app.store import history
 from app.store.as_of import last_instant, served_at
-from app.store.lookup import material_id
 from app.store.prediction_queries import QUANTITIES, Filter, in_order, served_by_material
 from app.store.views import current_predictions
 from app.web.api.access import AnyCall
@@ -85,7 +84,7 @@ def prediction_history(
             moment = as_of.replace(tzinfo=as_of.tzinfo or call.site.settings.time_zone)
             moment = last_instant(request.query_params["as_of"], moment)
             return plain_json({"predictions": served_at(connection, moment, only), "next": None})
-        batches = lists.batches_of(connection, material_id(connection, only.materials[0]), only)
+        batches = lists.batches_of(connection, only)
         rest = [batch for batch in batches if before is None or batch < before]
         rows = in_order(lists.predicted_in(connection, rest[:limit], only))
     rows.sort(key=lambda row: (-row["batch"], not row["live"]))
