@@ -116,6 +116,10 @@ def test_chlorine_belongs_to_the_analysis_that_it_stands_in():
     assert records(read("sample,Cl,LOI\nA,2,5"), "ash") == [{"sample": "A", "Cl": 2, "LOI": 5}]
 
 
+def test_an_f_after_the_melting_points_is_not_taken_for_fluorine():
+    assert records(read("sample,SiO2,HT,F\nA,40,1250,1300"), "ash") == [{"sample": "A", "SiO2": 40}]
+
+
 TWO_MOISTURES = "sample,Total Moisture (TM),Inherent Moisture,Ash,VM,FC\n"
 FUELS = {
     TWO_MOISTURES + "A,10.5,8,12,35,45": [("as_received", 10.5), ("air_dried", 8, 12, 35, 45)],

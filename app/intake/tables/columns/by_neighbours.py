@@ -71,7 +71,11 @@ def _settle_halogens(columns: TableColumns) -> None:
         if c not in ash
     ):
         others = ash
+    after_points = {column.position + 1 for column in columns.of_group("melting")}
     for column in halogens:
+        if column.used.doubtful and column.position in after_points:
+            column.drop("ambiguous; map it to F if it is fluorine, or to ft_c if it is the flow")
+            continue
         before = [other for other in others if other.position < column.position]
         nearest = (before[-1:] or others)[:1]
         has_own_basis = column.used.basis not in (None, *(other.used.basis for other in ash))
