@@ -25,7 +25,8 @@ def test_a_lab_switch_is_blamed_on_the_lab_after_two_samples(plant):
         plant.run()
         expected = [(None, "labB", pytest.approx(-60, abs=15))] if number > 8 else []
         assert alarms(plant) == expected
-    assert '"labB" reads melting points about' in plant.do("status").out
+    (note,) = (row for row in plant.ask("status") if row["subject"] == "labB")
+    assert "°C lower" in note["message"]
 
 
 @pytest.mark.parametrize(

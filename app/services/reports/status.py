@@ -138,7 +138,7 @@ def _model(connection: Connection, model: str) -> Iterator[Finding]:
     else:
         yield Finding("note", model, f"No prediction yet. It needs {MODEL_SPECS[model].needs}.")
     for scope, notice in hold_notices(connection, model):
-        yield Finding("note", f"{model} {scope}".strip(), str(notice))
+        yield Finding("note", f"{model} {scope}".strip(), WordedText.of(Notices(notice)))
     reasons = connection.execute(
         first_rows.add_columns(func.min(m.materials.c.name), messages.c.text)
         .join(messages, messages.c.id == predictions.c.warning_id)
@@ -157,7 +157,7 @@ def _drift(connection: Connection) -> Iterator[Finding]:
     recent = drift_history.c.raised_at > now(connection) - _DRIFT_SHOWN_FOR
     for alarm in connection.execute(select(drift_history).where(recent)):
         found = f"Drift in {alarm.model}, found {readable(alarm.raised_at)}."
-        yield Finding("note", alarm.material, f"{found} {alarm.finding}")
+        yield Finding("note", alarm.material or alarm.source, f"{found} {alarm.finding}")
 
 
 def _waiting_for_people(connection: Connection) -> Iterator[Finding]:
