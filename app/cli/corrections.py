@@ -188,7 +188,7 @@ def log(
 ) -> None:
     """List who changed the measurements, when and why."""
     from app.services.recording import audit_trail
-    from app.services.reports import lists
+    from app.store import lists
 
     with opened(db) as database, database.reading() as connection:
         if sample is None:

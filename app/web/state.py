@@ -12,12 +12,11 @@ from app.readable import show_times_in
 from app.services.lab.snapshot import read_lab
 from app.services.predicting.predictor import Predictor, read_predictor
 from app.services.recording.tables import Upload
-from app.services.reports import lists
 from app.services.reports.accuracy import Period, track_record
 from app.services.reports.dashboard import Dashboard, read_dashboard
 from app.services.reports.status import Finding, job_findings, status
 from app.settings import Settings
-from app.store import in_force
+from app.store import in_force, lists
 from app.store.database import Database
 from app.store.prediction_queries import Filter, Row, stale_models
 from app.store.settings import settings_in_force

@@ -7,9 +7,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 
 from app.errors import RefusedError
-from app.services.reports import lists
 from app.services.reports.accuracy import Period
-from app.store import history
+from app.store import history, lists
 from app.store.as_of import last_instant, served_at
 from app.store.prediction_queries import QUANTITIES, Filter, in_order, served_by_material
 from app.store.views import current_predictions

@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter, Response
 
-from app.services.reports import lists
 from app.services.reports.accuracy import Period
 from app.services.reports.look_back import look_back
+from app.store import lists
 from app.store.as_of import last_instant
 from app.store.prediction_queries import QUANTITIES, Filter, Row
 from app.web.charts.figure import Chart

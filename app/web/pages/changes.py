@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException, Path, Response
 
 from app.services.recording.compare import as_typed
 from app.services.recording.undo import UNDOABLE, plan_reversal, reverse
-from app.services.reports import lists
+from app.store import lists
 from app.store.log import original_file
 from app.web.files import download
 from app.web.page_request import Auditor, LabTech

@@ -7,7 +7,7 @@ from fastapi import APIRouter, HTTPException, Response
 from app.services.recording.forms import record_typed
 from app.services.recording.intent import Receipt
 from app.services.recording.names import NEAR_NAME
-from app.services.reports import lists
+from app.store import lists
 from app.web import forms
 from app.web.page_request import Auditor, FieldError, LabTech, Visit
 from app.web.rendering import url

@@ -8,13 +8,13 @@ from fastapi import APIRouter, Query, Response
 from app.errors import RefusedError
 from app.readable import sentence
 from app.services.models.registry import binding_of
-from app.services.reports import lists, versions
+from app.services.reports import versions
 from app.services.reports.holds import hold_notices
 from app.services.reports.labs import lab_offsets
 from app.services.reports.oxide_ranking import grey_ranking
 from app.services.reports.status import job_findings
 from app.services.training import promotion, replay, rollback
-from app.store import history
+from app.store import history, lists
 from app.store.contest_requests import ask_for_contests
 from app.store.prediction_queries import Row
 from app.store.watermarks import marks

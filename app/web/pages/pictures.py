@@ -8,7 +8,7 @@ from app.digitizer import result
 from app.digitizer.result import Digitized, Hints
 from app.services.recording import picture_review
 from app.services.recording.pictures import About
-from app.services.reports.lists import part_of
+from app.store.lists import part_of
 from app.web.display.labels import exact
 from app.web.forms import notice_of
 from app.web.page_request import Auditor, FieldError, LabTech, Visit

@@ -5,7 +5,7 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 
-from app.services.reports import lists
+from app.store import lists
 from app.store.watermarks import marks
 from app.web.page_request import Anyone
 

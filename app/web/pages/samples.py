@@ -12,7 +12,7 @@ from app.services.recording.entries import Entry, Noun
 from app.services.recording.forms import replace_record, standing_record
 from app.services.recording.renaming import rename
 from app.services.recording.replay import Log
-from app.services.reports import lists
+from app.store import lists
 from app.store.in_force import read_ramps
 from app.store.lookup import material_id
 from app.store.prediction_queries import Row
