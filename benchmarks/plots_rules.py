@@ -55,11 +55,11 @@ RULES: dict[str, tuple[int | str, Callable[..., Any]]] = {
     "tracing.trace._gathered": ("02", lambda trace, chains, _: (trace, chains)),
     "tracing.strokes._as_dash": ("11", lambda *_: None),
     "tracing.strokes._through_markers": ("12", _unchanged),
-    "tracing.strokes.without_holes": ("12", _unchanged),
+    "tracing.strokes.without_holes": (106, _unchanged),
     "tracing.colours._in_shades": ("pale_line", _never),
     "tracing.ink._erase_ticks": ("11", _never),
     "tracing.by_style._on_ink": (128, _unchanged),
-    "tracing.by_style._reversal": (50012, _never),
+    "tracing.by_style._reversal": (50016, _never),
     "curves.find.style_groups": ("06", lambda *_: []),
 }
 """Each rule, the picture that it serves, and what stands in for it to turn it off.
