@@ -23,7 +23,10 @@ STATUSES = ("within", "may_break", "breaks")
 RATIOS = (
     "base_acid_ratio", "silica_ratio", "silica_alumina_ratio", "basicity",
     "slagging_index", "fouling_index",
+    "alkali_index", "bed_agglomeration_index", "sulfur_chlorine_ratio",
 )  # fmt: skip
+# The last follows from predicted melting points, so a limit names those instead.
+RATIO_COLUMNS = (*RATIOS, "lignitic_slagging_index")
 COST = "cost"
 """The price of a tonne of the blend as fed."""
 LIMITED_OXIDES = (*OXIDES, *FLUXES, "Cl")

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from app.ash.index_classes import CLASS_COLUMNS
 from app.cli import table_options as table
 from app.cli.options import (
     DEFAULT_DB,
@@ -18,7 +19,7 @@ from app.cli.options import (
     settings_of,
 )
 from app.cli.output import Format, FormatOption, Rows, print_rows, say
-from app.vocabulary import RATIOS
+from app.vocabulary import RATIO_COLUMNS
 
 _TG_CURVES = ("tg_pct", "dtg_pct_min", "synergy_pct_min")
 _SHOWN = (
@@ -110,8 +111,22 @@ def print_predictions(rows: Rows, fmt: Format, *, whole: bool = False) -> None:
     shown = [row for row in rows if whole or row["quantity"] not in _TG_CURVES]
     by_conversion = ("conversion",) if any(row["conversion"] for row in shown) else ()
     print_rows(shown, fmt, (*_SHOWN[:4], *by_conversion, *_SHOWN[4:]))
-    if rated := [row for row in shown if row["quantity"] == "ft_c" and row["base_acid_ratio"]]:
-        print()
-        print_rows(rated, fmt, ("material", "sample", *RATIOS))
+    _print_ratios([row for row in shown if row["quantity"] == "ft_c"])
     if len(shown) < len(rows):
         say("The TG and DTG curves are left out: use --quantity, or --format csv or json.")
+
+
+def _print_ratios(rows: Rows) -> None:
+    """Print the plain ratios side by side, and then each index that applies, with its class."""
+    if rated := [row for row in rows if row["base_acid_ratio"]]:
+        print()
+        plain = (ratio for ratio in RATIO_COLUMNS if ratio not in CLASS_COLUMNS)
+        print_rows(rated, Format.table, ("material", "sample", *plain))
+    if indices := [
+        {"material": row["material"], "index": index, "value": row[index], "class": row[column]}
+        for row in rows
+        for index, column in CLASS_COLUMNS.items()
+        if row[index] is not None
+    ]:
+        print()
+        print_rows(indices, Format.table)

@@ -85,4 +85,6 @@ def nearest_ashes(ash: Ashes, measured: Ashes, count: int) -> tuple[Ints, Floats
     both = Ashes.stack([ash, measured[rows]]).with_total_iron()
     pct = np.column_stack([both.wt_pct, both.extras_pct])
     pct *= 100 / pct.sum(axis=1, keepdims=True)
-    return rows, np.abs(pct[1:] - pct[0]).sum(axis=1) / 2
+    difference_pct = np.abs(pct[1:] - pct[0]).sum(axis=1) / 2
+    order = np.argsort(difference_pct, kind="stable")
+    return rows[order], difference_pct[order]

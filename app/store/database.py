@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from app.store.engines import engine_for, lock, parse_url, sqlite_path, stored_revision
 
-REVISION = "0008"
+REVISION = "0009"
 """The newest migration. Comparing with it spares most commands the import of Alembic."""
 
 

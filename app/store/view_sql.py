@@ -2,6 +2,7 @@
 
 from sqlalchemy import TableClause
 
+from app.ash.index_classes import CLASS_COLUMNS, CLASSES
 from app.notices import Message, Severity
 from app.store.views import (
     current_predictions,
@@ -9,7 +10,7 @@ from app.store.views import (
     latest_predictions,
     latest_verdicts,
 )
-from app.vocabulary import ACTIVATION_ENERGY, AGE, RATIOS
+from app.vocabulary import ACTIVATION_ENERGY, AGE, RATIO_COLUMNS
 
 STALE_AFTER_MIN = 15
 STUCK_AFTER_S = 90
@@ -174,8 +175,10 @@ def _predictions(
             p.unit, s.model, v.method, s.version_id AS model_version, w.text AS warning,
             b.predicted_at, s.gas, t.text AS note,
             COALESCE({sql["text"].format(5)}, p.limit_status) AS limit_status,
-            {", ".join(f"s.{ratio}" for ratio in RATIOS)}, {more},
-            CASE WHEN p.quantity = '{ACTIVATION_ENERGY}' THEN {along} END AS conversion
+            {", ".join(f"s.{ratio}" for ratio in RATIO_COLUMNS[:6])}, {more},
+            CASE WHEN p.quantity = '{ACTIVATION_ENERGY}' THEN {along} END AS conversion,
+            {", ".join(f"s.{ratio}" for ratio in RATIO_COLUMNS[6:])},
+            {", ".join(_class_of(index) for index in CLASSES)}
         FROM {sets}
         JOIN materials m ON m.id = {material_id}
         JOIN batches b ON b.id = s.batch_id
@@ -184,6 +187,12 @@ def _predictions(
         LEFT JOIN messages t ON t.id = p.note_id
         {sql["points"]}
         LEFT JOIN messages w ON w.id = COALESCE({sql["integer"].format(4)}, p.warning_id)"""
+
+
+def _class_of(index: str) -> str:
+    borders, words = CLASSES[index]
+    cases = [f"WHEN s.{index} >= {b} THEN '{w}'" for b, w in zip((0, *borders), words, strict=True)]
+    return f"CASE {' '.join(reversed(cases))} END AS {CLASS_COLUMNS[index]}"
 
 
 def _accuracy(readings: str) -> str:

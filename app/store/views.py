@@ -4,13 +4,14 @@ from typing import Any
 
 from sqlalchemy import Boolean, Double, Integer, TableClause, Text, column, table
 
+from app.ash.index_classes import CLASS_COLUMNS
 from app.store.utc import UtcTime
-from app.vocabulary import RATIOS
+from app.vocabulary import RATIO_COLUMNS
 
 _NUMBERS = {
     "temperature_c", "heating_rate_c_min", "value", "low", "high", "score", "measured", "error",
     "offset_c",
-    "bound", "margin", "conversion", *RATIOS,
+    "bound", "margin", "conversion", *RATIO_COLUMNS,
 }  # fmt: skip
 _WHOLE = {"model_version", "n_samples", "seed", "log_position", "batch", "contest", "check_id"}
 _WHOLE |= {"revision", "refit_of", "limit_id"}
@@ -31,16 +32,20 @@ def _view(name: str, columns: str) -> TableClause:
 _PREDICTION = (
     "material sample sampled_at quantity temperature_c atmosphere heating_rate_c_min value low high"
     " unit model method model_version warning predicted_at gas note limit_status "
-) + " ".join(RATIOS)
+) + " ".join(RATIO_COLUMNS[:6])
+# Later columns stand last, for programs that read by position.
+_INDICES = " ".join([*RATIO_COLUMNS[6:], *CLASS_COLUMNS.values()])
 
-latest_predictions = _view("latest_predictions", f"{_PREDICTION} stale warning_codes conversion")
+latest_predictions = _view(
+    "latest_predictions", f"{_PREDICTION} stale warning_codes conversion {_INDICES}"
+)
 latest_verdicts = _view(
     "latest_verdicts",
     "material quantity temperature_c relation bound limit_status value low high margin atmosphere"
     " gas heating_rate_c_min sampled_at stale warning warning_codes limit_id",
 )
 prediction_history = _view(
-    "prediction_history", f"{_PREDICTION} live batch warning_codes conversion"
+    "prediction_history", f"{_PREDICTION} live batch warning_codes conversion {_INDICES}"
 )
 model_history = _view(
     "model_history",

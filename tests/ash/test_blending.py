@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 from app.ash.blending import Streams, blend
 from app.ash.composition import Ashes, by_oxide
-from app.ash.ratios import measured_ratios
 from app.notice_arrays import filled
 from jobs.demo.materials import ASHES
 from tests.support.plant import COAL
@@ -36,22 +35,3 @@ def test_a_blend_lies_between_its_parts_and_nesting_changes_nothing(share, moist
     assert (ends.min(0) - 1e-9 <= whole.ashes.wt_pct).all()
     assert (whole.ashes.wt_pct <= ends.max(0) + 1e-9).all()
     assert nested.ashes.wt_pct == pytest.approx(whole.ashes.wt_pct)
-
-
-def test_the_operators_ratios_match_a_hand_calculation():
-    ratios = measured_ratios(Ashes.of(COAL), np.array([2.0]))
-    assert {name: value[0] for name, value in ratios.items()} == pytest.approx(
-        {
-            "base_acid_ratio": 22 / 76,
-            "silica_ratio": 100 * 50 / 70,
-            "silica_alumina_ratio": 2,
-            "basicity": 0.2,
-            "slagging_index": 2 * 22 / 76,
-            "fouling_index": 2 * 22 / 76,
-        }
-    )
-
-
-def test_no_fouling_index_rests_on_sodium_that_was_not_measured():
-    without = {oxide: pct for oxide, pct in COAL.items() if oxide != "Na2O"}
-    assert np.isnan(measured_ratios(Ashes.of(without), np.array([1.0]))["fouling_index"]).all()

@@ -10,7 +10,7 @@ from app.ash.composition import Ashes
 from app.errors import RefusedError
 from app.melting.data import MeltingData
 from app.melting.explanation import nearest_ashes, oxide_effects
-from app.notices import Notices, WordedText
+from app.notices import Notices, Severity, WordedText
 from app.services.limits.subject import Subject
 from app.services.models.binding import WHOLE
 from app.services.models.melting import BINDING, melting_query
@@ -58,6 +58,7 @@ def explain(predictor: Predictor, material: str) -> Explanation:
     query = melting_query(scene, ash)
     effects = oxide_effects(version.fitted, query)
     order = np.argsort(-np.abs(effects.contribution_c).mean(axis=1), kind="stable").tolist()
+    warnings = notices.at_least(Severity.CAUTION)
     return Explanation(
         material,
         version.id,
@@ -76,7 +77,7 @@ def explain(predictor: Predictor, material: str) -> Explanation:
         ],
         _by_point(served_c - effects.usual_c - effects.contribution_c.sum(axis=0)),
         _by_point(served_c),
-        WordedText.of(notices) if notices else None,
+        WordedText.of(warnings) if warnings else None,
         [{"oxide": effects.names[i]} | _by_point(effects.per_pct_c[i]) for i in order],
         _nearest(ash, BINDING.datasets(scene)[WHOLE].usable()),
     )

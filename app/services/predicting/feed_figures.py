@@ -20,8 +20,15 @@ from app.vocabulary import COST, FEED_UNITS, LIMITED_OXIDES, OXIDES, RATIOS
 
 NO_RATIO = Message(
     "ratio_lacks_figure",
-    "The analyses lack a figure that this ratio needs (for slagging_index, sulfur_pct).",
+    "There is no {ratio} for this feed. It needs {needs}.",
 )
+_RATIO_NEEDS = {
+    "slagging_index": "sulfur_pct, and a coal ash with more iron than lime and magnesia",
+    "fouling_index": "the main oxides, Na2O and K2O",
+    "alkali_index": "K2O, Na2O, ash_pct and hhv_mj_kg",
+    "bed_agglomeration_index": "iron, and an ash with 2% or more of K2O and Na2O",
+    "sulfur_chlorine_ratio": "sulfur_pct and chlorine_pct",
+}
 NOT_ANALYSED = Message("column_unmeasured", "Not every analysis behind it gives {column}.")
 NO_COST = Message(
     "cost_lacks_figure",
@@ -39,7 +46,9 @@ def feed_figures(question: Question, feeds: Feeds, names: Sequence[str]) -> dict
             figure, reasons = streams.price_per_t, filled(len(feeds), NO_COST())
         else:
             figure = ratios[name] if name in RATIOS else _ash_column(streams, name)
-            lacking = NO_RATIO() if name in RATIOS else NOT_ANALYSED(column=name)
+            lacking = NOT_ANALYSED(column=name)
+            if name in RATIOS:
+                lacking = NO_RATIO(ratio=name, needs=_RATIO_NEEDS.get(name, "the main oxides"))
             reasons = np.where(flagged(streams.lacks), streams.lacks, filled((), lacking))
         warnings = question.kept(
             ("feed", of_ash, feeds.materials), partial(_warnings, question, feeds, of_ash)
@@ -51,7 +60,7 @@ def feed_figures(question: Question, feeds: Feeds, names: Sequence[str]) -> dict
 
 def ratios_of(streams: Streams) -> dict[str, Floats]:
     """Return the operators' ratios; NaN where the analyses do not give one."""
-    ratios = measured_ratios(streams.ashes, streams.dry_sulfur_pct)
+    ratios = measured_ratios(streams)
     return {name: np.where(flagged(streams.lacks), np.nan, each) for name, each in ratios.items()}
 
 

@@ -6,6 +6,10 @@ from datetime import datetime
 
 import numpy as np
 
+from app.arrays import Floats
+from app.ash.composition import Ashes
+from app.ash.index_classes import class_columns
+from app.ash.ratios import lignitic_slagging_index
 from app.notice_arrays import Warnings, flagged, mapped
 from app.notices import Notices, Severity, WordedText
 from app.services.lab.analyses import Origin
@@ -80,12 +84,14 @@ def forecasts_of(
         for answer in [*found, *_only_figures(found, limits, carried)]:
             values = [each.rounded() for each in _with_points(answer.values, question)]
             quantities = [_quantities(each) for each in values]
+            lignitic = or_none(rounded(_lignitic_index(feeds.streams.ashes[answer.rows], values)))
             for place, row in enumerate(answer.rows.tolist()):
                 origin = answer.origin or origins[row]
                 forecast = _forecast(names[row], model, answer, origin)
                 forecast.quantities = [each for column in quantities if (each := column[place])]
                 if answer.origin is None and answer.version:
                     forecast.ratios = {name: each[row] for name, each in ratios.items()}
+                    forecast.ratios["lignitic_slagging_index"] = lignitic[place]
                 for limit in limits[row]:
                     own = [each[[place]] for each in values if each.quantity == limit.quantity]
                     if limit.quantity in carried:
@@ -93,6 +99,13 @@ def forecasts_of(
                     if own:
                         _judge(forecast, limit, own[0].at(limit.temperature_c))
                 yield row, forecast
+
+
+def _lignitic_index(ashes: Ashes, values: Sequence[Values]) -> Floats:
+    """It stands only beside the melting points, from which it follows."""
+    points = {each.quantity: each.value[:, 0] for each in values}
+    absent = np.full(len(ashes), np.nan)
+    return lignitic_slagging_index(ashes, points.get("it_c", absent), points.get("ht_c", absent))
 
 
 def _forecast(material: str, model: str, answer: Answer, origin: Origin) -> Forecast:
@@ -187,7 +200,7 @@ def _judge(forecast: Forecast, limit: Limit, point: Values) -> None:
 def forecast_rows(forecast: Forecast, predicted_at: datetime | None) -> list[Row]:
     """Return the forecast as rows of `latest_predictions`."""
     version = forecast.version
-    shared = dict.fromkeys(PREDICTION_COLUMNS) | forecast.ratios
+    shared = dict.fromkeys(PREDICTION_COLUMNS) | forecast.ratios | class_columns(forecast.ratios)
     shared |= {name: getattr(forecast, name) for name in shared if hasattr(forecast, name)}
     shared |= {
         "method": version and version.fitted.method,

@@ -4,7 +4,7 @@ from sqlalchemy import Boolean, CheckConstraint, Column, Double, Index, Integer,
 
 from app.store.schema.base import identity, number, one_of, refers, required, table
 from app.store.utc import UtcTime
-from app.vocabulary import ATMOSPHERES, RATIOS, STATUSES
+from app.vocabulary import ATMOSPHERES, RATIO_COLUMNS, STATUSES
 
 messages = table(
     "messages",
@@ -40,7 +40,7 @@ prediction_sets = table(
     one_of("atmosphere", ATMOSPHERES, nullable=True),
     Column("gas", Text),
     Column("heating_rate_c_min", Double),
-    *(number(ratio, 0, 1e300) for ratio in RATIOS),
+    *(number(ratio, 0, 1e300) for ratio in RATIO_COLUMNS),
     Index(None, "material_id", "model", "live", "batch_id"),
 )
 

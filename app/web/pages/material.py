@@ -8,7 +8,7 @@ from app.services.predicting.explanation import Explanation, explain
 from app.services.reports.measurements import measured_on
 from app.services.training.refit import check_limits_now
 from app.store.lookup import material_id
-from app.vocabulary import RATIOS
+from app.vocabulary import RATIO_COLUMNS
 from app.web.charts.explanation import contribution_chart
 from app.web.charts.material import burning_charts, trend_chart
 from app.web.charts.slag import slag_charts
@@ -42,7 +42,11 @@ def material(visit: Anyone, name: str) -> Response:
         card=card,
         charts=list(filter(None, charts)),
         burning=list(burning_charts(card.rows, measured.runs)),
-        ratios={ratio: rated[ratio] for ratio in RATIOS if rated.get(ratio) is not None},
+        ratios=[
+            (ratio, rated[ratio], rated.get(f"{ratio}_class"))
+            for ratio in RATIO_COLUMNS
+            if rated.get(ratio) is not None
+        ],
         origins=list(origins.values()),
         n_samples=measured.n_samples,
         limited=LIMITED,
