@@ -20,10 +20,11 @@ _IDLE = 0.02
 """The weight of temperature in the progress of a run, which aligns stretches that lose nothing."""
 _STEEPNESS = 1.08
 """Steep loss counts a little more, so that peaks meet though the yields of stages differ."""
-_LEAST_BLUR_C, _BLUR_PER_MISFIT = 5.5, 3.0
+_BLURS_C, _BLUR_PER_MISFIT = (5.5, 30.0), 3.0
+_MISFITS_C = (2.0, 5.0)
 # How far a run usually strays, per root of the log of the rate. It counts for one measured rate.
 _USUAL_STRAY_C, _USUAL_STRAY_PCT = 2.0, 0.3
-_SELF_HEATING_STRAY_C, _SELF_HEATING_STRAY_PCT = 22.0, 3.0
+_SELF_HEATING_STRAY_C, _SELF_HEATING_STRAY_PCT = 26.0, 3.0
 _LEAST_STRETCH = 0.2
 _PINNED_C = 40.0
 
@@ -70,19 +71,22 @@ class RateSeries:
         inverse_k, masses = self._aligned
         line, between = _weights(logs, 0.0), _weights(logs, float(np.clip(0, *logs[[0, -1]])))
         # The shape comes from the nearest rates, as the mean root of their loss per degree.
-        steps = (between @ (-np.diff(inverse_k, axis=1)).clip(min=1e-18) ** -0.5) ** -2
+        # Where the runs disagree, that would add up to far too few degrees, so take plain means.
+        own_steps = (-np.diff(inverse_k, axis=1)).clip(min=1e-18)
+        plain = np.interp(self.misfit_c, _MISFITS_C, (0, 1))
+        steps = plain * (between @ own_steps) + (1 - plain) * (between @ own_steps**-0.5) ** -2
         shape_k = inverse_k[0, 0] - np.r_[0, steps.cumsum()]
         shape_c, mass = 1 / shape_k - KELVIN, between @ masses
         loss = np.abs(np.gradient(np.interp(fine_c, shape_c, mass))) + 1e-6
         # The worse the runs agree, the more the shift is that of the main peak alone.
-        loss **= 1 + min(self.misfit_c / 5, 2)
+        power = 1 + min(self.misfit_c / 5, 2)
 
-        def smooth(values: Floats, width_c: float) -> Floats:
-            even = _local_mean(np.interp(fine_c, shape_c, values), loss, width_c / _step(fine_c))
+        def smooth(values: Floats, width_c: float, power: float = power) -> Floats:
+            even = _local_mean(np.interp(fine_c, shape_c, values), loss**power, width_c / _step(fine_c))
             return np.interp(shape_c, fine_c, even)
 
         stray_c, stray_pct = self._strays
-        blur_c = max(_LEAST_BLUR_C, _BLUR_PER_MISFIT * self.misfit_c)
+        blur_c = float(np.clip(_BLUR_PER_MISFIT * self.misfit_c, *_BLURS_C))
         moved_c = 1 / (shape_k + smooth(line @ inverse_k - shape_k, blur_c)) - KELVIN
         moved_c = np.maximum.accumulate(moved_c).clip(min=fine_c[start])
 
@@ -91,7 +95,7 @@ class RateSeries:
 
         def deviation(stray: Floats, usual: float) -> Floats:
             seen = len(logs) - 2
-            variance = (seen * smooth(stray**2, 15.0) + usual**2) / (seen + 1)
+            variance = (seen * smooth(stray**2, 15.0, power=0.5) + usual**2) / (seen + 1)
             return np.interp(self.grid_c, moved_c, np.sqrt(variance * _variogram(logs, line, 0.0)))
 
         usual_c, usual_pct = _USUAL_STRAY_C, _USUAL_STRAY_PCT

@@ -185,7 +185,8 @@ def curve_bands(blends: PredictedBlends) -> dict[str, Band]:
         lowest = highest = value
         if blends.rate_deviations:
             std_c, std_pct = blends.rate_deviations
-            lowest, highest = _envelope(value, _T90 * std_c)
+            # The other widths come on top of this, so one standard deviation is enough.
+            lowest, highest = _envelope(value, std_c)
             change = _Disturbance(0, _HEIGHT_PER_C * std_c, std_pct, _BETWEEN_RUNS.blur_c)
             fixed = np.hypot(fixed, _T90 * _curve_deviations(burning, change)[quantity])
         found[quantity] = Band(value, lowest, highest, fixed, spread, proportional=False)
