@@ -14,7 +14,7 @@ from app.kinetics.arrhenius import KELVIN, R_KJ_MOL_K
 
 ASSUMED_KJ_MOL = 130.0
 """For a material with one rate. Fuels, chars and minerals mostly lie between 80 and 250."""
-_ASSUMED_ERROR = 0.35
+_ASSUMED_ERROR, _ASSUMED_STRAY_C = 0.5, 4.0
 _FINER = 4
 _IDLE = 0.02
 """The weight of temperature in the progress of a run, which aligns stretches that lose nothing."""
@@ -24,7 +24,7 @@ _BLURS_C, _BLUR_PER_MISFIT = (5.5, 30.0), 3.0
 _MISFITS_C = (2.0, 5.0)
 # How far a run usually strays, per root of the log of the rate. It counts for one measured rate.
 _USUAL_STRAY_C, _USUAL_STRAY_PCT = 2.0, 0.3
-_SELF_HEATING_STRAY_C, _SELF_HEATING_STRAY_PCT = 26.0, 3.0
+_SELF_HEATING_STRAY_C, _SELF_HEATING_STRAY_PCT = 24.0, 3.0
 _LEAST_STRETCH = 0.2
 _PINNED_C = 40.0
 
@@ -114,6 +114,7 @@ class RateSeries:
         (tg_pct,) = shifted(self.grid_c, self.tg_pct, slope[None], log_ratio)
         error = _ASSUMED_ERROR * (2 if self.overshoots else 1)
         std_c = error * abs(log_ratio) * slope * (self.grid_c + KELVIN) ** 2
+        std_c = np.hypot(std_c, _ASSUMED_STRAY_C * np.sqrt(abs(log_ratio)))
         return Moved(tg_pct, std_c, np.full(len(slope), abs(log_ratio)), slope)
 
     @cached_property

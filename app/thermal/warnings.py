@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.arrays import Bools, Floats
+from app.kinetics.arrhenius import LEAST_RATES
 from app.learning.intervals import UNSCORED
 from app.learning.method import Fitted, Parameters
 from app.notice_arrays import Warnings, filled, joined, where
@@ -103,7 +104,8 @@ def share_warnings(fitted: Fitted, shares: Floats) -> Warnings:
     parameters = fitted.parameters
     names, measured = parameters["components"], parameters["shares"]
     mixed = shares.max(axis=1) < 1
-    single = shares @ (parameters["pure_runs"] == 1) == 1
+    few_rates = parameters["series.counts"][: len(names)] < LEAST_RATES
+    single = shares @ ((parameters["pure_runs"] == 1) & few_rates) == 1
     unscored = (mixed & (fitted.interval_scale is None)) | (~mixed & single)
     warnings = where(unscored, UNSCORED())
     if unused := int(parameters["unused_blends"]):

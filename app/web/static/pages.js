@@ -141,7 +141,7 @@ const cellsOf = (line) => all("input[name]", line);
 
 function showTotal(form) {
   const output = form.querySelector(".total");
-  const total = all(".number input", form).reduce((sum, input) => sum + numberIn(input), 0);
+  const total = all(".number input:not([name=heating_rate_c_min])", form).reduce((sum, input) => sum + numberIn(input), 0);
   output.value = total ? `Total ${+total.toFixed(2)} ${output.dataset.unit}` : "";
 }
 
