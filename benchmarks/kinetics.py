@@ -1,6 +1,7 @@
 """Activation energies against pkynetics and picnik: python -m benchmarks.kinetics [DATA_FOLDER]
 
-It needs the `benchmarks` extra. The peers get the same conversion curves as ashcast.
+It needs the `benchmarks` extra. picnik asks for pandas 2 and works with 3, so add it with
+`pip install --no-deps picnik picnik_integrator rxnmodel`. All get the same conversion curves.
 """
 
 import contextlib

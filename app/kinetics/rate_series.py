@@ -82,7 +82,9 @@ class RateSeries:
         power = 1 + min(self.misfit_c / 5, 2)
 
         def smooth(values: Floats, width_c: float, power: float = power) -> Floats:
-            even = _local_mean(np.interp(fine_c, shape_c, values), loss**power, width_c / _step(fine_c))
+            even = _local_mean(
+                np.interp(fine_c, shape_c, values), loss**power, width_c / _step(fine_c)
+            )
             return np.interp(shape_c, fine_c, even)
 
         stray_c, stray_pct = self._strays
