@@ -31,7 +31,7 @@ def main(folder: Path) -> None:
     table = Upload("materials.csv", (folder / "cases/plant/raw_materials.csv").read_bytes())
     with TemporaryDirectory() as place, closing(Database(str(Path(place, "a.db")))) as database:
         import_file(database, table, FileOptions(TableOptions()), Intent(Author("benchmark")))
-        time_plans(read_predictor(database, Settings()))
+        time_plans(read_predictor(database, Settings.model_construct()))
 
 
 def time_plans(predictor: Predictor) -> None:

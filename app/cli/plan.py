@@ -187,6 +187,7 @@ def _side_by_side(rows: Rows) -> dict[str, Rows]:
     """A table for each model and set of conditions, with a line for each share."""
     from app.services.lab.tg_lots import Conditions
     from app.services.limits.subject import Subject
+    from app.viscosity.quantities import first_solid
 
     tables: dict[str, dict[float, dict[str, Any]]] = {}
     for row in rows:
@@ -199,7 +200,7 @@ def _side_by_side(rows: Rows) -> dict[str, Rows]:
         if row["low"] != row["high"]:
             cell = f"{readable(cell)} ({readable(row['low'])} to {readable(row['high'])})"
         if row["quantity"] == "liquidus_c" and row["note"]:
-            cell = f"{cell}, {row['note']}"
+            cell = f"{cell}, {first_solid(row['note'])}"
         line |= {column: cell, "warning": line.pop("warning") + notices_in(row["warning"])}
     return {
         title: [line | {"warning": str(line["warning"])} for line in lines.values()]

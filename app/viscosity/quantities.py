@@ -9,7 +9,7 @@ from app.ash.ignored import ignored_warnings
 from app.learning.intervals import Z90
 from app.learning.method import Estimate, Parameters, Predicted
 from app.notice_arrays import Warnings, filled, flagged, joined
-from app.notices import Message, Notice, Notices, Severity
+from app.notices import Message, Notice, Notices, Severity, WordedText, notices_in
 from app.phases.cooling import Cooling
 from app.viscosity import coverage, physics
 from app.viscosity.data import ViscosityQuery
@@ -31,6 +31,7 @@ _TAP_REASONS = np.array(
 
 NO_FLOW = Message("no_flow", "The slag does not flow at this temperature: too much of it is solid.")
 GLASSY = Message("glassy_slag", _GLASSY, Severity.NOTE)
+FIRST_SOLID = Message("first_solid", "First solid: {solid}.", Severity.NOTE)
 BELOW_FLUID = Message(
     "below_fluid_temperature",
     "Below its fluid temperature the ash has not melted, and may be much stiffer.",
@@ -97,6 +98,11 @@ def publish(
         if result.note is not None:
             result.note[refused] = ""
     return results
+
+
+def first_solid(note: str | None) -> str:
+    """Return the solid that a liquidus's note names; "" for a note that was read back as text."""
+    return next((n.argument("solid") for n in notices_in(note) if n.message == FIRST_SOLID), "")
 
 
 def _viscosities(
@@ -175,7 +181,9 @@ def _temperatures(
 def _solids(
     query: ViscosityQuery, cooling: Cooling, slag: Solidification, ignored: Warnings
 ) -> list[Predicted]:
-    at_c, note = query.grid_c(), cooling.liquidus.first_solid.astype(object)
+    names, which = np.unique(cooling.liquidus.first_solid, return_inverse=True)
+    notes = [WordedText.of(FIRST_SOLID(solid=name)) for name in names.tolist()]
+    at_c, note = query.grid_c(), np.array(notes, object)[which]
     solid_pct = [physics.interpolate_rows(-at_c, -e, cooling.solid_pct) for e in slag.equilibrium_c]
     along = np.repeat(ignored[:, None], at_c.shape[1], axis=1)
     return [

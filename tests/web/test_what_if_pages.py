@@ -89,12 +89,13 @@ def test_the_corners_of_the_liquidus_map_are_the_pure_materials(stocked, web):
     for corner, name in zip("abc", THREE.values(), strict=True):
         place, told = field[corner].index(100), stocked.told(name, "liquidus_c")
         assert field["marker"]["color"][place] == pytest.approx(told["value"], abs=0.1)
-        assert told["note"] in field["text"][place]
+        assert field["text"][place].split("<br>")[-1] in told["note"]
 
 
 def test_a_sweep_marks_the_liquidus_with_its_first_solid(stocked, web):
     told = stocked.told("waste", "liquidus_c")
-    (solid,) = traces(web.open("/what-if", blend="mix"), told["note"])
+    chart = web.open("/what-if", blend="mix").charts[2]
+    (solid,) = (trace for trace in chart["data"] if f": {trace['name']}." in told["note"])
     assert (solid["x"][-1], solid["y"][-1]) == pytest.approx((100, told["value"]), abs=0.1)
 
 

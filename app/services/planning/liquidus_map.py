@@ -10,6 +10,7 @@ from app.services.limits.subject import Subject
 from app.services.planning.request import check_mix
 from app.services.predicting.predictor import Predictor
 from app.services.predicting.route import read_subjects
+from app.viscosity.quantities import first_solid
 
 _LIQUIDUS = Subject("liquidus_c")
 
@@ -35,6 +36,5 @@ def liquidus_map(
     found = read_subjects(predictor.question(subjects=[_LIQUIDUS], whole=False), feeds)[_LIQUIDUS]
     liquidus_c = found.rounded().value[:, 0]
     known = np.isfinite(liquidus_c)
-    return LiquidusMap(
-        materials, 100 * shares[known], liquidus_c[known], found.note[known].astype(str)
-    )
+    solids = np.array([first_solid(note) for note in found.note[known]], str)
+    return LiquidusMap(materials, 100 * shares[known], liquidus_c[known], solids)

@@ -9,6 +9,7 @@ from app.services.planning.liquidus_map import LiquidusMap
 from app.services.planning.region import Cell, Region
 from app.services.planning.result import Plan
 from app.store.prediction_queries import Row
+from app.viscosity.quantities import first_solid
 from app.web.charts.figure import COLOURS, INK, Chart, Trace, band, line, numbers, points, text
 from app.web.charts.material import conditions_of
 from app.web.display.labels import GROUP_TITLES, in_words, label
@@ -55,9 +56,9 @@ def sweep_charts(rows: list[Row], now_pct: float) -> Iterator[Chart]:
 
 
 def _first_solids(rows: list[Row]) -> Iterator[Trace]:
-    solids = dict.fromkeys(row["note"] for row in rows if row["value"] is not None)
+    solids = dict.fromkeys(first_solid(row["note"]) for row in rows if row["value"] is not None)
     for solid, colour, symbol in zip(solids, cycle(COLOURS[1:]), cycle(_SYMBOLS)):
-        own = [row for row in rows if row["note"] == solid]
+        own = [row for row in rows if first_solid(row["note"]) == solid]
         x, y = ([row[name] for row in own] for name in ("share_pct", "value"))
         yield points(solid, x, y, colour, symbol=symbol, size=9)
 

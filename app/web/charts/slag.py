@@ -65,9 +65,7 @@ def _solids_chart(rows: list[Row], known: dict[str, Row]) -> Chart:
     chart = Chart("Solids", TEMPERATURE_TITLE, "Solid, % by mass", y={"range": [-2, 102]})
     if liquidus := known.get("liquidus_c"):
         chart.data = _through(predicted_curve(rows, "solid_pct"), {liquidus["value"]: 0})
-        chart.caption = (
-            f"The liquidus is {liquidus['value']:.0f} °C. First solid: {liquidus['note']}."
-        )
+        chart.caption = f"The liquidus is {liquidus['value']:.0f} °C. {liquidus['note']}"
     return chart
 
 
