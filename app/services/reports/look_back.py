@@ -8,7 +8,8 @@ from sqlalchemy import Connection
 from app.notices import Message, Notice, notices_in
 from app.readable import readable
 from app.services.limits.limit import Limit
-from app.services.reports.dashboard import Card, LimitState
+from app.services.limits.state import LimitState
+from app.services.reports.dashboard import Card
 from app.store import as_of
 from app.store.limits import limit_rows
 from app.store.prediction_queries import Filter, Row
@@ -71,11 +72,11 @@ def _state(limit_id: int, limit: Limit, stored: list[Row], rows: list[Row]) -> L
         marked = (row for row in rows if row["quantity"] == limit.quantity)
         own = [row for row in marked if row["limit_status"] and _is_nearest(row, limit)]
     if not own:
-        return LimitState(limit_id, limit, "may_break")
+        return LimitState(limit, "may_break", limit_id=limit_id)
     worst = max(own, key=lambda row: STATUSES.index(row["limit_status"]))
-    value, low, high = (worst[name] for name in ("value", "low", "high"))
+    numbers = {name: worst.get(name) for name in ("value", "low", "high", "margin")}
     reasons = notices_in(worst.get("reason"))
-    return LimitState(limit_id, limit, worst["limit_status"], value, low, high, reasons=reasons)
+    return LimitState(limit, worst["limit_status"], limit_id=limit_id, reasons=reasons, **numbers)
 
 
 def _is_nearest(row: Row, limit: Limit) -> bool:
