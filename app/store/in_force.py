@@ -1,6 +1,7 @@
 """The records in force at a position in the log, as data frames."""
 
 from collections.abc import Collection, Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -41,6 +42,12 @@ def trusted_readings(connection: Connection, kind: Kind, at: int | None = None) 
     """Return the readings that train, in the order stored."""
     query = select_readings(kind).where(log.in_force(kind.table, at), log.trusted(kind.table, at))
     return read_frame(connection, query).sort_values("id", ignore_index=True)
+
+
+def trusted_rows(connection: Connection, kind: Kind, ids: Collection[int]) -> list[dict[str, Any]]:
+    """Return the readings that train, of the samples with these ids."""
+    query = select_readings(kind).where(log.in_force(kind.table), log.trusted(kind.table))
+    return [dict(row._mapping) for row in among(connection, query, kind.table.c.sample_id, ids)]
 
 
 def with_review(connection: Connection, kind: Kind) -> pd.DataFrame:

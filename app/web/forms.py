@@ -39,7 +39,7 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Form:
+class LabForm:
     title: str
     about: str
     subject: tuple[Field, ...]
@@ -65,14 +65,14 @@ SIMULATED = Field("simulated", choices={"no": "No, measured", "yes": "Yes"})
 _IDENTITY = (SAMPLE, *LABEL_FIELDS)
 _ATMOSPHERE = Field("atmosphere", choices=_choices(ATMOSPHERES))
 FORMS = {
-    "melting": Form(
+    "melting": LabForm(
         "Melting test",
         "The four ash fusion temperatures.",
         _IDENTITY,
         (_ATMOSPHERE, *(Field(p, hint=MEANINGS[p].capitalize()) for p in MELTING_POINTS)),
         help="Write >1500 for a point that the furnace did not reach.",
     ),
-    "ash": Form(
+    "ash": LabForm(
         "Ash analysis",
         "Oxides, fluorine, chlorine and loss on ignition.",
         _IDENTITY,
@@ -80,7 +80,7 @@ FORMS = {
         help="Leave blank what was not measured. Write <0.01 or n.d. below the detection limit.",
         totalled=True,
     ),
-    "fuel": Form(
+    "fuel": LabForm(
         "Fuel analysis",
         "Proximate and ultimate analysis, heating value and price.",
         _IDENTITY,
@@ -92,7 +92,7 @@ FORMS = {
         ),
         help="Give all values on one basis. For another basis, save the form again.",
     ),
-    "viscosity": Form(
+    "viscosity": LabForm(
         "Viscosity curve",
         "A slag's viscosity at several temperatures.",
         _IDENTITY,
@@ -100,7 +100,7 @@ FORMS = {
         (Field("temperature_c"), Field("viscosity_pa_s")),
         help="You can paste two columns from a spreadsheet into the first cell.",
     ),
-    "recipe": Form(
+    "recipe": LabForm(
         "Recipe",
         "The shares of the materials in a blend.",
         (
@@ -123,7 +123,7 @@ def typed_values(visit: Visit, fields: tuple[Field, ...], suffix: str = "") -> d
     return {each.name: visit.typed(each.name + suffix) for each in fields}
 
 
-def grid_rows(visit: Visit, form: Form) -> list[int]:
+def grid_rows(visit: Visit, form: LabForm) -> list[int]:
     """Return the numbers of the grid's rows that hold anything."""
     return [
         number
@@ -132,7 +132,7 @@ def grid_rows(visit: Visit, form: Form) -> list[int]:
     ]
 
 
-def typed_rows(visit: Visit, form: Form) -> list[dict[str, str]]:
+def typed_rows(visit: Visit, form: LabForm) -> list[dict[str, str]]:
     """Return the form's fields, once for each row of its grid."""
     shared = typed_values(visit, form.subject + form.values)
     measured = [each for each in form.values if not each.choices]
@@ -145,7 +145,7 @@ def typed_rows(visit: Visit, form: Form) -> list[dict[str, str]]:
 
 
 @contextmanager
-def faults_beside_fields(visit: Visit, form: Form) -> Iterator[None]:
+def faults_beside_fields(visit: Visit, form: LabForm) -> Iterator[None]:
     """End the block at a refusal, and put each fault beside its field."""
     with visit.refusals():
         try:
@@ -168,7 +168,7 @@ def faults_beside_fields(visit: Visit, form: Form) -> Iterator[None]:
 
 
 def read_typed(
-    visit: Visit, form: Form, rows: list[dict[str, str]], *, as_stored: bool = False
+    visit: Visit, form: LabForm, rows: list[dict[str, str]], *, as_stored: bool = False
 ) -> Table:
     """Return the checked records. A point is a decimal one, unless a number has a comma."""
     numeric = {each.name for each in form.values + form.columns if each.kind == "number"}

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from app.services.recording.replay import Log, Scope
+from app.services.recording.replay import Log, Owners
 from app.services.recording.writing import Difference
 from app.store.database import Database
 from app.store.lookup import names_in_force
@@ -190,7 +190,7 @@ def test_replaying_a_database_of_format_0001_gives_what_is_in_force(url, plant_o
     with closing(Database(url)) as database:
         with database.reading() as connection:
             history = Log(connection)
-            scope = Scope(
+            scope = Owners(
                 frozenset(n for (n,) in plant_on(database).sql("SELECT name FROM samples")), True
             )
             rows = history.rows(scope)

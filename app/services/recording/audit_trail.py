@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from sqlalchemy import Connection
 
 from app.services.recording.compare import as_typed, facts_of
-from app.services.recording.replay import Log, Scope
+from app.services.recording.replay import Log, Owners
 from app.services.recording.tg_checks import contradicted_runs
 from app.store import in_force, log_rows
 from app.store.log_rows import LogRow
@@ -21,7 +21,7 @@ def sample_trail(connection: Connection, sample: str) -> list[Row]:
     sample_id(connection, sample)
     history = Log(connection)
     names = frozenset([sample, *history.former_names("sample", sample)])
-    return _records(connection, history.rows(Scope(names)))
+    return _records(connection, history.rows(Owners(names)))
 
 
 def recipe_trail(connection: Connection, blend: str) -> list[Row]:

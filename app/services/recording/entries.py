@@ -17,7 +17,7 @@ Slot = tuple[Kind, str]
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Entry:
+class LogEntry:
     """One record, stored or offered."""
 
     kind: Kind
@@ -85,7 +85,7 @@ class Entry:
 class Target:
     """A record that a person pointed at. It is found again by its lineage."""
 
-    entry: Entry
+    entry: LogEntry
     lineage: frozenset[object] = frozenset()
 
 
@@ -94,18 +94,18 @@ class Step:
     """What one change asked for, whatever was in force at the time."""
 
     change: Change
-    offered: list[Entry] = field(default_factory=list)
+    offered: list[LogEntry] = field(default_factory=list)
     """To compare with the records in force. A label comes with each sample's readings."""
     replicate: bool = False
     restore: frozenset[str] = frozenset()
     """The samples and blends whose withdrawn values are asked back."""
-    misread: list[Entry] = field(default_factory=list)
+    misread: list[LogEntry] = field(default_factory=list)
     """Values that the same cells gave under an earlier mapping of their headers."""
     picture: int | None = None
     """The picture whose runs it replaces or withdraws."""
-    added: list[Entry] = field(default_factory=list)
+    added: list[LogEntry] = field(default_factory=list)
     """To take as they are."""
-    edited: list[tuple[Target, Entry]] = field(default_factory=list)
+    edited: list[tuple[Target, LogEntry]] = field(default_factory=list)
     ended: list[Target] = field(default_factory=list)
     cleared: list[Slot] = field(default_factory=list)
     confirmed: list[Target] = field(default_factory=list)
@@ -129,15 +129,15 @@ class Outcome:
     faults: list[Fault] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     known: int = 0
-    replaced: list[tuple[Entry, Entry | None]] = field(default_factory=list)
+    replaced: list[tuple[LogEntry, LogEntry | None]] = field(default_factory=list)
     """Records that lost or changed a value, with what took their place."""
 
-    def refuse(self, offered: Entry, column: str | None, problem: Notice) -> None:
+    def refuse(self, offered: LogEntry, column: str | None, problem: Notice) -> None:
         """Note why an offered entry is not taken."""
         self.faults.append(Fault(offered.sheet, offered.row, column, problem))
 
 
-def _by_slot() -> defaultdict[Slot, list[Entry]]:
+def _by_slot() -> defaultdict[Slot, list[LogEntry]]:
     return defaultdict(list)
 
 
@@ -145,15 +145,15 @@ def _by_slot() -> defaultdict[Slot, list[Entry]]:
 class Records:
     """Some owners' records in force, with those that people withdrew on purpose."""
 
-    standing: defaultdict[Slot, list[Entry]] = field(default_factory=_by_slot)
-    retracted: defaultdict[Slot, list[Entry]] = field(default_factory=_by_slot)
-    corrected: defaultdict[Slot, list[Entry]] = field(default_factory=_by_slot)
+    standing: defaultdict[Slot, list[LogEntry]] = field(default_factory=_by_slot)
+    retracted: defaultdict[Slot, list[LogEntry]] = field(default_factory=_by_slot)
+    corrected: defaultdict[Slot, list[LogEntry]] = field(default_factory=_by_slot)
     new_names: dict[tuple[Noun, str], str] = field(default_factory=dict)
     """By a former name, which files may go on using."""
     has_moved: bool = False
     """Whether a record may stand under another name than when someone pointed at it."""
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[LogEntry]:
         return (entry for entries in list(self.standing.values()) for entry in list(entries))
 
     def name_now(self, noun: Noun, name: str) -> str:
@@ -166,22 +166,22 @@ class Records:
         self.new_names |= led | {(noun, old): new}
         self.new_names.pop((noun, new), None)
 
-    def label(self, sample: str) -> Entry | None:
+    def label(self, sample: str) -> LogEntry | None:
         """Return the sample's label in force."""
         return next(iter(self.standing.get((LABEL, sample), ())), None)
 
-    def readings(self, sample: str) -> list[Entry]:
+    def readings(self, sample: str) -> list[LogEntry]:
         """Return the sample's readings in force."""
         return [entry for kind in READINGS for entry in self.standing.get((kind, sample), ())]
 
-    def remember(self, entry: Entry, action: str) -> None:
+    def remember(self, entry: LogEntry, action: str) -> None:
         """Keep a record that a retraction or a correction ended, and a sample's last label."""
         if action == "correct":
             self.corrected[entry.slot].append(entry)
         if action == "retract" or (entry.kind is LABEL and action in ("import", "correct")):
             self.retracted[entry.slot].append(entry)
 
-    def replace(self, old: Entry, new: Entry | None, action: str = "") -> None:
+    def replace(self, old: LogEntry, new: LogEntry | None, action: str = "") -> None:
         """End a record, and put another in its place if there is one."""
         self.standing[old.slot].remove(old)
         self.remember(old, action)

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from app.errors import NotFoundError, RefusedError
 from app.intake.records import Table
 from app.notices import Message
-from app.services.recording.entries import Entry, Step, Target
+from app.services.recording.entries import LogEntry, Step, Target
 from app.services.recording.intent import (
     FaultyRowsError,
     Intent,
@@ -44,7 +44,7 @@ def record_typed(database: Database, table: Table, origin: str, intent: Intent) 
     return receipt
 
 
-def standing_record(connection: Connection, sample: str, record: str) -> Entry:
+def standing_record(connection: Connection, sample: str, record: str) -> LogEntry:
     """Return a sample's record in force, by a reference such as melting:17."""
     entry = referred_to(Log(connection), record)
     if entry is None or entry.owner != sample:

@@ -9,7 +9,7 @@ from app.intake.records import ColumnReading, Fault
 from app.notices import FrontEnd, Message, Notice
 from app.readable import counted
 from app.services.recording.compare import as_typed
-from app.services.recording.entries import Entry
+from app.services.recording.entries import LogEntry
 from app.store.log import Author
 from app.store.record_kinds import KINDS, Kind
 
@@ -67,7 +67,7 @@ class Replacement:
     after: dict[str, str]
 
     @classmethod
-    def of(cls, old: Entry, new: Entry | None) -> Self:
+    def of(cls, old: LogEntry, new: LogEntry | None) -> Self:
         """Build from a record and the one that takes its place."""
         before, after = as_typed(old.facts), as_typed(new.facts) if new else {}
         changed = [name for name in before if before[name] != after.get(name)]
@@ -106,15 +106,16 @@ class Receipt:
         number = f" (import {self.change_id})" if self.change_id else ""
         return f"{self.file_name}: {self.outcome()}{number}."
 
-    def outcome(self) -> str:
-        """Return in a few words what was stored."""
+    def outcome(self, *, on_page: bool = False) -> str:
+        """Return in a few words what was stored or, `on_page`, what a preview says after "It"."""
         added = [counted(n, KINDS[k].noun, KINDS[k].plural) for k, n in self.added.items() if n]
         verb = "would store" if self.dry_run else "stored"
         parts = [
-            f"{verb} {', '.join(added)}" if added else "nothing new",
+            f"{verb} {', '.join(added)}" if added else "holds " * on_page + "nothing new",
             f"{self.superseded:,} superseded" if self.superseded else "",
             f"{self.known:,} already stored" if self.known else "",
-            counted(len({(f.sheet, f.row) for f in self.skipped}), "row") + " skipped"
+            counted(len({(f.sheet, f.row) for f in self.skipped}), "row")
+            + (" faulty" if on_page else " skipped")
             if self.skipped
             else "",
         ]

@@ -13,7 +13,7 @@ from app.intake.tables.headers.parse import key_of, read_header
 from app.intake.tables.options import TableOptions
 from app.notices import Message
 from app.services.recording.compare import says_all_of
-from app.services.recording.entries import Entry
+from app.services.recording.entries import LogEntry
 from app.services.recording.tables import GROUPS, Upload, entries_of
 from app.services.recording.writing import next_change
 from app.store import log, mappings
@@ -68,7 +68,7 @@ def misread_values(
     table: Table,
     mapping: Mapping[str, str],
     read_with: Callable[[Mapping[str, str]], Table],
-) -> list[Entry]:
+) -> list[LogEntry]:
     """Return what the file gave under the mappings it was last read with, and no longer does."""
     last = mappings.last_import(connection, upload.name, upload.content or b"")
     earlier = [
@@ -76,7 +76,7 @@ def misread_values(
         *([mappings.remembered(connection, last)] if last else []),
     ]
     headers = {key_of(column.header) for column in table.columns}
-    misread: list[Entry] = []
+    misread: list[LogEntry] = []
     seen = [{key_of(h): to for h, to in mapping.items() if key_of(h) in headers}]
     for old in earlier:
         if (own := {key_of(h): to for h, to in old.items() if key_of(h) in headers}) not in seen:
@@ -86,7 +86,7 @@ def misread_values(
     return misread
 
 
-def _no_longer_given(connection: Connection, old: Table, new: Table) -> list[Entry]:
+def _no_longer_given(connection: Connection, old: Table, new: Table) -> list[LogEntry]:
     change, lost = next_change(connection, "import"), []
     for group, kind in GROUPS.items():
         now = defaultdict(list)

@@ -10,9 +10,9 @@ from app.digitizer.result import Hints
 from app.errors import RefusedError
 from app.intake.atmospheres import read_atmosphere
 from app.notices import Message, Severity
-from app.services.recording.entries import Entry, Step, Target
+from app.services.recording.entries import LogEntry, Step, Target
 from app.services.recording.intent import Intent, Receipt
-from app.services.recording.replay import Log, Scope
+from app.services.recording.replay import Log, Owners
 from app.services.recording.retraction import referred_to
 from app.services.recording.tables import Upload
 from app.services.recording.tg_runs import Label
@@ -105,10 +105,10 @@ def record_picture(
         log.keep_file(connection, content),
     )
     columns = {"owner": "", "file_id": file_id, "hints": hinted or None, **about.given()}
-    history, step = Log(connection), Step(change, added=[Entry.of(PICTURE, columns, change)])
+    history, step = Log(connection), Step(change, added=[LogEntry.of(PICTURE, columns, change)])
     if standing and (old := referred_to(history, f"picture:{standing.row_id}")):
         step.ended, step.picture = [Target(old)], standing.id
-    scope = Scope(frozenset(log_rows.samples_of_picture(connection, step.picture)), plant=True)
+    scope = Owners(frozenset(log_rows.samples_of_picture(connection, step.picture)), plant=True)
     difference, _, _ = attempt(history, step, scope)
     number = commit(connection, step, difference, intent.author, file_id=file_id)
     receipt = Receipt(upload.name, number)

@@ -14,7 +14,7 @@ from app.intake.records import Fault
 from app.notices import Message, Notice
 from app.services.lab.recipes import Recipe, RecipeHistory
 from app.services.lab.timeline import UNDATED, as_date, as_time, as_times
-from app.services.recording.entries import Entry, Outcome, Records, Step
+from app.services.recording.entries import LogEntry, Outcome, Records, Step
 from app.services.recording.reconcile import with_advice
 from app.services.recording.samples import FORMER_NAME
 from app.store import lookup
@@ -68,13 +68,13 @@ class Written:
     rows: list[dict[Any, Any]] = field(compare=False)
 
     @classmethod
-    def of(cls, entry: Entry, rows: list[dict[Any, Any]]) -> Self:
+    def of(cls, entry: LogEntry, rows: list[dict[Any, Any]]) -> Self:
         """Build from a record, and the table's rows that gave it."""
         shares = dict(entry.facts["shares"][0])
         return cls(entry.owner, _date(entry), entry.facts["basis"][0], shares, rows)
 
     def columns(self) -> dict[str, Any]:
-        """Return the row that an `Entry` is built from."""
+        """Return the row that a `LogEntry` is built from."""
         return {
             **self.rows[0],
             "owner": self.blend,
@@ -105,7 +105,7 @@ def written_recipes(frame: pd.DataFrame, key: list[str]) -> list[Written]:
     ]
 
 
-def with_component_renamed(recipe: Entry, names: Mapping[str, str]) -> Entry:
+def with_component_renamed(recipe: LogEntry, names: Mapping[str, str]) -> LogEntry:
     """Return the recipe under its components' new names. Merged ones add their shares."""
     shares: dict[str, float] = defaultdict(float)
     for component, share_pct in recipe.facts["shares"][0]:
@@ -114,7 +114,7 @@ def with_component_renamed(recipe: Entry, names: Mapping[str, str]) -> Entry:
     return recipe if facts == recipe.facts else recipe.changed(facts=facts)
 
 
-def settle_recipe(records: Records, step: Step, outcome: Outcome, offer: Entry) -> None:
+def settle_recipe(records: Records, step: Step, outcome: Outcome, offer: LogEntry) -> None:
     """Take an offered recipe, unless it is known, withdrawn or in conflict."""
     used = (offer.owner, *dict(offer.facts["shares"][0]))
     names = {name: now for name in used if (now := records.name_now("material", name)) != name}
@@ -143,26 +143,26 @@ def settle_recipe(records: Records, step: Step, outcome: Outcome, offer: Entry) 
         records.standing[new.slot].append(new)
 
 
-def _date(recipe: Entry) -> int:
+def _date(recipe: LogEntry) -> int:
     return as_time(recipe.facts["valid_from"][0]) if "valid_from" in recipe.facts else UNDATED
 
 
-def _when_entered(recipe: Entry) -> int:
+def _when_entered(recipe: LogEntry) -> int:
     return recipe.change.id
 
 
-def _same_date(old: Entry, new: Entry) -> bool:
+def _same_date(old: LogEntry, new: LogEntry) -> bool:
     """An export dates an undated recipe by when it was recorded."""
     exported = as_time(old.change.made_at) if _date(old) == UNDATED else _date(old)
     return _date(new) in (_date(old), exported)
 
 
-def _alike(one: Entry, other: Entry) -> bool:
+def _alike(one: LogEntry, other: LogEntry) -> bool:
     shares = [{c: round(pct, 6) for c, pct in r.facts["shares"][0]} for r in (one, other)]
     return one.facts["basis"] == other.facts["basis"] and shares[0] == shares[1]
 
 
-def _against_undated(kept: list[Entry], new: Entry) -> list[Notice]:
+def _against_undated(kept: list[LogEntry], new: LogEntry) -> list[Notice]:
     """A date before an undated recipe was recorded does not show which of the two is newer."""
     entries = [*sorted(kept, key=_when_entered), new]
     if not kept or _date(entries[-2]) != UNDATED or entries[-2].change is new.change:

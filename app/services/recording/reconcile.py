@@ -17,7 +17,7 @@ from app.services.recording.compare import (
     violation_in,
     written,
 )
-from app.services.recording.entries import Entry, Outcome, Records, Slot, Step
+from app.services.recording.entries import LogEntry, Outcome, Records, Slot, Step
 from app.store.record_kinds import FUEL, TG
 
 
@@ -68,13 +68,13 @@ REPLICATE_RUN = Message(
 )
 
 
-def stays_withdrawn(offered: Entry, values: list[str] | None = None) -> Notice:
+def stays_withdrawn(offered: LogEntry, values: list[str] | None = None) -> Notice:
     """Return the notice that an offered record, or some of its values, is not taken back."""
     what = "The " + ", ".join(f"value {value}" for value in values or ())
     return STAYS_WITHDRAWN(what=what if values else f"A {offered.kind.noun}", owner=offered.owner)
 
 
-def corrected_since(offered: Entry, now: list[Facts], corrected: list[Facts]) -> list[str]:
+def corrected_since(offered: LogEntry, now: list[Facts], corrected: list[Facts]) -> list[str]:
     """Return the names of the offered facts that a correction has since replaced or cleared."""
     return [
         name
@@ -101,9 +101,9 @@ class Comparison:
         self.kind = self.slot[0]
         self.before = list(self.records.standing[self.slot])
         self.unmatched = list(self.before)
-        self.stale: list[Entry] = []
+        self.stale: list[LogEntry] = []
 
-    def settle(self, offers: list[tuple[Entry, Entry]]) -> None:
+    def settle(self, offers: list[tuple[LogEntry, LogEntry]]) -> None:
         """Take each offer, given with its sample's name and source filled in, or refuse it."""
         if not self.unmatched and not self._withdrawn():
             for offer, row in offers:
@@ -121,30 +121,30 @@ class Comparison:
         if self.kind is FUEL and not self.step.replicate:
             self._across_bases([row for _, row in offers if row not in self.stale])
 
-    def _said(self, old: Entry) -> Facts:
+    def _said(self, old: LogEntry) -> Facts:
         return self.inherited | old.facts
 
     def _own(self, facts: Facts) -> Facts:
         return {name: fact for name, fact in facts.items() if self.inherited.get(name) != fact}
 
-    def _withdrawn(self) -> list[Entry]:
+    def _withdrawn(self) -> list[LogEntry]:
         if self.restore:
             return []
         return self.records.retracted.get(self.slot, []) + self.records.corrected.get(self.slot, [])
 
-    def _add(self, offer: Entry, row: Entry) -> None:
+    def _add(self, offer: LogEntry, row: LogEntry) -> None:
         self.records.standing[self.slot].append(
             offer.entered(owner=row.owner, facts=self._own(row.facts))
         )
 
-    def _take(self, row: Entry, fits: Callable[[Entry], bool]) -> Entry | None:
+    def _take(self, row: LogEntry, fits: Callable[[LogEntry], bool]) -> LogEntry | None:
         """Return the nearest record that fits, which no other row can then match."""
         nearest = next(iter(self._nearest(row, list(filter(fits, self.unmatched)))), None)
         if nearest:
             self.unmatched.remove(nearest)
         return nearest
 
-    def _nearest(self, row: Entry, candidates: list[Entry]) -> list[Entry]:
+    def _nearest(self, row: LogEntry, candidates: list[LogEntry]) -> list[LogEntry]:
         if len(candidates) < 2:
             return candidates
         apart = [
@@ -153,7 +153,9 @@ class Comparison:
         ]
         return [old for old, far in zip(candidates, apart, strict=True) if far == min(apart)]
 
-    def _without_twins(self, offers: list[tuple[Entry, Entry]]) -> list[tuple[Entry, Entry]]:
+    def _without_twins(
+        self, offers: list[tuple[LogEntry, LogEntry]]
+    ) -> list[tuple[LogEntry, LogEntry]]:
         """Two equal replicates need two twins."""
         by_facts = defaultdict(list)
         for old in reversed(self.unmatched):
@@ -169,8 +171,8 @@ class Comparison:
         self.unmatched = [old for old in self.unmatched if old in single]
         return left
 
-    def _is_known(self, offer: Entry, row: Entry) -> bool:
-        def fits(old: Entry) -> bool:
+    def _is_known(self, offer: LogEntry, row: LogEntry) -> bool:
+        def fits(old: LogEntry) -> bool:
             said = self._said(old)
             is_whole = measured(self.kind, said) == measured(self.kind, row.facts)
             return (is_whole or not self.step.replicate) and says_all_of(said, row.facts)
@@ -180,7 +182,7 @@ class Comparison:
             self.outcome.known += 1
         return old is not None
 
-    def _not_withdrawn(self, row: Entry) -> Entry | None:
+    def _not_withdrawn(self, row: LogEntry) -> LogEntry | None:
         """Return the row without what someone has withdrawn; None if that is all of it."""
         if not (withdrawn := self._withdrawn()):
             return row
@@ -201,11 +203,11 @@ class Comparison:
             return None
         return replace(row, facts=facts, suspicion=suspicion_of(self.kind, facts))
 
-    def _completes(self, offer: Entry, row: Entry) -> bool:
+    def _completes(self, offer: LogEntry, row: LogEntry) -> bool:
         values = measured(self.kind, row.facts)
         is_contested = any(values & o.facts.keys() for o in self.unmatched if self._rivals(o, row))
 
-        def fits(old: Entry) -> bool:
+        def fits(old: LogEntry) -> bool:
             if differences(self._said(old), row.facts):
                 return False
             if self.step.replicate:
@@ -218,7 +220,7 @@ class Comparison:
             self._supersede(old, offer, row)
         return old is not None
 
-    def _settle_changed(self, offer: Entry, row: Entry, rest: list[Entry]) -> None:
+    def _settle_changed(self, offer: LogEntry, row: LogEntry, rest: list[LogEntry]) -> None:
         rivals = self._nearest(row, [old for old in self.unmatched if self._rivals(old, row)])
         if not self.step.corrects:
             rivals = [old for old in rivals if differences(self._said(old), row.facts)]
@@ -233,10 +235,10 @@ class Comparison:
             self.unmatched.remove(rivals[0])
             self._supersede(rivals[0], offer, row)
 
-    def _rivals(self, old: Entry, row: Entry) -> bool:
+    def _rivals(self, old: LogEntry, row: LogEntry) -> bool:
         return not self.step.replicate and self._rivals_anyway(old, row)
 
-    def _rivals_anyway(self, old: Entry, row: Entry) -> bool:
+    def _rivals_anyway(self, old: LogEntry, row: LogEntry) -> bool:
         """Two versions of one reading: the same conditions, or a sheet's condition retyped."""
         changed = set(differences(self._said(old), row.facts))
         if "source" in changed and not measured(self.kind, row.facts) & old.facts.keys():
@@ -248,7 +250,7 @@ class Comparison:
         unstated = ("atmosphere" in old.facts) != ("atmosphere" in row.facts)
         return self._same_conditions(old, row, but="atmosphere" if unstated else "")
 
-    def _same_conditions(self, old: Entry, row: Entry, but: str = "") -> bool:
+    def _same_conditions(self, old: LogEntry, row: LogEntry, but: str = "") -> bool:
         one, other = (
             {
                 name: e.facts[name]
@@ -259,7 +261,7 @@ class Comparison:
         )
         return len(one) == len(other) and says_all_of(one, other)
 
-    def _supersede(self, old: Entry, offer: Entry, row: Entry) -> None:
+    def _supersede(self, old: LogEntry, offer: LogEntry, row: LogEntry) -> None:
         old.lineage.add(offer)
         if says_all_of(self._said(old), row.facts):
             self.outcome.known += 1
@@ -278,7 +280,7 @@ class Comparison:
         if differences(self._said(old), row.facts):
             self.outcome.replaced.append((old, new))
 
-    def _judged_with(self, old: Entry, new: Entry) -> Entry:
+    def _judged_with(self, old: LogEntry, new: LogEntry) -> LogEntry:
         """Return a reading whose added values are beyond suspicion, judged with those it kept."""
         suspicion = suspicion_of(self.kind, new.facts)
         unchanged = suspicion is not None and suspicion == suspicion_of(self.kind, old.facts)
@@ -286,7 +288,7 @@ class Comparison:
             return replace(new, suspicion=old.suspicion, confirmed_in=old.confirmed_in)
         return replace(new, suspicion=suspicion)
 
-    def _conflict(self, old: Entry, row: Entry) -> None:
+    def _conflict(self, old: LogEntry, row: LogEntry) -> None:
         said = self._said(old)
         for name in differences(said, row.facts):
             before = written(said[name]) if name in said else "iron as the other oxide"
@@ -295,14 +297,14 @@ class Comparison:
             )
             self.outcome.refuse(row, name, problem)
 
-    def _refuse_several(self, row: Entry, rivals: list[Entry]) -> None:
+    def _refuse_several(self, row: LogEntry, rivals: list[LogEntry]) -> None:
         listed = ", ".join(f"{self.kind.name}:{old.id}" for old in rivals[:10])
         problem = WHICH_REPLICATE(
             sample=row.owner, count=len(rivals), plural=self.kind.plural, records=listed
         )
         self.outcome.refuse(row, None, problem)
 
-    def _across_bases(self, rows: list[Entry]) -> None:
+    def _across_bases(self, rows: list[LogEntry]) -> None:
         """A fuel value on one basis rivals the same on another."""
         standing = list(self.records.standing[self.slot])
         taken = [entry for entry in standing if entry.change is self.step.change]
@@ -323,7 +325,7 @@ class Comparison:
                 self.records.standing[self.slot] = self.before
                 return
 
-    def _settle_run(self, offer: Entry, run: Entry) -> None:
+    def _settle_run(self, offer: LogEntry, run: LogEntry) -> None:
         """Another file's run of a sample is a replicate. Another curve in one file is not."""
         curve = run.facts["curve_sha256"]
         standing = self.records.standing[self.slot]

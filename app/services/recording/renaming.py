@@ -7,7 +7,7 @@ from app.notices import Message
 from app.services.recording.entries import Noun, Step
 from app.services.recording.intent import require_reason
 from app.services.recording.recipes import Written, nesting_fault
-from app.services.recording.replay import Log, Scope
+from app.services.recording.replay import Log, Owners
 from app.services.recording.writing import attempt, commit, listed, next_change
 from app.store import log, lookup
 from app.store.database import Database
@@ -47,7 +47,7 @@ def rename(
                 renamed.append(("material", old, material))
             samples = [old, new]
         step = Step(next_change(connection, "rename", f"{noun} {old} → {new}"), renamed=renamed)
-        difference, _, records = attempt(Log(connection), step, Scope(frozenset(samples), True))
+        difference, _, records = attempt(Log(connection), step, Owners(frozenset(samples), True))
         if wrong := nesting_fault([Written.of(e, []) for e in records if e.kind is RECIPE]):
             raise RefusedError(wrong[0])
         number = commit(connection, step, difference, author)

@@ -14,7 +14,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from app.services.recording.compare import differences
-from app.services.recording.entries import Entry, Noun, Records, Slot, Step, Target
+from app.services.recording.entries import LogEntry, Noun, Records, Slot, Step, Target
 from app.services.recording.steps import aim, apply
 from app.store import log, log_rows
 from app.store.log_rows import Change, LogRow
@@ -29,8 +29,8 @@ _TIMES = ("sampled_at", "valid_from", "recorded_at")
 
 
 @dataclass(frozen=True)
-class Scope:
-    """The records that a change can bear on."""
+class Owners:
+    """The scope of a change: those whose records it can bear on."""
 
     samples: frozenset[str] = frozenset()
     plant: bool = False
@@ -62,7 +62,7 @@ def request_for(step: Step, offered: Mapping[str, list[Any]]) -> dict[str, Any]:
     return {key: value for key, value in request.items() if value}
 
 
-def as_kept(entry: Entry) -> dict[str, Any]:
+def as_kept(entry: LogEntry) -> dict[str, Any]:
     """Return an entry as a row of a request."""
     return {name: value for name, value in entry.columns().items() if value is not None}
 
@@ -110,7 +110,7 @@ class Log:
             found |= more
         return frozenset(found)
 
-    def rows(self, scope: Scope) -> dict[Kind, list[LogRow]]:
+    def rows(self, scope: Owners) -> dict[Kind, list[LogRow]]:
         """Return every row that the scope ever had."""
         ids = log.known_ids(self.connection, sample_table, scope.samples).values()
         return {
@@ -118,7 +118,7 @@ class Log:
             **{k: log_rows.rows_of(self.connection, k) for k in OF_THE_PLANT if scope.plant},
         }
 
-    def records(self, scope: Scope) -> tuple[list[Entry], Records]:
+    def records(self, scope: Owners) -> tuple[list[LogEntry], Records]:
         """Return the scope's stored entries in force, and its records to make a change to."""
         scope = replace(scope, samples=self.with_other_names(scope.samples))
         rows = self.rows(scope)
@@ -132,7 +132,7 @@ class Log:
             for row in own
             if row["change_id"] in odd or row["retracted_in"] in odd
         ]
-        replayed = Scope(
+        replayed = Owners(
             self.with_other_names(owner for kind, owner in upset if kind in OF_SAMPLES),
             any(kind in OF_THE_PLANT for kind, _ in upset),
         )
@@ -157,7 +157,7 @@ class Log:
         marks = {row[mark] for own in rows.values() for row in own for mark in _MARKS}
         return log_rows.changes_by_id(self.connection, marks - {None})
 
-    def standing(self, rows: Mapping[Kind, list[LogRow]]) -> list[Entry]:
+    def standing(self, rows: Mapping[Kind, list[LogRow]]) -> list[LogEntry]:
         """Return the entries of those rows that are in force."""
         changes = self._changes_in(rows)
         return [
@@ -168,7 +168,7 @@ class Log:
         ]
 
     def replayed(
-        self, scope: Scope, rows: Mapping[Kind, list[LogRow]], undone: Collection[int]
+        self, scope: Owners, rows: Mapping[Kind, list[LogRow]], undone: Collection[int]
     ) -> Records:
         """Return the records that the scope would have if the undone changes had not been made."""
         held = {k: [row for row in own if scope.holds(k, row["owner"])] for k, own in rows.items()}
@@ -207,11 +207,11 @@ class _Fold:
         return self._records
 
 
-def _entry(kind: Kind, row: LogRow, changes: Mapping[int, Change]) -> Entry:
-    return Entry.of(kind, row, changes[row["entered_in"] or row["change_id"]])
+def _entry(kind: Kind, row: LogRow, changes: Mapping[int, Change]) -> LogEntry:
+    return LogEntry.of(kind, row, changes[row["entered_in"] or row["change_id"]])
 
 
-def _give_ids(records: Records, stored: list[Entry], scope: Scope) -> None:
+def _give_ids(records: Records, stored: list[LogEntry], scope: Owners) -> None:
     """Let replayed records be known by the rows that hold them, as messages name them."""
     ids = defaultdict(list)
     for entry in stored:
@@ -227,7 +227,7 @@ class _Steps:
     """The steps of the changes that bear on a scope, in order."""
 
     def __init__(
-        self, connection: Connection, scope: Scope, rows: Mapping[Kind, list[LogRow]]
+        self, connection: Connection, scope: Owners, rows: Mapping[Kind, list[LogRow]]
     ) -> None:
         self._scope, self._rows = scope, rows
         self._ids = {kind: [row["id"] for row in own] for kind, own in rows.items()}
@@ -277,12 +277,12 @@ class _Steps:
             is_from_rows=change.id not in self._requests,
         )
 
-    def _offers(self, kind: Kind, items: list[Any], change: Change) -> Iterator[Entry]:
+    def _offers(self, kind: Kind, items: list[Any], change: Change) -> Iterator[LogEntry]:
         place = 0
         for item in items:
             if isinstance(item, dict):
                 if self._scope.holds(kind, item["owner"]):
-                    yield Entry.of(kind, _decoded(item) | {"place": place}, change)
+                    yield LogEntry.of(kind, _decoded(item) | {"place": place}, change)
                 place += 1
                 continue
             (first, last), ids = item, self._ids[kind]
@@ -290,7 +290,7 @@ class _Steps:
                 fresh = {"id": None, "confirmed_in": None, "place": place + row["id"] - first}
                 if row["change_id"] != change.id:
                     fresh["recorded_at"] = None
-                yield Entry.of(kind, row | fresh, change)
+                yield LogEntry.of(kind, row | fresh, change)
             place += last - first + 1
 
     def _add_from_rows(self, step: Step, kinds: Collection[Kind]) -> None:
@@ -304,7 +304,7 @@ class _Steps:
             ]
             for mark in ("change_id", "retracted_in", "confirmed_in")
         )
-        replaced: dict[Slot, list[Entry]] = defaultdict(list)
+        replaced: dict[Slot, list[LogEntry]] = defaultdict(list)
         for _, entry in ended:
             replaced[entry.slot].append(entry)
         for row, entry in sorted(added, key=lambda pair: not pair[0]["entered_in"]):
@@ -324,13 +324,13 @@ class _Steps:
         step.ended = [Target(entry) for entries in replaced.values() for entry in entries]
         step.confirmed = [Target(entry) for row, entry in confirmed if row["change_id"] < number]
 
-    def _label_at(self, number: int, sample: str) -> list[Entry]:
+    def _label_at(self, number: int, sample: str) -> list[LogEntry]:
         """Format 0001 did not keep which later files named a sample's details again."""
         rows = (row for row in self._labels[sample] if row["change_id"] <= number)
         return [_entry(LABEL, row, self._changes) for row in rows][-1:]
 
 
-def _nearest(entry: Entry, candidates: Sequence[Entry]) -> Entry | None:
+def _nearest(entry: LogEntry, candidates: Sequence[LogEntry]) -> LogEntry | None:
     return min(candidates, key=lambda old: len(differences(old.facts, entry.facts)), default=None)
 
 

@@ -7,9 +7,9 @@ from sqlalchemy import Connection
 
 from app.errors import RefusedError
 from app.notices import Message
-from app.services.recording.entries import Entry, Slot, Step, Target
+from app.services.recording.entries import LogEntry, Slot, Step, Target
 from app.services.recording.intent import require_reason
-from app.services.recording.replay import Log, Scope
+from app.services.recording.replay import Log, Owners
 from app.services.recording.tg_checks import contradicted_runs
 from app.services.recording.writing import attempt, commit, listed, next_change
 from app.store import log, log_rows, lookup, pictures
@@ -52,7 +52,7 @@ def retract(
                 raise RefusedError(ONE_PICTURE())
             step.picture = pictures.number_of(connection, picture.change.id)
             runs_of = log_rows.samples_of_picture(connection, step.picture)
-            scope = Scope(scope.samples | runs_of, plant=True)
+            scope = Owners(scope.samples | runs_of, plant=True)
         difference, _, _ = attempt(history, step, scope)
         change_id = commit(connection, step, difference, author)
     gone = (entry for entry in difference.ended if entry.kind is not LABEL)
@@ -74,13 +74,13 @@ def confirm(
     return f"Confirmed {listed(held)} (change {change_id})."
 
 
-def scope_of(entries: Sequence[Entry]) -> Scope:
+def scope_of(entries: Sequence[LogEntry]) -> Owners:
     """Return the scope of a change to these records."""
     samples = frozenset(entry.owner for entry in entries if entry.kind in OF_SAMPLES)
-    return Scope(samples, plant=any(entry.kind not in OF_SAMPLES for entry in entries))
+    return Owners(samples, plant=any(entry.kind not in OF_SAMPLES for entry in entries))
 
 
-def referred_to(history: Log, reference: str) -> Entry | None:
+def referred_to(history: Log, reference: str) -> LogEntry | None:
     """Return the record in force that a reference such as melting:17 names."""
     if not (match := _REFERENCE.fullmatch(reference)):
         return None
@@ -91,12 +91,12 @@ def referred_to(history: Log, reference: str) -> Entry | None:
 
 def _select(
     history: Log, targets: Sequence[str], only: str | None
-) -> tuple[list[Entry], list[Slot]]:
+) -> tuple[list[LogEntry], list[Slot]]:
     """Return the records, and the slots that were named whole."""
     kinds = [kind for kind in (*READINGS, RECIPE) if only in (None, kind.name)]
     if not kinds:
         raise RefusedError(NO_KIND(kind=only, kinds=", ".join(k.name for k in (*READINGS, RECIPE))))
-    chosen: dict[tuple[Kind, int | None], Entry] = {}
+    chosen: dict[tuple[Kind, int | None], LogEntry] = {}
     slots = []
     for target in targets:
         if _REFERENCE.fullmatch(target):
@@ -104,10 +104,10 @@ def _select(
             found = [entry] if entry and entry.kind is not LABEL else []
         else:
             if _names_a_blend(history.connection, target, only):
-                scope, named = Scope(plant=True), [(k, target) for k in kinds if k is RECIPE]
+                scope, named = Owners(plant=True), [(k, target) for k in kinds if k is RECIPE]
             else:
                 scope, named = (
-                    Scope(frozenset([target])),
+                    Owners(frozenset([target])),
                     [(k, target) for k in kinds if k is not RECIPE],
                 )
             found = [e for e in history.standing(history.rows(scope)) if e.slot in named]

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from app.notices import Message
 from app.services.recording.compare import Facts, differences, says_all_of, written
-from app.services.recording.entries import Entry, Outcome, Records, Step
+from app.services.recording.entries import LogEntry, Outcome, Records, Step
 from app.services.recording.reconcile import (
     DIFFERS,
     Comparison,
@@ -29,7 +29,7 @@ MAIN_OXIDES = (*OXIDES, *FLUXES)
 
 
 def settle_sample(
-    records: Records, step: Step, outcome: Outcome, said: Entry, readings: list[Entry]
+    records: Records, step: Step, outcome: Outcome, said: LogEntry, readings: list[LogEntry]
 ) -> None:
     """Take an offered label and the readings that come with it, as far as they fit."""
     name, facts = _under_names_now(records, outcome, said)
@@ -70,7 +70,7 @@ def settle_sample(
             records.replace(reading, reading.changed(facts=own))
 
 
-def _under_names_now(records: Records, outcome: Outcome, said: Entry) -> tuple[str, Facts]:
+def _under_names_now(records: Records, outcome: Outcome, said: LogEntry) -> tuple[str, Facts]:
     name, facts = records.name_now("sample", said.owner), said.facts
     if name != said.owner:
         outcome.notices.append(FORMER_NAME(noun="sample", old=said.owner, new=name))
@@ -82,7 +82,7 @@ def _under_names_now(records: Records, outcome: Outcome, said: Entry) -> tuple[s
     return name, facts
 
 
-def _first_label(records: Records, said: Entry, name: str, facts: Facts) -> Entry:
+def _first_label(records: Records, said: LogEntry, name: str, facts: Facts) -> LogEntry:
     """A sample whose last reading was retracted is still the same sample."""
     if earlier := records.retracted.get((LABEL, name)):
         stated = {key: fact for key, fact in facts.items() if (key, fact[0]) != ("material", name)}
@@ -94,7 +94,7 @@ def _first_label(records: Records, said: Entry, name: str, facts: Facts) -> Entr
     return replace(label, facts=facts | {"material": (material, "")})
 
 
-def _not_corrected(records: Records, outcome: Outcome, label: Entry, row: Entry) -> Facts:
+def _not_corrected(records: Records, outcome: Outcome, label: LogEntry, row: LogEntry) -> Facts:
     corrected = [old.facts for old in records.corrected.get(label.slot, ())]
     if not corrected:
         return row.facts
@@ -106,7 +106,9 @@ def _not_corrected(records: Records, outcome: Outcome, label: Entry, row: Entry)
     return {name: fact for name, fact in row.facts.items() if name not in names}
 
 
-def _amended(records: Records, step: Step, outcome: Outcome, label: Entry, row: Entry) -> Entry:
+def _amended(
+    records: Records, step: Step, outcome: Outcome, label: LogEntry, row: LogEntry
+) -> LogEntry:
     """Return the label in force, once the row has completed or corrected it."""
     # A sample that is a material of its own has named none yet.
     own = ("material", (label.owner, ""))

@@ -15,7 +15,7 @@ from app.services.recording.compare import (
     suspicions_of,
     violation_in,
 )
-from app.services.recording.entries import Entry, Outcome, Records, Step, Target
+from app.services.recording.entries import LogEntry, Outcome, Records, Step, Target
 from app.services.recording.recipes import settle_recipe, with_component_renamed
 from app.services.recording.samples import settle_sample
 from app.store.record_kinds import (
@@ -34,7 +34,7 @@ from app.store.record_kinds import (
 
 def aim(records: Records, step: Step) -> None:
     """Give a step's targets the lineages that they have in the records it was made against."""
-    taken: set[Entry] = set()
+    taken: set[LogEntry] = set()
     for target in step.targets:
         alike = [
             entry
@@ -97,7 +97,7 @@ def _use_picture(records: Records, step: Step) -> bool:
     return False
 
 
-def _found(records: Records, target: Target) -> list[Entry]:
+def _found(records: Records, target: Target) -> list[LogEntry]:
     """The records that descend from the same offers, under whatever name they now stand."""
     kind = target.entry.kind
     own = [e for e in records.standing.get(target.entry.slot, ()) if e.lineage & target.lineage]
@@ -139,7 +139,7 @@ def _drop_misread(records: Records, step: Step, outcome: Outcome) -> set[str]:
     return emptied
 
 
-def _revised(old: Entry, facts: Facts, step: Step) -> Entry:
+def _revised(old: LogEntry, facts: Facts, step: Step) -> LogEntry:
     if old.kind is LABEL:
         return old.changed(facts=facts)
     suspicion = suspicion_of(old.kind, facts) if old.kind in TABLE_READINGS else old.suspicion
@@ -149,7 +149,7 @@ def _revised(old: Entry, facts: Facts, step: Step) -> Entry:
     )
 
 
-def _edit(records: Records, step: Step, outcome: Outcome, target: Target, new: Entry) -> None:
+def _edit(records: Records, step: Step, outcome: Outcome, target: Target, new: LogEntry) -> None:
     """An edit is of the values that it changed, and of a record that is there."""
     seen, kind = target.entry.facts, new.kind
     changed = {name: fact for name, fact in new.facts.items() if seen.get(name) != fact}

@@ -13,7 +13,7 @@ from app.intake.records import Fault, Table, as_notice
 from app.notices import Message, Notice
 from app.services.recording import outliers
 from app.services.recording.bulk_rows import BulkRows
-from app.services.recording.entries import Entry, Step
+from app.services.recording.entries import LogEntry, Step
 from app.services.recording.intent import (
     FaultyRowsError,
     Intent,
@@ -29,7 +29,7 @@ from app.services.recording.recipes import (
     written_recipes,
 )
 from app.services.recording.reconcile import STAYS_WITHDRAWN
-from app.services.recording.replay import Log, Scope, as_kept, request_for
+from app.services.recording.replay import Log, Owners, as_kept, request_for
 from app.services.recording.samples import NOTHING_TO_COMPLETE, OTHER_LABEL
 from app.services.recording.writing import attempt, next_change
 from app.store import log, log_rows
@@ -64,7 +64,7 @@ class Attached:
     runs: Sequence[dict[str, Any]] = ()
     """Rows of TG runs, of the table's samples."""
     curves: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    misread: Sequence[Entry] = ()
+    misread: Sequence[LogEntry] = ()
     picture: int | None = None
     """The picture that the runs were read from."""
     follows: int | None = None
@@ -125,11 +125,11 @@ def open_import(connection: Connection, upload: Upload, intent: Intent, **more: 
     )
 
 
-def entries_of(kind: Kind, frame: pd.DataFrame, change: Change) -> Iterator[Entry]:
+def entries_of(kind: Kind, frame: pd.DataFrame, change: Change) -> Iterator[LogEntry]:
     """Yield the entries of a group's rows."""
     names = [{"sample": "owner"}.get(name, name) for name in frame.columns]
     for cells in zip(*(column.tolist() for _, column in frame.items()), strict=True):
-        yield Entry.of(kind, dict(zip(names, cells, strict=True)), change)
+        yield LogEntry.of(kind, dict(zip(names, cells, strict=True)), change)
 
 
 class _Draft:
@@ -149,15 +149,15 @@ class _Draft:
         recipes = written_recipes(groups["recipes"], ["blend", "valid_from"])
         offered = [
             *(e for kind, frame in bulk.compared.items() for e in entries_of(kind, frame, change)),
-            *(Entry.of(TG, row, change) for row in attached.runs),
-            *(Entry.of(RECIPE, recipe.columns(), change) for recipe in recipes),
+            *(LogEntry.of(TG, row, change) for row in attached.runs),
+            *(LogEntry.of(RECIPE, recipe.columns(), change) for recipe in recipes),
         ]
         restore = intent.restore | self._asked_for_alone(intent, recipes)
         self._step = Step(
             change, offered, intent.replicate, restore, list(attached.misread), attached.picture
         )
         compared = bulk.to_compare | log_rows.samples_of_picture(self._connection, attached.picture)
-        scope = Scope(frozenset(compared), plant=bool(recipes or attached.picture))
+        scope = Owners(frozenset(compared), plant=bool(recipes or attached.picture))
         self.difference, self.outcome, records = attempt(history, self._step, scope)
         self._check_nesting(recipes, [entry for entry in records if entry.kind is RECIPE])
 
@@ -169,7 +169,7 @@ class _Draft:
         kinds = sum(len(self._bulk.frames[kind]) > 0 for kind in TABLE_READINGS)
         return set(owners) if len(owners) == 1 and kinds <= 1 else set()
 
-    def _check_nesting(self, offered: list[Written], standing: list[Entry]) -> None:
+    def _check_nesting(self, offered: list[Written], standing: list[LogEntry]) -> None:
         rows = {(recipe.rows[0]["sheet"], recipe.rows[0]["row"]): recipe.rows for recipe in offered}
         new = [entry for entry in self.difference.written if entry.kind is RECIPE]
         if new:

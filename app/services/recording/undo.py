@@ -11,7 +11,7 @@ from app.notices import Message
 from app.services.recording.entries import Step
 from app.services.recording.intent import require_reason
 from app.services.recording.recipes import Written, nesting_fault
-from app.services.recording.replay import Log, Scope
+from app.services.recording.replay import Log, Owners
 from app.services.recording.writing import Difference, commit, listed, next_change
 from app.store import log, log_rows
 from app.store.database import Database
@@ -91,7 +91,7 @@ def plan_reversal(connection: Connection, which: str, redo: bool | None = None) 
         raise RefusedError(ALREADY(change=change.id, state="undone" if redoes else "in force"))
     reversal = change._replace(id=0, action="redo" if redoes else "undo", undoes=change.id)
     undone = log_rows.undone_after([*history.reversals, reversal])
-    scope = Scope(_samples_at_stake(history, undone ^ history.undone), plant=True)
+    scope = Owners(_samples_at_stake(history, undone ^ history.undone), plant=True)
     rows = history.rows(scope)
     records = history.replayed(scope, rows, undone)
     if wrong := nesting_fault([Written.of(entry, []) for entry in records if entry.kind is RECIPE]):

@@ -9,8 +9,8 @@ from sqlalchemy import Connection
 
 from app.readable import counted
 from app.services.recording.accuracy_pairs import pair_with_predictions
-from app.services.recording.entries import Entry, Outcome, Records, Step
-from app.services.recording.replay import Log, Scope, request_for
+from app.services.recording.entries import LogEntry, Outcome, Records, Step
+from app.services.recording.replay import Log, Owners, request_for
 from app.services.recording.steps import aim, apply
 from app.store import log, log_rows, lookup
 from app.store.database import now
@@ -22,12 +22,12 @@ from app.store.record_kinds import KINDS, LABEL, PICTURE, Kind
 class Difference:
     """The rows to withdraw, to write and to confirm."""
 
-    ended: list[Entry]
-    written: list[Entry]
-    confirmed: list[Entry]
+    ended: list[LogEntry]
+    written: list[LogEntry]
+    confirmed: list[LogEntry]
 
     @classmethod
-    def between(cls, stored: Iterable[Entry], records: Records) -> "Difference":
+    def between(cls, stored: Iterable[LogEntry], records: Records) -> "Difference":
         """Return what makes the stored entries into these records."""
         old = {(entry.kind, entry.id): entry for entry in stored}
         pairs = [(old.pop((e.kind, e.id)), e) for e in records if (e.kind, e.id) in old]
@@ -49,7 +49,7 @@ class Difference:
         confirmed = [row for row, entry in pairs if entry.confirmed_in and not row.confirmed_in]
         return cls([entry for twins in alike.values() for entry in twins], written, confirmed)
 
-    def in_effect(self) -> tuple[list[Entry], list[Entry]]:
+    def in_effect(self) -> tuple[list[LogEntry], list[LogEntry]]:
         """Return what goes and what comes, without rows that only pass to another change."""
         return _without(self.ended, self.written), _without(self.written, self.ended)
 
@@ -85,11 +85,11 @@ class Difference:
         pair_with_predictions(connection, change_id, changed)
 
 
-def _as_stored(entry: Entry) -> tuple[Any, ...]:
+def _as_stored(entry: LogEntry) -> tuple[Any, ...]:
     return entry.content, entry.change.id, entry.carried.get("place")
 
 
-def _without(entries: list[Entry], others: list[Entry]) -> list[Entry]:
+def _without(entries: list[LogEntry], others: list[LogEntry]) -> list[LogEntry]:
     twins = Counter((other.content, other.is_suspect) for other in others)
     left = []
     for entry in entries:
@@ -98,12 +98,12 @@ def _without(entries: list[Entry], others: list[Entry]) -> list[Entry]:
     return left
 
 
-def _row(entry: Entry, change_id: int) -> dict[str, Any]:
+def _row(entry: LogEntry, change_id: int) -> dict[str, Any]:
     entered_in = None if entry.change.id == change_id else entry.change.id
     return entry.columns() | {"entered_in": entered_in, "confirmed_in": entry.confirmed_in}
 
 
-def listed(entries: Iterable[Entry]) -> str:
+def listed(entries: Iterable[LogEntry]) -> str:
     """Return how many there are of each kind, in words."""
     counts = Counter(entry.kind for entry in entries)
     return ", ".join(counted(counts[k], k.noun, k.plural) for k in KINDS.values() if counts[k])
@@ -114,7 +114,7 @@ def next_change(connection: Connection, action: str, file_name: str | None = Non
     return Change(log.position(connection) + 1, action, file_name, now(connection))
 
 
-def attempt(history: Log, step: Step, scope: Scope) -> tuple[Difference, Outcome, Records]:
+def attempt(history: Log, step: Step, scope: Owners) -> tuple[Difference, Outcome, Records]:
     """Return what a step would do to the records in force, and write nothing."""
     stored, records = history.records(scope)
     aim(records, step)

@@ -8,10 +8,9 @@ from sqlalchemy import Connection
 from app.arrays import Floats
 from app.services.lab.snapshot import Lab
 from app.services.lab.tg_lots import Conditions
-from app.store import log
+from app.store import in_force
 from app.store.in_force import read_ramps
-from app.store.prediction_queries import Row, fetch
-from app.store.readings import select_readings
+from app.store.prediction_queries import Row
 from app.store.record_kinds import MELTING, TG, VISCOSITY, Kind
 from app.thermal.curves import dtg, smoothed_tg
 
@@ -42,6 +41,7 @@ class Measured:
 
 
 def measured_on(connection: Connection, lab: Lab, material: str) -> Measured:
+    """Return what was measured on a material's newest samples."""
     samples = lab.samples[lab.samples["material"] == material]
     runs = _readings(connection, TG, samples, MOST_SAMPLES)
     newest: dict[Conditions, list[Row]] = {}
@@ -66,13 +66,11 @@ def measured_on(connection: Connection, lab: Lab, material: str) -> Measured:
 
 
 def _readings(connection: Connection, kind: Kind, samples: pd.DataFrame, most: int) -> list[Row]:
-    table = kind.table
-    query = select_readings(kind).where(log.in_force(table), log.trusted(table))
     newest_first = samples.sort_values("rank", ascending=False).index.tolist()
     found: list[Row] = []
     for start in range(0, len(newest_first), 5 * MOST_SAMPLES):
         chosen = newest_first[start : start + 5 * MOST_SAMPLES]
-        found += fetch(connection, query.where(table.c.sample_id.in_(chosen)))
+        found += in_force.trusted_rows(connection, kind, chosen)
         if len({row["sample_id"] for row in found}) >= most:
             break
     having = {row["sample_id"] for row in found}

@@ -22,6 +22,7 @@ class Body(BaseModel):
 
 class Fault(BaseModel):
     message: str
+    code: str | None = Field(None, description="Stays the same when the message is reworded.")
     row: int | None = Field(None, description="Counted from 1.")
     field: str | None = None
 

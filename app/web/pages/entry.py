@@ -56,7 +56,7 @@ def save(visit: LabTech, kind: str) -> Response:
     return entry(visit, kind)
 
 
-def _ask_about_names(visit: Visit, form: forms.Form, trial: Receipt) -> None:
+def _ask_about_names(visit: Visit, form: forms.LabForm, trial: Receipt) -> None:
     for notice in (notice for notice in trial.notices if notice.message == NEAR_NAME):
         visit.codes.add(notice.code)
         field = next(
@@ -71,7 +71,7 @@ def _ask_about_names(visit: Visit, form: forms.Form, trial: Receipt) -> None:
         raise FieldError(field, f'Did you mean the {noun} "{near}"? If not, tick that it is new.')
 
 
-def _form(kind: str) -> forms.Form:
+def _form(kind: str) -> forms.LabForm:
     if kind not in forms.FORMS:
         raise HTTPException(404)
     return forms.FORMS[kind]

@@ -8,7 +8,7 @@ from app.errors import NotFoundError, RefusedError
 from app.intake.records import TgRun
 from app.services.recording import audit_trail, retraction
 from app.services.recording.compare import as_typed
-from app.services.recording.entries import Entry, Noun
+from app.services.recording.entries import LogEntry, Noun
 from app.services.recording.forms import replace_record, standing_record
 from app.services.recording.renaming import rename
 from app.services.recording.replay import Log
@@ -158,23 +158,23 @@ def _kind(record: Row) -> str:
     return record["record"].partition(":")[0]
 
 
-def _correction_form(visit: Visit, name: str, record: str) -> tuple[forms.Form, dict[str, str]]:
+def _correction_form(visit: Visit, name: str, record: str) -> tuple[forms.LabForm, dict[str, str]]:
     with visit.database.reading() as connection:
         found = standing_record(connection, name, record)
     shown = {column: sensible(text, column) for column, text in as_typed(found.facts).items()}
     if found.kind is LABEL:
         shown["sampled_at"], _, shown["time"] = shown.get("sampled_at", "").partition(" ")
         fields = (*(replace(each, hint="") for each in forms.LABEL_FIELDS), forms.SIMULATED)
-        return forms.Form("Sample details", "", (), fields, help=_CLEARS), {
+        return forms.LabForm("Sample details", "", (), fields, help=_CLEARS), {
             "simulated": "no"
         } | shown
     if found.kind is TG:
         raise RefusedError("A TG run cannot be edited. Retract it, and upload it again.")
-    form = forms.Form(found.kind.noun.capitalize(), "", (), _fields_of(found), help=_CLEARS)
+    form = forms.LabForm(found.kind.noun.capitalize(), "", (), _fields_of(found), help=_CLEARS)
     return form, {"atmosphere": "unknown"} | shown
 
 
-def _fields_of(reading: Entry) -> tuple[forms.Field, ...]:
+def _fields_of(reading: LogEntry) -> tuple[forms.Field, ...]:
     """With the rarer oxides that it has, which only a file can bring."""
     known = {
         each.name: each for form in forms.FORMS.values() for each in form.values + form.columns
