@@ -11,8 +11,9 @@ import numpy as np
 from app.ash.composition import FE2O3_PER_FEO
 from app.intake import size_limits
 from app.intake.bases import RECIPE_BASES
+from app.intake.names import dated_name
 from app.intake.records import Fault, Table
-from app.intake.tables.headers.formulas import FLUORIDES, RESTATED, TOTAL_IRON
+from app.intake.tables.headers.formulas import ELEMENTS, FLUORIDES, RESTATED, TOTAL_IRON
 from app.intake.tables.headers.parse import Meaning, read_header
 from app.intake.tables.headers.spellings import QUANTITIES
 from app.intake.tables.headers.units import MOLE_PERCENT
@@ -42,6 +43,7 @@ _WORDS: dict[str, Callable[[str], Any]] = {
     "basis": lambda text: read_basis(text, RECIPE_BASES),
     "simulated": read_yes_or_no,
     "time": read_time,
+    "record": read_name,
     **dict.fromkeys(NAMES, read_name),
 }
 _MAY_BE_MARKED = {*MEASURED["ash"], *MEASURED["fuel"], *MEASURED["melting"], TOTAL_IRON}
@@ -58,40 +60,74 @@ def read_fields(
     size_limits.check_table_size(len(rows), max(map(len, rows), default=0))
     typed, faults = [], []
     for number, fields in enumerate(rows, 1):
-        values, problems = typed_values(fields, zone, decimal_mark)
+        parts, problems = _typed(fields, number, zone, decimal_mark)
         faults += [Fault("", number, key, problem) for key, problem in problems.items()]
-        typed += [] if problems else [TypedRow(number, part) for part in values]
-    table = table_of(typed, as_stored=as_stored)
+        typed += (
+            []
+            if problems
+            else [replace(part, as_stored=True) if as_stored else part for part in parts]
+        )
+    table = table_of(_with_names(typed))
     # A recipe that lacks an unreadable row would not total 100.
     later = [fault for fault in table.faults if not (faults and fault.header == "share_pct")]
     return replace(table, faults=sorted(faults + later, key=lambda fault: fault.row or 0))
 
 
-def typed_values(
-    fields: Mapping[str, Field], zone: tzinfo, decimal_mark: str | None
-) -> tuple[list[dict[str, Value]], dict[str, Notice]]:
+def _with_names(rows: list[TypedRow]) -> list[TypedRow]:
+    """Let a material and date name the samples, if no row names one.
+
+    A component with no blend belongs to the recipe above, which states its basis once.
+    """
+    has_samples, named = any("sample" in row.values for row in rows), []
+    above: dict[str, Any] = {}
+    bases: dict[tuple[Any, ...], Value] = {}
+    for row in rows:
+        values: dict[str, Any] = dict(row.values)
+        if "component" in values:
+            values = values if "blend" in values else above | values
+            above = {name: values[name] for name in ("blend", "valid_from") if name in values}
+            values.setdefault(
+                "basis", bases.setdefault((*above.values(),), values.get("basis", "fuel"))
+            )
+        elif "material" in values and not has_samples:
+            date = values.get("sampled_at")
+            values["sample"] = dated_name(values["material"], date) if date else values["material"]
+        named.append(replace(row, values=values))
+    return named
+
+
+def _typed(
+    fields: Mapping[str, Field], number: int, zone: tzinfo, decimal_mark: str | None
+) -> tuple[list[TypedRow], dict[str, Notice]]:
     """Return the values, and each field's fault.
 
     Keys that state a condition, such as "Ash (dry)", give values of their own.
     """
-    meanings = _with_one_melting_unit({key: _meaning(key) for key in fields})
+    fields = {
+        key: field for key, field in fields.items() if field is not None and str(field).strip()
+    }
+    meanings = _in_their_row(_with_one_melting_unit({key: _meaning(key) for key in fields}))
     groups = {m.quantity.group for m in meanings.values() if m and not m.doubtful}
     by_condition: dict[tuple[tuple[str, Value], ...], dict[str, Any]] = {(): {}}
     problems: dict[str, Notice] = {}
     slots: dict[tuple[object, ...], str] = {}
     for key, field in fields.items():
-        meaning, is_blank = meanings[key], field is None or not str(field).strip()
+        meaning = meanings[key]
         if meaning and (other := slots.setdefault(meaning.slot, key)) != key:
             problems[key] = REPEATED_KEY(other=other)
-        elif is_blank:
-            continue
-        elif not meaning or (meaning.doubtful and meaning.quantity.group not in groups):
+        elif not meaning or (
+            meaning.doubtful and meaning.quantity.group not in (*groups, "identity")
+        ):
             problems[key] = UNKNOWN_KEY()
         else:
             try:
                 if (value := _value(field, meaning, zone, decimal_mark)) is not None:
                     name = RESTATED.get(meaning.name, (meaning.name,))[0]
-                    by_condition.setdefault(_conditions(meaning), {})[name] = value
+                    own = by_condition.setdefault(_conditions(meaning), {})
+                    # MnO2 only stands in for an MnO that is not given.
+                    own[name] = own.get(name, value) if meaning.name in RESTATED else value
+                    if name == "share_pct" and meaning.basis:
+                        own["basis"] = meaning.basis.replace("as_received", "fuel")
             except UnreadableError as error:
                 (said,) = error.args
                 problems[key] = said if isinstance(said, Notice) else UNREADABLE(problem=said)
@@ -101,6 +137,9 @@ def typed_values(
         plain["sampled_at"] = day.combine(day, clock, day.tzinfo)
     elif clock and "sampled_at" not in problems:
         problems["sampled_at"] = TIME_ALONE()
+    is_given = any("viscosity_pa_s" in own for own in (plain, *by_condition.values()))
+    if not is_given and any(m and m.name == "viscosity_pa_s" for m in meanings.values()):
+        plain.pop("temperature_c", None)  # its viscosity is "n/a"
     _split_total_iron(plain)
     measured = {name for names in MEASURED.values() for name in names} - {"temperature_c"}
     shared = {n: v for n, v in plain.items() if n not in (*measured, "component", "share_pct")}
@@ -109,18 +148,35 @@ def typed_values(
         part = shared | own | dict(conditions)
         if "viscosity_pa_s" not in part:
             part.pop("temperature_c", None)
-        parts.append(part)
-    return ([plain] if not parts or plain.keys() - shared.keys() else []) + parts, problems
+        parts.append(TypedRow(number, part, as_stored=True))
+    if not parts or plain.keys() - shared.keys():
+        parts.insert(0, TypedRow(number, plain, as_stored="record" in plain))
+    return parts, problems
 
 
 def _meaning(key: str) -> Meaning | None:
     meaning = Meaning(key, clean=True) if key in QUANTITIES else read_header(key)
     if meaning and meaning.name == "Cl" and meaning.basis:
         return replace(meaning, name="chlorine_pct")
-    if meaning and (meaning.name in FLUORIDES or meaning.unit is MOLE_PERCENT):
+    if meaning and (meaning.name in (*FLUORIDES, *ELEMENTS) or meaning.unit is MOLE_PERCENT):
         return None  # these are converted only with the rest of a table's analysis
     texts = (*_WORDS, "sampled_at", "valid_from")
     return meaning if meaning and (meaning.quantity.dimension or meaning.name in texts) else None
+
+
+def _in_their_row(meanings: dict[str, Meaning | None]) -> dict[str, Meaning | None]:
+    """Let "basis", "blend" and "material" mean what they do in a recipe's row, or outside one."""
+    names = {meaning.name for meaning in meanings.values() if meaning}
+    if not names & {"component", "share_pct"}:
+        other = {"basis": "moisture_basis", "blend": "material" if "sample" in names else "sample"}
+    elif "blend" in names:
+        other = {} if "component" in names else {"material": "component"}
+    else:
+        other = {"material" if "material" in names else "sample": "blend"}
+    return {
+        key: Meaning(other[meaning.name]) if meaning and meaning.name in other else meaning
+        for key, meaning in meanings.items()
+    }
 
 
 def _with_one_melting_unit(meanings: dict[str, Meaning | None]) -> dict[str, Meaning | None]:

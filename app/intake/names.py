@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from datetime import datetime
 
 from app.intake.formats.spreadsheet_text import from_spreadsheet_text
 
@@ -16,6 +17,11 @@ SPREADSHEET_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SP
 def clean_name(text: str) -> str:
     """Return a name as it is stored."""
     return from_spreadsheet_text(tidy_text(text))
+
+
+def dated_name(material: str, date: datetime) -> str:
+    """Return the name of a sample that is known only by its material and date."""
+    return f"{material} {date.isoformat(' ')[:19].removesuffix(' 00:00:00').removesuffix(':00')}"
 
 
 def tidy_text(text: str) -> str:

@@ -55,17 +55,16 @@ class TypedRow:
 
     number: int
     values: Mapping[str, Value]
+    as_stored: bool = False
+    """Its moisture basis is also that of its moisture and its price."""
 
 
-def table_of(rows: Sequence[TypedRow], *, as_stored: bool = False) -> Table:
-    """Return the records that the rows give. With any fault, none of them is to be stored.
-
-    With `as_stored`, a row's fuel values all keep the basis that it states.
-    """
+def table_of(rows: Sequence[TypedRow]) -> Table:
+    """Return the records that the rows give. With any fault, none of them is to be stored."""
     records: dict[str, list[dict[str, Any]]] = {group: [] for group in COLUMNS}
     faults, seen = [], set()
     for row in rows:
-        found = list(_records(row.values, as_stored))
+        found = list(_records(row.values, row.as_stored))
         problems = [*_problems(row.values, found)]
         faults += [Fault("", row.number, column, problem) for column, problem in problems]
         beside_a_point = "viscosity_pa_s" in row.values

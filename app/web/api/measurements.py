@@ -32,7 +32,7 @@ router = APIRouter(prefix="/api", tags=["Measurements"], responses=REFUSALS)
 _Cell = StrictStr | StrictInt | StrictFloat | None
 _DATE = "ISO 8601, such as 2027-03-14 or 2027-03-14T08:30. With no offset, in the plant's zone."
 _TEXTS = {
-    "sample": "The specimen's name. Every row but a recipe's needs one; a known name adds to it.",
+    "sample": "A known name adds to it. If no row has one, the material and date name it.",
     "material": "What it is a sample of. A new sample that names none is a material of its own.",
     "sampled_at": f"When it was taken. {_DATE}",
     "source": "The lab or campaign that measured this row's values.",

@@ -1,6 +1,5 @@
 """The name of each row's sample: its own, one made of material and date, or a default."""
 
-import datetime as dt
 import re
 from pathlib import PurePath
 
@@ -9,7 +8,7 @@ import pandas as pd
 
 from app.arrays import Bools
 from app.intake.formats.grid import Objects, last_where
-from app.intake.names import clean_name
+from app.intake.names import clean_name, dated_name
 from app.intake.tables.advice import bad_option
 from app.intake.tables.headers.parse import Meaning, qualified, words_of
 from app.intake.tables.layout.labels import MEAN, RESULT
@@ -70,14 +69,9 @@ def _dated_names(material: Objects, dates: Objects) -> Objects:
     names = np.full(len(material), None)
     rows = given(material) & given(dates)
     names[rows] = [
-        f"{name} {_when(date)}" for name, date in zip(material[rows], dates[rows], strict=True)
+        dated_name(name, date) for name, date in zip(material[rows], dates[rows], strict=True)
     ]
     return names
-
-
-def _when(date: dt.datetime) -> str:
-    text = date.isoformat(" ")[:19]
-    return text.removesuffix(" 00:00:00").removesuffix(":00")
 
 
 def default_name(sheet: Sheet, name: str) -> str | None:
