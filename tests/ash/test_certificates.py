@@ -79,12 +79,12 @@ def test_a_certificate_that_contradicts_itself_gives_no_blend(stone, reason):
     assert reason in blended(stone)[0]
 
 
-def test_a_plan_gives_one_dose_of_a_stone_entered_five_ways(plant, shared_data):
-    plant.do("import", shared_data / "cases/plant/limestone.csv")
+def test_a_plan_gives_one_dose_of_a_stone_entered_five_ways(sqlite_plant, shared_data):
+    sqlite_plant.do("import", shared_data / "cases/plant/limestone.csv")
     doses = set()
     for stone in ("ash100", "ash57", "ignited", "ignited100", "noash"):
         options = ("--limit", "basicity>=0.5", "--minimize", f"lime_{stone}")
-        plan = plant.ask("plan", "--use", "coal", "--use", f"lime_{stone}", *options)
+        plan = sqlite_plant.ask("plan", "--use", "coal", "--use", f"lime_{stone}", *options)
         doses.add(plan["shares_pct"][f"lime_{stone}"])
     # 0.15 × (0.5 × 55 − 3) kg of lime lack in a kg of coal, and a kg of stone has 53.05 to spare.
     assert list(doses) == pytest.approx([100 * 3.675 / (3.675 + 53.05)] * len(doses), abs=0.02)

@@ -8,47 +8,53 @@ SLAG = {"SiO2": 43, "Al2O3": 24, "Fe2O3": 6, "CaO": 23, "MgO": 1.5, "TiO2": 1, "
 GEHLENITE = dict.fromkeys(SLAG, 0) | {"SiO2": 21.9, "Al2O3": 37.2, "CaO": 40.9}
 
 
-def verdicts(plant, material, *limits):
-    plant.do("limit", material, *limits)
-    plant.run()
+def verdicts(sqlite_plant, material, *limits):
+    sqlite_plant.do("limit", material, *limits)
+    sqlite_plant.run()
     query = "SELECT quantity, temperature_c, limit_status FROM latest_verdicts WHERE material = :m"
-    return {(name, at_c): status for name, at_c, status in plant.sql(query, m=material)}
+    return {(name, at_c): status for name, at_c, status in sqlite_plant.sql(query, m=material)}
 
 
-def test_a_measured_turn_outlasts_a_new_analysis_of_the_same_slag(plant, shared_data):
+def test_a_measured_turn_outlasts_a_new_analysis_of_the_same_slag(sqlite_plant, shared_data):
     for number in (1, 2, 3):
-        plant.do("import", shared_data / f"cases/plant/crystals_{number}.csv")
-    found = verdicts(plant, "slag", "viscosity_pa_s@1350<=25", "viscosity_pa_s@1425<=25")
+        sqlite_plant.do("import", shared_data / f"cases/plant/crystals_{number}.csv")
+    found = verdicts(sqlite_plant, "slag", "viscosity_pa_s@1350<=25", "viscosity_pa_s@1425<=25")
     assert found == {("viscosity_pa_s", 1350): "breaks", ("viscosity_pa_s", 1425): "within"}
-    assert plant.told("slag", "t25_c")["value"] == pytest.approx(1386, abs=3)
-    assert plant.told("slag", "tap_c")["value"] == pytest.approx(1400, abs=3)
+    assert sqlite_plant.told("slag", "t25_c")["value"] == pytest.approx(1386, abs=3)
+    assert sqlite_plant.told("slag", "tap_c")["value"] == pytest.approx(1400, abs=3)
 
 
-def test_an_ash_that_did_not_melt_has_no_viscosity_within_its_limit(plant, shared_data):
-    plant.do("import", shared_data / "cases/plant/unmelted.csv")
-    found = verdicts(plant, "coal", "viscosity_pa_s@1400<=25", "t25_c<=1490", "tap_c<=1490")
+def test_an_ash_that_did_not_melt_has_no_viscosity_within_its_limit(sqlite_plant, shared_data):
+    sqlite_plant.do("import", shared_data / "cases/plant/unmelted.csv")
+    found = verdicts(sqlite_plant, "coal", "viscosity_pa_s@1400<=25", "t25_c<=1490", "tap_c<=1490")
     assert "within" not in found.values()
     assert found["tap_c", None] == "breaks"
 
 
-def test_a_solid_slag_breaks_its_limit_until_it_is_measured_to_flow(plant):
-    plant.record(as_csv({"sample": "a", "material": "slag"} | GEHLENITE))
-    assert verdicts(plant, "slag", "viscosity_pa_s@1400<=25") == {
+def test_a_solid_slag_breaks_its_limit_until_it_is_measured_to_flow(sqlite_plant):
+    sqlite_plant.record(as_csv({"sample": "a", "material": "slag"} | GEHLENITE))
+    assert verdicts(sqlite_plant, "slag", "viscosity_pa_s@1400<=25") == {
         ("viscosity_pa_s", 1400): "breaks"
     }
     points = {1600: 0.4, 1500: 0.8, 1400: 1.9}
     rows = ({"temperature_c": at_c, "viscosity_pa_s": pa_s} for at_c, pa_s in points.items())
-    plant.record(as_csv(*({"sample": "b", "material": "slag"} | row for row in rows)), name="b.csv")
-    assert verdicts(plant, "slag", "viscosity_pa_s@1400<=25") == {
+    sqlite_plant.record(
+        as_csv(*({"sample": "b", "material": "slag"} | row for row in rows)), name="b.csv"
+    )
+    assert verdicts(sqlite_plant, "slag", "viscosity_pa_s@1400<=25") == {
         ("viscosity_pa_s", 1400): "within"
     }
 
 
 @pytest.mark.parametrize("sample", ["analysed", "not analysed"])
-def test_a_critical_temperature_that_the_lab_read_sets_the_tapping_temperature(plant, sample):
-    plant.record(as_csv({"sample": "analysed", "material": "slag"} | SLAG))
-    plant.run()
-    assert plant.told("slag", "tap_c")["value"] < 1400
-    plant.record(as_csv({"sample": sample, "material": "slag", "tcv_c": 1450}), name="tcv.csv")
-    assert verdicts(plant, "slag", "critical_c<=1420") == {("critical_c", None): "breaks"}
-    assert plant.told("slag", "tap_c")["value"] == pytest.approx(1450, abs=1)
+def test_a_critical_temperature_that_the_lab_read_sets_the_tapping_temperature(
+    sqlite_plant, sample
+):
+    sqlite_plant.record(as_csv({"sample": "analysed", "material": "slag"} | SLAG))
+    sqlite_plant.run()
+    assert sqlite_plant.told("slag", "tap_c")["value"] < 1400
+    sqlite_plant.record(
+        as_csv({"sample": sample, "material": "slag", "tcv_c": 1450}), name="tcv.csv"
+    )
+    assert verdicts(sqlite_plant, "slag", "critical_c<=1420") == {("critical_c", None): "breaks"}
+    assert sqlite_plant.told("slag", "tap_c")["value"] == pytest.approx(1450, abs=1)

@@ -1,4 +1,4 @@
-"""The prior, and how a lab's slags adapt and pin it."""
+"""The prior, and how a lab's slags correct it."""
 
 from dataclasses import replace
 
@@ -75,7 +75,7 @@ def test_one_slipped_decimal_point_does_not_spoil_the_other_slags():
     assert np.abs(logs(version, new, READINGS_C) - prior(new)).mean() < 0.03
 
 
-def test_three_points_pin_their_slags_curve():
+def test_three_points_set_their_slags_curve():
     def truth(temperature_c):
         return -2.5 + 3600 / (temperature_c - 550)
 
@@ -103,7 +103,7 @@ def test_scattered_readings_give_a_wider_interval_than_smooth_ones():
     assert rough > 3 * smooth
 
 
-def test_a_name_used_again_for_another_slag_is_not_pinned():
+def test_a_measured_curve_does_not_hold_for_an_unlike_slag():
     version = fitted(measured(SLAG, prior(SLAG) + 0.5), "prior_alone")
     other = ashes(COAL | {"SiO2": 45, "CaO": 20})
     np.testing.assert_allclose(logs(version, other, READINGS_C), prior(other))
@@ -138,7 +138,7 @@ def test_a_cooling_rate_changes_nothing_where_the_lab_gave_none():
     np.testing.assert_array_equal(logs(version, SLAG, rate=5), logs(version, SLAG))
 
 
-def test_a_slag_run_at_two_cooling_rates_is_pinned_by_the_nearer():
+def test_a_slag_run_at_two_cooling_rates_follows_the_nearer():
     twice = Ashes.stack([SLAG, SLAG])
     data = measured(twice, prior(twice) + np.array([[0.4], [0.0]]), rate=[1.0, 10.0])
     version = fitted(replace(data, sample=np.full(len(data), "s0")))

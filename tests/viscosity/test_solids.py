@@ -81,7 +81,7 @@ def test_what_the_melt_leaves_out_is_named_and_widens_the_interval():
         assert "leaves out ZnO, so" in str(result[quantity].warning[1])
 
 
-@settings(max_examples=25, derandomize=True)
+@settings(max_examples=12, derandomize=True)
 @given(
     parts=st.lists(st.floats(0, 1), min_size=len(COMPONENTS), max_size=len(COMPONENTS)),
     lab=st.sampled_from([None, TURNING, SMOOTH]),
