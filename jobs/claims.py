@@ -33,7 +33,7 @@ class Claim:
 
 
 def claim(database: Database, job: str, settings: Settings) -> Claim | None:
-    """None if the job is no longer due, or a living process has it."""
+    """Take a job. Returns None if it is no longer due, or a living process has it."""
     with database.reading() as connection:
         if _is_taken(database, connection, job):
             return None
@@ -69,7 +69,7 @@ def claim(database: Database, job: str, settings: Settings) -> Claim | None:
 
 
 def release(database: Database, held: Claim) -> None:
-    """If the run could not be closed, this lets the process take the job up again at once."""
+    """Let this process take the job up again at once, even if the run cannot be closed."""
     _mine.discard((database.address, held.run_id))
 
 
@@ -92,11 +92,12 @@ def _is_alive(database: Database, run: Record, moment: datetime) -> bool:
 
 
 def beat(connection: Connection, held: Claim) -> None:
+    """Record that the job's process is alive."""
     _change(connection, held, heartbeat_at=now(connection))
 
 
 def succeed(connection: Connection, held: Claim, outcome: str) -> None:
-    """Called in the transaction that holds the job's results, which a lost claim rolls back."""
+    """Record success in the transaction of the job's results, which a lost claim rolls back."""
     if not _close(connection, held, "succeeded", outcome):
         raise OvertakenError
     done = {"token": held.task.token, "log_position": held.task.log_position}
@@ -104,6 +105,7 @@ def succeed(connection: Connection, held: Claim, outcome: str) -> None:
 
 
 def fail(connection: Connection, held: Claim, error: str) -> None:
+    """Record a failure, and when to try again."""
     if _close(connection, held, "failed", error):
         query = select(job_states.c.failures).filter_by(job=held.task.job)
         earlier = connection.execute(query).scalar_one()
@@ -113,7 +115,7 @@ def fail(connection: Connection, held: Claim, error: str) -> None:
 
 
 def interrupt(connection: Connection, held: Claim, why: str) -> None:
-    """The job stays due, and nothing counts against it."""
+    """Close the run. The job stays due, and nothing counts against it."""
     _close(connection, held, "interrupted", why)
 
 

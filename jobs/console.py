@@ -51,6 +51,7 @@ def ashcast(
 
 
 def main() -> None:
+    """Run the command line, and exit."""
     # The matrices are small and folds run in processes, so more threads only wait on each other.
     # One thread also gives the same numbers on every machine's core count.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
@@ -66,7 +67,7 @@ def main() -> None:
 
 
 def execute(arguments: list[str]) -> int:
-    """Returns the exit code."""
+    """Run a command, and return its exit code."""
     try:
         app(arguments, prog_name="ashcast")
     except SystemExit as ended:

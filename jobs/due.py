@@ -65,6 +65,7 @@ def _marks() -> Query:
 
 
 def due_tasks(connection: Connection, settings: Settings) -> list[Task]:
+    """Return the jobs that have work to do and are not backing off."""
     moment, settings = now(connection), settings_in_force(connection, settings)
     plant = [settings.text_of(name) for name in BEAR_ON_PREDICTIONS]
     marks = connection.execute(_marks(), {"now": moment}).one()._mapping
@@ -94,14 +95,14 @@ def _is_due(task: Task, state: Any, moment: datetime, expired: bool) -> bool:
 
 
 def last_contest_night(moment: datetime, settings: Settings) -> date:
-    """By the wall clock, so a time that comes twice or never in a day still counts once."""
+    """Return the last night by the wall clock, so a time that comes twice counts once."""
     local = moment.astimezone(settings.time_zone)
     day = local.date() - timedelta(days=local.time() < settings.contest_at)
     return day - timedelta(days=day.toordinal() % settings.contest_every_days)
 
 
 def request_nightly_contests(database: Database, settings: Settings) -> date:
-    """For the last night that has begun, which also catches up after a stop. Returns that night."""
+    """Ask for the contests of the last night that has begun, and return that night."""
     with database.reading() as connection:
         night = last_contest_night(now(connection), settings_in_force(connection, settings))
         missed = [model for model in MODELS if not was_requested(connection, model, str(night))]

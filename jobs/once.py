@@ -16,7 +16,7 @@ from jobs.worker import Result, Worker
 
 
 def run_once(database: Database, settings: Settings, *, contest: bool = False) -> bool:
-    """Whether no job is failing."""
+    """Do all that is due, and return whether no job is failing."""
     settings = adopt_variables(database, settings)
     inbox = Inbox(settings.inbox, database, settings) if settings.inbox else None
     if inbox and inbox.look():

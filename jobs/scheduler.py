@@ -39,6 +39,7 @@ class Scheduler:
         self._last_tick = time.monotonic()
 
     def start(self) -> None:
+        """Begin to look for work."""
         self._workers["update"].start()
         self._timer.add_job(
             self._tick,
@@ -54,7 +55,7 @@ class Scheduler:
         threading.Thread(target=self._wake_after_clock_change, daemon=True).start()
 
     def stop(self) -> None:
-        """A job in hand is ended and left due. An import in hand finishes."""
+        """End a job in hand and leave it due. An import in hand finishes."""
         self._stopping.set()
         for worker in self._workers.values():
             worker.stopping.set()

@@ -10,6 +10,7 @@ from jobs.scheduler import Scheduler
 
 
 def run_service(database: Database, settings: Settings, host: str, port: int) -> None:
+    """Run the jobs and serve the pages, until stopped."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", force=True)
     for package in ("app", "jobs"):
         logging.getLogger(package).setLevel(logging.INFO)

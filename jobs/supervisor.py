@@ -25,7 +25,7 @@ def run_due(
     report: Callable[[str, Result], None] = lambda job, result: None,
     rounds: int = 8,
 ) -> list[tuple[str, Result]]:
-    """Without a worker, in this process. A job that fails waits for its back-off.
+    """Do the due jobs, in this process if there is no worker. One that fails waits to be retried.
 
     Each job runs at most `rounds` times, so that a stream of imports cannot keep this going.
     """

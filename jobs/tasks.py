@@ -15,6 +15,7 @@ from jobs import claims
 
 
 def perform(database: Database, held: claims.Claim, settings: Settings, progress: Progress) -> str:
+    """Do the job, and return its outcome."""
     commit = _prepare(database, held, settings, progress)
     with database.writing() as connection:
         outcome = commit(connection)

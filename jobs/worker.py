@@ -32,6 +32,7 @@ class Result(NamedTuple):
 
 
 def attempt(database: Database, held: Claim, settings: Settings, progress: "Progress") -> Result:
+    """Do the job in this process, and return a failure as a result."""
     from jobs.tasks import perform
 
     try:
@@ -55,6 +56,7 @@ class Worker:
         self.stopping = threading.Event()
 
     def start(self) -> BaseProcess:
+        """Start the process, unless it is running."""
         if self._process is None or not self._process.is_alive():
             context = multiprocessing.get_context("spawn")
             self._pipe, far_end = context.Pipe()
@@ -64,6 +66,7 @@ class Worker:
         return self._process
 
     def do(self, held: Claim, progress: "Progress", beat: Callable[[], None]) -> Result:
+        """Have the process do a job, and end it if it runs over its time."""
         process = self.start()
         started = last_beat = time.monotonic()
         try:
@@ -88,6 +91,7 @@ class Worker:
         return Result("interrupted", "ashcast was stopped.")
 
     def stop(self) -> None:
+        """End the process and its children."""
         if self._process is not None:
             _kill_family(self._process.pid or 0)
             self._process.join()

@@ -54,7 +54,7 @@ class Publication:
 def publications(
     forecasts: Iterable[Forecast], names: Iterable[str], live: bool
 ) -> list[Publication]:
-    """One for each of the materials named, empty if the model has nothing to say of it."""
+    """Return one for each material named, empty if the model has nothing to say of it."""
     by_material = defaultdict(list)
     for forecast in forecasts:
         by_material[forecast.material].append(forecast)

@@ -38,12 +38,14 @@ def _lock_out_readers(connection: Connection) -> None:
 
 
 def drop_guards(connection: Connection) -> None:
+    """Drop the views and the triggers."""
     drop_triggers(connection)  # First, as it also locks the views.
     for view in reversed(view_queries(connection.dialect.name)):
         connection.exec_driver_sql(f"DROP VIEW IF EXISTS {view}")
 
 
 def drop_triggers(connection: Connection) -> None:
+    """Drop the append-only triggers, once every reader has left."""
     if connection.dialect.name == "sqlite":
         for name, *_ in _triggers():
             connection.exec_driver_sql(f"DROP TRIGGER IF EXISTS {name}")
@@ -53,12 +55,14 @@ def drop_triggers(connection: Connection) -> None:
 
 
 def create_guards(connection: Connection) -> None:
+    """Create the views and the triggers."""
     for view, query in view_queries(connection.dialect.name).items():
         connection.exec_driver_sql(f"CREATE VIEW {view} AS {query}")
     create_triggers(connection)
 
 
 def create_triggers(connection: Connection) -> None:
+    """Create the append-only triggers."""
     if connection.dialect.name == "sqlite":
         action = f"BEGIN SELECT RAISE(ABORT, '{_REFUSAL}'); END"
     else:

@@ -44,7 +44,7 @@ def upgrade(engine: Engine, scripts: str = "migrations:.") -> None:
 
 @contextmanager
 def migrating(engine: Engine) -> Iterator[Connection]:
-    """On SQLite, a table rebuild would delete or orphan child rows with foreign keys on."""
+    """Begin a migration. On SQLite foreign keys are off, or a rebuild would orphan rows."""
     with engine.connect() as connection:
         connection.detach()
         if sqlite_path(engine.url):

@@ -44,6 +44,7 @@ _ASSETS = {path.name: path for path in STATIC.iterdir()}
 def create_app(
     database: Database, settings: Settings, *, host: str = "127.0.0.1", exposed: bool = False
 ) -> FastAPI:
+    """Return the ASGI application."""
     # FastAPI's own documentation pages load their scripts from the internet.
     app = FastAPI(
         title="ashcast",

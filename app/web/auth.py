@@ -15,15 +15,17 @@ _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip
 
 
 def site_of(request: Request) -> Site:
+    """Return the state that all requests share."""
     return request.app.state.site
 
 
 def session_length(site: Site) -> timedelta:
+    """Return how long an unused session lasts."""
     return timedelta(hours=site.settings.session_hours)
 
 
 def identify(request: Request, token: str | None = None) -> User | None:
-    """By the API token if there is one, else by the session. None must log in."""
+    """Return the user of the API token, else of the session. None must log in."""
     site = site_of(request)
     site.follow_settings()
     if token:
@@ -43,7 +45,7 @@ def identify(request: Request, token: str | None = None) -> User | None:
 
 @cache
 def local_user() -> User:
-    """While there are no accounts, whoever sits at this machine may do everything."""
+    """Return the user who may do everything on this machine while there are no accounts."""
     try:
         return User(f"{getpass.getuser()} (web)", frozenset(ROLES))
     except (KeyError, OSError):
@@ -51,7 +53,7 @@ def local_user() -> User:
 
 
 def admit(request: Request, user: User, roles: tuple[str, ...]) -> None:
-    """Any one of the roles will do. With none named, any account will."""
+    """Refuse a user who has none of the roles. With none named, any account will do."""
     request.state.user = user
     if roles and user.roles.isdisjoint(roles):
         needed = " or ".join(roles)

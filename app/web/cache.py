@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 T = TypeVar("T")
 
 
-class Memo:
+class ResultCache:
     """Each subject's last result, until what it was worked out from has moved on."""
 
     def __init__(self, most: int = 64) -> None:
@@ -20,6 +20,7 @@ class Memo:
         self._slots = OrderedDict()
 
     def get(self, subject: Hashable, state: Hashable, work_out: Callable[[], T]) -> T:
+        """Return the subject's result for this state, working it out if it is not kept."""
         with self._lock:
             turn, kept = self._slots.setdefault(subject, (threading.Lock(), {}))
             self._slots.move_to_end(subject)
@@ -33,7 +34,7 @@ class Memo:
             return kept[state]
 
 
-class Shelf(Generic[T]):
+class ExpiringStore(Generic[T]):
     """Things put aside for their owner's next request. The oldest make room."""
 
     def __init__(self, room: int, lasts_s: float) -> None:
@@ -42,6 +43,7 @@ class Shelf(Generic[T]):
         self._items: dict[tuple[str, str], tuple[T, int, float]] = {}
 
     def put(self, owner: str, item: T, size: int = 1) -> str:
+        """Keep an item, and return the ticket that fetches it."""
         ticket = secrets.token_urlsafe(12)
         with self._lock:
             self._make_room(size)
@@ -49,12 +51,14 @@ class Shelf(Generic[T]):
         return ticket
 
     def look(self, owner: str, ticket: str) -> T | None:
+        """Return an item that has not expired, and keep it."""
         with self._lock:
             self._make_room(0)
             found = self._items.get((owner, ticket))
         return found[0] if found else None
 
     def take(self, owner: str, ticket: str) -> T | None:
+        """Return an item that has not expired, and forget it."""
         found = self.look(owner, ticket)
         with self._lock:
             self._items.pop((owner, ticket), None)

@@ -13,7 +13,7 @@ from app.store.log import Author
 from app.vocabulary import ATMOSPHERES, FLUXES, FUEL_VALUES, MELTING_POINTS, MOISTURE_BASES, OXIDES
 from app.web.display.labels import BASES, MEANINGS, for_page, label, sensible, unit_of
 from app.web.page_request import FieldError, Visit
-from app.web.state import Notice
+from app.web.state import FlashMessage
 
 _MOST_ROWS = 500
 _NO_COMMA = "Write it with no comma."
@@ -191,7 +191,7 @@ def typed_intent(visit: Visit, *, dry_run: bool = False) -> Intent:
     )
 
 
-def notice_of(receipt: Receipt, link: tuple[str, str] | None = None) -> Notice:
+def notice_of(receipt: Receipt, link: tuple[str, str] | None = None) -> FlashMessage:
     """Return what came of storing, for the page that follows."""
     replaced = [
         f'"{each.owner}": {label(name)} {sensible(before, name)} → {after or "blank"}.'
@@ -199,4 +199,4 @@ def notice_of(receipt: Receipt, link: tuple[str, str] | None = None) -> Notice:
         for name, before in each.before.items()
         for after in [sensible(each.after.get(name, ""), name)]
     ]
-    return Notice(receipt.summary(), (*replaced, *receipt.remarks("page")), link)
+    return FlashMessage(receipt.summary(), (*replaced, *receipt.remarks("page")), link)

@@ -22,7 +22,7 @@ from app.web.auth import admit, identify, local_user, site_of
 from app.web.display.labels import exact, for_page
 from app.web.middleware import SAFE_METHODS
 from app.web.rendering import render
-from app.web.state import Notice, Site
+from app.web.state import FlashMessage, Site
 
 _FORM_COOKIE, _NOTICE_COOKIE = "ashcast_form", "ashcast_notice"
 _MOST_FIELDS = 5000
@@ -52,7 +52,7 @@ class Visit:
     """Taken before the page reads anything, so that no later change can be missed."""
     faults: list[str] = field(default_factory=list)
     field_faults: dict[str, str] = field(default_factory=dict)
-    notices: list[Notice] = field(default_factory=list)
+    notices: list[FlashMessage] = field(default_factory=list)
     codes: set[str] = field(default_factory=set)
     """Of the faults of a form's rows."""
 
@@ -78,33 +78,37 @@ class Visit:
         return self.user is not None and self.site.is_simulated()
 
     def may(self, *roles: str) -> bool:
+        """Return whether the user has any of the roles."""
         return self.user is not None and not self.user.roles.isdisjoint(roles)
 
     def typed(self, name: str, default: str = "") -> str:
+        """Return a field's text."""
         value = self.form.get(name)
         return _clean(value) if isinstance(value, str) else default
 
     def name(self, name: str) -> str | None:
-        """Spelt as it would be stored. None for a blank."""
+        """Return a field as a name would be stored, or None for a blank."""
         return clean_name(self.typed(name)) or None
 
     def fill(self, fields: Mapping[str, object]) -> None:
-        """As if these had been typed."""
+        """Set the form's fields, as if these had been typed."""
         self.form = ImmutableMultiDict({name: exact(value) for name, value in fields.items()})
 
     def forget(self, prefix: str) -> None:
-        """These fields show empty again."""
+        """Empty the fields whose names begin so."""
         kept = [item for item in self.form.multi_items() if not item[0].startswith(prefix)]
         self.form = ImmutableMultiDict(kept)
 
     def tell(self, text: str) -> None:
-        self.notices.append(Notice(text))
+        """Show a message on this page."""
+        self.notices.append(FlashMessage(text))
 
     def chosen(self, name: str) -> list[str]:
+        """Return every value of a field."""
         return [_clean(value) for value in self.form.getlist(name) if isinstance(value, str)]
 
     def number(self, name: str) -> float | None:
-        """None for a blank."""
+        """Return a field's number, or None for a blank."""
         if not (text := self.typed(name)):
             return None
         with suppress(ValueError):
@@ -113,7 +117,7 @@ class Visit:
         raise FieldError(name, "Write a number, with a point for decimals.")
 
     def moment(self, name: str) -> datetime | None:
-        """In the plant's time zone. None for a blank."""
+        """Return a field's time in the plant's zone, or None for a blank."""
         if not (text := self.typed(name)):
             return None
         with suppress(ValueError):
@@ -122,6 +126,7 @@ class Visit:
         raise FieldError(name, "Write a date like 2027-03-14.")
 
     def author(self, *, needs_reason: bool = False) -> Author:
+        """Return the user, with the reason that they typed."""
         assert self.user
         if needs_reason and not self.typed("reason"):
             raise FieldError("reason", "Say why. The reason is kept with the change.")
@@ -129,7 +134,7 @@ class Visit:
 
     @contextmanager
     def refusals(self) -> Iterator[None]:
-        """A refusal ends the block, and shows on the page with all that was typed."""
+        """Catch a refusal, to show it on the page with all that was typed."""
         try:
             yield
         except FieldError as error:
@@ -138,6 +143,7 @@ class Visit:
             self.faults += map(for_page, error.notices)
 
     def page(self, template: str, *, status: int = 200, **context: Any) -> Response:
+        """Render a template."""
         ticket = self.request.cookies.get(_NOTICE_COOKIE)
         if ticket and "x-refresh" not in self.request.headers:
             self.notices += self.site.notices.take(self.form_token, ticket) or []
@@ -148,14 +154,15 @@ class Visit:
             self.set_cookie(response, _FORM_COOKIE, self.form_token)
         return response
 
-    def done(self, address: str, *notices: Notice | str) -> Response:
-        """On to a page that can be reloaded without doing the thing again."""
+    def done(self, address: str, *notices: FlashMessage | str) -> Response:
+        """Redirect to a page that can be reloaded without doing the thing again."""
         response = RedirectResponse(address, 303)
-        if told := [Notice(each) if isinstance(each, str) else each for each in notices]:
+        if told := [FlashMessage(each) if isinstance(each, str) else each for each in notices]:
             self.set_cookie(response, _NOTICE_COOKIE, self.site.notices.put(self.form_token, told))
         return response
 
     def set_cookie(self, response: Response, name: str, value: str) -> None:
+        """Set a cookie that scripts cannot read, and that is Secure over TLS."""
         secure = self.request.url.scheme == "https"
         response.set_cookie(name, value, httponly=True, samesite="lax", secure=secure)
 
@@ -188,11 +195,11 @@ def _visit(request: Request, form: Annotated[FormData, Depends(_form)]) -> Visit
     return visit
 
 
-Stranger = Annotated[Visit, Depends(_visit)]
+Anonymous = Annotated[Visit, Depends(_visit)]
 
 
 def _with_role(*roles: str) -> Callable[[Visit], Any]:
-    async def check(visit: Stranger) -> Visit:
+    async def check(visit: Anonymous) -> Visit:
         if visit.user is None:
             raise LoginNeededError
         admit(visit.request, visit.user, roles)

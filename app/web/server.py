@@ -62,7 +62,7 @@ class Server:
         log.info("The pages are at %s (Ctrl-C stops them).", self.url)
 
     def run(self) -> None:
-        """Blocks until SIGTERM, Ctrl-C or `stop`, and then returns."""
+        """Serve until SIGTERM, Ctrl-C or `stop`."""
         # Else each full collection walks all that the libraries loaded, for a tenth of a second.
         gc.freeze()
         with self._socket:

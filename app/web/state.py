@@ -21,7 +21,7 @@ from app.store.database import Database
 from app.store.prediction_queries import Filter, Row, stale_models
 from app.store.settings import settings_in_force
 from app.store.watermarks import marks
-from app.web.cache import Memo, Shelf
+from app.web.cache import ExpiringStore, ResultCache
 from app.web.login_throttle import LoginAttempts
 
 T = TypeVar("T")
@@ -30,7 +30,7 @@ _UPLOADS_HELD = 4
 
 
 @dataclass(frozen=True)
-class Notice:
+class FlashMessage:
     """What came of a form, shown once on the page that follows it."""
 
     text: str
@@ -48,14 +48,16 @@ class Site:
     """Other machines can reach it, so it never serves without a login."""
     settings: Settings = field(init=False)
     """With the plant's, as the last request found them."""
-    memo: Memo = field(default_factory=Memo)
+    cache: ResultCache = field(default_factory=ResultCache)
     logins: LoginAttempts = field(default_factory=LoginAttempts)
-    notices: Shelf[list[Notice]] = field(default_factory=lambda: Shelf(1000, 60))
-    uploads: Shelf[list[Upload]] = field(init=False)
+    notices: ExpiringStore[list[FlashMessage]] = field(
+        default_factory=lambda: ExpiringStore(1000, 60)
+    )
+    uploads: ExpiringStore[list[Upload]] = field(init=False)
 
     def __post_init__(self) -> None:
         self.follow_settings()
-        self.uploads = Shelf(_UPLOADS_HELD * self.upload_limit_bytes, _HOUR_S)
+        self.uploads = ExpiringStore(_UPLOADS_HELD * self.upload_limit_bytes, _HOUR_S)
 
     def follow_settings(self) -> None:
         """Take up the stored settings, which another process may have changed."""
@@ -72,51 +74,56 @@ class Site:
         now = marks(connection)
 
         def read() -> Dashboard:
-            lab = self.memo.get("lab", now.log, lambda: read_lab(self.database, connection, ()))
+            lab = self.cache.get("lab", now.log, lambda: read_lab(self.database, connection, ()))
             return read_dashboard(connection, lab, self.settings.in_use_days)
 
-        return self.memo.get("board", (now, time.time() // 60), read)
+        return self.cache.get("board", (now, time.time() // 60), read)
 
     def stamp(self) -> str:
-        """Changes when anything is new, and each minute so that ages and staleness keep up."""
+        """Return a text that changes with anything new, and each minute as predictions age."""
         with self.database.reading() as connection:
             state = (marks(connection), time.time() // 60)
         return hashlib.sha256(repr(state).encode()).hexdigest()[:16]
 
     def status(self) -> list[Finding]:
+        """Return what `ashcast status` prints."""
         stamp = self.stamp()
         with self.database.reading() as connection:
-            return self.memo.get("status", stamp, lambda: status(connection))
+            return self.cache.get("status", stamp, lambda: status(connection))
 
     def jobs(self) -> list[Finding]:
         """Return the jobs that fail or are stuck, and the data that waits for them."""
         stamp = self.stamp()
         with self.database.reading() as connection:
-            return self.memo.get("jobs", stamp, lambda: list(job_findings(connection)))
+            return self.cache.get("jobs", stamp, lambda: list(job_findings(connection)))
 
     def predictor(self) -> Predictor:
+        """Return the live versions with the records in force."""
         return self.until_next_model("predictor", lambda: read_predictor(self.database, self.given))
 
     def until_next_model(self, subject: Hashable, work_out: Callable[[], T]) -> T:
-        """For what follows from the measurements, their ages and the live versions."""
+        """Return a cached result that follows from the records, their ages and the versions."""
         with self.database.reading() as connection:
             now, stale = marks(connection), stale_models(connection)
         state = (now.log, now.predictions, now.live, now.clock, str(stale), time.time() // _HOUR_S)
-        return self.memo.get(subject, state, work_out)
+        return self.cache.get(subject, state, work_out)
 
     def is_simulated(self) -> bool:
+        """Return whether any sample is simulated."""
         return self.until_next_change("simulated", in_force.has_simulated_data)
 
     def waiting(self) -> dict[str, int]:
+        """Return how many things of each kind wait for a person."""
         return self.until_next_change("waiting", lists.waiting_for_people)
 
     def track_record(self, only: Filter, period: Period) -> list[Row]:
+        """Return how past predictions compare with later measurements."""
         zone = self.settings.time_zone
         return self.until_next_change(
             (only, period), lambda connection: track_record(connection, only, period, zone)
         )
 
     def until_next_change(self, subject: Hashable, read: Callable[[Connection], T]) -> T:
-        """For what follows from the measurement log alone."""
+        """Return a cached result that follows from the measurement log alone."""
         with self.database.reading() as connection:
-            return self.memo.get(subject, marks(connection).log, lambda: read(connection))
+            return self.cache.get(subject, marks(connection).log, lambda: read(connection))

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.notices import Message, Notices, WordedText
-from app.web.cache import Shelf
+from app.web.cache import ExpiringStore
 from app.web.charts.figure import band
 from app.web.display.labels import figure, in_words
 from app.web.display.warnings import remarks_on
@@ -58,6 +58,6 @@ def test_a_band_is_not_drawn_across_a_gap():
 
 
 def test_the_oldest_upload_makes_room():
-    shelf = Shelf(room=10, lasts_s=60)
-    tickets = [shelf.put("owner", name, 4) for name in "abc"]
-    assert [shelf.look("owner", ticket) for ticket in tickets] == [None, "b", "c"]
+    held = ExpiringStore(room=10, lasts_s=60)
+    tickets = [held.put("owner", name, 4) for name in "abc"]
+    assert [held.look("owner", ticket) for ticket in tickets] == [None, "b", "c"]

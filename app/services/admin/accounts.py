@@ -35,16 +35,18 @@ class User:
 
 
 def has_accounts(connection: Connection) -> bool:
-    """Disabled ones count: disabling the last account must not open the pages to all."""
+    """Return whether there are any. Disabled ones count, or the pages would open to all."""
     return connection.scalar(select(users.c.id).limit(1)) is not None
 
 
 def accounts(connection: Connection) -> list[dict[str, Any]]:
+    """Return the accounts, by name."""
     query = select(*users.c["name", "roles", "created_at", "disabled_at"])
     return fetch(connection, query.order_by(users.c.name))
 
 
 def add_user(database: Database, name: str, password: str, roles: Collection[str]) -> None:
+    """Add an account."""
     if not 0 < len(name) <= _LONGEST_NAME or name != clean_name(name):
         raise RefusedError(f"A user's name has 1 to {_LONGEST_NAME} visible characters.")
     values = {"roles": _listed(roles), "password_hash": _hashed(password)}
@@ -63,11 +65,13 @@ def set_password(database: Database, name: str, password: str) -> None:
 
 
 def set_roles(database: Database, name: str, roles: Collection[str]) -> None:
+    """Replace a user's roles."""
     with database.writing() as connection:
         _change(connection, name, roles=_listed(roles))
 
 
 def set_enabled(database: Database, name: str, *, enabled: bool) -> None:
+    """Let a user in, or shut them out."""
     with database.writing() as connection:
         user_id = _change(connection, name, disabled_at=None if enabled else now(connection))
         if not enabled:
@@ -75,7 +79,7 @@ def set_enabled(database: Database, name: str, *, enabled: bool) -> None:
 
 
 def password_is_right(database: Database, name: str, password: str) -> bool:
-    """An unknown name takes as long as a wrong password."""
+    """Check a password. An unknown name takes as long as a wrong password."""
     with database.reading() as connection:
         stored = connection.scalar(
             select(users.c.password_hash).filter_by(name=name, disabled_at=None)
@@ -88,18 +92,20 @@ def password_is_right(database: Database, name: str, password: str) -> bool:
 
 
 def open_session(database: Database, name: str, lasts: timedelta) -> str:
+    """Begin a session, and return its token."""
     with database.writing() as connection:
         _end_sessions(connection, access_tokens.c.expires_at < now(connection))
         return _issue(connection, name, "session", None, lasts)
 
 
 def close_session(database: Database, token: str) -> None:
+    """End a session."""
     with database.writing() as connection:
         _end_sessions(connection, access_tokens.c.sha256 == _digest(token))
 
 
 def user_of_session(database: Database, token: str, lasts: timedelta) -> User | None:
-    """A session in use is prolonged, so that a screen in the control room stays on."""
+    """Return a session's user, and prolong it so that a control room's screen stays on."""
     with database.reading() as connection:
         row, moment = _holder(connection, token, "session"), now(connection)
     if row and row.expires_at - moment < lasts / 2:
@@ -110,19 +116,20 @@ def user_of_session(database: Database, token: str, lasts: timedelta) -> User | 
 
 
 def user_of_token(database: Database, token: str) -> User | None:
+    """Return the user of an API token that is in force."""
     with database.reading() as connection:
         return _user(_holder(connection, token, "api"))
 
 
 def create_token(database: Database, name: str, label: str, days: int | None = None) -> str:
-    """It has its user's roles, and can never be shown again."""
+    """Return a new API token with its user's roles. It can never be shown again."""
     with database.writing() as connection:
         lasts = timedelta(days=days) if days else None
         return _issue(connection, name, "api", clean_name(label)[:_LONGEST_NAME], lasts)
 
 
 def tokens(connection: Connection, name: str | None = None) -> list[dict[str, Any]]:
-    """The API tokens in force: one user's, or everyone's."""
+    """Return the API tokens in force: one user's, or everyone's."""
     query = select(
         access_tokens.c.id.label("token"),
         users.c.name.label("user"),
@@ -133,7 +140,7 @@ def tokens(connection: Connection, name: str | None = None) -> list[dict[str, An
 
 
 def revoke_token(database: Database, number: int, name: str | None = None) -> None:
-    """With a name, only that user's. The row stays, so that its number is never used again."""
+    """End a token; with a name, only that user's. Its number is never used again."""
     with database.writing() as connection:
         if number not in {row["token"] for row in tokens(connection, name)}:
             raise NotFoundError(f"There is no token {number} in force.")

@@ -10,9 +10,9 @@ from app.errors import RefusedError
 from app.services.admin import accounts
 from app.web.auth import SESSION_COOKIE, session_length
 from app.web.login_throttle import WINDOW_MIN
-from app.web.page_request import Anyone, FieldError, Stranger, Visit
+from app.web.page_request import Anonymous, Anyone, FieldError, Visit
 from app.web.rendering import url
-from app.web.state import Notice
+from app.web.state import FlashMessage
 
 log = logging.getLogger(__name__)
 router = APIRouter()
@@ -29,12 +29,12 @@ def ask_to_log_in(request: Request, error: Exception) -> Response:
 
 
 @router.get("/login")
-def login(visit: Stranger) -> Response:
+def login(visit: Anonymous) -> Response:
     return RedirectResponse(_next(visit), 303) if visit.user else visit.page("login")
 
 
 @router.post("/login")
-def log_in(visit: Stranger) -> Response:
+def log_in(visit: Anonymous) -> Response:
     name = visit.typed("name")[:_LONGEST_NAME]
     try:
         is_right = _check_password(visit, name, "password")
@@ -68,7 +68,7 @@ def change_account(visit: Anyone) -> Response:
     with visit.refusals():
         if action == "token":
             token = accounts.create_token(visit.database, name, visit.typed("label"))
-            shown = Notice("Copy your new token now. It cannot be shown again.", (token,))
+            shown = FlashMessage("Copy your new token now. It cannot be shown again.", (token,))
             return visit.done("/account", shown)
         if action == "password":
             if not _check_password(visit, name, "current"):

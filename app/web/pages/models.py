@@ -172,7 +172,7 @@ def jobs(visit: Analyst, status: str = "", page: int = 1) -> Response:
 
 def _charts_of(visit: Visit, numbers: list[int]) -> list[Chart]:
     with visit.database.reading() as connection:
-        return visit.site.memo.get(
+        return visit.site.cache.get(
             ("insights", *numbers),
             marks(connection).live,
             lambda: [

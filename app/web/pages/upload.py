@@ -36,8 +36,8 @@ def upload(visit: LabTech) -> Response:
 
 @router.post("")
 def take(visit: LabTech) -> Response:
-    shelf, owner, action = visit.site.uploads, visit.form_token, visit.typed("action")
-    uploads = shelf.look(owner, visit.typed("ticket")) or _sent(visit)
+    held, owner, action = visit.site.uploads, visit.form_token, visit.typed("action")
+    uploads = held.look(owner, visit.typed("ticket")) or _sent(visit)
     if not uploads:
         gone = "The files are no longer held. Choose them again."
         visit.field_faults["files"] = gone if visit.typed("ticket") else "Choose a file, or paste."
@@ -51,7 +51,7 @@ def take(visit: LabTech) -> Response:
         if action == "store" and seen == visit.typed("seen"):
             with visit.refusals():
                 if not (uploads := _store(visit, uploads, options)):
-                    shelf.take(owner, visit.typed("ticket"))
+                    held.take(owner, visit.typed("ticket"))
                     return visit.done("/lab/upload", *visit.notices)
         elif action == "store":
             visit.tell("The options changed, so nothing is stored yet. Check the new preview.")
@@ -61,7 +61,7 @@ def take(visit: LabTech) -> Response:
         if action == f"faulty.{number}" and preview.receipt and preview.receipt.rejected_rows:
             name = f"{PureWindowsPath(preview.upload.name).stem}.rejected.csv"
             return download(name, preview.receipt.rejected_rows)
-    shelf.take(owner, visit.typed("ticket"))
+    held.take(owner, visit.typed("ticket"))
     return visit.page(
         "preview",
         previews=previews,
@@ -69,7 +69,7 @@ def take(visit: LabTech) -> Response:
         blanks={"": "None"} | {each.name: each.name for each in uploads}
         if runs and uploads[1:]
         else {},
-        ticket=shelf.put(owner, uploads, sum(len(each.content or b"") for each in uploads)),
+        ticket=held.put(owner, uploads, sum(len(each.content or b"") for each in uploads)),
         seen=seen,
         mapping=_mapping(visit),
         columns=_COLUMNS,
