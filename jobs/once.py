@@ -11,6 +11,7 @@ from app.store.contest_requests import ask_for_contests
 from app.store.database import Database
 from jobs.due import request_nightly_contests
 from jobs.inbox import QUIET_S, Inbox
+from jobs.periodic import PERIODIC
 from jobs.supervisor import run_due
 from jobs.worker import Result, Worker
 
@@ -32,6 +33,9 @@ def run_once(database: Database, settings: Settings, *, contest: bool = False) -
             results = run_due(database, settings, worker, progress=progress, report=_report)
     finally:
         worker.stop()
+    for periodic in PERIODIC:
+        for line in periodic.work(database, settings):
+            say(f"{periodic.name}: {line}")
     with database.reading() as connection:
         problems = [found for found in job_findings(connection) if found.level == "problem"]
     for problem in problems:

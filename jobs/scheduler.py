@@ -16,6 +16,7 @@ from app.store.log import position
 from app.store.settings import settings_in_force
 from jobs.due import LANES, due_tasks, last_contest_night, request_nightly_contests
 from jobs.inbox import Inbox
+from jobs.periodic import PERIODIC, Periodic
 from jobs.supervisor import run_due
 from jobs.worker import Result, Worker
 
@@ -35,6 +36,7 @@ class Scheduler:
         self._threads: dict[str, threading.Thread] = {}
         self._stopping = threading.Event()
         self._night: date | None = None
+        self._next_at: dict[str, float] = {}
         self._timer = BackgroundScheduler(timezone=UTC)
         self._last_tick = time.monotonic()
 
@@ -87,6 +89,10 @@ class Scheduler:
             lanes = {task.lane for task in due_tasks(connection, self._settings)}
         for lane in lanes:
             self._launch(lane, partial(self._run_lane, lane))
+        for periodic in PERIODIC:
+            if time.monotonic() >= self._next_at.get(periodic.name, 0):
+                self._next_at[periodic.name] = time.monotonic() + periodic.every_s
+                self._launch(periodic.name, partial(self._repeat, periodic))
         if self._inbox and not self._is_busy("inbox") and self._inbox.look():
             self._launch("inbox", partial(self._take, self._inbox))
 
@@ -125,6 +131,10 @@ class Scheduler:
             if last == before or self._stopping.wait(_QUIET_S):
                 return
             before = last
+
+    def _repeat(self, periodic: Periodic) -> None:
+        for line in periodic.work(self._database, self._settings):
+            log.info("%s: %s", periodic.name, line)
 
     def _take(self, inbox: Inbox) -> None:
         for line in inbox.take():
