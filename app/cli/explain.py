@@ -30,7 +30,10 @@ def explain(
         return
     sums = [
         {"part": "usual ash"} | found.usual_ash,
-        *({"part": "contribution"} | row for row in found.contributions),
+        *(
+            {"part": "estimated oxide" if row["estimated"] else "oxide"} | row
+            for row in found.contributions
+        ),
         *([{"part": "own readings"} | found.readings] if any(found.readings.values()) else []),
         {"part": "predicted"} | found.predicted,
     ]

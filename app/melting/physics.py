@@ -40,7 +40,7 @@ def in_order(points_c: Floats) -> Floats:
 
 
 def held_out_errors(estimate: Estimate, points_c: Floats, over_range: Bools) -> Errors:
-    """An over-range reading counts only by how far the prediction falls short of it.
+    """Return the errors. A bound counts only by how far the prediction falls short of it.
 
     A bound that is met says nothing of the size of the error, so it does not shape the interval.
     """
@@ -54,7 +54,7 @@ def held_out_errors(estimate: Estimate, points_c: Floats, over_range: Bools) -> 
 def published(
     value_c: Floats, half_width_c: Floats, warning: Warnings, prefix: str = ""
 ) -> list[Predicted]:
-    """The four quantities, in order, from (n, 4) arrays. `warning` may be (n, 1)."""
+    """Return the four quantities, in order, from (n, 4) arrays. `warning` may be (n, 1)."""
     runaway = ((value_c < POSSIBLE_C[0]) | (value_c > POSSIBLE_C[1])).any(axis=1, keepdims=True)
     half_width_c = np.where(runaway, np.inf, half_width_c)
     value, low, high = in_order(np.stack([value_c, value_c - half_width_c, value_c + half_width_c]))

@@ -47,7 +47,7 @@ def melting_tests(table: pd.DataFrame) -> MeltingData:
 
 
 def paper_mixes(sludge: str, fly_ash_shares: Sequence[float] | Floats) -> Ashes:
-    """Fly ash mixed with one of the paper's sludge ashes, by mass."""
+    """Return fly ash mixed with one of the paper's sludge ashes, by mass."""
     share = np.array(fly_ash_shares)[:, None]
     return _from_table_3(share * FLY_ASH_PCT + (1 - share) * SLUDGE_ASHES_PCT[sludge])
 
@@ -57,7 +57,7 @@ def _from_table_3(pct: Floats) -> Ashes:
 
 
 def lab_of(ashes: Ashes, points_c: Floats, atmosphere: str = "reducing") -> MeltingData:
-    """One lab's tests, each of a sample of its own and all within range."""
+    """Return one lab's tests, each of a sample of its own and all within range."""
     n = len(ashes)
     sample = np.arange(n).astype(str)
     within = np.zeros(points_c.shape, dtype=bool)
@@ -67,7 +67,7 @@ def lab_of(ashes: Ashes, points_c: Floats, atmosphere: str = "reducing") -> Melt
 
 
 def simulated_lab(n: int, seed: int = 0, noise_c: float = 15.0) -> MeltingData:
-    """Simulated: disturbed mixes of the paper's five ashes, melting lowest at 22% lime."""
+    """Simulate disturbed mixes of the paper's five ashes, melting lowest at 22% lime."""
     rng = np.random.default_rng(seed)
     materials = np.array([FLY_ASH_PCT, *SLUDGE_ASHES_PCT.values()])
     pct = rng.dirichlet([1.5, 0.7, 0.7, 0.7, 0.7], n) @ materials

@@ -16,25 +16,26 @@ _RIDGE = 0.01
 
 
 def ago(series: Floats, order: int = 1) -> Floats:
-    """The accumulated generating operation, applied `order` times."""
+    """Apply the accumulated generating operation `order` times."""
     for _ in range(order):
         series = np.cumsum(series, axis=0)
     return series
 
 
 def inverse_ago(series: Floats, order: int = 1) -> Floats:
+    """Undo `ago`."""
     for _ in range(order):
         series = np.diff(series, axis=0, prepend=0)
     return series
 
 
 def background(series: Floats) -> Floats:
-    """z(k), the mean of two neighbouring accumulated values, for k = 2..n."""
+    """Return z(k), the mean of two neighbouring accumulated values, for k = 2..n."""
     return ago(series)[1:] - series[1:] / 2
 
 
 def mape_pct(measured: Floats, predicted: Floats) -> float:
-    """The mean absolute percentage error (Eq. 10)."""
+    """Return the mean absolute percentage error (Eq. 10)."""
     return float(100 * np.mean(np.abs((measured - predicted) / measured)))
 
 
@@ -47,7 +48,7 @@ class GM11:
     first: Floats
 
     def at(self, k: Floats | int) -> Floats:
-        """The value at position k ≥ 2, counted from 1.
+        """Return the value at position k ≥ 2, counted from 1.
 
         The textbook form divides by a. This one is the same number, and holds at a = 0.
         """
@@ -72,14 +73,14 @@ def fit_gm11(series: Floats) -> GM11:
 
 
 def rolling_gm11(series: Floats, window: int = WINDOW) -> Floats:
-    """The forecast that follows each run of `window` readings: (n − window + 1,)."""
+    """Return the forecast that follows each run of `window` readings: (n − window + 1,)."""
     count = len(series) - window + 1
     windows = np.stack([series[start : start + count] for start in range(window)])
     return fit_gm11(windows).at(window + 1)
 
 
 def growing_gm11(series: Floats) -> Floats:
-    """The forecast of GM(1,1) on the first 4, 5, ... n readings, in one pass: (n − 3,)."""
+    """Return the forecast of GM(1,1) on the first 4, 5, ... n readings, in one pass: (n − 3,)."""
     x, z = series[1:] - series[1], background(series)
     count = np.arange(1.0, len(series))
     x_mean, z_mean, zx_mean, zz_mean = (ago(term) / count for term in (x, z, z * x, z * z))
@@ -95,12 +96,12 @@ def _least_squares(columns: Floats, target: Floats) -> Floats:
 
 
 def gm0n_weights(series: Floats, drivers: Floats) -> Floats:
-    """The weight of each column of `drivers` (Eq. 8)."""
+    """Return the weight of each column of `drivers` (Eq. 8)."""
     return _least_squares(ago(drivers)[1:], background(series))
 
 
 def scale_free_weights(series: Floats, drivers: Floats) -> Floats:
-    """GM(0,N) on departures from the mean: the change for one standard deviation of a driver.
+    """Return GM(0,N)'s change for one standard deviation of each driver, about the means.
 
     Oxides total about 100, so a light ridge keeps their weights from cancelling each other.
     """
@@ -118,16 +119,16 @@ class GM1N:
     b: Floats
 
     def following(self, series_sum: Floats | float, driver_sums: Floats) -> Floats:
-        """Eq. 5 solved for y(k), from y¹(k − 1) and x¹(k). As printed, it needs y(k) itself."""
+        """Solve Eq. 5 for y(k), from y¹(k − 1) and x¹(k). As printed, it needs y(k) itself."""
         return (driver_sums @ self.b - self.a * series_sum) / (1 + self.a / 2)
 
     def fitted(self, series: Floats, drivers: Floats) -> Floats:
-        """Each of the readings 2..n, from those before it."""
+        """Predict each of the readings 2..n, from those before it."""
         return self.following(ago(series)[:-1], ago(drivers)[1:])
 
 
 def fit_gm1n(series: Floats, drivers: Floats) -> GM1N:
-    """Eq. 4, for an (n,) series and (n, N − 1) drivers."""
+    """Fit Eq. 4, for an (n,) series and (n, N − 1) drivers."""
     solution = _least_squares(np.column_stack([-background(series), ago(drivers)[1:]]), series[1:])
     if abs(1 + solution[0] / 2) < 1e-6:
         # At a = −2, y(k) cancels out of Eq. 2 and nothing follows from it: fit b alone.

@@ -39,7 +39,7 @@ Pairs = defaultdict[str, list[tuple[Floats, Floats]]]
 
 
 def reproduce(data: MeltingData, seed: int, progress: Progress = no_progress) -> list[Report]:
-    """The ranking of the oxides, and the errors of nine grey models and seven networks."""
+    """Rank the oxides, and report the errors of nine grey models and seven networks."""
     data = data.usable()
     series = _in_commonest_atmosphere(data)
     cut = len(series) - len(series) // _TEST_PARTS

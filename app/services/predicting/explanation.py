@@ -16,7 +16,7 @@ from app.services.models.binding import WHOLE
 from app.services.models.melting import BINDING, melting_query
 from app.services.predicting.predictor import Predictor
 from app.services.predicting.route import read_subjects
-from app.vocabulary import MELTING_POINTS
+from app.vocabulary import MELTING_POINTS, OXIDES
 
 Row = dict[str, Any]
 _NEAREST = 5
@@ -58,6 +58,7 @@ def explain(predictor: Predictor, material: str) -> Explanation:
     query = melting_query(scene, ash)
     effects = oxide_effects(version.fitted, query)
     order = np.argsort(-np.abs(effects.contribution_c).mean(axis=1), kind="stable").tolist()
+    estimated = np.array(OXIDES)[~ash.measured[0]].tolist()
     warnings = notices.at_least(Severity.CAUTION)
     return Explanation(
         material,
@@ -70,6 +71,7 @@ def explain(predictor: Predictor, material: str) -> Explanation:
                 "oxide": effects.names[i],
                 "wt_pct": round(float(effects.wt_pct[i]), 2),
                 "usual_pct": round(float(effects.usual_pct[i]), 2),
+                "estimated": effects.names[i] in estimated,
             }
             | _by_point(effects.contribution_c[i])
             for i in order

@@ -9,7 +9,11 @@ def contribution_chart(found: Explanation) -> Chart:
     """Return bars of how far each constituent moves IT and FT from those of a usual ash."""
     rows = found.contributions[::-1]
     names = [
-        text(f"{label(r['oxide'])} {r['wt_pct']:.1f}% (usual {r['usual_pct']:.1f})") for r in rows
+        text(
+            f"{label(row['oxide'])} {'estimated ' * row['estimated']}{row['wt_pct']:.1f}%"
+            f" (usual {row['usual_pct']:.1f})"
+        )
+        for row in rows
     ]
     bars = [
         {
