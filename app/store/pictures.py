@@ -48,6 +48,12 @@ def picture_rows(
     return list(connection.execute(query))
 
 
+def samples_in_use(connection: Connection, number: int) -> set[str]:
+    """Return the samples that have a run in force from a picture."""
+    own = (m.tg_runs.c.image_id == number) & log.in_force(m.tg_runs)
+    return set(connection.scalars(select(m.samples.c.name).join(m.tg_runs).where(own)))
+
+
 def keep_reading(connection: Connection, number: int, **reading: Any) -> int:
     """Store a picture's `hints`, `result` and `doubts`, and return the reading's id."""
     return add(connection, m.plot_readings, image_id=number, read_at=now(connection), **reading)

@@ -217,6 +217,8 @@ def test_a_picture_gets_its_axes_fixed_and_its_curve_assigned(lab, web):
     assert (cleared.status, "heating rate" in cleared.text) == (422, True)
     again = web.press(review, "Read again", {"y_axis.1": "121"})
     assert "are not in use" in again.text
+    unnamed = web.press("/lab/pictures/1", "Accept the curves", {"reason": "better axes"})
+    assert "in use are those of coal 7" in unnamed.text
     web.press("/lab/pictures/1", "Reject the picture", {"reason": "wrong coal"})
     assert lab.count("tg_runs", "retracted_in IS NULL") == 0
 

@@ -21,7 +21,7 @@ from app.services.recording.tables import Attached, Upload
 from app.services.recording.tg_runs import record_runs
 from app.store import log, log_rows, lookup
 from app.store.database import Database
-from app.store.pictures import keep_reading, picture_rows
+from app.store.pictures import keep_reading, picture_rows, samples_in_use
 from app.store.sql import Record
 
 if TYPE_CHECKING:
@@ -37,6 +37,8 @@ WHICH_SAMPLE = Message(
     _WHICH + " Say so with ashcast pictures accept {number} --curve 1=SAMPLE --curve 2=SAMPLE.",
     page=_WHICH + " Name each curve's sample as you accept the picture.",
 )
+_IN_USE = "Its runs in use are those of {samples}. Name each curve's sample again"
+NAME_AGAIN = Message("name_curves_again", _IN_USE + ", with --curve 1=SAMPLE.", page=_IN_USE + ".")
 _ENDED = {"retract": "rejected", "undo": "undone", "redo": "undone"}
 
 
@@ -178,6 +180,13 @@ def accept(
             raise RefusedError(WITHDRAWN(number=number, state=shown.state))
         if shown.state == "in use":
             require_reason(author)
+            if not samples and about.sample == shown.about.sample:
+                # Runs move to other samples only when someone names those.
+                in_use = samples_in_use(connection, number)
+                if {
+                    name for name, _ in _named(connection, replace(shown, about=about), {})
+                } != in_use:
+                    raise RefusedError(NAME_AGAIN(samples=", ".join(sorted(in_use))))
         intent = Intent(author, replicate=True)
         return _use(connection, replace(shown, about=about), samples or {}, intent)
 
