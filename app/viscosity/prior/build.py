@@ -27,6 +27,8 @@ _MEMBERS_OF_A_GROUP = 2
 _LEAST_SLAGS = 100
 # The standard error in log10 Pa·s amid the melts, and its growth with Mahalanobis distance.
 _SPREAD, _SPREAD_BY_DISTANCE = 0.13, 0.03
+# Intervals that held 90% of the errors of the sources left out held 86% on sources found later.
+_WIDENING = 1.1
 
 
 @dataclass(frozen=True)
@@ -115,4 +117,4 @@ def _interval_scale(prior: Parameters, data: ViscosityData) -> float:
     view, inverse = PriorEstimate.of(prior, data.query()), inverse_temperature(data.temperature_c)
     value = voted(view.curves, view.votes(held_out=True)).at(inverse[:, None])[:, 0]
     error = np.abs(value - np.log10(data.viscosity_pa_s))
-    return calibrate(error / (view.spread * spread_growth(inverse)))
+    return _WIDENING * calibrate(error / (view.spread * spread_growth(inverse)))
