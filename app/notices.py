@@ -186,6 +186,11 @@ class WordedText(str):
         return text
 
 
+def as_text(value: object) -> WordedText:
+    """Return a value as text that a front end can still spell in its own way."""
+    return WordedText.of(Message("", "{value}")(value=value))
+
+
 def notices_in(text: str | Notice | Notices | None) -> Notices:
     """Return the notices behind a text. One that was stored without any counts as one."""
     if isinstance(text, Notice | Notices):

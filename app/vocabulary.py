@@ -29,8 +29,17 @@ RATIOS = (
 RATIO_COLUMNS = (*RATIOS, "lignitic_slagging_index")
 COST = "cost"
 """The price of a tonne of the blend as fed."""
-LIMITED_OXIDES = (*OXIDES, *FLUXES, "Cl")
-FEED_UNITS = {**dict.fromkeys(RATIOS, ""), **dict.fromkeys(LIMITED_OXIDES, "wt%"), COST: ""}
+COST_PER_GJ = "cost_per_gj"
+"""The same for a gigajoule of its net heating value."""
+OPTIONAL_IN_ASH = (*FLUXES, "Cl")
+LIMITED_OXIDES = (*OXIDES, *OPTIONAL_IN_ASH)
+FEED_UNITS = {
+    **dict.fromkeys(RATIOS, ""),
+    **dict.fromkeys(LIMITED_OXIDES, "wt%"),
+    **{name: "%" for name in FUEL_VALUES if name.endswith("_pct")},
+    **dict.fromkeys(("hhv_mj_kg", "lhv_mj_kg"), "MJ/kg"),
+    **dict.fromkeys((COST, COST_PER_GJ, "price_per_t"), ""),
+}
 """The figures that follow from the analyses and the recipe, with no model."""
 
 

@@ -36,6 +36,10 @@ class Streams:
     dry_chlorine_pct: Floats
     dry_hhv_mj_kg: Floats
     price_per_t: Floats
+    as_fed: Floats
+    """(n, `FED_FIGURES`)."""
+    hidden_pct: Floats
+    """(n, `OPTIONAL_IN_ASH`): how much of each the ash may hold where it was not measured."""
 
     def __len__(self) -> int:
         return len(self.name)
@@ -94,6 +98,8 @@ def blend(name: str, components: Sequence[Streams], shares: Floats, basis: str) 
             dry_chlorine_pct=_weighted(components, "dry_chlorine_pct", mass.dry),
             dry_hhv_mj_kg=_weighted(components, "dry_hhv_mj_kg", mass.dry),
             price_per_t=_weighted(components, "price_per_t", mass.fed),
+            as_fed=_weighted(components, "as_fed", mass.fed[..., None]),
+            hidden_pct=_weighted(components, "hidden_pct", mass.ash[..., None]),
         )
 
 

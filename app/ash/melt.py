@@ -45,17 +45,28 @@ def melt_pct(ashes: Ashes, atmosphere: Names | str) -> Floats:
 
     In an unknown atmosphere, iron stays as it was reported.
     """
-    reported = np.column_stack([ashes.wt_pct[:, _STAYING], ashes.fluxes_pct])
-    cations = reported * CATIONS_PER_FORMULA / FORMULA_MASS_G_MOL
-    alkalis = cations[:, _ALKALIS].sum(axis=1)
-    leaving = np.minimum(ashes.column("Cl") / _CHLORINE_G_MOL / np.maximum(alkalis, 1e-12), 1)
-    cations[:, _ALKALIS] *= 1 - leaving[:, None]
+    cations = _staying_cations(ashes)
     iron = cations[:, _FERROUS] + cations[:, _FERRIC]
     for name, (least, most) in FERROUS_SHARE.items():
         ferrous = np.clip(cations[:, _FERROUS], least * iron, most * iron)
         cations[:, _FERROUS] = np.where(atmosphere == name, ferrous, cations[:, _FERROUS])
     cations[:, _FERRIC] = np.maximum(iron - cations[:, _FERROUS], 0)
     return pct_of_cations(cations)
+
+
+def slag_yield(ashes: Ashes) -> Floats:
+    """Return the part of each ash's mass, as reported, that stays in the melt."""
+    oxides_pct = _staying_cations(ashes) @ (FORMULA_MASS_G_MOL / CATIONS_PER_FORMULA)
+    return np.minimum((oxides_pct - OXYGEN_PER_F * ashes.column("F")) / 100, 1)
+
+
+def _staying_cations(ashes: Ashes) -> Floats:
+    reported = np.column_stack([ashes.wt_pct[:, _STAYING], ashes.fluxes_pct])
+    cations = reported * CATIONS_PER_FORMULA / FORMULA_MASS_G_MOL
+    alkalis = cations[:, _ALKALIS].sum(axis=1)
+    leaving = np.minimum(ashes.column("Cl") / _CHLORINE_G_MOL / np.maximum(alkalis, 1e-12), 1)
+    cations[:, _ALKALIS] *= 1 - leaving[:, None]
+    return cations
 
 
 def ignored_pct(ashes: Ashes) -> Floats:

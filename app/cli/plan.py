@@ -17,12 +17,11 @@ from app.cli.options import (
     opened,
 )
 from app.cli.output import Format, FormatOption, Rows, print_json, print_rows, say
-from app.cli.predictions import print_predictions
+from app.cli.plan_output import print_plan, recipe_rows
 from app.notices import NONE, notices_in
 from app.readable import readable
 
 if TYPE_CHECKING:
-    from app.services.planning.result import Plan
     from app.services.planning.saving import Saving
 
 BasisOption = Annotated[
@@ -56,6 +55,27 @@ def plan(
     ] = 95.0,
     gas: GasOption = None,
     heating_rate: RateOption = None,
+    throughput: Annotated[
+        float | None, typer.Option(metavar="T/H", help="The tonnes fed in an hour.")
+    ] = None,
+    heat_input: Annotated[
+        float | None, typer.Option(metavar="MW", help="The net heat fed, in place of a throughput.")
+    ] = None,
+    stock: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=TONNES", help="What is in store. Repeatable.")
+    ] = None,
+    days: Annotated[float | None, typer.Option(help="How long the stocks must last.")] = None,
+    feeder: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=LOW..HIGH", help="A running feeder's range in t/h. Repeatable."),
+    ] = None,
+    max_materials: Annotated[int, typer.Option(min=1, help="The most that may be used.")] = 20,
+    scatter: Annotated[
+        bool, typer.Option(help="Allow for the scatter of each material's deliveries.")
+    ] = True,
+    details: Annotated[
+        bool, typer.Option("--details", help="Add trade-offs, dosing tolerances and predictions.")
+    ] = False,
     save: Annotated[
         str | None, typer.Option(metavar="NAME", help="Store a feasible plan, with its limits.")
     ] = None,
@@ -67,21 +87,36 @@ def plan(
     fmt: FormatOption = Format.table,
     db: DbOption = DEFAULT_DB,
 ) -> None:
-    """Find the best recipe of two to eight materials within limits.
+    """Find the best recipe of 2 to 20 materials within limits.
 
     If there is none, it shows the limit to blame and the nearest recipe, and still exits with 0.
     """
     from app.services.planning import planner
     from app.services.planning.request import PlanRequest, RunChoice
+    from app.services.planning.tonnage import Operation
     from app.services.predicting.predictor import read_predictor
     from app.settings import load_settings
 
     runs = RunChoice(gas, heating_rate)
-    request = PlanRequest.parse(use, limit or (), basis, maximize, minimize, confidence, runs)
+    request = PlanRequest.parse(
+        use,
+        limit or (),
+        basis,
+        maximize,
+        minimize,
+        confidence,
+        runs,
+        operation=Operation.parse(throughput, heat_input, stock or (), feeder or (), days),
+        most_materials=max_materials,
+        allows_for_scatter=scatter,
+    )
     with opened(db, create=False) as database:
         predictor = read_predictor(database, load_settings())
-        found = planner.plan(predictor, request, save or "plan")
-        remarks, saved = [*(blame.reason for blame in found.blame), *found.warnings], False
+        found = planner.plan(predictor, request, save or "plan", trade_offs=details)
+        remarks, saved = (
+            [*found.missing, *(blame.reason for blame in found.blame), *found.warnings],
+            False,
+        )
         if save is not None and found.feasible:
             from app.services.planning import saving
 
@@ -101,9 +136,9 @@ def plan(
     if fmt is Format.json:
         print_json(found.to_json() | {"saved": saved})
     elif fmt is Format.csv:
-        print_rows(_recipe_rows(found), fmt)
+        print_rows(recipe_rows(found), fmt)
     else:
-        _print_plan(found)
+        print_plan(found, details=details)
     for remark in remarks:
         say(remark)
 
@@ -115,31 +150,6 @@ def _agrees(saving: "Saving") -> bool:
     for notice in saving.consequences:
         say(str(notice))
     return typer.confirm(f'Replace the recipe of "{saving.name}"?', err=True)
-
-
-def _recipe_rows(found: "Plan") -> Rows:
-    shared = {"basis": found.basis, "feasible": found.feasible, "outside_data": found.outside_data}
-    return [{"material": name, "share_pct": pct} | shared for name, pct in found.shares_pct.items()]
-
-
-def _print_plan(found: "Plan") -> None:
-    verdict = "Best recipe" if found.feasible else "NOT FEASIBLE. The nearest recipe"
-    title = f"{verdict}, on the {found.basis} basis"
-    title += ", OUTSIDE what the models have seen:" if found.outside_data else ":"
-    facts = [
-        f"{found.objective}: {readable(found.objective_value)}." if found.objective else "",
-        f"A tonne costs {readable(found.cost_per_t)}." if found.cost_per_t is not None else "",
-        f"Burning is in {found.run_conditions}." if found.run_conditions else "",
-    ]
-    shares = [{"material": name, "share_pct": pct} for name, pct in found.shares_pct.items()]
-    print_rows(shares, Format.table, title=title, note=" ".join(filter(None, facts)))
-    for rows, heading in (
-        (found.limits, f"Limits, each at {found.confidence:g}% confidence:"),
-        (found.dosing, "How many points a share may be off before a limit breaks:"),
-    ):
-        print_rows([asdict(row) for row in rows], Format.table, title=f"\n{heading}")
-    print()
-    print_predictions(found.predictions, Format.table)
 
 
 def sweep(
@@ -222,7 +232,7 @@ def suggest(
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """List the blends whose measurement would most narrow the intervals near the plant's."""
-    from app.services.planning.planner import worded
+    from app.services.planning.explanation import worded
     from app.services.planning.what_to_measure import Suggestion, what_to_measure
     from app.services.predicting.predictor import read_predictor
     from app.settings import load_settings

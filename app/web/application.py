@@ -25,6 +25,7 @@ from app.web.pages import (
     mend_curve,
     models,
     pictures,
+    plan,
     plant,
     samples,
     upload,
@@ -35,7 +36,8 @@ from app.web.rendering import STATIC
 from app.web.state import Site
 
 _PAGES = (
-    plant, material, kinetics, what_if, entry, upload, samples, changes, pictures, mend_curve,
+    plant, material, kinetics, what_if, plan, entry, upload, samples, changes, pictures,
+    mend_curve,
     models, accuracy, downloads, account, settings_page,
 )  # fmt: skip
 _ASSETS = {path.name: path for path in STATIC.iterdir()}

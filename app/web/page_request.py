@@ -14,6 +14,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from starlette.datastructures import FormData, ImmutableMultiDict
 
 from app.errors import RefusedError
+from app.intake.formats.numbers import read_number
 from app.intake.names import clean_name
 from app.services.admin.accounts import User
 from app.store.database import Database
@@ -108,13 +109,13 @@ class Visit:
         return [_clean(value) for value in self.form.getlist(name) if isinstance(value, str)]
 
     def number(self, name: str) -> float | None:
-        """Return a field's number, or None for a blank."""
+        """Return a number with either decimal mark; None for a blank. 1,300 could be two."""
         if not (text := self.typed(name)):
             return None
-        with suppress(ValueError):
-            if math.isfinite(number := float(text.replace("−", "-"))):
-                return number
-        raise FieldError(name, "Write a number, with a point for decimals.")
+        number = read_number(text, None if "," in text else ".")
+        if number is None or not math.isfinite(number):
+            raise FieldError(name, "Write a number, like 1300 or 19.5.")
+        return number
 
     def moment(self, name: str) -> datetime | None:
         """Return a field's time in the plant's zone, or None for a blank."""

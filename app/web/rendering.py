@@ -79,7 +79,6 @@ def _environment() -> Environment:
         "unit": labels.unit_of,
         "exact": labels.exact,
         "worded": labels.for_page,
-        "in_words": labels.in_words,
         "limit_in_words": labels.limit_in_words,
     }
     environment.globals |= {

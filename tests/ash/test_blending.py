@@ -13,7 +13,9 @@ from tests.support.plant import COAL
 def stream(name, oxides, moisture_pct, ash_pct):
     figures = [moisture_pct, ash_pct, ash_pct / (1 - moisture_pct / 100), *[np.nan] * 4]
     names, lacks = np.array([name], object), filled(1)
-    return Streams(names, Ashes.of(oxides), lacks, *np.array(figures)[:, None])
+    return Streams(
+        names, Ashes.of(oxides), lacks, *np.array(figures)[:, None], *np.zeros((2, 1, 1))
+    )
 
 
 def test_oxides_are_mixed_as_reported_and_normalised_afterwards():

@@ -39,8 +39,8 @@ def test_a_material_goes_before_a_quantity_of_its_name():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"use": ["a"]}, "2 to 8 materials"),
-        ({"use": list("abcdefghi")}, "2 to 8 materials"),
+        ({"use": ["a"]}, "2 to 20 materials"),
+        ({"use": list("abcdefghijklmnopqrstu")}, "2 to 20 materials"),
         ({"use": ["a", "a:0..5"]}, '"a" is named twice'),
         ({"use": ["a:60..10", "b"]}, "the lower one first"),
         ({"use": ["a:-5..10", "b"]}, "from 0 to 100"),

@@ -111,7 +111,7 @@ def test_limits_that_conflict_name_each_other(predictor):
 def test_no_number_is_never_within_a_limit(predictor, limit):
     forced = planned(predictor, ["coal", "unanalysed:5..50"], limit, maximize="unanalysed")
     assert not forced.feasible
-    assert "no number" in forced.blame[0].reason
+    assert forced.missing and not forced.shares_pct
     free = planned(predictor, ["coal", "unanalysed"], limit, maximize="unanalysed")
     assert free.shares_pct["unanalysed"] == 0
     assert any('"unanalysed" is left out' in warning for warning in free.warnings)
@@ -120,13 +120,13 @@ def test_no_number_is_never_within_a_limit(predictor, limit):
 def test_a_temperature_beyond_the_tg_curve_has_no_number(predictor):
     found = planned(predictor, ["coal", "waste"], "tg_pct@1500<=100", maximize="waste")
     assert not found.feasible
-    assert "The curve runs only from" in found.blame[0].reason
+    assert not found.feasible and "runs only from" in found.missing[0]
 
 
 def test_an_aim_with_no_number_is_not_feasible(predictor):
     found = planned(predictor, ["coal", "unanalysed:5..50"], minimize="cost")
     assert not found.feasible
-    assert "price_per_t" in found.blame[0].reason
+    assert not found.feasible and 'price (price_per_t) of "unanalysed"' in found.missing[0]
 
 
 def test_a_plan_outside_the_data_says_so_and_gives_the_best_inside(predictor):
@@ -141,7 +141,7 @@ def test_a_plan_outside_the_data_says_so_and_gives_the_best_inside(predictor):
 
 def test_the_region_is_the_half_of_the_triangle_that_the_prices_allow(predictor):
     request = PlanRequest.parse(["coal", "waste:0..50", "sand"], ["cost<=50"])
-    cells = feasible_region(predictor, request, 10).cells
+    cells = feasible_region(predictor, request, np.full(3, 1 / 3), 10).cells
     shares_pct = np.array([cell.shares_pct for cell in cells])
     cheap = shares_pct @ [100, 10, 30] <= 5000
     assert [cell.breaks for cell in cells] == [() if c else ("cost<=50",) for c in cheap]

@@ -138,6 +138,24 @@ def test_the_plant_moves_a_share_and_plans_a_recipe(stocked, page_of):
     assert stocked.sql("SELECT made_by FROM changes ORDER BY id DESC LIMIT 1") == [("plant",)]
 
 
+def test_typed_shares_stay_as_typed_and_a_swapped_material_is_not_saved_unseen(stocked, page_of):
+    page = page_of("plant")
+    page.goto("/what-if?blend=mix")
+    page.get_by_label("Save as the blend").fill("new")
+    page.get_by_label("Share 1, %").fill("20")
+    page.get_by_label("Share 2, %").fill("50")
+    page.get_by_label("Material 3").fill("sand")
+    page.get_by_label("Share 3, %").fill("30")
+    expect(page.locator("#result h2").first).to_have_text("20% coal + 50% waste + 30% sand")
+    page.get_by_label("Save as the blend").fill("new")
+    page.get_by_label("Move share 3").press("Home")
+    expect(page.locator("#result h2").first).not_to_contain_text("sand")
+    page.get_by_label("Material 2").fill("mix")
+    page.get_by_role("button", name="Save recipe").click()
+    expect(page.locator("main")).to_contain_text("% mix")
+    assert stocked.count("recipe_components", "material_id = 2 AND recipe_id > 1") == 0
+
+
 def test_the_analyst_checks_accuracy_rolls_back_and_downloads(stocked, page_of):
     stocked.record(series("slag", [1300], first=5))
     stocked.run()

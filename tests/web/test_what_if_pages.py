@@ -105,3 +105,10 @@ def test_a_materials_charts_shade_its_tapping_window(stocked, web):
     for layout in layouts:
         (window,) = (shape for shape in layout["shapes"] if shape["type"] == "rect")
         assert [window["x0"], window["x1"]] == [ends[0], min(ends[1], 1700)]
+
+
+def test_a_blends_limits_are_shown_on_trial_and_carried_to_the_plan(stocked, web):
+    stocked.do("limit", "mix", "basicity<=0.5")
+    page = web.press("/what-if?blend=mix", "Predict", {"share.0": "19,5", "share.1": "80,5"})
+    assert "19.5% coal" in page.text and "Basicity at most 0.5: broken" in page.text
+    assert web.open(page.links["Plan with these materials"]).value("bound.0") == "0.5"

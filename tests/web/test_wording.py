@@ -3,9 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.notices import Message, Notices, WordedText
+from app.services.limits.limit import Limit
 from app.web.cache import ExpiringStore
 from app.web.charts.figure import band
-from app.web.display.labels import figure, in_words
+from app.web.display.labels import figure, for_page
 from app.web.display.warnings import remarks_on
 
 
@@ -25,7 +26,11 @@ def test_a_figure_has_the_digits_that_it_can_bear(value, unit, shown):
 
 
 def test_limits_are_spelt_out():
-    said = in_words("viscosity_pa_s@1400<=25 can be met, but not with cost<=40.5.")
+    said = for_page(
+        Message("a", "{one} can be met, but not with {other}.")(
+            one=Limit.parse("viscosity_pa_s@1400<=25"), other=Limit.parse("cost<=40.5")
+        )
+    )
     assert " ".join(said.split()) == (
         "Viscosity at 1400 °C at most 25 Pa·s can be met, but not with Cost at most 40.5 per t."
     )

@@ -9,6 +9,8 @@ from app.arrays import Bools, Floats, Ints
 
 STEPS_PER_PCT = 100
 WHOLE = 100 * STEPS_PER_PCT
+# More than this have too many corners to list.
+_FEW_MATERIALS = 8
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,11 @@ class Lattice:
 
     low: Ints
     high: Ints
+
+    @property
+    def middle(self) -> Floats:
+        """(k,) fractions with some of every material that is allowed."""
+        return (self.low + self.high) / (self.low + self.high).sum()
 
     def holds(self, points: Floats | Ints) -> Bools:
         return np.all((self.low <= points) & (points <= self.high), axis=1)
@@ -55,10 +62,17 @@ class Lattice:
         points = filled.reshape(-1, len(self.low))
         return np.unique(points[self.holds(points)], axis=0)
 
+    def some_corners(self, count: int, rng: np.random.Generator) -> Ints:
+        """Return corners at random: each fills the materials to their bounds in some order."""
+        order = np.argsort(rng.random((count, len(self.low))), axis=1)
+        room = (self.high - self.low)[order]
+        taken = np.clip(WHOLE - self.low.sum() - (room.cumsum(axis=1) - room), 0, room)
+        return np.unique(self.low + np.take_along_axis(taken, np.argsort(order, axis=1), 1), axis=0)
+
     def scattered(self, count: int, rng: np.random.Generator) -> Ints:
         """The corners, and mixes of a few of them: best recipes tend to lie on edges and faces."""
-        corners = self.corners()
         k = len(self.low)
+        corners = self.corners() if k <= _FEW_MATERIALS else self.some_corners(count // 5, rng)
         weights = rng.exponential(size=(count, k + 1))
         weights[np.arange(k + 1) >= rng.integers(2, k + 2, (count, 1))] = 0
         weights /= weights.sum(axis=1, keepdims=True)

@@ -26,7 +26,7 @@ _LEAST_REACH = 8
 _ROUNDS_TO_CATCH_UP = 6
 _SAME_PLACE = 30
 # The most and the least that a unit of broken limit costs, in units of the loss.
-_PENALTY, _LEAST_WEIGHT = 1000.0, 0.5
+PENALTY, _LEAST_WEIGHT = 1000.0, 0.5
 _ENDS_POLISHED, _POLISHES, _NEIGHBOURS, _TRIED = 3, 5, 1500, 25
 # The shortfall of a limit that has no number: worse than any that has one.
 _NO_NUMBER = 1e7
@@ -130,7 +130,7 @@ class Search:
     def _step(self, goal: Goal, points: Ints, reach: Floats) -> tuple[Ints, Floats, Floats]:
         """The next points, how far the step after may go, and their merit."""
         count, k = points.shape
-        values, slopes = self._slopes(goal, points)
+        values, slopes = self.slopes(goal, points)
         steps, prices = _linear_steps(self._lattice, points, reach, values, slopes)
         of = np.arange(count).repeat(len(_STRIDES))
         trials = self._lattice.nearest(points[of] + np.tile(_STRIDES, count)[:, None] * steps[of])
@@ -149,8 +149,8 @@ class Search:
         growth = np.r_[_STRIDES[-1] / 2, 2 * _STRIDES, 2 * _STRIDES][chosen]
         return choices[np.arange(count), chosen], np.abs(steps).max(axis=1) * growth, merits.min(1)
 
-    def _slopes(self, goal: Goal, points: Ints) -> tuple[Floats, Floats]:
-        """The loss and slacks, (s, 1 + m), and their change for a step more of each material."""
+    def slopes(self, goal: Goal, points: Ints) -> tuple[Floats, Floats]:
+        """Return (s, 1 + m) losses and slacks, and their change by a step of each material."""
         count, k = points.shape
         here = points[:, None] / WHOLE
         towards = (np.eye(k) - here) * (self._lattice.high > 0)[:, None]
@@ -162,7 +162,7 @@ class Search:
     def _polish(self, goal: Goal, points: Ints) -> None:
         """Try those neighbours of each recipe that its slopes favour."""
         trials = []
-        for point, values, slopes in zip(points, *self._slopes(goal, points), strict=True):
+        for point, values, slopes in zip(points, *self.slopes(goal, points), strict=True):
             size = 0.5 * 2 ** self._rng.uniform(0, 6, (_NEIGHBOURS, 1))
             moves = size * self._rng.standard_normal((_NEIGHBOURS, len(point)))
             # Most neighbours stay on the bounds at which the recipe stands.
@@ -204,7 +204,7 @@ def _linear_steps(
     most = np.minimum(lattice.high - points, reach[:, None] * ~barred) / WHOLE
     # One program for all points. Each one's unknowns are its k steps, then its m shortfalls.
     result = linprog(
-        np.hstack([slopes[:, :, 0], np.full((count, m), _PENALTY)]).ravel(),
+        np.hstack([slopes[:, :, 0], np.full((count, m), PENALTY)]).ravel(),
         A_ub=block_diag(*(-np.hstack([own[:, 1:].T, np.eye(m)]) for own in slopes)),
         b_ub=values[:, 1:].ravel(),
         A_eq=np.kron(np.eye(count), np.r_[np.ones(k), np.zeros(m)]),
@@ -217,5 +217,5 @@ def _linear_steps(
         ),
     )
     if not result.success:
-        return np.zeros((count, k)), np.full((count, m), _PENALTY)
+        return np.zeros((count, k)), np.full((count, m), PENALTY)
     return WHOLE * result.x.reshape(count, -1)[:, :k], -result.ineqlin.marginals.reshape(count, m)

@@ -14,18 +14,23 @@ from app.arrays import Floats, Ints
 from app.ash.blending import Streams, blend, masses
 from app.ash.certificates import reconciled
 from app.ash.composition import Ashes, by_oxide
-from app.ash.fuel import first_known, on_dry_basis
+from app.ash.fuel import FED_FIGURES, first_known
+from app.ash.inert import completed
 from app.notice_arrays import filled, flagged
 from app.notices import Message, Notices
+from app.services.lab.fuel_figures import fuel_by_sample
 from app.services.lab.snapshot import Lab
 from app.services.lab.timeline import LATEST, UNDATED, Timeline, Times
-from app.store.record_kinds import ASH, FUEL
+from app.store.record_kinds import ASH
 from app.store.schema.measurements import ASH_COLUMNS
-from app.vocabulary import FLUXES, MOISTURE_BASES, OXIDES
+from app.vocabulary import FLUXES, OPTIONAL_IN_ASH, OXIDES
 
 NO_ANALYSIS = Message("no_ash_analysis", '"{material}" has no ash analysis.')
-_ON_DRY_BASIS = {f"dry_{name}": name for name in ("sulfur_pct", "chlorine_pct", "hhv_mj_kg")}
-_FUEL_FIGURES = ("moisture_pct", "ash_pct", "dry_ash_pct", *_ON_DRY_BASIS, "price_per_t")
+_FUEL_FIGURES = (
+    "moisture_pct", "ash_pct", "dry_ash_pct", "dry_sulfur_pct", "dry_chlorine_pct", "dry_hhv_mj_kg",
+    "price_per_t",
+)  # fmt: skip
+_MOST_LOTS = 12
 
 
 @dataclass(frozen=True)
@@ -39,16 +44,21 @@ class Origin:
 class Analyses:
     def __init__(self, lab: Lab) -> None:
         self.lab = lab
-        self._analysed, ashes, loi_pct = _ash_by_sample(lab)
+        self._analysed, ashes, loi_pct, hidden_pct = _ash_by_sample(lab)
         # Row -1 of each stands for a material with no analysis.
         self._ashes = Ashes.stack([ashes, Ashes.of({})])
         self._loi_pct = np.append(loi_pct, np.nan)
+        self._hidden_pct = np.vstack([hidden_pct, np.zeros(len(OPTIONAL_IN_ASH))])
         self._usable = _usable(self._analysed, ashes)
         self._ash_timeline = _timeline(self.usable)
         self._origins = self._analysed[["sample", "sampled_at"]].to_numpy()
-        fuel = _fuel_by_sample(lab)
+        fuel = fuel_by_sample(lab)
         self._fuel_timeline = _timeline(fuel)
         self._fuel = {name: np.append(fuel[name].to_numpy(), np.nan) for name in _FUEL_FIGURES}
+        self._fuel["as_fed"] = np.vstack(
+            [fuel[list(FED_FIGURES)], np.full(len(FED_FIGURES), np.nan)]
+        )
+        self._fuelled = fuel[["material", "rank"]]
 
     @property
     def usable(self) -> pd.DataFrame:
@@ -114,6 +124,24 @@ class Analyses:
         rows = np.where(is_own, len(ashes) + np.cumsum(is_own) - 1, np.arange(len(ashes)))
         return Ashes.stack([ashes, self._ashes[self._usable[own[is_own]]]])[rows]
 
+    def lots(self, material: str) -> Streams:
+        """Return a plain material as each of its last samples found it, the oldest first."""
+        ranks, rows = [], []
+        for samples, every in (
+            (self.usable, self._usable),
+            (self._fuelled, np.arange(len(self._fuelled))),
+        ):
+            own = np.flatnonzero(samples["material"] == material)
+            own = own[np.argsort(samples["rank"].to_numpy()[own])]
+            ranks.append(samples["rank"].to_numpy()[own])
+            rows.append(np.append(every[own], -1))
+        last = np.union1d(*ranks)[-_MOST_LOTS:]
+        ash, fuel = (
+            own[(np.searchsorted(rank, last, "right") - 1).clip(0)]
+            for rank, own in zip(ranks, rows, strict=True)
+        )
+        return self._of_rows(np.full(len(last), material, object), ash, fuel)
+
     def unused(self, materials: Collection[str]) -> tuple[pd.DataFrame, Ashes]:
         """Return the latest analyses that no prediction starts from, and their samples.
 
@@ -169,12 +197,18 @@ class Analyses:
 
     def _plain(self, names: NDArray[np.object_], times: Times | None) -> Streams:
         times = np.full(len(names), LATEST) if times is None else times
-        rows = self._ash_rows(names, times)
+        return self._of_rows(
+            names, self._ash_rows(names, times), self._fuel_timeline.at(names, times)
+        )
+
+    def _of_rows(self, names: NDArray[np.object_], rows: Ints, fuel_rows: Ints) -> Streams:
         lacks = filled(len(names))
         lacks[rows < 0] = [Notices(NO_ANALYSIS(material=name)) for name in names[rows < 0]]
-        fuel_rows = self._fuel_timeline.at(names, times)
         figures = {name: values[fuel_rows] for name, values in self._fuel.items()}
-        return reconciled(Streams(names, self._ashes[rows], lacks, **figures), self._loi_pct[rows])
+        streams = Streams(
+            names, self._ashes[rows], lacks, hidden_pct=self._hidden_pct[rows], **figures
+        )
+        return completed(reconciled(streams, self._loi_pct[rows]))
 
 
 def ash_shares(components: Sequence[Streams], shares: Floats, basis: str) -> Floats:
@@ -202,8 +236,8 @@ def _timeline(samples: pd.DataFrame) -> Timeline:
     return Timeline(samples["material"], samples["known_at"].to_numpy(), samples["rank"].to_numpy())
 
 
-def _ash_by_sample(lab: Lab) -> tuple[pd.DataFrame, Ashes, Floats]:
-    """Return the analysed samples, their ashes and their LOI.
+def _ash_by_sample(lab: Lab) -> tuple[pd.DataFrame, Ashes, Floats, Floats]:
+    """Return the analysed samples, their ashes, their LOI, and `Streams.hidden_pct`.
 
     Replicates are averaged, and a value below detection counts as half the limit.
     """
@@ -226,7 +260,12 @@ def _ash_by_sample(lab: Lab) -> tuple[pd.DataFrame, Ashes, Floats]:
     means = pd.DataFrame(values).groupby(frame["sample_id"].to_numpy()).mean()
     # Chlorine or a loss on ignition completes an analysis, but is none by itself.
     means = means[means[[*OXIDES, *FLUXES]].notna().any(axis=1)]
-    return lab.samples.loc[means.index], Ashes.from_columns(means), means["LOI"].to_numpy()
+    ashes = Ashes.from_columns(means)
+    # An analysis that totals 100 may have been scaled to 100, so it still leaves some room.
+    hidden_pct = (
+        means[list(OPTIONAL_IN_ASH)].isna().to_numpy() * ashes.unreported_pct.clip(1)[:, None]
+    )
+    return lab.samples.loc[means.index], ashes, means["LOI"].to_numpy(), hidden_pct
 
 
 def _usable(samples: pd.DataFrame, ashes: Ashes) -> Ints:
@@ -234,44 +273,3 @@ def _usable(samples: pd.DataFrame, ashes: Ashes) -> Ints:
     measured = by_oxide(ashes.measured)
     whole = np.all([measured[oxide] for oxide in ("SiO2", "Al2O3", "CaO", "Fe2O3")], axis=0)
     return np.flatnonzero(whole | ~samples["material"].isin(samples["material"][whole]).to_numpy())
-
-
-def _fuel_by_sample(lab: Lab) -> pd.DataFrame:
-    """Each sample's figures, with those that it lacks carried on from the material's last."""
-    frame = lab.labelled(FUEL)
-    samples = lab.samples.loc[frame["sample_id"].unique()]
-    figures = ["moisture_pct", "ash_pct", "price_per_t", *_ON_DRY_BASIS.values()]
-    means = {
-        basis: frame[frame["moisture_basis"] == basis]
-        .groupby("sample_id")[figures]
-        .mean()
-        .reindex(samples.index)
-        for basis in MOISTURE_BASES
-    }
-    given = {f: {basis: means[basis][f].to_numpy() for basis in MOISTURE_BASES} for f in figures}
-    moisture, ash, price = given["moisture_pct"], given["ash_pct"], given["price_per_t"]
-
-    def carried(values: Floats) -> Floats:
-        return pd.Series(values).groupby(samples["material"].to_numpy()).ffill().to_numpy(float)
-
-    # Moisture that stands beside dry figures can only be that of the fuel as received.
-    on_dry_row = np.where(moisture["dry"] > 0, moisture["dry"], np.nan)
-    moisture["as_received"] = carried(first_known(moisture["as_received"], on_dry_row))
-    dry_ash = carried(on_dry_basis(ash, moisture, np.nan))
-    fed_ash = first_known(ash["as_received"], dry_ash * (1 - moisture["as_received"] / 100))
-    # A price holds until the next. One per dry tonne follows the moisture.
-    is_priced = np.isfinite(first_known(*price.values()))
-    is_dry = carried(np.where(is_priced, np.isnan(price["as_received"]), np.nan)) == 1
-    stated = first_known(price["as_received"], on_dry_basis(price, moisture, dry_ash))
-    price_per_t = carried(np.where(is_priced, np.nan_to_num(stated, nan=np.inf), np.nan))
-    price_per_t = price_per_t * np.where(is_dry, 1 - moisture["as_received"] / 100, 1)
-    return samples.assign(
-        moisture_pct=moisture["as_received"],
-        ash_pct=carried(fed_ash),
-        dry_ash_pct=dry_ash,
-        price_per_t=first_known(price_per_t),
-        **{
-            name: carried(on_dry_basis(given[figure], moisture, dry_ash))
-            for name, figure in _ON_DRY_BASIS.items()
-        },
-    )

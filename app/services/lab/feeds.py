@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from app.arrays import Bools, Floats, Ints
-from app.ash.blending import Streams, blend
+from app.ash.blending import Streams, blend, masses
 from app.notice_arrays import Warnings, filled, flagged, joined, where
 from app.services.lab.analyses import Analyses, Origin, ash_shares
 
@@ -25,22 +25,24 @@ class Feeds:
     shares: Floats | None = None
     """(n, k) fractions that total 1."""
     basis: str = "fuel"
+    lots: list[Streams] | None = None
+    """For each material, a row for each recipe, in place of its newest analyses."""
 
     @classmethod
     def of(cls, analyses: Analyses, materials: Sequence[str]) -> Self:
         """Return the materials themselves, as they are now."""
         return cls(analyses, tuple(materials), analyses.of_materials(materials))
 
-    def mixed(self, shares: Floats, basis: str) -> Self:
+    def mixed(self, shares: Floats, basis: str, lots: list[Streams] | None = None) -> Self:
         """Return recipes of these materials."""
-        return type(self)(self.analyses, self.materials, self.components, shares, basis)
+        return type(self)(self.analyses, self.materials, self.components, shares, basis, lots)
 
     def __len__(self) -> int:
         return len(self.materials if self.shares is None else self.shares)
 
     @cached_property
     def _each(self) -> list[Streams]:
-        return [self.components[[row]] for row in range(len(self.materials))]
+        return self.lots or [self.components[[row]] for row in range(len(self.materials))]
 
     @cached_property
     def streams(self) -> Streams:
@@ -53,6 +55,13 @@ class Feeds:
     def ash_shares(self) -> Floats | None:
         """(n, k): the part of each mix's ash that each material supplies."""
         return None if self.shares is None else ash_shares(self._each, self.shares, self.basis)
+
+    @cached_property
+    def fed_shares(self) -> Floats:
+        """(n, k): the part of each mix's mass as fed. NaN where the basis cannot be converted."""
+        assert self.shares is not None, "Only recipes have shares."
+        fed = masses(self._each, self.shares, self.basis).fed
+        return fed / fed.sum(axis=1, keepdims=True)
 
     def recipes(self) -> Iterator[tuple[Ints, tuple[str, ...], Floats, str]]:
         """Yield the rows that use the same materials, with those, their shares and the basis."""

@@ -13,7 +13,7 @@ from app.vocabulary import AGE, LOGARITHMIC, RATIOS
 
 _WRITTEN = re.compile(rf"(\w+(?:@{NUMBER})?)(<=?|>=?|≤|≥)({NUMBER})")
 _ASH_C, _BURNING_C = (400.0, 3000.0), (20.0, 3000.0)
-_BY_UNIT = {"%": (0.0, 120.0), "wt%": (0.0, 100.0), "Pa·s": (1e-4, 1e15)}
+_BY_UNIT = {"%": (0.0, 120.0), "wt%": (0.0, 100.0), "Pa·s": (1e-4, 1e15), "MJ/kg": (-3.0, 60.0)}
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,10 @@ class Limit:
     @property
     def subject(self) -> Subject:
         return Subject(self.quantity, self.temperature_c)
+
+    @property
+    def unit(self) -> str:
+        return self.subject.unit
 
     @property
     def side(self) -> tuple[Subject, str]:

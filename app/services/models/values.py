@@ -147,3 +147,8 @@ def rounded(values: Floats, unit: str = "") -> Floats:
 def or_none(values: Floats) -> list:
     """Return plain numbers, with None for those that are not finite."""
     return np.where(np.isfinite(values), values, np.array(None)).tolist()
+
+
+def plain(values: Floats, unit: str = "") -> list[float | None]:
+    """Round as published, with None for no number."""
+    return or_none(rounded(values, unit))

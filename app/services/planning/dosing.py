@@ -6,6 +6,7 @@ import numpy as np
 
 from app.arrays import Bools, Floats, Ints
 from app.learning.simplex_search.lattice import STEPS_PER_PCT, WHOLE
+from app.notices import as_text
 from app.services.planning.evaluate import Evaluator
 
 # Each pass looks between the last error that held and the first that did not.
@@ -41,7 +42,7 @@ def tolerances(evaluator: Evaluator, point: Ints) -> list[Tolerance]:
             evaluator.request.materials[materials[way]],
             directions[way],
             confident[way],
-            str(evaluator.request.limits[broken[way]]) if broken[way] >= 0 else None,
+            as_text(evaluator.constraints[broken[way]]) if broken[way] >= 0 else None,
             as_predicted[way],
         )
         for way in range(len(room))

@@ -1,12 +1,14 @@
 """How recipes stand to a request's limits and aim."""
 
+from copy import copy
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from app.arrays import Bools, Floats
 from app.notice_arrays import Warnings, filled, flagged, mapped
-from app.notices import Severity
+from app.notices import Message, Severity
 from app.services.lab.feeds import Feeds
 from app.services.limits.limit import Limit
 from app.services.limits.subject import Subject
@@ -14,15 +16,23 @@ from app.services.limits.verdict import Check, check
 from app.services.models import dtg
 from app.services.models.values import Values
 from app.services.planning.request import PlanRequest
+from app.services.planning.scatter import NO_SCATTER, past_deliveries, scatter_at
 from app.services.planning.tg_conditions import one_conditions
+from app.services.planning.tonnage import RateLimit
 from app.services.predicting.predictor import Predictor
 from app.services.predicting.route import read_subjects
 from app.viscosity.quantities import LEVELS_PA_S
 from app.vocabulary import LOGARITHMIC, RATIOS
 
 # The slack of a limit that holds whatever its bound, such as on a glass's critical temperature.
-_AMPLE_SLACK = 100.0
+AMPLE_SLACK = 100.0
 _LEAST_SHORTFALL = 1e-9
+
+NO_RATE = Message(
+    "no_feed_rate",
+    "Tonnes need each material's ash content and moisture and, for a heat input, a feed that gives"
+    " net heat.",
+)
 
 
 @dataclass(frozen=True)
@@ -60,6 +70,11 @@ class Evaluator:
 
     def __init__(self, predictor: Predictor, request: PlanRequest) -> None:
         self.request, self._materials = request, predictor.feeds(request.materials)
+        self.constraints, self.scatter = request.constraints, NO_SCATTER
+        scatters = request.allows_for_scatter and request.limits and request.confidence > 50
+        self.deliveries = (
+            past_deliveries(predictor.scene.analyses, request.materials) if scatters else []
+        )
         burns = any(subject.model == "dtg" for subject in request.subjects)
         runs = one_conditions(predictor.scene, request.materials, request.runs) if burns else None
         self._witnesses = [*map(_witness, request.limits), *request.aimed_at]
@@ -70,6 +85,35 @@ class Evaluator:
         """Return the recipes with these (n, k) fractions."""
         return self._materials.mixed(shares, self.request.basis)
 
+    def varied(self, **changes: Any) -> "Evaluator":
+        """Return an evaluator with another `request`, other `constraints` or another `scatter`."""
+        other = copy(self)
+        vars(other).update(changes)
+        return other
+
+    def allowing_for_scatter_at(self, shares: Floats) -> "Evaluator":
+        """Return an evaluator that goes by the deliveries' effect on recipes near this one."""
+        if not self.deliveries:
+            return self
+        # A TG run does not follow from an analysis.
+        subjects = [each.subject for each in self.request.limits if each.subject.model != "dtg"]
+
+        def read(feeds: Feeds) -> dict[Subject, Values]:
+            values = read_subjects(replace(self.question, exact=False), feeds)
+            return {subject: values[subject] for subject in subjects}
+
+        return self.varied(scatter=scatter_at(self.feeds(shares[None]), self.deliveries, read))
+
+    def least_shares(self, shares: Floats) -> Floats:
+        """Return the (k,) shares at which the feeders, near this recipe, have their least rates."""
+        least = np.zeros(len(shares))
+        for limit in filter(lambda each: each.if_used, self.request.feeders):
+            column = self.request.materials.index(limit.material)
+            probe = 0.99 * shares + 0.01 * (np.arange(len(shares)) == column)
+            rate = self.request.operation.rates_t_h(self.feeds(probe[None]))[0, column]
+            least[column] = np.nan_to_num(limit.bound * probe[column] / rate)
+        return least
+
     def is_approximate(self, shares: Floats) -> Bools:
         """Return the recipes whose evaluation depends on `exact`."""
         return dtg.stands_in(self.question, self.feeds(shares))
@@ -77,8 +121,12 @@ class Evaluator:
     def __call__(self, shares: Floats, *, exact: bool = True) -> Evaluation:
         """Evaluate (n, k) fractions. `exact` is that of `Question`."""
         request = self.request
-        values = read_subjects(replace(self.question, exact=exact), self.feeds(shares))
-        checks = [check(each, values[each.subject], request.confidence) for each in request.limits]
+        feeds = self.feeds(shares)
+        values = read_subjects(replace(self.question, exact=exact), feeds) | self._rates(feeds)
+        checks = [
+            check(each, self._tested(each, values[each.subject], shares), request.confidence)
+            for each in self.constraints
+        ]
         slack, as_predicted = np.empty((2, len(shares), len(checks)))
         for column, found in enumerate(checks):
             room = _slack(found.limit, found.worst)
@@ -88,6 +136,27 @@ class Evaluator:
             as_predicted[:, column] = np.where(found.status == "breaks", room, room.clip(0))
         outside = {subject: extrapolations(values[subject]) for subject in self._witnesses}
         return Evaluation(values, checks, slack, as_predicted, self._loss(shares, values), outside)
+
+    def _rates(self, feeds: Feeds) -> dict[Subject, Values]:
+        if not (feeders := self.request.feeders):
+            return {}
+        rates, reasons = self.request.operation.rates_t_h(feeds), filled(len(feeds), NO_RATE())
+        column_of = feeds.materials.index
+        return {
+            each.subject: Values.certain(
+                each.quantity, each.unit, rates[:, column_of(each.material)], reasons
+            )
+            for each in feeders
+        }
+
+    def _tested(self, limit: Limit, point: Values, shares: Floats) -> Values:
+        if not (isinstance(limit, RateLimit) and limit.if_used):
+            return self.scatter.widened(limit.subject, point, shares)
+        # As a gap above every limit, a feeder that stands still meets its least rate.
+        idle = point.value == 0
+        return replace(
+            point, value=np.where(idle, np.nan, point.value), low=np.where(idle, np.inf, point.low)
+        )
 
     def _loss(self, shares: Floats, values: dict[Subject, Values]) -> Floats:
         aim = self.request.objective
@@ -120,5 +189,5 @@ def _slack(limit: Limit, values: Floats) -> Floats:
         knee = abs(bound) / 100 or 1e-12
         bound, values = np.arcsinh(bound / knee), np.arcsinh(values / knee)
     return np.nan_to_num(
-        limit.sign * (bound - values), nan=np.nan, posinf=_AMPLE_SLACK, neginf=np.nan
+        limit.sign * (bound - values), nan=np.nan, posinf=AMPLE_SLACK, neginf=np.nan
     )

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from app.arrays import Floats
 from app.errors import RefusedError
 from app.learning.simplex_search.lattice import WHOLE, grid
+from app.notices import as_text
 from app.services.planning.evaluate import Evaluator
 from app.services.planning.request import PlanRequest
 from app.services.predicting.predictor import Predictor
@@ -34,14 +36,19 @@ class Region:
         return asdict(self)
 
 
-def feasible_region(predictor: Predictor, request: PlanRequest, divisions: int = 40) -> Region:
-    """A grid over the whole triangle, with this many divisions to a side."""
+def feasible_region(
+    predictor: Predictor, request: PlanRequest, near: Floats, divisions: int = 40
+) -> Region:
+    """A grid over the whole triangle, with this many divisions to a side.
+
+    The deliveries' scatter is taken at the shares `near`.
+    """
     if len(request.uses) != 3:
         raise RefusedError(f"A region is of three materials, and this has {len(request.uses)}.")
     points = grid(3, divisions) * WHOLE / divisions
-    evaluation = Evaluator(predictor, request)(points / WHOLE)
-    limits = np.array([str(limit) for limit in request.limits], dtype=object)
-    inside = request.lattice.holds(points)
+    evaluation = Evaluator(predictor, request).allowing_for_scatter_at(near)(points / WHOLE)
+    limits = np.array([as_text(limit) for limit in request.constraints], dtype=object)
+    inside = request.lattice.holds(points) & ((points > 0).sum(axis=1) <= request.most_materials)
     columns = (100 * points / WHOLE, inside & evaluation.feasible, inside, evaluation.outside)
     cells = [
         Cell(tuple(shares), feasible, within, tuple(limits[~holds]), outside)

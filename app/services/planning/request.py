@@ -2,23 +2,26 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from app.errors import RefusedError
 from app.intake.names import clean_name
 from app.learning.simplex_search.lattice import STEPS_PER_PCT, WHOLE, Lattice
+from app.notices import Message
 from app.readable import suggestion
 from app.services.limits.limit import Limit, check_compatible
 from app.services.limits.subject import MODEL_OF, Subject
 from app.services.limits.verdict import CONFIDENCE
+from app.services.planning.tonnage import Operation, RateLimit
 from app.vocabulary import AGE, FEED_UNITS, MODEL_SPECS, RECIPE_BASES
 
 SHARE = "share_pct"
-MOST_MATERIALS = 8
+MOST_MATERIALS, MOST_LIMITS = 20, 50
 
+_BOUNDS = Message("share_bounds", '"{use}": give shares {what}.', page="Give shares {what}.")
 _BOUND = r"\s*(-?\d+(?:\.\d+)?|-?\.\d+)?\s*%?\s*"
 _BOUNDED = re.compile(rf"(.+):{_BOUND}\.\.{_BOUND}", re.DOTALL)
 
@@ -48,11 +51,11 @@ class Use:
         return cls(clean_name(match[1]), float(match[2] or 0), float(match[3] or 100))
 
     def __post_init__(self) -> None:
-        where = f'"{self.material}:{self.low_pct:g}..{self.high_pct:g}"'
+        where = f"{self.material}:{self.low_pct:g}..{self.high_pct:g}"
         if not 0 <= self.low_pct <= self.high_pct <= 100:
-            raise RefusedError(f"{where}: give shares from 0 to 100, the lower one first.")
+            raise RefusedError(_BOUNDS(use=where, what="from 0 to 100, the lower one first"))
         if any(round(end, 2) != end for end in (self.low_pct, self.high_pct)):
-            raise RefusedError(f"{where}: give shares to two decimals at most.")
+            raise RefusedError(_BOUNDS(use=where, what="to two decimals at most"))
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,10 @@ class PlanRequest:
     confidence: float = CONFIDENCE
     """In per cent, one-sided, for each limit on its own."""
     runs: RunChoice = ANY_RUNS
+    operation: Operation = field(default_factory=Operation)
+    most_materials: int = MOST_MATERIALS
+    allows_for_scatter: bool = True
+    """The limits must hold for the next deliveries too, and not only for the present lots."""
 
     @classmethod
     def parse(
@@ -101,14 +108,16 @@ class PlanRequest:
         minimize: str | None = None,
         confidence: float = CONFIDENCE,
         runs: RunChoice = ANY_RUNS,
+        **more: Any,
     ) -> Self:
+        """Read a request from the plant's words. `more` gives the further fields."""
         uses = tuple(Use.parse(text) for text in use)
         if maximize and minimize:
             raise RefusedError("A plan has one aim. Maximize or minimize, and limit the other.")
         aim, names = maximize or minimize, [each.material for each in uses]
         objective = Objective.parse(aim, -1 if maximize else 1, names) if aim else None
         parsed = tuple(dict.fromkeys(Limit.parse(text) for text in limits))
-        return cls(uses, parsed, basis, objective, float(confidence), runs)
+        return cls(uses, parsed, basis, objective, float(confidence), runs, **more)
 
     def __post_init__(self) -> None:
         if not 2 <= len(self.uses) <= MOST_MATERIALS:
@@ -127,7 +136,25 @@ class PlanRequest:
             )
         for subject in self.subjects:
             check_subject(subject)
+        if len(self.limits) > MOST_LIMITS:
+            raise RefusedError(f"A plan takes up to {MOST_LIMITS} limits.")
         check_compatible(self.limits)
+        if self.most_materials < max((self.lattice.low > 0).sum(), 1):
+            raise RefusedError("Allow at least one material, and as many as have a lowest share.")
+        for name in {*self.operation.stocks_t, *self.operation.feeders_t_h} - set(self.materials):
+            raise RefusedError(
+                f'"{name}" has a stock or a feeder, but is no material of this plan.'
+                + suggestion(name, list(self.materials))
+            )
+
+    @property
+    def feeders(self) -> list[RateLimit]:
+        return self.operation.limits
+
+    @property
+    def constraints(self) -> list[Limit]:
+        """The limits, then the bounds on the feed rates."""
+        return [*self.limits, *self.feeders]
 
     @property
     def materials(self) -> tuple[str, ...]:
@@ -141,7 +168,8 @@ class PlanRequest:
     @property
     def subjects(self) -> list[Subject]:
         """All that the plan rests on, besides the shares."""
-        return list(dict.fromkeys([*(each.subject for each in self.limits), *self.aimed_at]))
+        heat = [Subject("lhv_mj_kg")] if self.operation.heat_input_mw else []
+        return list(dict.fromkeys([*(each.subject for each in self.limits), *self.aimed_at, *heat]))
 
     @property
     def aimed_at(self) -> list[Subject]:

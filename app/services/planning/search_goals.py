@@ -1,26 +1,48 @@
 """The questions that a plan puts to the search: the best recipe, the nearest, the best familiar."""
 
+from copy import copy
 from functools import partial
 
 import numpy as np
 
 from app.arrays import Bools, Floats, Ints
+from app.errors import RefusedError
 from app.learning.simplex_search.lattice import WHOLE, Lattice
-from app.learning.simplex_search.search import Fitness, Goal, Search
-from app.services.planning.evaluate import Evaluator
+from app.learning.simplex_search.search import PENALTY, Fitness, Goal, Search
+from app.learning.simplex_search.support import best_support
+from app.notices import Message
+from app.services.limits.limit import Limit
+from app.services.planning.evaluate import AMPLE_SLACK, Evaluator
+from app.services.planning.tonnage import RateLimit
 
 _FINALISTS = 8
 _SHARPNESS = 20.0
 _TRACE = 10
 # Of the aim's spread: about one step of a share.
 _NEGLIGIBLE = 7e-4
+_LEAST_SELECTIONS, _MOST_SELECTIONS = 2, 6
+
+NO_SELECTION = Message(
+    "no_selection",
+    "No recipe of at most {most} materials fits the shares' bounds and the feeders' least rates.",
+)
 
 
 class Goals:
+    """Searches the recipes that an evaluator's request allows."""
+
     def __init__(self, evaluator: Evaluator) -> None:
         self._evaluator, self._lattice = evaluator, evaluator.request.lattice
         self._search = Search(self._lattice, partial(self._figures, exact=False))
         self._scales = np.array([_spread(column) for column in self._search.figures.T[:-1]])
+
+    def best_near(self, point: Ints, evaluator: Evaluator) -> Ints:
+        """Return the best recipe close to this one, for a request that differs a little."""
+        goals = copy(self)
+        goals._evaluator = evaluator
+        request = evaluator.request
+        is_chosen = request.most_materials < len(point) or any(c.if_used for c in request.feeders)
+        return goals._without(goals._aim, point, (point == 0) & is_chosen)
 
     def _figures(self, shares: Floats, *, exact: bool = True) -> Floats:
         """The loss, each limit's slack, and whether the recipe lies outside the data."""
@@ -54,7 +76,7 @@ class Goals:
             point = search.points[goal(search.figures).ranking()[0]]
         else:
             point = self._settled(goal)
-        return point if self._holds(goal, point) else None
+        return point if self._holds(goal, point) and self._is_allowed(point) else None
 
     def can_hold_alone(self, limit: int) -> bool:
         def goal(figures: Floats) -> Fitness:
@@ -76,8 +98,11 @@ class Goals:
 
     def _settled(self, goal: Goal) -> Ints:
         """The search's best, by the versions that will serve it, and with no needless trace."""
-        points = self._search.best(goal)
-        if self._evaluator.is_approximate(points[:1] / WHOLE)[0]:
+        relaxed = partial(self._without_least_rates, goal)
+        points = self._search.best(relaxed)
+        if not self._is_allowed(points[0]):
+            point = self._best_selection(goal, relaxed, points[0])
+        elif self._evaluator.is_approximate(points[:1] / WHOLE)[0]:
             point = self._without(goal, points[0], points[0] == 0)
         else:
             point = self._first_holding(goal, points)
@@ -88,20 +113,60 @@ class Goals:
             return simpler if no_worse else point
         return point
 
-    def _without(self, goal: Goal, point: Ints, absent: Bools) -> Ints:
+    def _without_least_rates(self, goal: Goal, figures: Floats) -> Fitness:
+        """A feeder's least rate applies only if its material is used, so no slope leads past it."""
+        conditional = [False, *map(_is_conditional, self._evaluator.request.constraints), False]
+        return goal(np.where(conditional, AMPLE_SLACK, figures))
+
+    def _is_allowed(self, point: Ints) -> bool:
+        request = self._evaluator.request
+        if (point > 0).sum() > request.most_materials:
+            return False
+        conditional = np.array(list(map(_is_conditional, request.constraints)), bool)
+        return (
+            not conditional.any()
+            or self._evaluator(point[None] / WHOLE).holds[0, conditional].all()
+        )
+
+    def _best_selection(self, goal: Goal, relaxed: Goal, point: Ints) -> Ints:
+        """Choose sets of materials by the slopes at the last recipe, and search within each."""
+        tried: list[Bools] = []
+        found, least_merit = [], np.inf
+        for number in range(_MOST_SELECTIONS):
+            (values,), (slopes,) = self._search.slopes(relaxed, point[None])
+            least = np.maximum(self._evaluator.least_shares(point / WHOLE), _TRACE / WHOLE)
+            most = self._evaluator.request.most_materials
+            chosen = best_support(self._lattice, point, values, slopes, most, least, tried)
+            if chosen is None or (number >= _LEAST_SELECTIONS and chosen[1] > least_merit):
+                break
+            tried.append(chosen[0] > 0)
+            found.append(point := self._without(goal, chosen[0], ~tried[-1]))
+            least_merit = min(
+                least_merit, goal(self._figures(point[None] / WHOLE)).merit(PENALTY)[0]
+            )
+        if not found:
+            raise RefusedError(NO_SELECTION(most=self._evaluator.request.most_materials))
+        return found[goal(self._figures(np.array(found) / WHOLE)).ranking()[0]]
+
+    def _without(self, goal: Goal, point: Ints | Floats, absent: Bools) -> Ints:
         """The best recipe near this one that leaves these materials out, if the bounds allow."""
         face = Lattice(self._lattice.low, np.where(absent, 0, self._lattice.high))
         if face.high.sum() < WHOLE:
-            return point
+            return self._lattice.nearest(point[None])[0]
         search = Search(face, self._figures, near=face.nearest(point[None])[0])
         return self._first_holding(goal, search.best(goal))
 
     def _first_holding(self, goal: Goal, points: Ints) -> Ints:
         """A recipe must also hold when it is predicted alone, as it will be when it is served."""
+        points = points[(points > 0).sum(axis=1) <= self._evaluator.request.most_materials]
         return next((point for point in points[:_FINALISTS] if self._holds(goal, point)), points[0])
 
     def _holds(self, goal: Goal, point: Ints) -> bool:
         return bool(goal(self._figures(point[None] / WHOLE)).shortfall()[0] == 0)
+
+
+def _is_conditional(limit: Limit) -> bool:
+    return isinstance(limit, RateLimit) and limit.if_used
 
 
 def is_trace(point: Ints, lattice: Lattice) -> Bools:

@@ -12,15 +12,15 @@ from app.learning.experiment_design import most_telling
 from app.learning.kernels import kernel
 from app.learning.simplex_search.lattice import STEPS_PER_PCT, WHOLE, Lattice
 from app.melting.features import places
+from app.notices import as_text
 from app.services.lab.feeds import Feeds
 from app.services.lab.recipes import Recipe
 from app.services.lab.tg_lots import Conditions
 from app.services.lab.tg_scopes import Fuels
 from app.services.limits.subject import Subject
 from app.services.models.ash_based import training_rows
-from app.services.models.values import Values
+from app.services.models.values import Values, plain
 from app.services.planning.evaluate import extrapolations
-from app.services.planning.planner import plain
 from app.services.predicting.predictor import Predictor
 from app.services.predicting.route import read_subjects
 from app.store.record_kinds import MELTING, VISCOSITY
@@ -85,7 +85,17 @@ def what_to_measure(
         raise RefusedError(f"No blend informs {min(unknown)}. Choose from {', '.join(_TESTS)}.")
     if not 1 <= reach_pct <= 100:
         raise RefusedError("Give a reach of 1 to 100 percentage points.")
-    recipes = _plant_recipes(predictor, blends)
+    return tests_near(predictor, _plant_recipes(predictor, blends), models, count, reach_pct)
+
+
+def tests_near(
+    predictor: Predictor,
+    recipes: Sequence[Recipe],
+    models: Sequence[str],
+    count: int,
+    reach_pct: float,
+) -> list[Suggestion]:
+    """Return the most telling tests near these recipes, which need not be stored."""
     most = min(_NEIGHBOURS, _MOST_CANDIDATES // max(len(recipes), 1))
     nearby = [(recipe, neighbours(recipe, reach_pct, most)) for recipe in recipes]
     return [
@@ -157,7 +167,7 @@ def _for_fuels(
     scene = predictor.scene
     sets: dict[tuple[Fuels, Conditions], list[Neighbourhood]] = {}
     for recipe, shares in nearby:
-        fuels = scene.runs.fuels([recipe.blend])
+        fuels = scene.runs.fuels(recipe.components)
         for conditions in scene.tg_scopes.conditions(fuels) if len(fuels) > 1 else ():
             found = _neighbourhood(predictor, "dtg", recipe, shares, conditions)
             if len(found.shares):
@@ -199,7 +209,7 @@ def _chosen(
             near.recipe.basis,
             near.recipe.blend,
             round(100 * float(narrowing), 1),
-            str(subject),
+            as_text(subject),
             value,
             least,
             most,

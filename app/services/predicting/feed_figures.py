@@ -1,22 +1,34 @@
-"""The figures that follow from a feed's analyses with no model: its ratios, oxides and cost."""
+"""The figures that follow from a feed's analyses with no model: ratios, oxides, fuel and cost."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from app.arrays import Floats
 from app.ash.blending import Streams
+from app.ash.fuel import FED_FIGURES
 from app.ash.ratios import measured_ratios
-from app.notice_arrays import Warnings, filled, flagged, joined
-from app.notices import Message
+from app.learning.intervals import Z90
+from app.notice_arrays import Warnings, filled, flagged, joined, where
+from app.notices import Message, Notices
 from app.services.evidence.analyses import analysis_conflicts
 from app.services.evidence.records import record_state
 from app.services.lab.feeds import Feeds
 from app.services.models.binding import Question
 from app.services.models.values import Values
 from app.store.record_kinds import ASH, FUEL
-from app.vocabulary import COST, FEED_UNITS, LIMITED_OXIDES, OXIDES, RATIOS
+from app.vocabulary import (
+    COST,
+    COST_PER_GJ,
+    FEED_UNITS,
+    LIMITED_OXIDES,
+    OPTIONAL_IN_ASH,
+    OXIDES,
+    RATIOS,
+)
 
 NO_RATIO = Message(
     "ratio_lacks_figure",
@@ -30,10 +42,18 @@ _RATIO_NEEDS = {
     "sulfur_chlorine_ratio": "sulfur_pct and chlorine_pct",
 }
 NOT_ANALYSED = Message("column_unmeasured", "Not every analysis behind it gives {column}.")
-NO_COST = Message(
-    "cost_lacks_figure",
-    "A cost needs each material's price_per_t, and the figures to turn shares into mass fed.",
+NO_FIGURE = Message("figure_unmeasured", 'Enter the {figure} of "{material}".')
+NO_MASS = Message(
+    "mass_unknown",
+    "Enter each material's ash content and moisture, to turn the shares into mass as fed.",
 )
+NO_HEAT = Message("no_heat", "It gives no net heat, so a gigajoule has no cost.")
+
+_FIGURE_WORDS = {
+    "price_per_t": "price (price_per_t)",
+    "lhv_mj_kg": "net heating value (lhv_mj_kg), or the gross one with the hydrogen and moisture,",
+    "hhv_mj_kg": "gross heating value (hhv_mj_kg), or the net one with the hydrogen and moisture,",
+}
 
 
 def feed_figures(question: Question, feeds: Feeds, names: Sequence[str]) -> dict[str, Values]:
@@ -41,21 +61,55 @@ def feed_figures(question: Question, feeds: Feeds, names: Sequence[str]) -> dict
     streams, found = feeds.streams, {}
     ratios = ratios_of(streams) if set(names) & set(RATIOS) else {}
     for name in names:
-        of_ash = name in (*RATIOS, *LIMITED_OXIDES)
-        if name == COST:
-            figure, reasons = streams.price_per_t, filled(len(feeds), NO_COST())
-        else:
-            figure = ratios[name] if name in RATIOS else _ash_column(streams, name)
-            lacking = NOT_ANALYSED(column=name)
-            if name in RATIOS:
-                lacking = NO_RATIO(ratio=name, needs=_RATIO_NEEDS.get(name, "the main oxides"))
+        if of_ash := name in (*RATIOS, *LIMITED_OXIDES):
+            needs = _RATIO_NEEDS.get(name, "the main oxides")
+            lacking = (
+                NO_RATIO(ratio=name, needs=needs) if name in RATIOS else NOT_ANALYSED(column=name)
+            )
             reasons = np.where(flagged(streams.lacks), streams.lacks, filled((), lacking))
+            values = (
+                Values.certain(name, "", ratios[name], reasons)
+                if name in RATIOS
+                else _ash_column(streams, name, reasons)
+            )
+        else:
+            values = _of_fuel(question, feeds, name)
         warnings = question.kept(
             ("feed", of_ash, feeds.materials), partial(_warnings, question, feeds, of_ash)
         )
-        values = Values.certain(name, FEED_UNITS[name], figure, reasons)
         found[name] = values.warned(feeds.inherited(warnings))
     return found
+
+
+def fuel_figure(streams: Streams, column: str) -> Floats:
+    """Return a fuel column of the feeds as they are fed."""
+    if column in FED_FIGURES:
+        return streams.as_fed[:, FED_FIGURES.index(column)]
+    return getattr(streams, column)
+
+
+def _of_fuel(question: Question, feeds: Feeds, name: str) -> Values:
+    columns = {COST: ["price_per_t"], COST_PER_GJ: ["price_per_t", "lhv_mj_kg"]}.get(name, [name])
+    figure, *heat = (fuel_figure(feeds.streams, column) for column in columns)
+    lacking = question.kept(("lacks", name, feeds.materials), partial(_lacking, feeds, columns))
+    reasons = feeds.inherited(lacking)
+    reasons = np.where(flagged(reasons), reasons, filled((), NO_MASS()))
+    for lhv_mj_kg in heat:
+        reasons = np.where(np.isfinite(figure) & (lhv_mj_kg <= 0), filled((), NO_HEAT()), reasons)
+        figure = figure / np.where(lhv_mj_kg > 0, lhv_mj_kg, np.nan)
+    return Values.certain(name, FEED_UNITS[name], figure, reasons)
+
+
+def _lacking(feeds: Feeds, columns: Sequence[str]) -> Warnings:
+    """Return for each material which of the plain ones in it lack which column."""
+    lab = feeds.analyses.lab
+    parts = [[p for p in lab.parts(name) if p not in lab.blends] for name in feeds.materials]
+    streams = feeds.analyses.of_materials(sorted({part for each in parts for part in each}))
+    lacks: dict[str, Notices] = defaultdict(Notices)
+    for column in columns:
+        for name in streams.name[np.isnan(fuel_figure(streams, column))]:
+            lacks[name] += NO_FIGURE(figure=_FIGURE_WORDS.get(column, column), material=name)
+    return np.array([Notices.of(lacks[part] for part in each) for each in parts], object)
 
 
 def ratios_of(streams: Streams) -> dict[str, Floats]:
@@ -64,13 +118,21 @@ def ratios_of(streams: Streams) -> dict[str, Floats]:
     return {name: np.where(flagged(streams.lacks), np.nan, each) for name, each in ratios.items()}
 
 
-def _ash_column(streams: Streams, name: str) -> Floats:
-    """An estimate of an oxide that was not measured is no figure to hold a limit against."""
+def _ash_column(streams: Streams, name: str, reasons: Warnings) -> Values:
+    """What some of the analyses did not measure widens the interval, or leaves no number."""
     ashes = streams.ashes.with_total_iron() if name == "Fe2O3" else streams.ashes
     unknown = flagged(streams.lacks)
     if name in OXIDES:
         unknown |= ~ashes.measured[:, OXIDES.index(name)]
-    return np.where(unknown, np.nan, ashes.column(name))
+        below = above = Z90 * ashes.doubt_pct[:, [OXIDES.index(name)]]
+    else:
+        above = streams.hidden_pct[:, [OPTIONAL_IN_ASH.index(name)]]
+        below = np.zeros_like(above)
+    found = Values.certain(name, "wt%", np.where(unknown, np.nan, ashes.column(name)), reasons)
+    warning = joined(found.warning, where(above > 0, NOT_ANALYSED(column=name)))
+    return replace(
+        found, low=(found.value - below).clip(0), high=found.value + above, warning=warning
+    )
 
 
 def _warnings(question: Question, feeds: Feeds, of_ash: bool) -> Warnings:

@@ -7,8 +7,9 @@ from app.errors import RefusedError
 from app.services.limits.limit import Limit
 from app.services.limits.verdict import CONFIDENCE
 from app.services.planning.planner import plan
-from app.services.planning.request import PlanRequest, RunChoice, check_subject
+from app.services.planning.request import MOST_MATERIALS, PlanRequest, RunChoice, check_subject
 from app.services.planning.saving import prepare_saving, save
+from app.services.planning.tonnage import Operation
 from app.services.planning.what_if import what_if
 from app.store.log import Author
 from app.web.api.access import AnyCall, PlantCall
@@ -61,6 +62,16 @@ class PlanBody(Body):
     )
     gas: Text | None = Field(None, description="Go by the TG runs in this gas.")
     heating_rate_c_min: float | None = None
+    throughput_t_h: float | None = Field(None, description="Tonnes fed in an hour.")
+    heat_input_mw: float | None = Field(None, description="Net heat fed, in place of a throughput.")
+    stocks_t: dict[Text, float] = Field({}, max_length=MOST_MATERIALS, description="By material.")
+    days: float | None = Field(None, description="How long the stocks must last.")
+    feeders_t_h: dict[Text, tuple[float, float]] = Field(
+        {}, max_length=MOST_MATERIALS, description="The least and most that a running feeder gives."
+    )
+    max_materials: int = Field(MOST_MATERIALS, ge=1, description="The most that may be used.")
+    scatter: bool = Field(True, description="Allow for the scatter of each material's deliveries.")
+    trade_offs: bool = Field(False, description="Also plan at other bounds of each binding limit.")
 
 
 class PlanAnswer(BaseModel):
@@ -93,9 +104,20 @@ def find_plan(call: AnyCall, body: PlanBody) -> Response:
     """Find the best recipe within limits. Stores nothing. Check `feasible` in the answer."""
     runs = RunChoice(body.gas, body.heating_rate_c_min)
     request = PlanRequest.parse(
-        body.use, body.limits, body.basis, body.maximize, body.minimize, body.confidence, runs
+        body.use,
+        body.limits,
+        body.basis,
+        body.maximize,
+        body.minimize,
+        body.confidence,
+        runs,
+        operation=Operation(
+            body.throughput_t_h, body.heat_input_mw, body.stocks_t, body.feeders_t_h, body.days
+        ),
+        most_materials=body.max_materials,
+        allows_for_scatter=body.scatter,
     )
-    return plain_json(plan(call.site.predictor(), request).to_json())
+    return plain_json(plan(call.site.predictor(), request, trade_offs=body.trade_offs).to_json())
 
 
 @router.post("/blends")

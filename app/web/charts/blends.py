@@ -7,12 +7,12 @@ import numpy as np
 
 from app.services.planning.liquidus_map import LiquidusMap
 from app.services.planning.region import Cell, Region
-from app.services.planning.result import Plan
+from app.services.planning.result import Plan, TradeOff
 from app.store.prediction_queries import Row
 from app.viscosity.quantities import first_solid
 from app.web.charts.figure import COLOURS, INK, Chart, Trace, band, line, numbers, points, text
 from app.web.charts.material import conditions_of
-from app.web.display.labels import GROUP_TITLES, in_words, label
+from app.web.display.labels import GROUP_TITLES, for_page, label
 from app.web.display.warnings import remarks_along
 
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up")
@@ -94,7 +94,7 @@ def region_chart(region: Region, plan: Plan) -> Chart:
     starred = "Best recipe" if plan.feasible else "Nearest recipe"
     chart = _triangle("Where the limits hold", region.materials, starred, plan.shares_pct)
     broken = {cell.breaks for cell in region.cells}
-    worded = {own: [text(f"Breaks: {in_words(each)}") for each in own] for own in broken}
+    worded = {own: [text(f"Breaks: {for_page(each)}") for each in own] for own in broken}
     for zone, colour in _ZONES.items():
         if cells := [cell for cell in region.cells if _zone(cell) == zone]:
             shares, said = [c.shares_pct for c in cells], [worded[c.breaks] for c in cells]
@@ -139,3 +139,16 @@ def _ternary(
     corners = {corner: numbers(own[n] for own in shares) for n, corner in enumerate("abc")}
     plain = {"type": "scatterternary", "mode": "markers", "hoverinfo": "text", "cliponaxis": False}
     return plain | corners | {"name": name, "text": hover}
+
+
+def trade_off_chart(trade_off: TradeOff, aim: str) -> Chart:
+    """Draw the best value of the aim against one limit's bound."""
+    chart = Chart(
+        f"Trade-off: {for_page(trade_off.limit)}", f"Bound, {trade_off.unit}".strip(", "), aim
+    )
+    curve = line(aim, trade_off.bounds, trade_off.objective_values, COLOURS[0])
+    chart.data.append(curve | {"mode": "lines+markers"})
+    chart.caption = (
+        "The other limits stay as they are. A gap is a bound at which no recipe was found."
+    )
+    return chart

@@ -6,7 +6,8 @@ from app.notices import Notice, Notices, notices_in
 from app.readable import readable
 from app.services.limits.limit import Limit
 from app.services.limits.subject import Subject
-from app.vocabulary import MELTING_POINTS, RATIOS, UNITS
+from app.services.planning.tonnage import RateLimit
+from app.vocabulary import MELTING_POINTS, UNITS
 
 _POINTS = {point: point[:2].upper() for point in MELTING_POINTS}
 LABELS = {
@@ -57,6 +58,7 @@ LABELS = {
     "cooling_rate_c_min": "Cooling rate",
     "heating_rate_c_min": "Heating rate",
     "share_pct": "Share",
+    "cost_per_gj": "Cost of heat",
     "age_days": "Age of analysis",
     "sampled_at": "Sampled on",
 }
@@ -84,12 +86,8 @@ METRICS = {"mae_c": "mean error, °C", "mae_log10_pa_s": "mean error, log₁₀ 
 _MODEL_UNITS = {quantity: unit for units in UNITS.values() for quantity, unit in units.items()}
 _UNIT_OF_ENDING = {
     "_c": "°C", "_pct": "%", "_mj_kg": "MJ/kg", "_c_min": "°C/min", "_pct_min": "%/min",
-    "_per_t": "per t", "cost": "per t", "_days": "days",
+    "_per_t": "per t", "cost": "per t", "_days": "days", "_per_gj": "per GJ",
 }  # fmt: skip
-_NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?"
-_IN_SYMBOLS = re.compile(
-    rf"\b({'|'.join([*_MODEL_UNITS, *RATIOS, 'cost'])})\b(?:@({_NUMBER}))?(?:([<>]=)({_NUMBER}))?"
-)
 _FORMULA = re.compile(r"(?:[A-Z][a-z]?\d?){1,3}")
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -124,6 +122,8 @@ def subject_of(quantity: str, temperature_c: float | None) -> str:
 
 def limit_in_words(limit: Limit) -> str:
     side = "at most" if limit.sign > 0 else "at least"
+    if isinstance(limit, RateLimit):
+        return f"Feed of {limit.material} {side} {limit.bound:.4g}\N{NO-BREAK SPACE}t/h"
     bound = f"{limit.bound:.10g}\N{NO-BREAK SPACE}{unit_of(limit.quantity)}".strip()
     return f"{subject_of(limit.quantity, limit.temperature_c)} {side} {bound}"
 
@@ -137,18 +137,6 @@ def for_page(text: str | Notice | Notices | None) -> str:
         return limit_in_words(argument) if isinstance(argument, Limit) else argument
 
     return notices_in(text).worded("page", spelt)
-
-
-def in_words(message: str) -> str:
-    """With "ft_c<=1300" and the like spelt out."""
-
-    def spelt(match: re.Match[str]) -> str:
-        temperature_c = float(match[2]) if match[2] else None
-        if match[3]:
-            return limit_in_words(Limit(match[1], temperature_c, match[3], float(match[4])))
-        return match[1] if match[1] == "cost" else subject_of(match[1], temperature_c)
-
-    return _IN_SYMBOLS.sub(spelt, message)
 
 
 def exact(value: object) -> str:

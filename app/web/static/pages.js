@@ -174,11 +174,16 @@ function balance(grid, moved) {
   });
 }
 
+const typedShares = new Set();
 function moveShares(grid, input) {
   const line = input.closest(".line"), [material, share] = cellsOf(line);
   const named = [...grid.children].filter((each) => cellsOf(each)[0].value.trim());
   if (input.type === "range") share.value = input.value;
-  if (material.value.trim() && (input.type === "range" || (input === share && named.length === 2))) balance(grid, line);
+  // A share that was typed stays as typed, until a slider moves.
+  if (input.type === "range") typedShares.clear();
+  else if (input === share) typedShares.add(line);
+  const isPair = input === share && named.length === 2 && named.some((each) => !typedShares.has(each));
+  if (material.value.trim() && (input.type === "range" || isPair)) balance(grid, line);
   for (const each of grid.children) each.querySelector("[type=range]").value = numberIn(cellsOf(each)[1]);
 }
 
@@ -249,6 +254,15 @@ addEventListener("submit", (event) => {
   const form = event.target;
   if (form.method !== "post" || event.submitter?.value.startsWith("faulty")) return;
   if (form.ariaBusy === "true") event.preventDefault();
+  // The shares may have moved on since this form was drawn. The server then shows them again first.
+  const trial = form.matches("[data-saves]") && document.querySelector("form[data-result]");
+  if (trial) {
+    const recipe = /^(material\.|share\.|basis$)/;
+    all("[type=hidden]", form).filter((each) => recipe.test(each.name)).forEach((each) => each.remove());
+    for (const [name, value] of new FormData(trial)) {
+      if (recipe.test(name)) form.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
+    }
+  }
   form.ariaBusy = "true";
 });
 addEventListener("pageshow", () => all("form[aria-busy]").forEach((form) => { form.ariaBusy = null; }));
