@@ -50,6 +50,9 @@ class Settings(BaseSettings):
     workers: int | None = Field(None, ge=1)
     seed: int = Field(0, ge=0, lt=2**31)
     inbox: Path | None = None
+    backups: Path | None = None
+    backup_every_hours: float = Field(24, gt=0, le=24 * 366)
+    backups_kept: int = Field(14, ge=1, le=1000)
     allowed_hosts: str = ""
     upload_limit_mb: float = Field(25, gt=0, le=1000)
     session_hours: float = Field(12, gt=0, le=24 * 366)

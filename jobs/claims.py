@@ -3,7 +3,7 @@
 import os
 import socket
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 import psutil
@@ -13,12 +13,12 @@ from app.errors import OvertakenError
 from app.services.reports.status import SILENT_FOR_DEAD
 from app.settings import Settings
 from app.store.database import Database, now
+from app.store.job_log import record_failure
 from app.store.schema.jobs import job_runs, job_states
 from app.store.sql import Record, add
-from jobs.due import LONGEST_BACK_OFF, Task, due_tasks
+from jobs.due import Task, due_tasks
 
 HEARTBEAT_S = 10
-_FIRST_BACK_OFF = timedelta(seconds=10)
 
 # The runs that this process is working on, by database.
 _mine: set[tuple[str, int]] = set()
@@ -107,11 +107,7 @@ def succeed(connection: Connection, held: Claim, outcome: str) -> None:
 def fail(connection: Connection, held: Claim, error: str) -> None:
     """Record a failure, and when to try again."""
     if _close(connection, held, "failed", error):
-        query = select(job_states.c.failures).filter_by(job=held.task.job)
-        earlier = connection.execute(query).scalar_one()
-        wait = min(_FIRST_BACK_OFF * 2 ** min(earlier, 10), LONGEST_BACK_OFF)
-        retry = {"failed_token": held.task.token, "retry_at": now(connection) + wait}
-        _set_state(connection, held, failures=earlier + 1, error=error, **retry)
+        record_failure(connection, held.task.job, held.task.token, error)
 
 
 def interrupt(connection: Connection, held: Claim, why: str) -> None:

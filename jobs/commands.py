@@ -26,7 +26,7 @@ def run(
     from jobs.once import run_once
 
     settings = load_settings(inbox=inbox)
-    with opened(db) as database:
+    with opened(db, create=True) as database:
         raise typer.Exit(0 if run_once(database, settings, contest=contest) else 1)
 
 
@@ -41,7 +41,7 @@ def serve(
     from jobs.service import run_service
 
     settings = load_settings(inbox=inbox)
-    with opened(db) as database:
+    with opened(db, create=True) as database:
         run_service(database, settings, host, port)
 
 

@@ -11,6 +11,7 @@ from app.learning.revisions import fingerprint
 from app.settings import BEAR_ON_PREDICTIONS, Settings
 from app.store.contest_requests import request_contest, was_requested
 from app.store.database import Database, now
+from app.store.job_log import is_backing_off
 from app.store.schema.jobs import contest_requests, job_states
 from app.store.schema.measurements import change_effects, plot_images, recipes
 from app.store.schema.predictions import freshness
@@ -19,7 +20,6 @@ from app.store.settings import settings_in_force
 from app.store.sql import Query
 from app.vocabulary import MODEL_SPECS, MODELS
 
-LONGEST_BACK_OFF = timedelta(minutes=15)
 LANES = ("digitize", "update", "contest")
 """In the order of one run. Each lane works beside the others, so a contest delays no refit."""
 
@@ -88,9 +88,8 @@ def due_tasks(connection: Connection, settings: Settings) -> list[Task]:
 def _is_due(task: Task, state: Any, moment: datetime, expired: bool) -> bool:
     if state is None:
         return True
-    if state.failures and task.token == state.failed_token:
-        # A wait longer than any back-off means that the clock was set back.
-        return not moment < state.retry_at <= moment + LONGEST_BACK_OFF
+    if is_backing_off(state, task.token, moment):
+        return False
     return expired or bool(state.failures) or task.token != state.token
 
 

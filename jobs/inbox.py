@@ -1,30 +1,44 @@
-"""Import the files that are dropped into a folder. No file is ever deleted or overwritten."""
+"""Import the files that are dropped into a folder. Each fails alone, and `status` shows it."""
 
 import logging
-import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import psutil
 from filelock import FileLock, Timeout
+from sqlalchemy import Connection
+from sqlalchemy.exc import OperationalError
 
 from app.errors import RefusedError
-from app.files import read_limited, unused_path
+from app.files import read_limited
 from app.settings import Settings
-from app.store.database import Database
+from app.store import job_log
+from app.store.database import Database, now
+from app.store.errors import BusyError, describe, explain
+from app.store.job_log import INBOX
 from app.store.settings import settings_in_force
+from jobs.inbox_files import ends_mid_line, file_away, is_candidate, name_of, open_for_writing
+
+if TYPE_CHECKING:
+    from app.services.recording.intent import Receipt
 
 log = logging.getLogger(__name__)
 
 QUIET_S = 2.0
 """A file counts as fully written when it has not changed for this long, and is not open here."""
+_MID_LINE_QUIET_S = 120.0
 _EMPTY_QUIET_S = 600.0
-_UNFINISHED = (".tmp", ".part", ".partial", ".crdownload", ".filepart", ".lock", ".swp", "~")
-_SYSTEM_FILES = ("thumbs.db", "desktop.ini")
-_REPORT = ".report.txt"
+_BUFFER_BYTES = 1024
+"""A program that buffers its output writes multiples of this, however long it pauses between."""
+_FORGOTTEN_AFTER = timedelta(days=1)
+_CUT_SHORT = (
+    "Its last line has no end, and its writer seems not to have finished."
+    " If the file is whole, add a line break at its end."
+)
 
 
 @dataclass(frozen=True)
@@ -32,18 +46,25 @@ class _Seen:
     state: tuple[int, int]
     since: float
 
+    @property
+    def quiet_s(self) -> float:
+        return time.monotonic() - self.since
+
+    @property
+    def age_s(self) -> float:
+        """Also by the file's own time, since `run` sees it only for seconds."""
+        return max(self.quiet_s, time.time() - self.state[1] / 1e9)
+
 
 class Inbox:
     def __init__(self, folder: Path, database: Database, settings: Settings) -> None:
-        if not folder.is_dir():
-            raise RefusedError(f"The inbox {folder} is not a folder. Create it, or name another.")
         self._folder, self._database, self._settings = folder, database, settings
         self._seen: dict[Path, _Seen] = {}
 
     def look(self) -> bool:
-        """Note how each file stands. Whether there are any."""
+        """Note how each file stands, and return whether there are any."""
         seen = {}
-        for path in filter(_is_candidate, self._folder.iterdir()):
+        for path in filter(is_candidate, self._folder.iterdir()):
             with suppress(FileNotFoundError):
                 state, before = _state(path), self._seen.get(path)
                 seen[path] = (
@@ -52,98 +73,156 @@ class Inbox:
         self._seen = seen
         return bool(seen)
 
+    @property
+    def unfinished(self) -> list[str]:
+        """The names of the files that were in the folder at the last look, and still are."""
+        return [name_of(path) for path in self._seen if path.exists()]
+
     def take(self) -> list[str]:
-        """Import the files that have stood still since earlier looks. A line for each."""
-        self.look()
-        quiet = {
-            path: seen
-            for path, seen in self._seen.items()
-            if time.monotonic() - seen.since >= (QUIET_S if seen.state[0] else _EMPTY_QUIET_S)
-        }
-        if not quiet:
-            return []
-        with self._alone() as alone:
-            busy = _open_for_writing() if alone else set()
-            ready = {p: s for p, s in quiet.items() if alone and p.resolve() not in busy}
-            return list(self._import(ready)) if ready else []
-
-    @contextmanager
-    def _alone(self) -> Iterator[bool]:
-        lock = FileLock(self._folder / ".ashcast.lock")
+        """Import the files that have stood still since earlier looks. Returns a line for each."""
+        with self._database.reading() as connection:
+            failing, moment = job_log.inbox_failures(connection), now(connection)
         try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            yield False
-            return
-        try:
-            yield True
-        finally:
-            lock.release()
+            self.look()
+            jobs = {path: _job(path) for path in self._seen}
+            quiet = [
+                path
+                for path, seen in sorted(self._seen.items())
+                if seen.quiet_s >= QUIET_S
+                and not job_log.is_backing_off(failing.get(jobs[path]), str(seen.state), moment)
+            ]
+            lines = self._take_alone(quiet) if quiet else []
+        except OSError as error:
+            if job_log.is_backing_off(failing.get(INBOX), "", moment):
+                return []
+            return [self._fail(INBOX, "", f"The inbox cannot be used. {describe(error)}")]
+        if cleared := failing.keys() - {job for path, job in jobs.items() if path.exists()}:
+            with self._database.writing() as connection:
+                for job in cleared:
+                    job_log.forget_failures(connection, job)
+        return lines
 
-    def _import(self, ready: dict[Path, _Seen]) -> Iterator[str]:
+    def _take_alone(self, quiet: list[Path]) -> list[str]:
+        lines, whole = [], []
+        with suppress(Timeout), FileLock(self._folder / ".ashcast.lock", blocking=False):
+            for path in quiet:
+                try:
+                    whole += [path] if self._is_whole(path) else []
+                except (OSError, RefusedError) as error:
+                    lines += self._stuck(path, describe(error))
+            busy = open_for_writing() if whole else set()
+            lines += self._import([path for path in whole if path.resolve() not in busy])
+        return lines
+
+    def _is_whole(self, path: Path) -> bool:
+        seen = self._seen[path]
+        if not (size := seen.state[0]):
+            return seen.age_s >= _EMPTY_QUIET_S
+        if not ends_mid_line(path):
+            return True
+        if seen.age_s < _MID_LINE_QUIET_S:
+            return False
+        if size % _BUFFER_BYTES == 0:
+            raise RefusedError(_CUT_SHORT)
+        return True
+
+    def _import(self, paths: list[Path]) -> Iterator[str]:
+        """Files that arrive together are read together. If that fails, each is tried alone."""
+        left = list(paths)
+        try:
+            for path, result in self._results(paths) if paths else ():
+                left.remove(path)
+                yield from self._finish(path, result)
+        except (BusyError, OperationalError):
+            raise
+        except Exception as error:
+            if len(paths) > 1:
+                for path in left:
+                    yield from self._import([path])
+                return
+            if not explain(error):
+                log.exception("The inbox file %s failed.", name_of(paths[0]))
+            yield from self._stuck(paths[0], describe(error))
+
+    def _results(self, paths: list[Path]) -> Iterator[tuple[Path, "Receipt | RefusedError"]]:
         from app.intake.tables.options import TableOptions
         from app.services.recording.files import FileOptions, import_files
         from app.services.recording.intent import Intent
         from app.services.recording.tables import Upload
         from app.store.log import Author
 
-        uploads = []
-        for path in sorted(ready):
-            # Windows refuses a file that its writer still holds. It is tried again later.
-            with suppress(OSError):
-                content = read_limited(path)
-                if _state(path) == ready[path].state:
-                    uploads.append(Upload(path.name, content))
+        read = {name_of(path): (path, read_limited(path)) for path in paths}
+        uploads = [Upload(n, data) for n, (path, data) in read.items() if self._is_unchanged(path)]
         with self._database.reading() as connection:
             zone = settings_in_force(connection, self._settings).time_zone
-        options = FileOptions(TableOptions(time_zone=zone.key))
-        for upload, result in import_files(
-            self._database, uploads, options, Intent(Author("inbox"))
-        ):
-            path = self._folder / upload.name
-            if isinstance(result, RefusedError):
-                lines = [
-                    f"{upload.name} was rejected, and nothing of it was stored.",
-                    *result.faults,
-                ]
-            else:
-                lines = [result.summary(), *result.remarks()]
-            # A crash before the move only has the file read again, which adds nothing.
-            with suppress(FileNotFoundError):
-                if _state(path) == ready[path].state:
-                    self._file_away(
-                        path, "rejected" if isinstance(result, RefusedError) else "done", lines
-                    )
-            yield lines[0]
+        options, intent = FileOptions(TableOptions(time_zone=zone.key)), Intent(Author("inbox"))
+        for upload, result in import_files(self._database, uploads, options, intent):
+            yield read[upload.name][0], result
 
-    def _file_away(self, path: Path, verdict: str, report: list[str]) -> None:
-        (self._folder / verdict).mkdir(exist_ok=True)
-        target = unused_path(self._folder / verdict / path.name, beside=_REPORT)
-        target.with_name(target.name + _REPORT).write_text(
-            "\n".join(report) + "\n", "utf-8", "replace"
-        )
-        path.rename(target)
+    def _is_unchanged(self, path: Path) -> bool:
+        return path.exists() and _state(path) == self._seen[path].state
+
+    def _finish(self, path: Path, result: "Receipt | RefusedError") -> list[str]:
+        if isinstance(result, RefusedError):
+            report = [f"{name_of(path)} was rejected, and nothing of it was stored."]
+            report += result.faults
+            folder, status, outcome = "rejected", "failed", " ".join(report[:2])
+        else:
+            report = [result.summary(), *result.remarks()]
+            folder, status, outcome = "done", "succeeded", report[0]
+        # A crash before the move, or a file that grew, is only read again, which adds what is new.
+        if not self._is_unchanged(path):
+            return [outcome]
+        try:
+            file_away(path, folder, report)
+        except OSError as error:
+            return self._stuck(path, f"It cannot be moved to {folder}. {describe(error)} {outcome}")
+
+        def record(connection: Connection, spell: Callable[[str], str]) -> None:
+            job_log.record_run(connection, INBOX, spell(name_of(path)), status, spell(outcome))
+
+        self._write(record)
+        return [outcome]
+
+    def _stuck(self, path: Path, why: str) -> list[str]:
+        if not path.exists():
+            return []
+        return [self._fail(_job(path), str(self._seen[path].state), f"{name_of(path)}: {why}")]
+
+    def _fail(self, job: str, token: str, error: str) -> str:
+        error = error.encode(errors="backslashreplace").decode()
+        self._write(lambda c, spell: job_log.record_failure(c, job, token, spell(error)))
+        return error
+
+    def _write(self, record: Callable[[Connection, Callable[[str], str]], None]) -> None:
+        """A database whose encoding lacks a character of the name gets it spelt in ASCII."""
+        try:
+            with self._database.writing() as connection:
+                record(connection, str)
+        except RefusedError:
+            with self._database.writing() as connection:
+                record(connection, _in_ascii)
 
 
-def _is_candidate(path: Path) -> bool:
-    """Office's lock files begin with ~$, and LibreOffice's with a dot."""
-    name = path.name.lower()
-    hidden = name.startswith((".", "~$")) or name.endswith(_UNFINISHED) or name in _SYSTEM_FILES
-    return not hidden and path.is_file() and not path.is_symlink()
+def forget_unused_inbox(database: Database, settings: Settings) -> list[str]:
+    """Clear the failures of an inbox that no process has tried for a day."""
+    with database.reading() as connection:
+        long_ago = now(connection) - _FORGOTTEN_AFTER
+        old = [s.job for s in job_log.inbox_failures(connection).values() if s.retry_at < long_ago]
+    for job in [] if settings.inbox else old:
+        with database.writing() as connection:
+            job_log.forget_failures(connection, job)
+    return []
+
+
+def _job(path: Path) -> str:
+    return f"{INBOX} {_in_ascii(name_of(path))}"
+
+
+def _in_ascii(text: str) -> str:
+    return text.encode("ascii", "backslashreplace").decode()
 
 
 def _state(path: Path) -> tuple[int, int]:
     status = path.stat()
     return status.st_size, status.st_mtime_ns
-
-
-def _open_for_writing() -> set[Path]:
-    """A writer may pause for longer than the quiet time. Only Linux tells how a file is open."""
-    if not psutil.LINUX:
-        return set()
-    return {
-        Path(file.path)
-        for process in psutil.process_iter(["open_files"])
-        for file in process.info["open_files"] or ()
-        if file.flags & (os.O_WRONLY | os.O_RDWR)
-    }

@@ -1,6 +1,7 @@
 """One pass over the inbox and the due jobs, as cron wants it."""
 
 import time
+from contextlib import suppress
 
 from app.cli.options import author_of
 from app.cli.output import progress_bar, say
@@ -19,11 +20,9 @@ from jobs.worker import Result, Worker
 def run_once(database: Database, settings: Settings, *, contest: bool = False) -> bool:
     """Do all that is due, and return whether no job is failing."""
     settings = adopt_variables(database, settings)
-    inbox = Inbox(settings.inbox, database, settings) if settings.inbox else None
-    if inbox and inbox.look():
-        time.sleep(QUIET_S)
-        for line in inbox.take():
-            say(f"inbox: {line}")
+    news = _take(Inbox(settings.inbox, database, settings)) if settings.inbox else []
+    for line in news:
+        say(f"inbox: {line}")
     request_nightly_contests(database, settings)
     if contest:
         ask_for_contests(database, author_of(None).name)
@@ -40,9 +39,17 @@ def run_once(database: Database, settings: Settings, *, contest: bool = False) -
         problems = [found for found in job_findings(connection) if found.level == "problem"]
     for problem in problems:
         say(f"{problem.subject}: {problem.message}")
-    if not problems and all(result.outcome == "nothing new" for _, result in results):
+    if not problems and not news and all(result.outcome == "nothing new" for _, result in results):
         say("Nothing new.")
     return not problems
+
+
+def _take(inbox: Inbox) -> list[str]:
+    with suppress(OSError):  # The next look records it.
+        if inbox.look():
+            time.sleep(QUIET_S)
+    lines = inbox.take()
+    return lines + [f"{name} is left for a later run." for name in inbox.unfinished]
 
 
 def _report(job: str, result: Result) -> None:

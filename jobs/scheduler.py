@@ -93,7 +93,7 @@ class Scheduler:
             if time.monotonic() >= self._next_at.get(periodic.name, 0):
                 self._next_at[periodic.name] = time.monotonic() + periodic.every_s
                 self._launch(periodic.name, partial(self._repeat, periodic))
-        if self._inbox and not self._is_busy("inbox") and self._inbox.look():
+        if self._inbox:
             self._launch("inbox", partial(self._take, self._inbox))
 
     def _is_busy(self, name: str) -> bool:

@@ -21,5 +21,6 @@ def run_service(database: Database, settings: Settings, host: str, port: int) ->
         scheduler.start()
         server.run()
     finally:
+        database.stop_waiting()
         scheduler.stop()
         logging.getLogger(__name__).info("Stopped.")

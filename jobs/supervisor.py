@@ -8,6 +8,7 @@ from sqlalchemy.exc import DBAPIError
 
 from app.settings import Settings
 from app.store.database import Database
+from app.store.errors import BusyError
 from jobs import claims
 from jobs.due import LANES, due_tasks
 from jobs.worker import Result, Worker, attempt
@@ -63,7 +64,7 @@ def _run(
 ) -> Result:
     def beat() -> None:
         # A missed beat at worst lets another process take over, and then this work is discarded.
-        with suppress(DBAPIError), database.writing() as connection:
+        with suppress(DBAPIError, BusyError), database.writing() as connection:
             claims.beat(connection, held)
 
     result = Result("interrupted", "ashcast was stopped.")

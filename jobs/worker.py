@@ -16,7 +16,7 @@ import psutil
 from app.errors import OvertakenError
 from app.settings import Settings
 from app.store.database import Database
-from app.store.errors import explain
+from app.store.errors import describe, explain
 from jobs.claims import HEARTBEAT_S, Claim
 
 if TYPE_CHECKING:
@@ -40,9 +40,9 @@ def attempt(database: Database, held: Claim, settings: Settings, progress: "Prog
     except OvertakenError:
         return Result("interrupted", "Other work was published first.")
     except Exception as error:  # Any failure is recorded, and the other jobs go on.
-        if not (known := explain(error)):
+        if not explain(error):
             log.exception("The job %s failed.", held.task.job)
-        return Result("failed", known or f"{type(error).__name__}: {error}"[:2000])
+        return Result("failed", describe(error))
 
 
 class Worker:

@@ -1,5 +1,6 @@
 """`ashcast backup`, `restore` and `move`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -10,20 +11,19 @@ from app.cli.output import say
 
 
 def backup(
-    file: Annotated[
-        Path | None, typer.Argument(help="A new file, or a folder. Default: this folder.")
-    ] = None,
+    target: Annotated[
+        str, typer.Argument(help="A new file such as monday.db, or a folder, which is created.")
+    ] = ".",
     db: DbOption = DEFAULT_DB,
 ) -> None:
-    """Copy the database to one SQLite file, while the service runs."""
-    from datetime import UTC, datetime
+    """Copy the database to one SQLite file and check it, while the service runs."""
+    from app.services.admin.backups import back_up, name_in, recorded_failure
 
-    from app.files import unused_path
-    from app.services.admin.backups import back_up
-
-    if file is None or file.is_dir():
-        file = unused_path((file or Path()) / f"ashcast-{datetime.now(UTC):%Y%m%d-%H%M%S}.db")
-    with opened(db, create=False) as database:
+    file = Path(target)
+    with opened(db) as database:
+        if file.is_dir() or not file.suffix or target.endswith(("/", os.sep)):
+            with recorded_failure(database):
+                file = name_in(file)
         back_up(database, file)
     say(f"Backed up to {file}.")
 
@@ -37,8 +37,14 @@ def restore(
 ) -> None:
     """Fill the database from a backup, while the service runs."""
     from app.services.admin import backups
+    from app.store.backup import damage_in
+    from app.store.engines import parse_url, sqlite_path
 
-    with opened(db) as database:
+    if replace and (path := sqlite_path(parse_url(db))) and path.exists() and damage_in(path):
+        damaged = backups.restore_over_damage(path, file)
+        say(f"Restored {file}. The damaged database is in {damaged}. Restart ashcast if it runs.")
+        return
+    with opened(db, create=True) as database:
         saved = backups.restore(database, file, replace=replace)
     say(f"Restored {file}." + (f" What the database held before is in {saved}." if saved else ""))
 
@@ -50,6 +56,6 @@ def move(
     """Copy the database with all its history to another, such as PostgreSQL."""
     from app.services.admin import backups
 
-    with opened(db, create=False) as database, opened(target) as new:
+    with opened(db) as database, opened(target, create=True) as new:
         rows = backups.move(database, new)
     say(f"Copied {rows:,} rows. The old database is unchanged: point ASHCAST_DB at the new one.")

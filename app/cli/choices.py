@@ -42,7 +42,7 @@ def promote(
     from app.services.training import promotion
 
     author = author_of(by, reason)
-    with opened(db, create=False) as database:
+    with opened(db) as database:
         settings = _adopted(database)
         if version is not None and not (model or method or scope):
             say(f"{sentence(promotion.promote(database, version, settings, author))} {_HELD}")
@@ -67,7 +67,7 @@ def rollback(
     """Undo the last promote or release, or else hold the version that was live before."""
     from app.services.training.rollback import default_target, roll_back
 
-    with opened(db, create=False) as database:
+    with opened(db) as database:
         target = default_target(database, model.value, scope, earlier_fit=fit)
         say(target.description)
         if not dry_run:
@@ -87,7 +87,7 @@ def release(
     from app.services.training import promotion
 
     author = author_of(by, reason)
-    with opened(db, create=False) as database:
+    with opened(db) as database:
         say(sentence(promotion.release(database, model.value, scope, _adopted(database), author)))
 
 
@@ -98,7 +98,7 @@ def refit(
     """Fit an older revision's method to the data that it saw, and print the new version."""
     from app.services.training.replay import store_refit
 
-    with opened(db, create=False) as database:
+    with opened(db) as database:
         number = store_refit(database, version)
     if number == version:
         say(f"Version {version} is of the installed revision and prior already.")

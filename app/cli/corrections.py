@@ -46,7 +46,7 @@ def retract(
     if bool(targets) == bool(imported) or (imported and kind):
         raise RefusedError("Name records, samples or blends, or else give --import alone.")
     author = author_of(by, reason)
-    with opened(db, create=False) as database:
+    with opened(db) as database:
         if imported:
             say(reverse(database, imported, author))
         else:
@@ -86,7 +86,7 @@ def _reverse(which: str, again: bool, author: "Author | None", fmt: Format, db: 
     from app.services.recording.compare import as_typed
     from app.services.recording.undo import plan_reversal, reverse
 
-    with opened(db, create=False) as database:
+    with opened(db) as database:
         if author:
             say(reverse(database, which, author, redo=again))
             return
@@ -127,7 +127,7 @@ def rename(
     """Rename a sample or a material, or merge it into another. Files may keep the old name."""
     from app.services.recording import renaming
 
-    with opened(db, create=False) as database:
+    with opened(db) as database:
         say(renaming.rename(database, what.value, old, new, author_of(by, reason), merge=merge))
 
 
@@ -144,7 +144,7 @@ def mappings(
     from app.services.recording.mappings import change_mappings, parse_mappings
     from app.store.mappings import remembered
 
-    with opened(db) as database:
+    with opened(db, create=bool(changed)) as database:
         if changed:
             say(change_mappings(database, parse_mappings(changed), author_of(by, None)))
         with database.reading() as connection:
@@ -164,7 +164,7 @@ def confirm(
     """Say that a suspect value is right, so that it trains the models."""
     from app.services.recording import retraction
 
-    with opened(db, create=False) as database:
+    with opened(db) as database:
         say(retraction.confirm(database, targets, author_of(by, reason), kind))
 
 

@@ -79,7 +79,7 @@ def export(
         _write([exports.export_template(group, file_type)], output, overwrite)
         return
     only = filter_of(material, model, quantity)
-    with opened(db, create=False) as database, database.reading() as connection:
+    with opened(db) as database, database.reading() as connection:
         if output and database.path and output.exists() and output.samefile(database.path):
             raise RefusedError(f"{output} is the database itself. Choose another name.")
         if what is What.original:

@@ -15,6 +15,7 @@ from app.cli.options import (
     author_of,
     moment_of,
     opened,
+    opened_or_empty,
     plant_zone,
 )
 from app.cli.output import Format, FormatOption, print_rows, say
@@ -104,7 +105,7 @@ def import_(
     uploads = [Upload(path.name, read_limited(path)) for path in files]
     paths = {id(upload): path for upload, path in zip(uploads, files, strict=True)}
     refused, columns = False, []
-    with opened(db) as database:
+    with opened_or_empty(db) if intent.dry_run else opened(db, create=True) as database:
         for upload, result in import_files(database, uploads, options, intent):
             if isinstance(result, RefusedError):
                 refused = True

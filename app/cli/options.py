@@ -3,7 +3,7 @@
 import getpass
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime, tzinfo
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
@@ -56,17 +56,34 @@ MostOption = Annotated[int, typer.Option("--last", min=1, max=10**9, help="How m
 
 
 @contextmanager
-def opened(db: str, *, create: bool = True) -> Iterator["Database"]:
+def opened(db: str, *, create: bool = False) -> Iterator["Database"]:
+    """Open the database. Only a command that stores data may create it."""
     from app.store.database import Database
     from app.store.engines import parse_url, sqlite_path
 
     path = sqlite_path(parse_url(db))
-    if path and not path.exists():
-        if not create:
-            raise RefusedError(f"There is no database {path}. Name yours with --db or ASHCAST_DB.")
+    if create and path and not path.exists():
         say(f"Creating a new database, {path}.")
-    with closing(Database(db)) as database:
+    with closing(Database(db, create=create)) as database:
         show_times_in(_zone_of(database))
+        yield database
+
+
+@contextmanager
+def opened_or_empty(db: str) -> Iterator["Database"]:
+    """Open the database or, for a command that needs no records, a temporary one in its place."""
+    from tempfile import TemporaryDirectory
+
+    from app.store.database import Database
+    from app.store.errors import NoDatabaseError
+
+    with ExitStack() as stack:
+        try:
+            database = stack.enter_context(opened(db))
+        except NoDatabaseError:
+            say("There is no database yet, so this uses none of your own records or settings.")
+            file = f"{stack.enter_context(TemporaryDirectory())}/{DEFAULT_DB}"
+            database = stack.enter_context(closing(Database(file)))
         yield database
 
 
@@ -93,12 +110,13 @@ def settings_of(database: "Database") -> "Settings":
 def plant_zone(db: str) -> ZoneInfo:
     """Return the plant's time zone, without creating a database that does not exist yet."""
     from app.settings import load_settings
-    from app.store.engines import parse_url, sqlite_path
+    from app.store.errors import NoDatabaseError
 
-    if (path := sqlite_path(parse_url(db))) and not path.exists():
+    try:
+        with opened(db) as database:
+            return settings_of(database).time_zone
+    except NoDatabaseError:
         return load_settings().time_zone
-    with opened(db) as database:
-        return settings_of(database).time_zone
 
 
 def author_of(by: str | None, reason: str | None = None) -> "Author":

@@ -27,7 +27,7 @@ def reproduce(paper: Paper, fmt: FormatOption = Format.table, db: DbOption = DEF
     """Rerun a paper's comparison on the database's data. Stores nothing."""
     from app.services.reports import papers
 
-    with opened(db, create=False) as database, progress_bar() as progress:
+    with opened(db) as database, progress_bar() as progress:
         reports = papers.reproduce(database, paper.value, settings_of(database), progress)
     if fmt is Format.json:
         print_json([asdict(report) for report in reports])

@@ -65,7 +65,7 @@ def show(
     hints = plot.hints_from(
         x_axis, y_axis, y2_axis, colour, region, kind, y2_kind, x_unit, y_unit, y2_unit
     )
-    with opened(db, create=False) as database:
+    with opened(db) as database:
         with database.reading() as connection:
             shown = picture_review.picture(connection, number)
             image = picture_review.image_of(connection, shown)
@@ -112,7 +112,7 @@ def accept(
         if not (curve.strip().isdecimal() and name.strip()):
             raise RefusedError(f'--curve "{text}": write it like --curve "1=coal A".')
         samples[int(curve)] = name.strip()
-    with opened(db, create=False) as database:
+    with opened(db) as database:
         zone = settings_of(database).time_zone
         taken = moment_of("--sampled-at", sampled_at, zone) if sampled_at else None
         about = About(sample, material, source, atmosphere, heating_rate, taken, start_temperature)
@@ -134,5 +134,5 @@ def reject(
     """Withdraw a picture, and any runs that came from it."""
     from app.services.recording import picture_review
 
-    with opened(db, create=False) as database:
+    with opened(db) as database:
         say(picture_review.reject(database, number, author_of(by, reason)))

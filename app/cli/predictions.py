@@ -16,6 +16,7 @@ from app.cli.options import (
     QuantitiesOption,
     filter_of,
     opened,
+    opened_or_empty,
     settings_of,
 )
 from app.cli.output import Format, FormatOption, Rows, print_rows, say
@@ -82,7 +83,7 @@ def predict(
         atmosphere=atmosphere,
         for_prediction=True,
     )
-    with opened(db) as database:
+    with opened_or_empty(db) as database:
         settings = settings_of(database)
         with database.reading() as connection:
             options = with_remembered(

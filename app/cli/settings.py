@@ -4,7 +4,15 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import DEFAULT_DB, ByOption, DbOption, ReasonOption, author_of, opened
+from app.cli.options import (
+    DEFAULT_DB,
+    ByOption,
+    DbOption,
+    ReasonOption,
+    author_of,
+    opened,
+    opened_or_empty,
+)
 from app.cli.output import Format, FormatOption, print_rows, say
 from app.errors import RefusedError
 
@@ -28,7 +36,7 @@ def settings(
     from app.store.settings import settings_history
 
     given, texts = load_settings(), dict(map(_assignment, changes or ()))
-    with opened(db) as database:
+    with opened(db, create=True) if texts else opened_or_empty(db) as database:
         if texts:
             notices = plant_settings.change(database, given, texts, author_of(by, reason))
             say("\n".join(map(str, notices)) or "Nothing changed.")

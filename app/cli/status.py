@@ -41,7 +41,7 @@ def limit(
 
     if clear and material is None:
         raise RefusedError("Name the material whose limits to clear.")
-    with opened(db, create=False) as database:
+    with opened(db) as database:
         if material is not None and (limits or clear):
             parsed = [Limit.parse(text) for text in limits or ()]
             from app.services.training.refit import check_limits_now
@@ -67,7 +67,7 @@ def labs(fmt: FormatOption = Format.table, db: DbOption = DEFAULT_DB) -> None:
     from app.services.reports.labs import LAB_COLUMNS, lab_offsets
     from app.settings import load_settings
 
-    with opened(db, create=False) as database:
+    with opened(db) as database:
         rows = lab_offsets(read_predictor(database, load_settings()))
     if not rows:
         say(

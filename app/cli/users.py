@@ -8,6 +8,7 @@ import typer
 
 from app.cli.options import DEFAULT_DB, DbOption, opened
 from app.cli.output import Format, FormatOption, print_rows, say
+from app.readable import counted
 
 
 class Role(StrEnum):
@@ -29,7 +30,7 @@ def add(name: Name, roles: RolesOption, db: DbOption = DEFAULT_DB) -> None:
     """
     from app.services.admin import accounts
 
-    with opened(db) as database:
+    with opened(db, create=True) as database:
         accounts.add_user(database, name, _new_password(), roles)
     say(f'Added "{name}". The pages need a login.')
 
@@ -39,7 +40,7 @@ def list_(fmt: FormatOption = Format.table, db: DbOption = DEFAULT_DB) -> None:
     """List the accounts."""
     from app.services.admin import accounts
 
-    with opened(db, create=False) as database, database.reading() as connection:
+    with opened(db) as database, database.reading() as connection:
         rows = accounts.accounts(connection)
     if not rows:
         say("There are no accounts, so the pages open on this machine only, with no login.")
@@ -47,13 +48,21 @@ def list_(fmt: FormatOption = Format.table, db: DbOption = DEFAULT_DB) -> None:
 
 
 @users.command()
-def password(name: Name, db: DbOption = DEFAULT_DB) -> None:
+def password(
+    name: Name,
+    revoke_tokens: Annotated[
+        bool, typer.Option("--revoke-tokens", help="Also end the user's API tokens.")
+    ] = False,
+    db: DbOption = DEFAULT_DB,
+) -> None:
     """Set a new password, and log the user out everywhere."""
     from app.services.admin import accounts
 
-    with opened(db, create=False) as database:
-        accounts.set_password(database, name, _new_password())
+    with opened(db) as database:
+        kept = accounts.set_password(database, name, _new_password(), revoke_tokens=revoke_tokens)
     say(f'"{name}" has a new password.')
+    if kept:
+        say(f"Still in force: {counted(kept, 'API token')}. To end them, add --revoke-tokens.")
 
 
 @users.command("roles")
@@ -61,7 +70,7 @@ def roles_(name: Name, roles: RolesOption, db: DbOption = DEFAULT_DB) -> None:
     """Replace a user's roles."""
     from app.services.admin import accounts
 
-    with opened(db, create=False) as database:
+    with opened(db) as database:
         accounts.set_roles(database, name, roles)
     say(f'"{name}" now has: {", ".join(roles)}.')
 
@@ -90,7 +99,7 @@ def token(
     """Print a new API token with the user's roles. It cannot be shown again."""
     from app.services.admin import accounts
 
-    with opened(db, create=False) as database:
+    with opened(db) as database:
         print(accounts.create_token(database, name, label, days))
 
 
@@ -99,7 +108,7 @@ def tokens(fmt: FormatOption = Format.table, db: DbOption = DEFAULT_DB) -> None:
     """List the API tokens in force."""
     from app.services.admin import accounts
 
-    with opened(db, create=False) as database, database.reading() as connection:
+    with opened(db) as database, database.reading() as connection:
         print_rows(accounts.tokens(connection), fmt)
 
 
@@ -111,7 +120,7 @@ def revoke(
     """End an API token."""
     from app.services.admin import accounts
 
-    with opened(db, create=False) as database:
+    with opened(db) as database:
         accounts.revoke_token(database, number)
     say(f"Token {number} is revoked.")
 
@@ -119,7 +128,7 @@ def revoke(
 def _switch(db: str, name: str, *, enabled: bool) -> None:
     from app.services.admin import accounts
 
-    with opened(db, create=False) as database:
+    with opened(db) as database:
         accounts.set_enabled(database, name, enabled=enabled)
     say(f'"{name}" is {"enabled" if enabled else "disabled"}.')
 

@@ -16,7 +16,7 @@ _BULKY_TABLES = ("files", "parameter_sets", "tg_runs", "plot_readings")
 
 @contextmanager
 def whole_or_absent(target: Path) -> Iterator[Path]:
-    """A private file to fill with a SQLite database, which then takes the target's name."""
+    """Give a private file to fill with a SQLite database, which then takes the target's name."""
     partial = target.with_name(f"{target.name}.{os.getpid()}.partial")
     try:
         partial.touch(mode=0o600)
@@ -31,15 +31,35 @@ def whole_or_absent(target: Path) -> Iterator[Path]:
 
 
 def copy_sqlite_file(source: Path, target: Path) -> None:
-    with (
-        whole_or_absent(target) as partial,
-        closing(sqlite3.connect(source)) as old,
-        closing(sqlite3.connect(partial)) as new,
-    ):
+    """Copy a SQLite database to a new file, without checking it."""
+    with whole_or_absent(target) as partial:
+        copy_pages(source, partial)
+
+
+def copy_pages(source: Path, target: Path) -> None:
+    """Make one SQLite database the same as another, in one transaction that others may watch."""
+    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
+        new.execute("PRAGMA wal_autocheckpoint = 0")
         old.backup(new)
 
 
+def damage_in(file: Path) -> str | None:
+    """Return the first fault in a SQLite file's pages, indexes or links, or None."""
+    with closing(sqlite3.connect(file)) as database:
+        try:
+            (found,) = database.execute("PRAGMA integrity_check(1)").fetchone()
+            if found != "ok":
+                return found.splitlines()[-1]
+            orphan = database.execute("PRAGMA foreign_key_check").fetchone()
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise
+            return str(error)
+    return orphan and f"a row of {orphan[0]} refers to one that is gone"
+
+
 def has_records(connection: Connection) -> bool:
+    """Return whether anything was recorded, or any account added."""
     return any(
         connection.execute(metadata.tables[name].select().limit(1)).first()
         for name in ("changes", "users")
@@ -47,7 +67,7 @@ def has_records(connection: Connection) -> bool:
 
 
 def copy_rows(old: Connection, new: Connection) -> int:
-    """Every row, into empty tables of either engine."""
+    """Copy every row into empty tables of either engine, and return their number."""
     copied = 0
     for table in metadata.sorted_tables:
         size = 10 if table.name in _BULKY_TABLES else _ROWS_AT_A_TIME

@@ -6,10 +6,17 @@ from collections.abc import Iterator
 from sqlalchemy import ARRAY, Connection, Text, bindparam, text
 from sqlalchemy.exc import OperationalError
 
+from app.errors import RefusedError
 from app.store.schema import metadata
 from app.store.view_sql import view_queries
 
-_LOCK_ATTEMPTS = 200
+_LOCK_ATTEMPTS = 25
+_READERS = """
+    SELECT DISTINCT l.pid, a.usename, a.application_name
+    FROM pg_locks l LEFT JOIN pg_stat_activity a ON a.pid = l.pid
+    WHERE l.pid <> pg_backend_pid() AND l.granted
+        AND l.database = (SELECT oid FROM pg_database WHERE datname = current_database())
+        AND l.relation IN (SELECT to_regclass(name) FROM unnest(:names) AS name)"""
 _WRITTEN_ONCE = ("retracted_in", "confirmed_in")
 _REFUSAL = "ashcast keeps this table append-only: use ashcast retract, or import --correct"
 
@@ -32,9 +39,24 @@ def _lock_out_readers(connection: Connection) -> None:
                 connection.exec_driver_sql("SET LOCAL statement_timeout = DEFAULT")
             return
         except OperationalError as error:
-            if error.connection_invalidated or not attempts_left:
+            if error.connection_invalidated:
                 raise
+            if not attempts_left:
+                raise _held_up_by_readers(connection, own) from error
             time.sleep(0.2)
+
+
+def _held_up_by_readers(connection: Connection, tables: list[str]) -> RefusedError:
+    readers = connection.execute(text(_READERS).bindparams(bindparam("names", tables, ARRAY(Text))))
+    return RefusedError(
+        "Nothing was changed, because other sessions keep a transaction open on the tables."
+        " Have them commit or disconnect, and try again.",
+        *(
+            f"Session {pid} of {user or 'another user'} ({program or 'no program name'}):"
+            f" SELECT pg_terminate_backend({pid}) ends it."
+            for pid, user, program in readers
+        ),
+    )
 
 
 def drop_guards(connection: Connection) -> None:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from alembic import command
 from alembic.config import Config
 from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, Engine, inspect
+from sqlalchemy import Connection, Engine, inspect, text
 
 from app.errors import RefusedError
 from app.store.backup import copy_sqlite_file
@@ -16,6 +16,11 @@ from app.store.engines import lock, sqlite_path, stored_revision
 from app.store.schema import metadata
 
 log = logging.getLogger(__name__)
+_OWN_DATABASE_WITHOUT_ZONE = """
+    SELECT datname FROM pg_database d
+    WHERE datname = current_database() AND pg_has_role(datdba, 'USAGE') AND NOT EXISTS (
+        SELECT 1 FROM pg_db_role_setting, unnest(setconfig) AS setting
+        WHERE setdatabase = d.oid AND setting ILIKE 'timezone=%')"""
 
 
 def upgrade(engine: Engine, scripts: str = "migrations:.") -> None:
@@ -40,6 +45,8 @@ def upgrade(engine: Engine, scripts: str = "migrations:.") -> None:
             log.warning("Upgrading the database. A copy of the old one is in %s.", copy)
         config.attributes["connection"] = connection
         command.upgrade(config, "head")
+        if connection.dialect.name == "postgresql":
+            _show_times_in_utc(connection)
 
 
 @contextmanager
@@ -57,6 +64,15 @@ def migrating(engine: Engine) -> Iterator[Connection]:
         ):
             raise RefusedError("The upgrade would break links between rows, so it was undone.")
         connection.commit()
+
+
+def _show_times_in_utc(connection: Connection) -> None:
+    """Make UTC the zone of readers' sessions, if the database is ashcast's alone and has none."""
+    if set(inspect(connection).get_table_names()) - {*metadata.tables, "alembic_version"}:
+        return
+    if name := connection.scalar(text(_OWN_DATABASE_WITHOUT_ZONE)):
+        quoted = connection.dialect.identifier_preparer.quote_identifier(name)
+        connection.exec_driver_sql(f"ALTER DATABASE {quoted} SET TIME ZONE 'UTC'")
 
 
 def _refuse_foreign_tables(connection: Connection) -> None:

@@ -40,6 +40,7 @@ _PAGES = (
     mend_curve,
     models, accuracy, downloads, account, settings_page,
 )  # fmt: skip
+_WRITER_WAIT_S = 4
 _ASSETS = {path.name: path for path in STATIC.iterdir()}
 
 
@@ -55,7 +56,9 @@ def create_app(
         docs_url=None,
         redoc_url=None,
     )
-    site = app.state.site = Site(database, settings, exposed or bool(settings.host_names))
+    site = app.state.site = Site(
+        database.waiting_at_most(_WRITER_WAIT_S), settings, exposed or bool(settings.host_names)
+    )
     for page in _PAGES:
         app.include_router(page.router, include_in_schema=False)
     for part in (measurements, predictions, explanations, plans, health):

@@ -11,11 +11,14 @@ from starlette.exceptions import HTTPException
 
 from app.errors import NotFoundError, RefusedError
 from app.intake.records import as_notice
-from app.notices import FrontEnd, Notice
-from app.services.recording.intent import FaultyRowsError
-from app.store.errors import explain
+from app.notices import FrontEnd, Message, Notice
+from app.services.recording.intent import MORE, FaultyRowsError
+from app.store.errors import BusyError, explain
 from app.web.rendering import render
 
+_MOST_LISTED = 100
+_RETRY_AFTER_S = 5
+_BUSY = Message("busy", str(BusyError()))
 _TITLES = {
     403: "Not allowed",
     404: "Not found",
@@ -39,6 +42,8 @@ def _entry(fault: Fault, front_end: FrontEnd) -> dict[str, Any]:
 def refusal(request: Request, status: int, *faults: Fault) -> Response:
     """Answer with the faults, using no database, which may be what failed."""
     is_api = request.scope["path"].startswith(("/api/", "/health"))
+    if (more := len(faults) - _MOST_LISTED) > 0:
+        faults = (*faults[:_MOST_LISTED], MORE(count=more))
     errors = [_entry(fault, "api" if is_api else "page") for fault in faults]
     if is_api:
         return JSONResponse({"errors": errors}, status)
@@ -62,7 +67,7 @@ def handle_failures(app: FastAPI) -> None:
     @app.exception_handler(RequestValidationError)
     def malformed(request: Request, error: RequestValidationError) -> Response:
         faults = (
-            {"field": ".".join(map(str, fault["loc"][1:])), "message": f"{fault['msg']}."}
+            {"field": ".".join(map(str, fault["loc"][1:]))[:300], "message": f"{fault['msg']}."}
             for fault in error.errors()
         )
         return refusal(request, 422, *faults)
@@ -73,6 +78,12 @@ def handle_failures(app: FastAPI) -> None:
         is_bare = error.detail == HTTPStatus(status).phrase
         response = refusal(request, status, (is_bare and _SAID.get(status)) or error.detail)
         response.headers.update(error.headers or {})
+        return response
+
+    @app.exception_handler(BusyError)
+    def busy(request: Request, error: BusyError) -> Response:
+        response = refusal(request, 503, _BUSY())
+        response.headers["Retry-After"] = str(_RETRY_AFTER_S)
         return response
 
     @app.exception_handler(DBAPIError)

@@ -5,6 +5,7 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -12,13 +13,15 @@ from app.web.errors import refusal
 from app.web.state import Site
 
 SAFE_METHODS = ("GET", "HEAD")
+_MOST_JSON_VALUES = 300_000
 _HEADERS = {
     # Plotly writes styles into the page, and saves a chart through a blob.
     "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline';"
     " img-src 'self' data: blob:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
-    "Cache-Control": "private, no-cache",
+    # Else Back would show a page, or a new token, after its user has logged out.
+    "Cache-Control": "no-store",
 }
 
 
@@ -37,6 +40,8 @@ class Guard:
         app = self._app
         if scope["type"] == "http" and (fault := self._fault(request := Request(scope))):
             app = refusal(request, *fault)
+        if scope["type"] == "http" and scope["path"].startswith("/api/"):
+            receive = _with_few_values(receive)
         await app(scope, receive, send_with_headers)
 
     def _fault(self, request: Request) -> tuple[int, str] | None:
@@ -59,6 +64,23 @@ class Guard:
             return name in self._names or ip_address(name).is_loopback or self._site.exposed
         except ValueError:
             return False
+
+
+def _with_few_values(receive: Receive) -> Receive:
+    """Once parsed and checked, a JSON value of two bytes can take a kilobyte."""
+    values = 0
+
+    async def counting() -> Message:
+        nonlocal values
+        message = await receive()
+        values += sum(map(message.get("body", b"").count, (b",", b"[", b"{")))
+        if values > _MOST_JSON_VALUES:
+            raise HTTPException(
+                413, f"That is more than {_MOST_JSON_VALUES:,} values. Send fewer rows at a time."
+            )
+        return message
+
+    return counting
 
 
 def _is_cross_site(request: Request) -> bool:

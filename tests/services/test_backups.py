@@ -1,12 +1,15 @@
+import sqlite3
 from contextlib import closing
 
 import pytest
 from sqlalchemy.exc import DBAPIError
 
 from app.errors import OvertakenError
+from app.store import triggers
 from app.store.database import Database
 from app.store.schema import metadata
 from jobs import claims
+from jobs.backups import back_up_if_due
 from jobs.demo.simulation import COAL_STEPS, SimulatedLab
 from tests.support.plant import melted_ashes, series
 
@@ -29,11 +32,12 @@ def everything(plant):
 
 def test_a_backup_restores_every_row(plant, plant_on):
     fill(plant)
+    before = everything(plant)
     plant.do("backup", "copy.db")
     assert "exists already" in plant.refused("backup", "copy.db")
     with closing(Database("new.db")) as new:
         plant_on(new).do("restore", "copy.db")
-        assert everything(plant_on(new)) == everything(plant)
+        assert everything(plant_on(new)) == before
 
 
 def test_a_restore_over_data_saves_it_first_and_discards_work_in_hand(plant, plant_on):
@@ -74,3 +78,69 @@ def test_a_database_moves_to_postgresql_with_its_history(sqlite_plant, plant_on,
         assert moved.run() == []
         moved.record(series("line", [1300], 6))
         assert "update trend" in moved.run()
+
+
+def of_backups(plant):
+    return {f["level"]: f["message"] for f in plant.ask("status") if f["subject"] == "backup"}
+
+
+def test_a_nightly_backup_creates_its_folder_and_shows_in_status(sqlite_plant):
+    for _ in range(2):
+        sqlite_plant.do("backup", "backups/ashcast")
+    made = list((sqlite_plant.folder / "backups" / "ashcast").iterdir())
+    assert len(made) == 2
+    assert any(str(file) in of_backups(sqlite_plant)["ok"] for file in made)
+
+
+def test_scheduled_backups_rotate_and_delete_no_other_file(sqlite_plant):
+    folder = sqlite_plant.folder / "kept"
+
+    def back_up(**changes):
+        changes |= {"backups": folder, "backups_kept": 2}
+        settings = sqlite_plant.settings.model_copy(update=changes)
+        return list(back_up_if_due(sqlite_plant.database, settings))
+
+    assert len(back_up()) == 1 and back_up() == []
+    sqlite_plant.do("backup", folder)
+    (folder / "ashcast-scheduled-20200101-000000.db").write_text("another plant's")
+    for _ in range(3):
+        (last,) = back_up(backup_every_hours=1e-9)
+    assert len(list(folder.glob("*.db"))) == 4
+    assert any(str(file) in last for file in folder.glob("*.db"))
+
+
+def test_a_failed_backup_is_a_problem_until_one_succeeds(sqlite_plant):
+    assert "is a file, not a folder" in sqlite_plant.refused("backup", sqlite_plant.file("", "old"))
+    assert set(of_backups(sqlite_plant)) == {"problem"}
+    sqlite_plant.do("backup", "good.db")
+    assert set(of_backups(sqlite_plant)) == {"ok"}
+
+
+@pytest.mark.parametrize("table", ["melting_tests", None])
+def test_a_damaged_database_is_not_backed_up_but_can_be_restored_over(sqlite_plant, table):
+    sqlite_plant.record(series("line", [1200]))
+    sqlite_plant.do("backup", "good.db")
+    sqlite_plant.database.close()
+    with closing(sqlite3.connect(sqlite_plant.database.path)) as plain:
+        query = "SELECT rootpage FROM sqlite_master WHERE name = ?"
+        (page,) = plain.execute(query, [table]).fetchone() or [1]
+    with sqlite_plant.database.path.open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\xff" * 4096)
+    sqlite_plant.refused("backup", "bad.db")
+    assert not list(sqlite_plant.folder.glob("bad.db*"))
+    assert "damaged-" in sqlite_plant.do("restore", "good.db", "--replace").err
+    assert sqlite_plant.sql("SELECT ft_c FROM melting_tests") == [(1200,)]
+
+
+def test_a_restore_behind_an_idle_reader_names_it(plant_on, postgresql_database, monkeypatch):
+    monkeypatch.setattr(triggers, "_LOCK_ATTEMPTS", 2)
+    plant = plant_on(postgresql_database)
+    plant.record(series("line", [1200]))
+    plant.do("backup", "copy.db")
+    with postgresql_database.reading() as idle:
+        idle.exec_driver_sql("SELECT * FROM latest_predictions")
+        pid = idle.exec_driver_sql("SELECT pg_backend_pid()").scalar()
+        assert f"Session {pid} " in plant.refused("restore", "copy.db", "--replace")
+    assert not list(plant.folder.glob("replaced-*"))
+    plant.do("restore", "copy.db", "--replace")

@@ -19,14 +19,14 @@ def require(present, reason):
 
 
 @contextmanager
-def new_postgresql_database(template="template1"):
+def new_postgresql_database(template="template1", options=""):
     """Its URL, on the server that ASHCAST_TEST_POSTGRESQL names."""
     server = os.environ.get("ASHCAST_TEST_POSTGRESQL")
     require(server, "ASHCAST_TEST_POSTGRESQL names no PostgreSQL server")
     name, url = f"ashcast_{uuid.uuid4().hex}", parse_url(server)
     engine = create_engine(url, isolation_level="AUTOCOMMIT", pool_pre_ping=True)
     with engine.connect() as connection:
-        connection.exec_driver_sql(f"CREATE DATABASE {name} TEMPLATE {template}")
+        connection.exec_driver_sql(f"CREATE DATABASE {name} TEMPLATE {template} {options}")
     try:
         yield url.set(database=name).render_as_string(hide_password=False)
     finally:

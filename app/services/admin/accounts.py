@@ -4,6 +4,7 @@ import hashlib
 import secrets
 import threading
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
@@ -16,6 +17,7 @@ from sqlalchemy import ColumnElement, Connection, or_, select
 from app.errors import NotFoundError, RefusedError
 from app.intake.names import clean_name
 from app.store.database import Database, now
+from app.store.errors import BusyError
 from app.store.prediction_queries import fetch
 from app.store.schema.access import access_tokens, users
 from app.store.sql import Record, add
@@ -56,12 +58,18 @@ def add_user(database: Database, name: str, password: str, roles: Collection[str
         add(connection, users, name=name, created_at=now(connection), **values)
 
 
-def set_password(database: Database, name: str, password: str) -> None:
-    """Ends the user's sessions. API tokens stay."""
+def set_password(
+    database: Database, name: str, password: str, *, revoke_tokens: bool = False
+) -> int:
+    """Change a password and end the user's sessions. Returns how many API tokens still work."""
     password_hash = _hashed(password)
     with database.writing() as connection:
         user_id = _change(connection, name, password_hash=password_hash)
         _end_sessions(connection, access_tokens.c.user_id == user_id)
+        if revoke_tokens:
+            theirs = access_tokens.update().filter_by(user_id=user_id, purpose="api")
+            connection.execute(theirs.values(purpose="revoked"))
+        return len(tokens(connection, name))
 
 
 def set_roles(database: Database, name: str, roles: Collection[str]) -> None:
@@ -109,7 +117,8 @@ def user_of_session(database: Database, token: str, lasts: timedelta) -> User | 
     with database.reading() as connection:
         row, moment = _holder(connection, token, "session"), now(connection)
     if row and row.expires_at - moment < lasts / 2:
-        with database.writing() as connection:
+        # A reader waits for no writer: the next request will prolong it.
+        with suppress(BusyError), database.waiting_at_most(0).writing() as connection:
             session = access_tokens.update().filter_by(sha256=_digest(token))
             connection.execute(session.values(expires_at=moment + lasts))
     return _user(row)

@@ -1,32 +1,99 @@
 """Back up, restore and move a database. A backup is a SQLite file, whichever engine it is of."""
 
+import logging
 import shutil
+import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError
 
 from app.errors import RefusedError
 from app.files import refuse_existing, unused_path
-from app.store.backup import copy_rows, copy_sqlite_file, has_records, whole_or_absent
+from app.store import job_log
+from app.store.backup import (
+    copy_pages,
+    copy_rows,
+    copy_sqlite_file,
+    damage_in,
+    has_records,
+    whole_or_absent,
+)
 from app.store.database import Database, now
-from app.store.engines import stored_revision
+from app.store.errors import BusyError, NoDatabaseError, describe
+from app.store.job_log import BACKUP
 from app.store.schema import metadata
 from app.store.schema.jobs import job_runs
 from app.store.sql import last_id
 from app.store.triggers import create_triggers, drop_triggers
 
+log = logging.getLogger(__name__)
+
+
+def name_in(folder: Path, prefix: str = "ashcast") -> Path:
+    """Return a name for a new backup, creating its folder if need be."""
+    if folder.is_file():
+        raise RefusedError(f"{folder} is a file, not a folder for backups. Move it away first.")
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    return unused_path(folder / f"{prefix}-{datetime.now(UTC):%Y%m%d-%H%M%S}.db")
+
 
 def back_up(database: Database, target: Path) -> None:
+    """Write a backup that has passed its checks, or none. Either way `status` will tell."""
     refuse_existing(target)
-    with database.reading() as connection:
+    with recorded_failure(database), database.reading() as connection:
+        if not target.parent.is_dir():
+            raise RefusedError(f"The folder {target.parent} does not exist. Create it first.")
         _back_up(database, connection, target)
+    file = str(target.absolute())
+    try:
+        with database.writing() as connection:
+            job_log.record_run(connection, BACKUP, file, "succeeded", f"Backed up to {file}.")
+            job_log.forget_failures(connection, BACKUP)
+    except (DBAPIError, BusyError, RefusedError) as error:
+        log.warning("The backup is good, but status will not show it. %s", describe(error))
+
+
+@contextmanager
+def recorded_failure(database: Database) -> Iterator[None]:
+    """Record an error as a failed backup, if the database can still be written, and raise it."""
+    try:
+        yield
+    except Exception as error:
+        with suppress(DBAPIError, BusyError, RefusedError), database.writing() as connection:
+            job_log.record_run(connection, BACKUP, "", "failed", describe(error))
+            job_log.record_failure(connection, BACKUP, "", describe(error))
+        raise
+
+
+def restore_over_damage(file: Path, backup: Path) -> Path:
+    """Replace a damaged SQLite file, and return where its bytes were saved."""
+    with _opened(backup) as source:
+        saved = unused_path(backup.with_name(f"damaged-{datetime.now(UTC):%Y%m%d-%H%M%S}.db"))
+        for ending in ("", "-wal"):
+            with suppress(FileNotFoundError):
+                shutil.copy(f"{file}{ending}", f"{saved}{ending}")
+                Path(f"{saved}{ending}").chmod(0o600)
+        with source.writing() as connection:
+            _interrupt_runs(connection)
+        good = Path(str(source.path))
+        try:
+            copy_pages(good, file)
+        except sqlite3.DatabaseError as error:
+            if isinstance(error, sqlite3.OperationalError):
+                raise
+            # SQLite cannot open it at all. Emptying it keeps its owner and mode.
+            file.write_bytes(b"")
+            copy_pages(good, file)
+    return saved
 
 
 def restore(database: Database, backup: Path, *, replace: bool = False) -> Path | None:
-    """In one transaction, so a running service goes on. Returns the copy of what it replaced."""
+    """Fill a database in one transaction. Returns the copy of what it replaced."""
     with _opened(backup) as source, source.reading() as old, database.writing() as new:
         replaced = None
         if has_records(new):
@@ -37,7 +104,12 @@ def restore(database: Database, backup: Path, *, replace: bool = False) -> Path 
                 )
             replaced = unused_path(backup.with_name(f"replaced-{now(new):%Y%m%d-%H%M%S}.db"))
             _back_up(database, new, replaced)
-        _overwrite(old, new)
+        try:
+            _overwrite(old, new)
+        except RefusedError:
+            if replaced:
+                replaced.unlink()
+            raise
     return replaced
 
 
@@ -50,15 +122,17 @@ def move(database: Database, target: Database) -> int:
 
 
 def _back_up(database: Database, connection: Connection, target: Path) -> None:
-    if database.path:
-        copy_sqlite_file(database.path, target)
-        return
-    with (
-        whole_or_absent(target) as partial,
-        closing(Database(str(partial))) as copy,
-        copy.writing() as new,
-    ):
-        copy_rows(connection, new)
+    with whole_or_absent(target) as partial:
+        if database.path:
+            copy_pages(database.path, partial)
+        else:
+            with closing(Database(str(partial))) as copy, copy.writing() as new:
+                copy_rows(connection, new)
+        if damage := damage_in(partial):
+            raise RefusedError(
+                f"No backup was made: the database is damaged ({damage})."
+                " Go back to the last good one with ashcast restore FILE --replace."
+            )
 
 
 @contextmanager
@@ -70,12 +144,21 @@ def _opened(backup: Path) -> Iterator[Database]:
             copy_sqlite_file(backup, copy)
         else:
             shutil.copyfile(backup, copy)
-        with closing(Database(str(copy), prepare=False)) as raw, raw.reading() as connection:
-            damaged = connection.exec_driver_sql("PRAGMA quick_check").scalar() != "ok"
-            if damaged or stored_revision(connection) is None:
-                raise RefusedError(f"{backup} is damaged, or is no backup of ashcast.")
-        with closing(Database(str(copy))) as database:
+        refusal = RefusedError(f"{backup} is damaged, or is no backup of ashcast.")
+        if damage_in(copy):
+            raise refusal
+        try:
+            database = Database(str(copy), create=False)
+        except NoDatabaseError:
+            raise refusal from None
+        with closing(database):
             yield database
+
+
+def _interrupt_runs(connection: Connection) -> None:
+    ended = {"finished_at": now(connection), "outcome": "The data was copied."}
+    running = job_runs.update().filter_by(status="running")
+    connection.execute(running.values(status="interrupted", **ended))
 
 
 def _overwrite(old: Connection, new: Connection) -> int:
@@ -86,8 +169,7 @@ def _overwrite(old: Connection, new: Connection) -> int:
     copied = copy_rows(old, new)
     create_triggers(new)
     moment = now(new)
-    ended = {"status": "interrupted", "finished_at": moment, "outcome": "The data was copied."}
-    new.execute(job_runs.update().filter_by(status="running").values(ended))
+    _interrupt_runs(new)
     if runs_so_far > last_id(new, job_runs):
         # No later run may get the number of one still working on the replaced data.
         mark = {"job": "restore", "token": "", "log_position": 0, "host": "", "pid": 0}

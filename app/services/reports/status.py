@@ -11,9 +11,11 @@ from app.readable import counted, readable
 from app.services.limits.limit import Limit
 from app.services.limits.subject import Subject
 from app.services.reports.holds import hold_notices
+from app.services.reports.upkeep import upkeep
 from app.store import log
 from app.store.database import now
 from app.store.freshness import overtaken
+from app.store.job_log import INBOX
 from app.store.prediction_queries import worst_verdicts
 from app.store.record_kinds import READINGS
 from app.store.schema import measurements as m
@@ -63,6 +65,7 @@ def status(connection: Connection) -> list[Finding]:
         *(finding for model in MODELS for finding in _model(connection, model)),
         *_drift(connection),
         *_waiting_for_people(connection),
+        *(Finding(*each) for each in upkeep(connection)),
     ]
     return sorted(findings, key=lambda finding: -list(EXIT_CODES).index(finding.level))
 
@@ -74,7 +77,9 @@ def job_findings(connection: Connection) -> Iterator[Finding]:
     for state in states.values():
         if state.failures:
             failed = f"Failed {counted(state.failures, 'time')}: {state.error}"
-            yield Finding("problem", state.job, f"{failed} Next try {readable(state.retry_at)}.")
+            # /health gives the subject to anyone, so it names no file.
+            subject = INBOX if state.job.startswith(INBOX) else state.job
+            yield Finding("problem", subject, f"{failed} Next try {readable(state.retry_at)}.")
     for run in connection.execute(job_runs.select().filter_by(status="running")):
         if moment - run.heartbeat_at > timedelta(seconds=STUCK_AFTER_S):
             silent = f"Its process on {run.host} has been silent since {readable(run.heartbeat_at)}"

@@ -29,6 +29,7 @@ from app.web.display.labels import MEANINGS, label, unit_of
 
 router = APIRouter(prefix="/api", tags=["Measurements"], responses=REFUSALS)
 
+_MOST_ROWS = 20_000
 _Cell = StrictStr | StrictInt | StrictFloat | None
 _DATE = "ISO 8601, such as 2027-03-14 or 2027-03-14T08:30. With no offset, in the plant's zone."
 _TEXTS = {
@@ -130,6 +131,7 @@ else:
 class Measurements(Body):
     rows: list[MeasurementRow] = Field(
         min_length=1,
+        max_length=_MOST_ROWS,
         description="A material is predicted once it has an ash analysis.",
         examples=_EXAMPLES,
     )

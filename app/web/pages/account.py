@@ -75,8 +75,10 @@ def change_account(visit: Anyone) -> Response:
                 raise FieldError("current", "This is not your present password.")
             if visit.form.get("password") != visit.form.get("again"):
                 raise FieldError("again", "The two new passwords differ.")
-            accounts.set_password(visit.database, name, str(visit.form.get("password", "")))
-            return _with_session(visit, name, visit.done("/account", "Your password is changed."))
+            new, revoke = str(visit.form.get("password", "")), visit.typed("tokens") == "revoke"
+            accounts.set_password(visit.database, name, new, revoke_tokens=revoke)
+            done = "Your password is changed." + " Your tokens are revoked." * revoke
+            return _with_session(visit, name, visit.done("/account", done))
         if (number := visit.number("revoke")) is None:
             raise RefusedError("Choose a token to revoke.")
         accounts.revoke_token(visit.database, int(number), name)

@@ -1,0 +1,27 @@
+"""What `status` says of the inbox and the backups, when neither is failing."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from sqlalchemy import Connection
+
+from app.readable import readable
+from app.store.database import now
+from app.store.job_log import BACKUP, INBOX, last_runs
+
+_REJECTION_SHOWN_FOR = timedelta(days=7)
+_MOST_FILES, _MOST_REJECTIONS = 1000, 10
+
+
+def upkeep(connection: Connection) -> Iterator[tuple[str, str, str]]:
+    """Yield the level, subject and message of each finding."""
+    for run in last_runs(connection, BACKUP, 1, "succeeded"):
+        yield "ok", BACKUP, f"The last good backup is of {readable(run.finished_at)}: {run.token}."
+    runs = last_runs(connection, INBOX, _MOST_FILES)
+    newest = {run.token: run for run in reversed(runs)}
+    since = now(connection) - _REJECTION_SHOWN_FOR
+    rejected = [r for r in runs if r is newest[r.token] and r.status == "failed"]
+    for run in [run for run in rejected if run.finished_at > since][:_MOST_REJECTIONS]:
+        yield "note", INBOX, f"{readable(run.finished_at)}: {run.outcome}"
+    if taken := next((run for run in runs if run.status == "succeeded"), None):
+        yield "ok", INBOX, f"The last file taken is {taken.token}, {readable(taken.finished_at)}."
