@@ -4,6 +4,8 @@ import numpy as np
 
 from app.arrays import Floats, Ints
 
+_ROUNDING = 1e-9
+
 
 def squared_distances(a: Floats, b: Floats) -> Floats:
     """Return the squared Euclidean distance from each row of `a` to each row of `b`."""
@@ -33,10 +35,11 @@ def spread_out(points: Floats, most: int, nearest: float) -> Ints:
     Stops when every point is within `nearest` of a chosen one.
     """
     chosen: list[int] = []
-    gap = np.full(len(points), np.inf)
+    points = points.astype(float)
+    gap, norms = np.full(len(points), np.inf), (points * points).sum(axis=1)
     row = len(points) - 1
-    while len(chosen) < min(most, len(points)) and gap[row] > nearest**2:
+    while len(chosen) < min(most, len(points)) and gap[row] > nearest**2 + _ROUNDING:
         chosen.append(row)
-        gap = np.minimum(gap, ((points - points[row]) ** 2).sum(axis=1))
+        gap = np.minimum(gap, norms + norms[row] - points @ (2 * points[row]))
         row = int(gap.argmax())
     return np.array(chosen, dtype=np.intp)
