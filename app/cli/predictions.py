@@ -69,6 +69,7 @@ def predict(
     from app.files import read_limited
     from app.intake.tables.options import TableOptions
     from app.intake.tables.read import read_table
+    from app.intake.worker import within_caps
     from app.services.predicting.from_table import predict_table
     from app.services.predicting.predictor import read_predictor
     from app.services.recording.intent import unused_headers
@@ -89,7 +90,7 @@ def predict(
             options = with_remembered(
                 connection, replace(options, time_zone=settings.time_zone.key)
             )
-        read = read_table(file.name, content, options)
+        read = within_caps(file.name, [content], read_table, file.name, content, options)
         predictor = read_predictor(database, settings, version)
         predictor.models = tuple(
             name for name in predictor.models if name in (only.models or [name])

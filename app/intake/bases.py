@@ -19,7 +19,7 @@ _MOISTURE = {
         "dry basis|dry matter|moisture free|wasserfrei|干燥基|干基",
         "dry db",
         "d dm drymass ds drysolids drysubstance mf wf dw dryweight drywt ovendry ovendried ts tm"
-        " tr trockensubstanz trockenmasse",
+        " tr trockensubstanz trockenmasse anhydrous",
     ),
     "dry_ash_free": (
         "dry ash free|dry and ash free|moisture and ash free|moisture ash free|daf|干燥无灰基",

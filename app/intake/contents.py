@@ -21,10 +21,7 @@ from app.intake.tg.read import (
     read_tg_runs,
     read_tg_sheets,
 )
-from app.intake.worker import in_worker
-
-# The limits on rows and cells keep so little text within the worker's caps.
-_MOST_BYTES_IN_PROCESS = 1_000_000
+from app.intake.worker import within_caps
 
 
 @dataclass(frozen=True)
@@ -38,13 +35,8 @@ class Contents:
 
 
 def read_contents(name: str, data: bytes, table: TableOptions, tg: TgOptions) -> Contents:
-    """Read a file that is no picture: in the worker, if it is packed or large."""
-    packed = [data, tg.blank[1]] if tg.blank else [data]
-    if all(
-        len(d) <= _MOST_BYTES_IN_PROCESS and not is_workbook(d) and not is_pdf(d) for d in packed
-    ):
-        return _read(name, data, table, tg)
-    return in_worker(name, _read, name, data, table, tg)
+    """Read a file that is no picture."""
+    return within_caps(name, [data, *(tg.blank or ())[1:]], _read, name, data, table, tg)
 
 
 def _read(name: str, data: bytes, table: TableOptions, tg: TgOptions) -> Contents:

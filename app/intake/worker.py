@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
@@ -15,11 +15,15 @@ import psutil
 
 from app.errors import RefusedError, faults_at
 from app.intake import size_limits
+from app.intake.formats.sniff import is_pdf
+from app.intake.formats.workbook import is_workbook
 from app.notices import Message
 
 T = TypeVar("T")
 
 _POLL_S = 0.02
+# The limits on rows and cells keep so little text within the worker's caps.
+_MOST_BYTES_IN_PROCESS = 1_000_000
 _ADVICE = "Save its tables as CSV, or split it into smaller files."
 TOO_MUCH_MEMORY = Message(
     "too_much_memory",
@@ -33,6 +37,15 @@ READER_STOPPED = Message(
 )
 # So that many uploads at once cannot each take the limit of memory.
 _PLACES = threading.BoundedSemaphore(2)
+
+
+def within_caps(
+    file_name: str, files: Iterable[bytes], read: Callable[..., T], *arguments: Any
+) -> T:
+    """Return what `read` returns: from the worker, if one of its files is packed or large."""
+    if any(len(f) > _MOST_BYTES_IN_PROCESS or is_workbook(f) or is_pdf(f) for f in files):
+        return in_worker(file_name, read, *arguments)
+    return read(*arguments)
 
 
 def in_worker(file_name: str, read: Callable[..., T], *arguments: Any) -> T:

@@ -53,6 +53,15 @@ def names_in_force(connection: Connection, noun: str) -> list[str]:
     return list(connection.scalars(select_names(noun)))
 
 
+def non_ascii_names(connection: Connection) -> frozenset[str]:
+    """Return those that are not ASCII, of the newest samples' and materials' names in force."""
+    newest = (
+        select_names(noun).order_by(table.c.id.desc()).limit(_MOST_CANDIDATES)
+        for noun, table in (("sample", samples), ("material", materials))
+    )
+    return frozenset(n for query in newest for n in connection.scalars(query) if not n.isascii())
+
+
 def with_former_names(connection: Connection, names: Sequence[str]) -> list[str]:
     """Return the materials' names, and those that they had before."""
     now, renamed = materials.alias(), renamed_materials.c

@@ -1,6 +1,7 @@
 """Bytes to text."""
 
 import re
+from collections.abc import Collection
 
 import chardet
 
@@ -13,6 +14,8 @@ _ENCODINGS = [
 ]  # fmt: skip
 # "°C", "µV" and "Pa·s" in a Windows code page are each also one rare Chinese character.
 _SIGN_OF_A_UNIT = re.compile(rb"[\xb0\xba\xb5\xb7](?<![\x80-\xff].)(?=[CFVgms](?![A-Za-z]))")
+_WORD = re.compile(r"[^\W\d_]+")
+_MOST_BYTES_SEARCHED = 100_000
 
 NOT_TEXT = Message(
     "not_text",
@@ -29,9 +32,9 @@ WRONG_ENCODING = Message(
 )
 
 
-def decode(data: bytes, encoding: str | None) -> str:
+def decode(data: bytes, encoding: str | None, stored_names: Collection[str] = ()) -> str:
     """Return the text, in the given encoding or else the likeliest."""
-    encoding = encoding or likely_encoding(data)
+    encoding = encoding or likely_encoding(data, stored_names)
     if encoding is None:
         raise RefusedError(NOT_TEXT())
     try:
@@ -42,11 +45,26 @@ def decode(data: bytes, encoding: str | None) -> str:
         raise RefusedError(WRONG_ENCODING(encoding=encoding)) from None
 
 
-def likely_encoding(data: bytes) -> str | None:
+def likely_encoding(data: bytes, stored_names: Collection[str] = ()) -> str | None:
     """Return the encoding that suits the bytes best, or None if they are no text."""
     sample = _telling_lines(data)
-    guess = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=len(sample) + 1)
+    allowed = _spelling_most(sample, stored_names) if stored_names else _ENCODINGS
+    guess = chardet.detect(
+        sample,
+        include_encodings=allowed,
+        no_match_encoding="cp1252" if "cp1252" in allowed else allowed[0],
+        empty_input_encoding=allowed[0],
+        max_bytes=len(sample) + 1,
+    )
     return guess["encoding"]
+
+
+def _spelling_most(sample: bytes, names: Collection[str]) -> list[str]:
+    """The encodings in which the sample has most words of these names: all, if it has none."""
+    known = {word for word in _WORD.findall(" ".join(names).casefold()) if not word.isascii()}
+    texts = (sample[:_MOST_BYTES_SEARCHED].decode(each, "replace") for each in _ENCODINGS)
+    counts = [len(known.intersection(_WORD.findall(text.casefold()))) for text in texts]
+    return [each for each, count in zip(_ENCODINGS, counts, strict=True) if count == max(counts)]
 
 
 def _telling_lines(data: bytes) -> bytes:

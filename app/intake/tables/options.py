@@ -13,6 +13,8 @@ class TableOptions:
     encoding: str | None = None
     mapping: Mapping[str, str] = field(default_factory=dict)
     """A header to a clean column name, with a unit if needed ("it_c (F)"), or to "ignore"."""
+    stored_names: frozenset[str] = frozenset()
+    """Those of samples and materials that are not ASCII. They help to tell the encoding."""
     date_order: DateOrder | None = None
     decimal: DecimalMark | None = None
     atmosphere: str | None = None

@@ -1,5 +1,6 @@
 """Reads a lab's table, into checked records."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -18,12 +19,15 @@ from app.intake.records import (
 )
 from app.intake.tables.advice import UnclearHeadersError
 from app.intake.tables.columns.column import TableColumns
+from app.intake.tables.columns.footnotes import apply_footnotes
 from app.intake.tables.columns.qualifiers import join_side_columns
 from app.intake.tables.columns.resolve import settle_columns
 from app.intake.tables.data_rows import (
     find_notes,
     note_texts,
 )
+from app.intake.tables.headers import units
+from app.intake.tables.headers.parse import is_unit
 from app.intake.tables.headers.title_hints import TitleHints
 from app.intake.tables.layout.find import FoundTable, find_tables
 from app.intake.tables.layout.header_row import HeaderFinder
@@ -44,12 +48,20 @@ __all__ = [
 ]
 
 _MOST_HEADERS_OFFERED = 60
+_STORED_UNITS = {units.PERCENT.stored, units.TEMPERATURE.stored, units.VISCOSITY.stored}
+# Two bytes of Chinese or Korean may also be UTF-8, for a word of accented letters alone.
+_ONLY_ACCENTED = re.compile(r"(?<![^\W\d_])[\xc0-\u036f]+(?![^\W\d_])")
 NO_TABLE = Message(
     "no_table",
     "no table was found. It needs a row of headers such as sample, SiO2, it_c or viscosity_pa_s."
     ' Name other headers with --map "HEADER=COLUMN".',
     page="no table was found. It needs a row of headers such as sample, SiO2, it_c or"
     ' viscosity_pa_s. Name other headers under "Read as".',
+)
+UNKNOWN_UNIT = Message(
+    "unknown_unit_row",
+    '"{unit}" under "{header}" is no unit that it can be read in. Export the results in a usual'
+    " unit, such as wt%, or delete that row if it gives no units.",
 )
 NO_TEXT = Message(
     "scanned_pdf",
@@ -83,16 +95,19 @@ def read_table(
     """
     table = as_table(*_read_file(name, data, options, sheets))
     if not (options.encoding or is_workbook(data) or is_pdf(data)):
-        table.notices.extend(notice.at(name) for notice in _guessed_names(data, table))
+        table.notices.extend(notice.at(name) for notice in _guessed_names(data, options, table))
     return table
 
 
-def _guessed_names(data: bytes, table: Table) -> list[Notice]:
+def _guessed_names(data: bytes, options: TableOptions, table: Table) -> list[Notice]:
     """One or two letters cannot prove an encoding, so the names that rest on a guess are shown."""
-    if data.isascii() or (encoding := likely_encoding(data) or "").lower().startswith("utf"):
+    if data.isascii():
         return []
+    encoding = likely_encoding(data, options.stored_names) or ""
     names = pd.unique(table.groups["samples"][["material", "sample"]].to_numpy().ravel())
     foreign = [f'"{name}"' for name in names if isinstance(name, str) and not name.isascii()]
+    if encoding.lower().startswith("utf"):
+        foreign = [n for n in foreign if encoding.lower() == "utf-8" and _ONLY_ACCENTED.search(n)]
     return [GUESSED_ENCODING(encoding=encoding, names=", ".join(foreign[:3]))] if foreign else []
 
 
@@ -174,7 +189,7 @@ def _read_file(
         )
     if not sheets:
         is_scan = is_pdf(data) and not any(table.grid.cells.filled.any() for table in tables)
-        problem = NO_TEXT() if is_scan else NO_TABLE()
+        problem = NO_TEXT() if is_scan else _unknown_unit(tables, finder) or NO_TABLE()
         raise NoTableError(problem.at(name), suggestions=dict.fromkeys(_wordiest_row(tables), ""))
     notices += [notice for sheet in sheets if not sheet.is_data.any() for notice in sheet.notices]
     sheets = {sheet: document for sheet, document in sheets.items() if sheet.is_data.any()}
@@ -182,6 +197,12 @@ def _read_file(
     if not any(sheet.is_data.any() for sheet in sheets):
         raise RefusedError(f"{name}: the table has headers but no values. Fill in its rows.")
     return readings, notices
+
+
+def _unknown_unit(tables: list[FoundTable], finder: HeaderFinder) -> Notice | None:
+    headings = (h for table in tables if table.layout for h in table.layout.headings if h.below)
+    known = (h for h in headings if finder.measured([h.header]) and not is_unit(h.below))
+    return next((UNKNOWN_UNIT(header=h.header, unit=h.below) for h in known), None)
 
 
 def _wordiest_row(tables: list[FoundTable]) -> list[str]:
@@ -200,8 +221,9 @@ def _open_sheet(
     columns = TableColumns(layout, finder)
     join_side_columns(columns)
     is_note = find_notes(name, layout, columns, finder)
-    hints = TitleHints.read(*note_texts(layout, columns, is_note))
-    hints = hints.or_else(TitleHints.read(*table.wider_titles))
+    hints = TitleHints.read(*apply_footnotes(note_texts(layout, columns, is_note), columns))
+    hints = hints.or_else(TitleHints.read(*apply_footnotes(table.wider_titles, columns)))
+    unitless = [column for column in columns.numeric() if not column.used.states_unit]
     settle_columns(name, layout, columns, hints, options)
     if not columns.numeric():
         sample = columns.first("sample")
@@ -209,6 +231,8 @@ def _open_sheet(
             return None
     sheet = Sheet(name, layout, columns, hints, options, layout.body.filled.any(axis=1) & ~is_note)
     sheet.notice("notes and repeated headers were left out", is_note)
+    for unit in {c.meaning.unit for c in unitless if c.meaning and c.meaning.unit} - _STORED_UNITS:
+        sheet.notice(f"the unit was taken from the words around the table: {unit.name}")
     if not columns.numeric():
         sheet.notice("no column of measurements was found, so only the samples were read")
     if sum(sum(map(is_value, title.split("\t"))) > 2 for title in layout.titles) > 1:

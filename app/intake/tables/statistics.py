@@ -71,13 +71,13 @@ def _labelled(sheet: Sheet, names: TableColumn | None, label: re.Pattern[str]) -
     if names:
         texts = names.cells.texts
         unnamed = ~names.cells.filled
-        continues[1:] = (texts[1:] == texts[last_where(~unnamed)[:-1]]) & (label is _SUMMARY)
+        continues[1:] = texts[1:] == texts[last_where(~unnamed)[:-1]]
     first_value = min((column.position for column in sheet.columns.numeric()), default=0)
     for column in sheet.columns.all:
         always = column is names or column in sheet.columns.named("component")
         rows = np.flatnonzero(column.cells.has_text & (always | unnamed | continues))
-        heads_list = sheet.layout.transposed and column.position < first_value
-        if always or heads_list or column.position == 0:
+        may_head = sheet.layout.transposed or (label is not _SUMMARY and not column.meaning)
+        if always or (may_head and column.position < first_value) or column.position == 0:
             found[rows] |= _matching(column.cells.texts[rows], label)
         elif label is _SUMMARY:
             found[rows] |= _matching(column.cells.texts[rows], _SURE_SUMMARY)

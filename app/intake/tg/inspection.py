@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from app.intake.tg.read import ExportedRun, TgOptions, read_tg_runs
+from app.intake.worker import within_caps
 from app.notices import NONE
 from app.thermal.characteristics import DEFINITIONS
 from app.thermal.curves import SMOOTHING_WINDOW_C
@@ -13,7 +14,8 @@ from app.thermal.warnings import UNFINISHED, no_oxygen
 
 def inspect_export(name: str, data: bytes, **options: Any) -> list[dict[str, Any]]:
     """Describe each run as JSON values. `reason` says why characteristic values are null."""
-    runs = read_tg_runs(name, data, TgOptions(**options))
+    given = TgOptions(**options)
+    runs = within_caps(name, [data, *(given.blank or ())[1:]], read_tg_runs, name, data, given)
     return [{"file": name, **({"run": r.name} if r.name else {}), **_described(r)} for r in runs]
 
 

@@ -12,6 +12,7 @@ from app.errors import RefusedError
 from app.intake import size_limits
 from app.intake.atmospheres import read_atmosphere
 from app.intake.formats.encoding import decode
+from app.intake.formats.grid import is_value
 from app.intake.formats.sniff import refuse_foreign
 from app.intake.formats.workbook import Rows, is_workbook, read_workbook
 from app.intake.records import TgRun
@@ -178,6 +179,7 @@ def _tables(sheets: dict[str, list[str]]) -> tuple[list[TgTable], Said]:
         found = read_tables(
             [line for title in sheets if title not in unused for line in sheets[title]]
         )
+        unused += [t for t in texts if titles and t not in titles and _has_numbers(sheets[t])]
     else:
         unused += texts
         found = [
@@ -188,6 +190,11 @@ def _tables(sheets: dict[str, list[str]]) -> tuple[list[TgTable], Said]:
             for readings in read_tables(lines)
         ]
     return found, [f'The sheet "{title}" is not used.' for title in unused]
+
+
+def _has_numbers(lines: list[str]) -> bool:
+    """A sheet of a run's settings has one value to a line, and a table has more."""
+    return any(sum(map(is_value, line.split("\t"))) > 1 for line in lines[:_LONGEST_PREAMBLE])
 
 
 def _continues(earlier: TgTable, later: TgTable) -> bool:

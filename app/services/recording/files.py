@@ -235,12 +235,14 @@ def run_key(upload: Upload, number: int) -> str:
 def _store_table(
     connection: Connection, upload: Upload, table: Table, given: TableOptions, intent: Intent
 ) -> Receipt:
+    reading = with_remembered(connection, given)
+
     def read_with(mapping: Mapping[str, str]) -> Table:
         return reread_table(
-            upload.name, upload.content or b"", replace(given, mapping=mapping), table
+            upload.name, upload.content or b"", replace(reading, mapping=mapping), table
         )
 
-    mapping = with_remembered(connection, given).mapping
+    mapping = reading.mapping
     attached = Attached(misread=misread_values(connection, upload, table, mapping, read_with))
     force = bool(altered(connection, given.mapping))
     receipt = record_table(connection, table, upload, intent, force=force, attached=attached)

@@ -18,6 +18,7 @@ from app.services.recording.tables import GROUPS, Upload, entries_of
 from app.services.recording.writing import next_change
 from app.store import log, mappings
 from app.store.database import Database
+from app.store.lookup import non_ascii_names
 
 BAD_MAPPING = Message("bad_mapping", '"{text}": write a mapping like "K2O3=K2O".')
 NO_COLUMN = Message("no_column", '"{column}" is nothing that ashcast stores.')
@@ -35,9 +36,10 @@ def parse_mappings(texts: Iterable[str]) -> dict[str, str]:
 
 
 def with_remembered(connection: Connection, options: TableOptions) -> TableOptions:
-    """Return the options with the remembered mappings, where they give none of their own."""
+    """Return the options with the stored names, and the remembered mappings that they lack."""
     mapping = {**mappings.remembered(connection), **altered(connection, options.mapping)}
-    return replace(options, mapping={header: to for header, to in mapping.items() if to})
+    mapping = {header: to for header, to in mapping.items() if to}
+    return replace(options, mapping=mapping, stored_names=non_ascii_names(connection))
 
 
 def altered(connection: Connection, mapping: Mapping[str, str]) -> dict[str, str]:

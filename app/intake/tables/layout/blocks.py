@@ -139,7 +139,7 @@ def _is_same_table(lines: Lines, header: int, between: range, row: int) -> bool:
     titles = titles_of(map(lines.texts, between))
     return (
         [*map(key_of, lines.texts(row))] == [*map(key_of, lines.texts(header))]
-        and not TitleHints.read(*titles).names_conditions
+        and TitleHints.read(*titles) == TitleHints.read()
         and not (stated(titles, "sample") or stated(titles, "material"))
     )
 

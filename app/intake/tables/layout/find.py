@@ -49,7 +49,7 @@ def find_tables(
     for number, pages in enumerate(_documents(data, finder, options, sheets)):
         grids = tables_in(pages, finder)
         size_limits.check_sheet_count(len(found) + len(grids))
-        wider = tuple(line for grid in grids for line in _lone_lines(grid)) if grids[1:] else ()
+        wider = _shared_lines(grids) if grids[1:] else ()
         cover: tuple[str, ...] = ()
         for grid in grids:
             layout = _layout(replace(grid, titles=cover + grid.titles), finder)
@@ -84,7 +84,7 @@ def _documents(
     elif is_workbook(data):
         for title, rows in (read_workbook(data) if sheets is None else sheets).items():
             yield [Grid(title, CellArray.of_rows(rows, len(rows[0])))] if rows else []
-    elif (text := decode(data, options.encoding)) and not text.isspace():
+    elif (text := decode(data, options.encoding, options.stored_names)) and not text.isspace():
         yield [read_delimited(text, finder, options.decimal)]
     else:
         raise RefusedError("The file is empty. Export it again.")
@@ -97,6 +97,12 @@ def _layout(grid: Grid, finder: HeaderFinder) -> TableLayout | None:
     return layout and layout.placed_as(grid)
 
 
-def _lone_lines(grid: Grid) -> tuple[str, ...]:
-    rows = np.flatnonzero(grid.cells.filled.sum(axis=1) == 1)[:HEAD_ROWS]
-    return grid.titles + titles_of(grid.cells.texts[rows])
+def _shared_lines(grids: list[Grid]) -> tuple[str, ...]:
+    """The titles and notes of a document, but for those that head one of its later tables."""
+    lines: tuple[str, ...] = ()
+    for number, grid in enumerate(grids):
+        counts = grid.cells.filled.sum(axis=1)
+        first = np.argmax(counts > 1) if number and (counts > 1).any() else 0
+        rows = first + np.flatnonzero(counts[first:] == 1)[:HEAD_ROWS]
+        lines += grid.titles + titles_of(grid.cells.texts[rows])
+    return lines

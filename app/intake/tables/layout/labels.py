@@ -16,7 +16,7 @@ ANNOTATION = re.compile(
     r"(?i)(?:(?:test |analysis )?methode?s?(?: code| used| ref\.?)?|l[lo]d|lo[qr]|mdl|bg|nwg"
     r"|detection"
     r"|(?:abs|rel|stat|std?|fit)?\.? ?err(?:or)?\.?"
-    r"|(?:expanded )?uncertainty|± ?\w*|[23] ?(?:σ|sigma)"
+    r"|(?:expanded )?uncertainty|± ?\w*|[23] ?(?:σ|sigma)|recovery(?= ?\(?%)|% ?recovery"
     r"|(?:lower |upper )?(?:det\.|detection|reporting) ?limits?|(?:lower|upper) limits?|rejection.*"
     r"|limits?(?: of \w+)?|spec(?:ification)?s?\.?|verfahren"
     r"|(?:net )?intensity|net int\.?|k?cps|atomic (?:no\.?|number)"

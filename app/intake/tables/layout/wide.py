@@ -15,6 +15,7 @@ from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder, Place
 from app.intake.tables.layout.labels import ANNOTATION, LIST_ANNOTATION, UNIT_LABEL
 from app.intake.tables.layout.lines import Lines
 from app.intake.tables.layout.titles import stated, titles_of
+from app.intake.tables.values.placeholders import is_placeholder
 from app.vocabulary import MELTING_POINTS
 
 SECOND_TABLE = "these are the headers of another table. Put an empty row above them."
@@ -219,7 +220,9 @@ def _is_units_row(row: list[str], headers: list[str], finder: HeaderFinder) -> b
     ]
     if any(is_value(cell) for _, _, cell in measured):
         return False
-    return any(
+    # An unknown unit, such as kcps, must not pass for a note over values in the usual one.
+    is_one_word = len(measured) > 1 and not row[0] and len(set(row)) == 2 and " " not in max(row)
+    return (is_one_word and not is_placeholder(max(row))) or any(
         "%" in cell
         or (words_of(cell) and (_echoes(cell, header) or qualified(meaning, words_of(cell))))
         for header, meaning, cell in measured

@@ -1,0 +1,76 @@
+"""Titles, notes and labels that hold for a part of a file only."""
+
+import pytest
+
+from tests.intake.lab_tables import read, records, refusal, values
+
+
+def bases(table):
+    return {
+        name.split("_")[0]: record["moisture_basis"]
+        for record in records(table, "fuel")
+        for name in record
+        if name.endswith(("_pct", "_kg"))
+    }
+
+
+WET, DRY = "as_received", "dry"
+
+
+@pytest.mark.parametrize(
+    ("headers", "notes", "ash", "hhv", "lhv"),
+    [
+        ("Ash (%)*,HHV (MJ/kg)*,LHV", "* on dry basis", DRY, DRY, WET),
+        ("Ash*,HHV**,LHV", "*Dry basis; **Dry ash-free basis", DRY, "dry_ash_free", WET),
+        ("Ashᵃ (%),HHVᵇ (MJ/kg),LHV", "ᵃ Dry basis\nᵇ Dry ash-free", DRY, "dry_ash_free", WET),
+        ("Ash a,HHV a (MJ/kg),LHV", "a Dry basis", DRY, DRY, WET),
+        ("Ash,HHV,LHV", "Note: all results on dry basis except moisture and LHV", DRY, DRY, WET),
+        ("Ash,HHV,LHV", "Dry basis except the LHV which is as received", DRY, DRY, WET),
+        ("Ash,HHV,LHV", "Note: ash is reported on a dry basis", DRY, WET, WET),
+        ("Ash,HHV,LHV", "Ash and HHV on dry basis", DRY, DRY, WET),
+        ("Ash,HHV,LHV", "* All results are on a dry basis", DRY, DRY, DRY),
+        ("Ash,HHV,LHV", "Moisture and ash are by ISO methods; dry basis", DRY, DRY, DRY),
+    ],
+)
+def test_a_note_gives_its_basis_to_the_columns_that_it_is_about(headers, notes, ash, hhv, lhv):
+    table = read(f"Sample,Moisture,{headers}\nwood,40,2,19.6,10\n{notes}\n")
+    assert bases(table) == {"moisture": WET, "ash": ash, "hhv": hhv, "lhv": lhv}
+
+
+def test_tables_with_the_same_headers_keep_the_units_of_their_own_titles():
+    table = read(
+        "Ash fusion in °C\nSample,IT,FT\nA,1200,1300\n\n"
+        "Ash fusion in kelvin\nSample,IT,FT\nB,1450,1560\n"
+    )
+    assert values(table, "melting") == [("A", 1200, 1300), ("B", 1176.85, 1286.85)]
+    assert "around the table: K" in " ".join(map(str, table.notices))
+
+
+def test_a_later_tables_title_says_nothing_of_the_table_above():
+    table = read("Sample,Moisture,LHV\nA,12,23.5\n\nDry basis\nSample,Ash,HHV\nA,10,28\n")
+    assert bases(table) == {"moisture": WET, "lhv": WET, "ash": DRY, "hhv": DRY}
+
+
+def test_count_rates_are_not_stored_as_contents():
+    assert "kcps" in refusal("Sample,SiO2,Al2O3,CaO\n,kcps,kcps,kcps\nS1,45.1,30.2,18.3\n")
+
+
+def test_rows_of_errors_and_recoveries_are_no_samples():
+    table = read(
+        "Sample,Type,SiO2,CaO\nS1,Concentration,62,30\nS1,Error,0.3,0.2\n"
+        "S2,Concentration,60,31\nS2,Error,0.3,0.1\nRecovery %,,99.1,100.2\n"
+    )
+    assert values(table, "ash") == [("S1", 62, 30), ("S2", 60, 31)]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Popiół", "cp1250"), ("煤", "big5"), ("煤", "gb18030"), ("석탄", "cp949"), ("灰", "cp932")],
+)
+def test_a_short_name_is_right_if_stored_and_else_right_or_pointed_out(name, encoding):
+    text = f"Sample,SiO2,CaO\n{name} 2,60,30\n"
+    stored = frozenset({f"{name} 1", "Klärschlamm"})
+    for each in (encoding, "utf-8", "utf-8-sig", "utf-16"):
+        assert values(read(text.encode(each), stored_names=stored), "ash")[0][0] == f"{name} 2"
+    new = read(text.encode(encoding))
+    assert [notice.code for notice in new.notices] == ["guessed_encoding"]
