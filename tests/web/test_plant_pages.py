@@ -85,7 +85,7 @@ def test_a_material_shows_its_forecast_and_measured_points(stocked, web):
     }
     assert traces["FT"]["y"] == [1190, 1200, 1250, 1200]
     assert traces["Next FT"]["y"] == [pytest.approx(1216.7, abs=0.1)]
-    viscosity, _, tg, _ = web.open("/material", name="waste").charts
+    viscosity, _, tg, *_ = web.open("/material", name="waste").charts
     band, *_, measured = viscosity["data"]
     assert band["fill"] == "toself"
     assert measured["x"] == [1300, 1350, 1400, 1450, 1500, 1550]
