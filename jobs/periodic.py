@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from app.settings import Settings
 from app.store.database import Database
+from jobs.alarms import send_alarms, watch_alarms
 
 
 class Periodic(NamedTuple):
@@ -14,4 +15,7 @@ class Periodic(NamedTuple):
     """Does whatever is due, and returns lines for the log."""
 
 
-PERIODIC: tuple[Periodic, ...] = ()
+PERIODIC: tuple[Periodic, ...] = (
+    Periodic("alarm", 0.5, watch_alarms),
+    Periodic("alarm message", 0.5, send_alarms),
+)

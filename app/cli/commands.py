@@ -2,7 +2,7 @@
 
 import typer
 
-from app.cli import backup, choices, corrections, papers, plan, predictions, status
+from app.cli import alarms, backup, choices, corrections, papers, plan, predictions, status
 from app.cli.digitize import digitize
 from app.cli.explain import explain
 from app.cli.export import export
@@ -26,6 +26,8 @@ def add_commands(app: typer.Typer) -> None:
         plan.sweep,
         plan.suggest,
         status.status,
+        alarms.alarms,
+        alarms.acknowledge,
         status.limit,
         status.labs,
         inspect,

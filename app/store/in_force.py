@@ -1,5 +1,6 @@
 """The records in force at a position in the log, as data frames."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -97,6 +98,17 @@ def suspect_samples(connection: Connection, kind: Kind, at: int | None = None) -
     """Return the ids of the samples with a reading of this kind that waits for confirmation."""
     waits = log.in_force(kind.table, at) & ~log.trusted(kind.table, at)
     return set(connection.scalars(select(kind.table.c.sample_id).where(waits)))
+
+
+def acknowledged(connection: Connection, at: int) -> dict[str, dict[int, int]]:
+    """Return by kind of reading, then by sample id, the last change that acknowledged it."""
+    table, found = m.acknowledgements, defaultdict[str, dict[int, int]](dict)
+    query = select(table.c.reading, table.c.sample_id, made_in := log.entered_in(table))
+    for kind, sample, change in connection.execute(
+        query.where(log.in_force(table, at)).order_by(made_in)
+    ):
+        found[kind][sample] = change
+    return dict(found)
 
 
 def suspect_readings(connection: Connection, kind: Kind) -> list[int]:

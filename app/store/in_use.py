@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, Connection, Table, func, or_, select, union
 
 from app.store.log import position
-from app.store.record_kinds import READINGS
+from app.store.record_kinds import ACKNOWLEDGEMENT, READINGS
 from app.store.schema import measurements as m
 from app.store.schema.predictions import batches
 
@@ -21,7 +21,8 @@ def touched_materials(connection: Connection, first_change: int) -> set[str]:
         return or_(*(table.c[mark] >= first_change for mark in marks if mark in table.c))
 
     labels = m.sample_labels
-    samples = union(*(select(k.table.c.sample_id).where(recent(k.table)) for k in READINGS))
+    tables = (kind.table for kind in (*READINGS, ACKNOWLEDGEMENT))
+    samples = union(*(select(table.c.sample_id).where(recent(table)) for table in tables))
     ids = union(
         select(labels.c.material_id).where(recent(labels) | labels.c.sample_id.in_(samples)),
         select(m.recipes.c.blend_id).where(recent(m.recipes)),

@@ -31,6 +31,7 @@ LogRow = dict[str, Any]
 
 _OF_THE_LOG = ("id", "change_id", "entered_in", "retracted_in", "confirmed_in", "suspicion")
 _CURVE = ("temperature_c", "mass_pct")
+_OWNERS = {RECIPE: "blend_id", LIMIT: "material_id"}
 _MOST_NAMED = 5
 
 
@@ -204,7 +205,7 @@ def add_rows(
         frame = pd.DataFrame(rows, dtype=object).rename(columns={"owner": "sample"})
         add_readings(connection, kind, frame.infer_objects(), ids, change_id)
         return
-    owner = {TG: "sample_id", RECIPE: "blend_id", LIMIT: "material_id"}.get(kind)
+    owner = "sample_id" if kind in OF_SAMPLES else _OWNERS.get(kind)
     for row in rows:
         values = {name: value for name, value in row.items() if name in kind.table.c}
         values |= {owner: ids[row["owner"]]} if owner else {}

@@ -25,7 +25,7 @@ class Kind:
     @property
     def models(self) -> tuple[str, ...]:
         """The models whose predictions it bears on."""
-        to_all = self.name in ("label", "limit")
+        to_all = self.name in ("label", "limit", "acknowledgement")
         return tuple(m for m, spec in MODEL_SPECS.items() if to_all or self.name in spec.reads)
 
 
@@ -63,10 +63,14 @@ LIMIT = Kind(
     "limit", "limit", "limits", m.material_limits,
     ("quantity", "temperature_c", "relation"), ("bound",),
 )  # fmt: skip
+ACKNOWLEDGEMENT = Kind(
+    "acknowledgement", "acknowledgement", "acknowledgements", m.acknowledgements,
+    values=("reading",),
+)  # fmt: skip
 
 TABLE_READINGS = (ASH, FUEL, MELTING, VISCOSITY, CRITICAL)
 READINGS = (*TABLE_READINGS, TG)
-OF_SAMPLES = (LABEL, *READINGS)
+OF_SAMPLES = (LABEL, *READINGS, ACKNOWLEDGEMENT)
 OF_THE_PLANT = (RECIPE, PICTURE, LIMIT)
 """Few enough to be read all together."""
 KINDS = {kind.name: kind for kind in (*OF_SAMPLES, *OF_THE_PLANT)}

@@ -109,6 +109,11 @@ def view_queries(dialect: str) -> dict[str, str]:
         "drift_history": """
             SELECT m.name AS material, d.model, d.raised_at, d.finding, d.source, d.offset_c
             FROM drift_alarms d LEFT JOIN materials m ON m.id = d.material_id""",
+        "alarm_history": """
+            SELECT a.id AS alarm, a.kind, a.level, a.subject, w.text AS message, w.codes,
+                a.opened_at, a.closed_at, a.acknowledged_at, a.acknowledged_by, a.reason, a.limit_id
+            FROM alarms a JOIN messages w ON w.id = a.message_id""",
+        "open_alarms": "SELECT * FROM alarm_history WHERE closed_at IS NULL",
         "prediction_accuracy": " UNION ALL ".join(
             _accuracy(table) for table in ("melting_tests", "viscosity_points", "tg_runs")
         ),

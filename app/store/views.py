@@ -14,7 +14,7 @@ _NUMBERS = {
     "bound", "margin", "conversion", *RATIO_COLUMNS,
 }  # fmt: skip
 _WHOLE = {"model_version", "n_samples", "seed", "log_position", "batch", "contest", "check_id"}
-_WHOLE |= {"revision", "refit_of", "limit_id"}
+_WHOLE |= {"revision", "refit_of", "limit_id", "alarm"}
 _FLAGS = {"live", "stale", "failing", "winner", "over_range", "covered"}
 
 
@@ -64,6 +64,11 @@ prediction_accuracy = _view(
 )
 model_health = _view("model_health", "model failing stale")
 drift_history = _view("drift_history", "material model raised_at finding source offset_c")
+alarm_history = _view(
+    "alarm_history",
+    "alarm kind level subject message codes opened_at closed_at acknowledged_at acknowledged_by"
+    " reason limit_id",
+)
 
 # The same for ashcast's own pages, with the notices behind each warning.
 current_predictions, current_verdicts = (

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Column, Connection, Select, bindparam, func, select
 
 from app.store.database import now
+from app.store.schema.alarms import alarm_events
 from app.store.schema.jobs import contest_requests, job_runs
 from app.store.schema.measurements import changes, plot_readings, recipes
 from app.store.schema.predictions import batches, freshness
@@ -43,6 +44,7 @@ def _query() -> Select[Any]:
         plot_readings.c.read_at,
         job_runs.c.started_at,
         contest_requests.c.requested_at,
+        alarm_events.c.happened_at,
     )
     running = select(func.count()).where(job_runs.c.status == "running").scalar_subquery()
     passed = (

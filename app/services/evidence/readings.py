@@ -162,11 +162,10 @@ def _blends_among(scene: Scene, parts: set[str]) -> set[str]:
 
 def _recent(scene: Scene, rules: ReadingRules, materials: set[str]) -> pd.DataFrame:
     """Return the readings of each material's last tests, numbered by `test`, oldest first."""
-    frame = scene.lab.labelled(rules.kind)
+    frame = scene.lab.unacknowledged(rules.kind)
     frame = frame[
         frame["material"].isin(materials) & frame["atmosphere"].isin([scene.atmosphere, "unknown"])
     ]
-    frame = frame[frame["change_id"] > frame["material"].map(scene.lab.acknowledged).fillna(0)]
     test = frame.groupby(list(rules.one_test), sort=False, dropna=False).ngroup()
     age = test.groupby(frame["material"]).rank(method="dense", ascending=False)
     return frame[age <= _RECENT_TESTS].assign(test=pd.factorize(test[age <= _RECENT_TESTS])[0])

@@ -65,8 +65,8 @@ class Lab:
     """In the order recorded."""
     longest_age_days: Mapping[str, float] = field(default_factory=dict)
     """Of the analyses of those materials for which the plant has set one."""
-    acknowledged: Mapping[str, int] = field(default_factory=dict)
-    """By material: the position up to which its readings are not held against its predictions."""
+    acknowledged: Mapping[str, Mapping[int, int]] = field(default_factory=dict)
+    """By kind and sample id: the position up to which such readings have been set aside."""
     ramp_cache: dict[int, Ramp] = field(default_factory=dict)
 
     def labelled(self, kind: Kind) -> pd.DataFrame:
@@ -76,6 +76,13 @@ class Lab:
             frame = self.readings[kind.name].join(samples, on="sample_id", how="inner")
             self._labelled[kind.name] = frame.sort_values(["rank", "id"], ignore_index=True)
         return self._labelled[kind.name].copy(deep=False)
+
+    def unacknowledged(self, kind: Kind) -> pd.DataFrame:
+        """Return those of the `labelled` readings that are held against the predictions."""
+        frame = self.labelled(kind)
+        if aside := self.acknowledged.get(kind.name):
+            return frame[frame["change_id"] > frame["sample_id"].map(aside).fillna(0)]
+        return frame
 
     @cached_property
     def _labelled(self) -> dict[str, pd.DataFrame]:
@@ -164,6 +171,7 @@ def read_lab(
         _misdated(samples, present) | _waiting(connection, kinds, position, samples),
         recipe_list(recipes, "id", np.asarray(recorded_at[recipes["change_id"]], np.int64)),
         longest_ages(connection, position),
+        in_force.acknowledged(connection, position),
     )
 
 

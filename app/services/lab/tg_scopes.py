@@ -146,11 +146,8 @@ class TgScopes(Mapping[str, BlendData]):
         for _, run_ids, blend in self._samples(fuels, conditions, conditions):
             if _same_lots(blend, today):
                 newest[tuple(blend.shares.round(3))] = blend.shares, run_ids[-1]
-        settled = set()
-        if lab.acknowledged:
-            runs = lab.labelled(TG)
-            settled = set(runs["id"][runs["change_id"] <= runs["material"].map(lab.acknowledged)])
-        return [(shares, lab.ramps([n])[0]) for shares, n in newest.values() if n not in settled]
+        standing = set(lab.unacknowledged(TG)["id"])
+        return [(shares, lab.ramps([n])[0]) for shares, n in newest.values() if n in standing]
 
     @cached_property
     def _measured(self) -> dict[tuple[Fuels, Conditions], list[tuple[Recipe, Specimen]]]:

@@ -28,7 +28,7 @@ OVERTAKEN = Message(
     "undo_overtaken", "Other changes were made meanwhile. Check again what this would do."
 )
 
-UNDOABLE = ("import", "correct", "retract", "confirm", "rename", "map", "undo")
+UNDOABLE = ("import", "correct", "retract", "confirm", "rename", "map", "acknowledge", "undo")
 
 
 @dataclass(frozen=True)

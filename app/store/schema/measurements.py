@@ -250,6 +250,11 @@ material_limits = table(
     number("bound", -1e30, 1e30, nullable=False),
 )
 
+# The sample's readings of one kind, so far, are no longer held against its predictions.
+acknowledgements = table(
+    "acknowledgements", _logged(), refers("sample_id", "samples", index=True), required("reading")
+)
+
 column_mappings = table(
     "column_mappings",
     identity(),

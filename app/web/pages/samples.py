@@ -16,7 +16,7 @@ from app.store import lists
 from app.store.in_force import read_ramps
 from app.store.lookup import material_id
 from app.store.prediction_queries import Row
-from app.store.record_kinds import LABEL, TG
+from app.store.record_kinds import KINDS, LABEL, READINGS, TG
 from app.web import forms
 from app.web.charts.material import run_chart
 from app.web.display.labels import sensible
@@ -47,7 +47,7 @@ def sample(visit: Auditor, name: str) -> Response:
         name=name,
         now_called=now_called,
         label=next((record for record in standing if _kind(record) == "label"), None),
-        standing=[record for record in standing if _kind(record) != "label"],
+        standing=[record for record in standing if KINDS[_kind(record)] in READINGS],
         records=records,
         forms=forms.FORMS,
     )

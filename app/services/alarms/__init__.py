@@ -1,0 +1,1 @@
+"""Alarms: their causes, their opening and closing, acknowledgements, and the messages sent."""

@@ -1,0 +1,102 @@
+"""Read and write alarms and their events."""
+
+import json
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from app.errors import NotFoundError
+from app.notices import Notices, WordedText
+from app.store.database import now
+from app.store.prediction_queries import Row, fetch
+from app.store.schema.alarms import alarm_events, alarms
+from app.store.schema.predictions import messages
+from app.store.sql import Query, add, among
+
+_IS_OPEN = alarms.c.closed_at.is_(None)
+_LARGEST_ID = 2**31 - 1
+
+
+def _with_messages(connection: Connection, query: Query) -> list[Row]:
+    rows = fetch(connection, query.add_columns(messages.c.codes, messages.c.notices))
+    for row in rows:
+        row["message"] = WordedText.of(Notices.from_json(json.loads(row.pop("notices"))))
+    return rows
+
+
+def _alarms() -> Query:
+    return select(alarms.c.id.label("alarm"), alarms).join_from(alarms, messages)
+
+
+def open_alarms(connection: Connection) -> list[Row]:
+    """Return the open alarms: those that wait for an answer first, then the worst and newest."""
+    order = (alarms.c.acknowledged_at.is_not(None), alarms.c.level, alarms.c.id.desc())
+    return _with_messages(connection, _alarms().where(_IS_OPEN).order_by(*order))
+
+
+def newest_alarms(connection: Connection, most: int, before: int | None = None) -> list[Row]:
+    """Return open and closed alarms, the newest first."""
+    query = _alarms().where(alarms.c.id < (before or _LARGEST_ID))
+    return _with_messages(connection, query.order_by(alarms.c.id.desc()).limit(most))
+
+
+def alarms_during(connection: Connection, start: datetime, end: datetime) -> list[Row]:
+    """Return the alarms that were open at some time in a period, the oldest first."""
+    during = (alarms.c.opened_at < end) & (_IS_OPEN | (alarms.c.closed_at >= start))
+    return _with_messages(connection, _alarms().where(during).order_by(alarms.c.id))
+
+
+def find_alarm(connection: Connection, number: int) -> Row:
+    """Return the alarm of this number."""
+    query = _alarms().where(alarms.c.id == number)
+    if found := 0 < number <= _LARGEST_ID and _with_messages(connection, query):
+        return found[0]
+    raise NotFoundError(f"There is no alarm {number}.")
+
+
+def unacknowledged(connection: Connection) -> int:
+    """Return how many open alarms wait for an answer."""
+    waits = _IS_OPEN & alarms.c.acknowledged_at.is_(None)
+    return connection.scalar(select(func.count()).where(waits)) or 0
+
+
+def last_occurrences(connection: Connection, causes: Collection[str]) -> dict[str, int]:
+    """Return for each of these causes the last occurrence that has had an alarm."""
+    query = select(alarms.c.cause, func.max(alarms.c.occurrence)).group_by(alarms.c.cause)
+    return {row[0]: row[1] for row in among(connection, query, alarms.c.cause, causes)}
+
+
+def events(connection: Connection, *conditions: ColumnElement[bool]) -> list[Row]:
+    """Return events in order, each with its alarm's `kind` and `subject`."""
+    query = (
+        select(alarm_events, alarms.c.id.label("alarm"), alarms.c.kind, alarms.c.subject)
+        .join_from(alarm_events, alarms)
+        .join(messages, messages.c.id == alarm_events.c.message_id)
+    )
+    return _with_messages(connection, query.where(*conditions).order_by(alarm_events.c.id))
+
+
+def events_of(connection: Connection, first: int, last: int) -> list[Row]:
+    """Return the events of the alarms in a range of numbers."""
+    return events(connection, alarms.c.id.between(first, last))
+
+
+def write_alarm(
+    connection: Connection,
+    number: int | None,
+    columns: Mapping[str, Any],
+    event: str | None,
+    **details: Any,
+) -> None:
+    """Change an alarm, or open one where there is no number, and note the event if it is one."""
+    if number is None:
+        number = add(connection, alarms, opened_at=now(connection), **columns)
+    else:
+        connection.execute(alarms.update().where(alarms.c.id == number).values(**columns))
+    if event:
+        own = select(alarms.c.level, alarms.c.message_id).where(alarms.c.id == number)
+        details = dict(connection.execute(own).mappings().one()) | details
+        moment = now(connection)
+        add(connection, alarm_events, alarm_id=number, event=event, happened_at=moment, **details)
