@@ -12,6 +12,7 @@ from app.notices import Notices, WordedText
 from app.store.database import now
 from app.store.prediction_queries import Row, fetch
 from app.store.schema.alarms import alarm_events, alarms
+from app.store.schema.measurements import material_limits
 from app.store.schema.predictions import messages
 from app.store.sql import Query, add, among
 
@@ -27,7 +28,9 @@ def _with_messages(connection: Connection, query: Query) -> list[Row]:
 
 
 def _alarms() -> Query:
-    return select(alarms.c.id.label("alarm"), alarms).join_from(alarms, messages)
+    limit = material_limits.c["quantity", "temperature_c", "relation", "bound"]
+    query = select(alarms.c.id.label("alarm"), alarms, *limit).join_from(alarms, messages)
+    return query.outerjoin(material_limits, material_limits.c.id == alarms.c.limit_id)
 
 
 def open_alarms(connection: Connection) -> list[Row]:

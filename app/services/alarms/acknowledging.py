@@ -87,6 +87,11 @@ class Effect:
         return not alarm["closed_at"] and bool(self.blame.readings or not alarm["acknowledged_at"])
 
 
+def roles_for(alarm: Row) -> tuple[str, ...]:
+    """Return the roles that may acknowledge an alarm. Only the plant answers for a limit."""
+    return ("plant",) if alarm["kind"] == "limit" else ("plant", "lab", "analyst")
+
+
 def effect_of(database: Database, settings: Settings, number: int) -> Effect:
     """Return what acknowledging an alarm would do, and change nothing."""
     with database.reading() as connection:

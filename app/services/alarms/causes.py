@@ -30,8 +30,8 @@ _REJECTED_SHOWN_FOR = timedelta(days=30)
 _LONGEST_TEXT = 600
 _SAID_ALREADY = {*STALENESS, BREAKS.code, MAY_BREAK.code}
 
-_BREAKS = Message(BREAKS.code, "Breaks the limit {limit}.")
-_MAY_BREAK = Message(MAY_BREAK.code, "May break the limit {limit}.")
+_BREAKS = Message(BREAKS.code, "Breaks the limit {limit}.", page="Breaks.")
+_MAY_BREAK = Message(MAY_BREAK.code, "May break the limit {limit}.", page="May break.")
 _PREDICTED = Message("predicted", "Predicted: {value} ({low} to {high}).")
 _FIGURE = Message("predicted", "It is {value}.")
 _SUSPECT = Message(

@@ -151,10 +151,8 @@ class Analyses:
         samples = samples[samples["material"].isin(materials)]
         newest = ~samples["material"].duplicated(keep="last")
         last_whole = samples["material"].map(self.usable.groupby("material")["rank"].max())
-        recorded = self.lab.readings[ASH.name].groupby("sample_id")["change_id"].max()
         samples = samples[
             newest.where(samples["material"].isin(self.lab.blends), samples["rank"] > last_whole)
-            & (recorded[samples.index] > samples["material"].map(self.lab.acknowledged).fillna(0))
         ]
         return samples, self._ashes[samples["row"].to_numpy()]
 

@@ -8,6 +8,7 @@ from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from app.services.admin.accounts import User
+from app.web.api.strictness import check_keys, check_query
 from app.web.auth import admit, identify, site_of
 from app.web.middleware import SAFE_METHODS
 from app.web.state import Site
@@ -22,8 +23,12 @@ class Call:
     user: User
 
 
-def _with_role(*roles: str) -> Callable[[Request, Token], Call]:
-    def check(request: Request, token: Token) -> Call:
+async def _body(request: Request) -> bytes:
+    return await request.body()
+
+
+def _with_role(*roles: str) -> Callable[[Request, Token, bytes], Call]:
+    def check(request: Request, token: Token, body: Annotated[bytes, Depends(_body)]) -> Call:
         if (user := identify(request, token.credentials if token else None)) is None:
             raise HTTPException(
                 401,
@@ -35,6 +40,8 @@ def _with_role(*roles: str) -> Callable[[Request, Token], Call]:
         is_json = request.headers.get("content-type", "").lower().startswith("application/json")
         if request.method not in SAFE_METHODS and not is_json:
             raise HTTPException(415, "Send JSON, with the header Content-Type: application/json.")
+        check_query(request)
+        check_keys(body)
         return Call(site_of(request), user)
 
     return check

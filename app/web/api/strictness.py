@@ -50,5 +50,5 @@ def check_keys(body: bytes) -> None:
             seen[name] = key
 
     # A body that is no JSON is refused where it is read.
-    with suppress(ValueError):
+    with suppress(ValueError, RecursionError):
         json.loads(body, object_pairs_hook=check)
