@@ -1,10 +1,11 @@
 """Error, bias and interval coverage of the predictions that the plant was served."""
 
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 from typing import Literal
 
 import numpy as np
-from sqlalchemy import Connection
+import pandas as pd
+from sqlalchemy import Connection, func
 
 from app.store.bulk import read_frame
 from app.store.prediction_queries import Filter, Row
@@ -12,27 +13,45 @@ from app.store.views import prediction_accuracy
 
 Period = Literal["day", "week", "month", "year", "all"]
 _LABELS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y", "all": "all"}
-_USED = ("model", "quantity", "unit", "value", "measured", "over_range", "covered")
-_DATES = ("measured_sampled_at", "measured_at")
+_USED = (
+    "model", "quantity", "unit", "value", "low", "high", "measured", "over_range", "covered",
+    "material", "measured_sample", "measured_source",
+)  # fmt: skip
+
+
+def read_checks(
+    connection: Connection, only: Filter, during: tuple[datetime, datetime] | None = None
+) -> pd.DataFrame:
+    """Return rows of `prediction_accuracy`, each `dated` by its sample or else its recording."""
+    view = prediction_accuracy.c
+    dated = func.coalesce(view.measured_sampled_at, view.measured_at)
+    query = only.query(connection, prediction_accuracy)
+    query = query.with_only_columns(*view[_USED], dated.label("dated"))
+    if during:
+        query = query.where(dated >= during[0], dated < during[1])
+    return read_frame(connection, query).fillna({"measured_source": ""})
 
 
 def track_record(connection: Connection, only: Filter, period: Period, zone: tzinfo) -> list[Row]:
-    """Return a row for each quantity and period. Bias is predicted minus measured.
+    """Return a row for each quantity and period."""
+    checks = read_checks(connection, only)
+    days = checks["dated"].dt.tz_convert(zone).dt.date
+    labels = {day: day.strftime(_LABELS[period]) for day in days.unique()}
+    return summarised(checks.assign(period=days.map(labels)), ["model", "quantity", "period"])
 
-    A sample counts on its date or, without one, when it was recorded.
+
+def summarised(checks: pd.DataFrame, by: list[str]) -> list[Row]:
+    """Return a row for each group of checks. Bias is predicted minus measured.
+
     Viscosity is compared in log10. An over-range reading counts for coverage only.
     """
-    query = only.query(connection, prediction_accuracy)
-    checks = read_frame(connection, query.with_only_columns(*prediction_accuracy.c[_USED + _DATES]))
-    logged = checks["quantity"] == "viscosity_pa_s"
+    checks, logged = checks.copy(), checks["quantity"] == "viscosity_pa_s"
     checks.loc[logged, ["value", "measured"]] = np.log10(checks.loc[logged, ["value", "measured"]])
     checks.loc[logged, "unit"] = "log10 Pa·s"
     error = (checks["value"] - checks["measured"]).mask(checks["over_range"])
-    days = checks[_DATES[0]].fillna(checks[_DATES[1]]).dt.tz_convert(zone).dt.date
-    labels = {day: day.strftime(_LABELS[period]) for day in days.unique()}
     summary = (
-        checks.assign(period=days.map(labels), error=error, absolute=error.abs())
-        .groupby(["model", "quantity", "period", "unit"], as_index=False)
+        checks.assign(error=error, absolute=error.abs())
+        .groupby([*by, "unit"], as_index=False)
         .agg(
             n=("covered", "size"),
             mean_absolute_error=("absolute", "mean"),

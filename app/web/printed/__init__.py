@@ -1,0 +1,1 @@
+"""Reports and sheets: self-contained HTML files that print well."""
