@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, Field, SecretStr, TypeAdapter, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 from tzlocal import get_localzone_name
 
@@ -53,6 +53,8 @@ class Settings(BaseSettings):
     backups: Path | None = None
     backup_every_hours: float = Field(24, gt=0, le=24 * 366)
     backups_kept: int = Field(14, ge=1, le=1000)
+    notify: SecretStr | None = None
+    reports: Path | None = None
     allowed_hosts: str = ""
     upload_limit_mb: float = Field(25, gt=0, le=1000)
     session_hours: float = Field(12, gt=0, le=24 * 366)

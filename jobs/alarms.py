@@ -52,7 +52,7 @@ def send_alarms(database: Database, settings: Settings) -> Iterator[str]:
         memory.receivers = receivers_of(settings)
     due = [r for r in memory.receivers if memory.retries.get(r, (0, 0))[0] <= time.monotonic()]
     with ThreadPoolExecutor() as pool:
-        outcomes = list(pool.map(partial(send_news, database, patient=True), due))
+        outcomes = list(pool.map(partial(send_news, database), due))
     for receiver, sent in zip(due, outcomes, strict=True):
         pause_s = memory.retries.pop(receiver, (0, 0))[1]
         if sent:

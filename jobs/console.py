@@ -14,6 +14,7 @@ from app.cli.commands import add_commands
 from app.cli.output import say
 from app.store.errors import explain
 from jobs.commands import demo, run, serve
+from jobs.reports import report
 
 # Plain help: drawing it with Rich would double the time to answer.
 app = typer.Typer(
@@ -23,7 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (demo, run, serve):
+for command in (demo, run, serve, report):
     app.command()(command)
 add_commands(app)
 

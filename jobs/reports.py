@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 def report(
     month: Annotated[str, typer.Option(metavar="YYYY-MM", help="Default: last month.")] = "",
     first: Annotated[str, typer.Option("--from", metavar="DATE", help="A first day.")] = "",
-    last: Annotated[str, typer.Option("--to", metavar="DATE", help="Its last. Default: today.")] = "",
+    last: Annotated[
+        str, typer.Option("--to", metavar="DATE", help="Its last. Default: today.")
+    ] = "",
     material: Annotated[
         str, typer.Option(metavar="NAME", help="Write this material's one-page sheet instead.")
     ] = "",

@@ -6,6 +6,7 @@ from datetime import datetime
 from sqlalchemy import Connection, func, select
 
 from app.store import log
+from app.store.job_log import INBOX
 from app.store.record_kinds import Kind
 from app.store.schema import measurements as m
 from app.store.schema.jobs import job_runs
@@ -51,6 +52,6 @@ def drifts_since(connection: Connection, since: datetime) -> list[Record]:
 def rejected_files_since(connection: Connection, since: datetime) -> list[Record]:
     """Return the inbox's runs that rejected a file, unless one of that name has come since."""
     runs = job_runs.c
-    last = select(func.max(runs.id)).where(runs.job == "inbox", runs.started_at > since)
+    last = select(func.max(runs.id)).where(runs.job == INBOX, runs.started_at > since)
     query = select(runs.id, runs.token, runs.outcome).where(runs.status == "failed")
     return list(connection.execute(query.where(runs.id.in_(last.group_by(runs.token)))))

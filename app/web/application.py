@@ -10,7 +10,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from app.settings import Settings
 from app.store.database import Database
-from app.web.api import explanations, health, measurements, plans, predictions
+from app.web.api import alarms, explanations, health, measurements, plans, predictions
 from app.web.errors import handle_failures
 from app.web.middleware import Guard
 from app.web.page_request import LoginNeededError
@@ -27,18 +27,19 @@ from app.web.pages import (
     pictures,
     plan,
     plant,
+    reports,
     samples,
     upload,
     what_if,
 )
+from app.web.pages import alarms as alarms_page
 from app.web.pages import settings as settings_page
 from app.web.rendering import STATIC
 from app.web.state import Site
 
 _PAGES = (
     plant, material, kinetics, what_if, plan, entry, upload, samples, changes, pictures,
-    mend_curve,
-    models, accuracy, downloads, account, settings_page,
+    mend_curve, models, accuracy, downloads, account, settings_page, alarms_page, reports,
 )  # fmt: skip
 _WRITER_WAIT_S = 4
 _ASSETS = {path.name: path for path in STATIC.iterdir()}
@@ -61,7 +62,7 @@ def create_app(
     )
     for page in _PAGES:
         app.include_router(page.router, include_in_schema=False)
-    for part in (measurements, predictions, explanations, plans, health):
+    for part in (measurements, predictions, explanations, plans, alarms, health):
         app.include_router(part.router)
     app.get("/static/{name}", include_in_schema=False)(_asset)
     handle_failures(app)

@@ -10,13 +10,14 @@ from sqlalchemy import Connection
 from app.notices import NONE, Message, Notices, notices_in
 from app.readable import readable
 from app.services.limits.state import LimitState
-from app.services.limits.subject import FEED_CARRIER
+from app.services.limits.subject import FEED_CARRIER, Subject
 from app.services.limits.verdict import BREAKS, MAY_BREAK, READING_BREAKS
 from app.services.reports.status import job_findings
 from app.store import alarm_causes
 from app.store.database import now
 from app.store.drift import DRIFT_SHOWN_FOR
 from app.store.freshness import overtaken
+from app.store.job_log import BACKUP
 from app.store.prediction_queries import Row, worst_verdicts
 from app.store.record_kinds import KINDS, MELTING, TG, VISCOSITY
 from app.store.view_sql import STALENESS, UNCHECKED
@@ -67,13 +68,14 @@ def find_causes(connection: Connection) -> dict[str, Cause]:
     return {cause.key: cause for source in sources for cause in source(connection)}
 
 
-def awaits_refit(connection: Connection, verdicts: list[Row]) -> set[int]:
-    """Return the limits whose verdicts a newer record, or the passing of time, has overtaken."""
+def awaits_refit(connection: Connection, verdicts: list[Row]) -> dict[int, str]:
+    """Return by limit the model that has yet to take up a record, or the passing of time."""
     waiting = {(row.name, row.model) for row in overtaken(connection, now(connection))}
     return {
-        row["limit_id"]
+        row["limit_id"]: model
         for row in verdicts
-        if (row["material"], LimitState.of(row).limit.subject.model or FEED_CARRIER) in waiting
+        for model in [Subject(row["quantity"]).model or FEED_CARRIER]
+        if (row["material"], model) in waiting
     }
 
 
@@ -118,7 +120,7 @@ def _jobs(connection: Connection) -> Iterator[Cause]:
         if finding.level == "problem":
             problems[finding.subject] += _JOB(finding=notices_in(finding.message))
     for subject, notices in problems.items():
-        kind = "stale" if subject in MODELS else "backup" if subject == "backup" else "job"
+        kind = "stale" if subject in MODELS else "backup" if subject == BACKUP else "job"
         yield Cause(f"job {subject}", kind, subject, "problem", notices)
 
 

@@ -12,7 +12,7 @@ from app.services.alarms.receivers import LONGEST_SENDING_S, Receiver
 from app.store import alarm_receivers as stored
 from app.store.database import Database, now
 from app.store.in_force import has_simulated_data
-from app.store.prediction_queries import Row, worst_verdicts
+from app.store.prediction_queries import Row, stale_models, worst_verdicts
 from app.store.sql import Record
 
 # One delivery is refitted by one model after another. Its message waits so long for the last.
@@ -28,20 +28,20 @@ UNDELIVERED = Message(
 )
 
 
-def send_news(database: Database, receiver: Receiver, *, patient: bool = False) -> bool | None:
+def send_news(database: Database, receiver: Receiver) -> bool | None:
     """Return whether a message went through; None if there was none to send.
 
-    With `patient`, none is sent while a refit that is due may add to it.
+    None is sent while a refit that is due may add to it.
     """
     with database.reading() as connection:
         known = stored.find_receiver(connection, receiver.digest)
-        if known and not _news(connection, known, patient):
+        if known and not _news(connection, known):
             return None
     title = receiver.title
     with database.writing() as connection:
         stored.add_receiver(connection, receiver.digest, title)
         known = stored.find_receiver(connection, receiver.digest)
-        if not known or not (events := _news(connection, known, patient)):
+        if not known or not (events := _news(connection, known)):
             return None
         moment, is_simulated = now(connection), has_simulated_data(connection)
         claim = {"claimed_until": moment + _CLAIM, "tried_at": moment, "title": title}
@@ -63,13 +63,20 @@ def delivery_notices(connection: Connection) -> list[Notice]:
     ]
 
 
-def _news(connection: Connection, receiver: Record, patient: bool) -> list[Row]:
+def _news(connection: Connection, receiver: Record) -> list[Row]:
     moment = now(connection)
     if receiver.claimed_until and moment < receiver.claimed_until <= moment + _CLAIM:
         return []
     events = stored.untold_events(connection, receiver)
-    may_wait = patient and events and abs(moment - events[0]["happened_at"]) < _LONGEST_WAIT
-    return [] if may_wait and awaits_refit(connection, worst_verdicts(connection)) else events
+    may_wait = events and abs(moment - events[0]["happened_at"]) < _LONGEST_WAIT
+    return [] if may_wait and _is_refit_under_way(connection) else events
+
+
+def _is_refit_under_way(connection: Connection) -> bool:
+    """A job that fails or has stopped is not waited for."""
+    stalled = stale_models(connection)
+    verdicts = worst_verdicts(connection)
+    return any(model not in stalled for model in awaits_refit(connection, verdicts).values())
 
 
 def _urgency(event: Row) -> tuple[bool, str]:

@@ -41,7 +41,9 @@ class PeriodReport:
     def usual_answer(self) -> timedelta | None:
         """The median time from an alarm's opening to its first acknowledgement."""
         answered = (alarm for alarm in self.alarms if alarm["answers"])
-        waits = [(a["answers"][0]["happened_at"] - a["opened_at"]).total_seconds() for a in answered]
+        waits = [
+            (a["answers"][0]["happened_at"] - a["opened_at"]).total_seconds() for a in answered
+        ]
         return timedelta(seconds=median(waits)) if waits else None
 
 

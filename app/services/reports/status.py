@@ -14,6 +14,7 @@ from app.services.reports.holds import hold_notices
 from app.services.reports.upkeep import upkeep
 from app.store import log
 from app.store.database import now
+from app.store.drift import DRIFT_SHOWN_FOR
 from app.store.freshness import overtaken
 from app.store.job_log import INBOX
 from app.store.prediction_queries import worst_verdicts
@@ -30,7 +31,6 @@ SILENT_FOR_DEAD = timedelta(seconds=45)
 """A running job whose heartbeat is older has lost its process."""
 
 EXIT_CODES = {"ok": 0, "note": 0, "warning": 3, "problem": 4}
-_DRIFT_SHOWN_FOR = timedelta(days=14)
 _MOST_REASONS = 8
 
 _DATA_WAITS = Message("data_waits", "{which} data has waited since {since}.")
@@ -159,7 +159,7 @@ def _model(connection: Connection, model: str) -> Iterator[Finding]:
 
 
 def _drift(connection: Connection) -> Iterator[Finding]:
-    recent = drift_history.c.raised_at > now(connection) - _DRIFT_SHOWN_FOR
+    recent = drift_history.c.raised_at > now(connection) - DRIFT_SHOWN_FOR
     for alarm in connection.execute(select(drift_history).where(recent)):
         found = f"Drift in {alarm.model}, found {readable(alarm.raised_at)}."
         yield Finding("note", alarm.material or alarm.source, f"{found} {alarm.finding}")

@@ -58,7 +58,9 @@ def time_within_limits(connection: Connection, start: datetime, end: datetime) -
 
 
 def _worst(rows: list[Record], limit: Limit) -> str:
-    own = (r.status for r in rows if Limit(r.quantity, r.temperature_c, r.relation, r.bound) == limit)
+    own = (
+        r.status for r in rows if Limit(r.quantity, r.temperature_c, r.relation, r.bound) == limit
+    )
     return max(own, key=STATUSES.index, default=UNKNOWN)
 
 

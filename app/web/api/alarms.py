@@ -57,7 +57,9 @@ class Acknowledgement(Body):
 def list_alarms(
     call: AnyCall,
     state: Annotated[Literal["open", "all"], Query(description="all: closed ones too.")] = "open",
-    before: Annotated[int | None, Query(ge=1, lt=2**31, description="With all: start here.")] = None,
+    before: Annotated[
+        int | None, Query(ge=1, lt=2**31, description="With all: start here.")
+    ] = None,
     limit: Annotated[int, Query(ge=1, le=1000, description="With all: how many.")] = 100,
 ) -> Alarms:
     """Every open alarm, those that wait for an answer first; or all alarms, the newest first."""
@@ -83,7 +85,9 @@ def one_alarm(call: AnyCall, number: int) -> AlarmState:
 
 
 @router.post("/{number}/acknowledge")
-def acknowledge_alarm(call: AnyCall, request: Request, number: int, body: Acknowledgement) -> AlarmState:
+def acknowledge_alarm(
+    call: AnyCall, request: Request, number: int, body: Acknowledgement
+) -> AlarmState:
     """Acknowledge an alarm. That of a limit needs the plant role, and may set a reading aside."""
     database = call.site.database
     with database.reading() as connection:

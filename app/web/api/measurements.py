@@ -61,6 +61,7 @@ _EXAMPLES: list[list[dict[str, Any]]] = [
         _LIGNITE | {"atmosphere": "reducing", "it_c": 1180, "ht_c": 1260, "ft_c": 1290},
         _LIGNITE | {"atmosphere": "reducing", "temperature_c": 1400, "viscosity_pa_s": 14.2},
         {"sample": "lime", "CaO": 96.5, "SiO2": 1.2, "Al2O3": 0.4, "Fe2O3": 0.3, "MgO": 1.1},
+        {"sample": "lime", "moisture_basis": "as_received", "moisture_pct": 0.5, "ash_pct": 98},
         {"blend": "fluxed", "basis": "ash", "component": "lignite", "share_pct": 90},
         {"blend": "fluxed", "basis": "ash", "component": "lime", "share_pct": 10},
     ]

@@ -24,10 +24,10 @@ class RecipeBody(Body):
         min_length=1,
         max_length=50,
         description="By material. They total 100.",
-        examples=[{"fly ash": 40, "BL ash": 60}],
+        examples=[{"lignite": 99, "lime": 1}],
     )
     basis: Basis = Field("fuel", description="Shares of mass as fed, of dry mass, or of ash.")
-    limits: list[Text] = Field([], max_length=50, examples=[["ft_c<=1300"]])
+    limits: list[Text] = Field([], max_length=50, examples=[["ft_c<=1400"]])
 
     def parsed_limits(self) -> list[Limit]:
         limits = list(dict.fromkeys(map(Limit.parse, self.limits)))
@@ -49,11 +49,11 @@ class TrialBody(RecipeBody):
 class PlanBody(Body):
     use: list[Text] = Field(
         description="NAME, or NAME:LOW..HIGH with its share's bounds in per cent.",
-        examples=[["fly ash", "BL ash:10..60"]],
+        examples=[["lignite", "lime:0..5"]],
     )
-    limits: list[Text] = Field([], max_length=50, examples=[["ft_c<=1300"]])
+    limits: list[Text] = Field([], max_length=50, examples=[["ft_c<=1400"]])
     maximize: Text | None = Field(
-        None, description="A material's share, cost, or a quantity.", examples=["fly ash"]
+        None, description="A material's share, cost, or a quantity.", examples=["lignite"]
     )
     minimize: Text | None = None
     basis: Basis = "fuel"

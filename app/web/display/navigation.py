@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from app.store.alarms import unacknowledged
+
 if TYPE_CHECKING:
     from app.web.page_request import Visit
 
@@ -10,7 +12,11 @@ if TYPE_CHECKING:
 _Entry = tuple[str, str, str, tuple[str, ...]]
 _ALL = "lab plant analyst"
 _SECTIONS: dict[str, list[_Entry]] = {
-    "Plant": [("Plant", "/", _ALL, ("/material",))],
+    "Plant": [
+        ("Materials", "/", _ALL, ("/material",)),
+        ("Alarms", "/alarms", _ALL, ("/alarms/",)),
+        ("Reports", "/reports", _ALL, ("/reports/",)),
+    ],
     "What if": [
         ("Try a recipe", "/what-if", _ALL, ()),
         ("Plan a recipe", "/what-if/plan", _ALL, ()),
@@ -53,7 +59,9 @@ class Link:
 
 def navigation(visit: "Visit") -> list[Link]:
     path, sections = visit.request.url.path, []
-    waiting = visit.site.waiting() if path.startswith("/lab") else {}
+    with visit.database.reading() as connection:
+        waiting = {"alarms": unacknowledged(connection)}
+    waiting |= visit.site.waiting() if path.startswith("/lab") else {}
     for section, entries in _SECTIONS.items():
         pages = [
             Link(

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from fastapi import APIRouter, Response
+from fastapi.responses import HTMLResponse
 
 from app.errors import RefusedError
 from app.services.limits.verdict import CONFIDENCE
@@ -24,6 +25,7 @@ from app.web.charts.blends import region_chart, trade_off_chart
 from app.web.display.labels import for_page
 from app.web.limit_fields import quantity_choices
 from app.web.page_request import Anyone, FieldError, Visit
+from app.web.printed.documents import plan_sheet_html
 from app.web.recipe_fields import (
     MOST_TYPED_LIMITS,
     PLANNED,
@@ -47,9 +49,11 @@ def planner(visit: Anyone, blend: str = "") -> Response:
     with visit.refusals():
         if visit.typed("find"):
             request, predictor = _request(visit), visit.site.predictor()
-            found = plan(predictor, request, trade_offs=True)
+            found = plan(predictor, request, trade_offs=not visit.typed("sheet"))
             if found.shares_pct:
                 card = Card(worded(found.shares_pct), found.relevant_predictions, None, [], True)
+                if visit.typed("sheet"):
+                    return HTMLResponse(plan_sheet_html(predictor, found, card))
                 maps = [trade_off_chart(each, _aim_title(request)) for each in found.trade_offs]
                 if len(request.uses) == 3 and request.limits:
                     near = np.array(list(found.shares_pct.values())) / 100
