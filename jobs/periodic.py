@@ -8,7 +8,7 @@ from app.store.database import Database
 from jobs.alarms import send_alarms, watch_alarms
 from jobs.backups import back_up_if_due
 from jobs.inbox import forget_unused_inbox
-from jobs.reports import write_monthly_report
+from jobs.monthly_report import write_monthly_report
 
 
 class Periodic(NamedTuple):

@@ -1,8 +1,7 @@
-"""`ashcast report`, and the job that writes last month's. Both use the pages' templates."""
+"""`ashcast report`. It stands above `app.cli`, since it uses the pages' templates."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,10 +9,6 @@ from app.cli.options import DEFAULT_DB, DbOption, opened
 from app.cli.output import say
 from app.errors import RefusedError
 from app.files import refuse_existing, write_whole
-
-if TYPE_CHECKING:
-    from app.settings import Settings
-    from app.store.database import Database
 
 
 def report(
@@ -48,21 +43,3 @@ def report(
         )
     write_whole(output, [html.encode()], overwrite=overwrite)
     say(f"Wrote {output}.")
-
-
-def write_monthly_report(database: "Database", settings: "Settings") -> Iterator[str]:
-    """Write last month's report into the folder of ASHCAST_REPORTS, unless it is there."""
-    if settings.reports is None:
-        return
-    from app.services.predicting.predictor import read_predictor
-    from app.services.reports.periods import ReportPeriod
-    from app.store.settings import settings_in_force
-    from app.web.printed.documents import report_html
-
-    with database.reading() as connection:
-        period = ReportPeriod.parse("", "", "", settings_in_force(connection, settings).time_zone)
-    if not (path := settings.reports / period.file_name).exists():
-        html = report_html(read_predictor(database, settings), period)
-        settings.reports.mkdir(parents=True, exist_ok=True)
-        write_whole(path, [html.encode()], overwrite=True)
-        yield f"wrote {path}"

@@ -69,6 +69,7 @@ alarm_history = _view(
     "alarm kind level subject message codes opened_at closed_at acknowledged_at acknowledged_by"
     " reason limit_id",
 )
+open_alarms = _view("open_alarms", " ".join(alarm_history.c.keys()))
 
 # The same for ashcast's own pages, with the notices behind each warning.
 current_predictions, current_verdicts = (

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from sqlalchemy import Connection
 
-from app.notices import NONE, Message, Notices, notices_in
+from app.notices import Message, Notices, notices_in
 from app.readable import readable
 from app.services.limits.state import LimitState
 from app.services.limits.subject import FEED_CARRIER, Subject
@@ -115,7 +115,7 @@ def _told(state: LimitState) -> Notices:
 
 
 def _jobs(connection: Connection) -> Iterator[Cause]:
-    problems = defaultdict(lambda: NONE)
+    problems: dict[str, Notices] = defaultdict(Notices)
     for finding in job_findings(connection):
         if finding.level == "problem":
             problems[finding.subject] += _JOB(finding=notices_in(finding.message))

@@ -1,6 +1,6 @@
 """How each material's melting and ash moved during a period."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
@@ -56,8 +56,8 @@ def material_trends(
         for each in (period, before)
     )
     changes = means - earlier
-    counts = during(lab.samples, period, period)["material"].value_counts().to_dict()
-    names = sorted({*also, *counts}, key=lambda n: (n not in also, -counts.get(n, 0), n))
+    counts = Counter[str](during(lab.samples, period, period)["material"])
+    names = sorted({*also, *counts}, key=lambda n: (n not in also, -counts[n], n))
     served = defaultdict(list)
     for row in fluid_temperatures_during(connection, names, period.start, until):
         served[row.name].append(row)
@@ -66,8 +66,9 @@ def material_trends(
     return [
         MaterialTrend(
             name,
-            counts.get(name, 0),
-            *(_known(frame, name) for frame in (means, changes)),
+            counts[name],
+            _known(means, name),
+            _known(changes, name),
             tests.iloc[rows.get(name, [])],
             served[name],
         )
