@@ -1,5 +1,6 @@
 """Warnings for many numbers at once: arrays that hold one `Notices` for each."""
 
+import operator
 from collections.abc import Callable
 from functools import cache
 
@@ -10,6 +11,8 @@ from app.arrays import Bools
 from app.notices import NONE, Notice, Notices, Severity
 
 Warnings = NDArray[np.object_]
+
+_is_not, _NOTHING = np.frompyfunc(operator.is_not, 2, 1), np.array(NONE, object)
 
 
 def filled(shape: int | tuple[int, ...], notices: Notice | Notices = NONE) -> Warnings:
@@ -27,7 +30,7 @@ def where(applies: Bools | np.bool_, notices: Notice | Notices) -> Warnings:
 def flagged(warnings: Warnings, severity: Severity = Severity.NOTE) -> Bools:
     """Return where there is a notice that is this severe or more."""
     if severity == Severity.NOTE:
-        return warnings.astype(bool)
+        return np.asarray(_is_not(warnings, _NOTHING), bool)
     return mapped(warnings, lambda notices: notices.at_least(severity)).astype(bool)
 
 
@@ -44,5 +47,6 @@ def joined(first: Warnings, *others: Warnings | Notice | Notices) -> Warnings:
         shape = np.broadcast_shapes(first.shape, more.shape)
         adds = np.broadcast_to(flagged(more), shape)
         first = np.array(np.broadcast_to(first, shape))
-        first[adds] = add(first[adds], np.broadcast_to(more, shape)[adds])
+        if adds.any():
+            first[adds] = add(first[adds], np.broadcast_to(more, shape)[adds])
     return first

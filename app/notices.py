@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import reduce
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 FrontEnd = Literal["command", "page", "api"]
 Spell = Callable[[Any], object]
@@ -97,9 +97,20 @@ class Notices:
 
     __slots__ = ("_hash", "_items")
 
-    def __init__(self, *notices: Notice) -> None:
-        self._items = tuple(dict.fromkeys(notices))
-        self._hash = hash(self._items)
+    _items: tuple[Notice, ...]
+    _hash: int
+    _empty: ClassVar["Notices | None"] = None
+
+    def __new__(cls, *notices: Notice) -> "Notices":
+        """There is one empty instance, so that arrays can be searched for it by identity."""
+        if not notices and cls._empty is not None:
+            return cls._empty
+        made = super().__new__(cls)
+        made._items = tuple(dict.fromkeys(notices))
+        made._hash = hash(made._items)
+        if not notices:
+            cls._empty = made
+        return made
 
     @classmethod
     def of(cls, parts: Iterable["Notice | Notices"]) -> "Notices":

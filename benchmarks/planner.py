@@ -100,10 +100,11 @@ def main() -> None:
     parser.add_argument("folder", nargs="?", type=Path, default=SHARED_DATA)
     parser.add_argument("--seed", type=int, default=100)
     parser.add_argument("--problems", type=int, default=10, help="For each size and method.")
-    parser.add_argument("--materials", type=int, nargs="+", default=[2, 3, 6])
+    parser.add_argument("--materials", type=int, nargs="+", default=[2, 3, 6, 12])
+    parser.add_argument("--methods", nargs="+", default=MELTING_METHODS, help="Of melting.")
     options = parser.parse_args()
     results: dict[int, list[tuple[float, float, float]]] = {k: [] for k in options.materials}
-    for seed, method in enumerate(MELTING_METHODS, options.seed):
+    for seed, method in enumerate(options.methods, options.seed):
         with tempfile.TemporaryDirectory() as home, closing(Database(f"{home}/a.db")) as database:
             predictor = build_plant(database, options.folder, seed, method)
             for k, rows in results.items():

@@ -78,8 +78,11 @@ def build_plant(database: Database, folder: Path, seed: int, melting_method: str
 
 
 def random_problem(predictor: Predictor, materials: int, rng: np.random.Generator) -> PlanRequest:
-    """Two to four limits that one random recipe just meets, so that a plan exists."""
-    burns = rng.random() < 0.25
+    """Two to four limits that one random recipe just meets, so that a plan exists.
+
+    Over eight materials, they are on melting and tapping.
+    """
+    burns = rng.random() < 0.25 and materials <= 8
     names = rng.choice(FUELS, materials, replace=False).tolist()
     if not burns and rng.random() < 0.5:
         names[-1] = rng.choice(list(FLUXES))
@@ -89,6 +92,7 @@ def random_problem(predictor: Predictor, materials: int, rng: np.random.Generato
     use = [f"{name}:{a:g}..{b:g}" for name, a, b in zip(names, low, high, strict=True)]
     kinds = rng.choice(_OF_ASH, rng.integers(2, 5) - burns, replace=False).tolist()
     kinds += [rng.choice(_OF_FUEL)] if burns else []
+    kinds = ["ft_c<=", "tap_c<="] if materials > 8 else kinds
     aims = [(names[0], None), (names[0], None), (None, "cost"), (None, "ht_c")]
     basis, aim = str(rng.choice(["fuel", "ash"])), aims[rng.integers(len(aims))]
     draft = PlanRequest.parse(

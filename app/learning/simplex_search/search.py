@@ -24,7 +24,9 @@ _PROBE = 1e-3
 _LEAST_REACH = 8
 # A start is dropped if this many rounds like its last would not bring it up to the leader.
 _ROUNDS_TO_CATCH_UP = 6
-_SAME_PLACE = 30
+# A round that gains less of the loss than this is the last.
+_SETTLED = 3e-4
+_SAME_PLACE, _ALIKE = 30, 300
 # The most and the least that a unit of broken limit costs, in units of the loss.
 PENALTY, _LEAST_WEIGHT = 1000.0, 0.5
 _ENDS_POLISHED, _POLISHES, _NEIGHBOURS, _TRIED = 3, 5, 1500, 25
@@ -63,12 +65,16 @@ class Search:
     """Remembers every recipe tried, so that a second goal starts from what the first learned."""
 
     def __init__(
-        self, lattice: Lattice, figures: Callable[[Floats], Floats], near: Ints | None = None
+        self,
+        lattice: Lattice,
+        figures: Callable[[Floats], Floats],
+        seeds: Ints | None = None,
+        starts: int = _STARTS,
     ) -> None:
-        """`figures` takes (n, k) fractions to (n, c) numbers. `near` replaces the scatter."""
-        self._lattice, self._figures = lattice.tightened(), figures
+        """`figures` takes (n, k) fractions to (n, c) numbers. `seeds` replace the scatter."""
+        self._lattice, self._figures, self._most_starts = lattice.tightened(), figures, starts
         self._rng = np.random.default_rng(0)
-        self.points = np.unique(self._survey(), axis=0) if near is None else near[None]
+        self.points = np.unique(self._survey() if seeds is None else seeds, axis=0)
         self.figures = figures(self.points / WHOLE)
 
     def _survey(self) -> Ints:
@@ -79,15 +85,23 @@ class Search:
         even = lattice.nearest(lattice.low + spare * grid(k, _DIVISIONS[k]) / _DIVISIONS[k])
         return np.vstack([even, lattice.scattered(_SCATTERED // 5, self._rng)])
 
-    def best(self, goal: Goal) -> Ints:
-        """(n, k): all recipes tried, the best first."""
+    def best(self, goal: Goal, *, polishes: int = _POLISHES) -> Ints:
+        """Return (n, k) all recipes tried, the best first."""
         self._polish(goal, self._descend(goal, self._starts(goal))[:_ENDS_POLISHED])
         polished = None
-        for _ in range(_POLISHES):
+        for _ in range(polishes):
             if (leader := goal(self.figures).ranking()[0]) == polished:
                 break
             self._polish(goal, self.points[[polished := leader]])
         return self.points[goal(self.figures).ranking()]
+
+    def promising(self, goal: Goal, count: int) -> Ints:
+        """Return recipes to seed another search: the best that are not alike, and some others."""
+        order = np.argsort(goal(self.figures).merit(2.0), kind="stable")
+        _, firsts = np.unique(self.points[order] // _ALIKE, axis=0, return_index=True)
+        distinct = order[np.sort(firsts)]
+        others = self._rng.permutation(distinct[count:])[:count]
+        return self.points[np.r_[goal(self.figures).ranking()[0], distinct[:count], others]]
 
     def _try(self, points: Ints) -> Floats:
         figures = self._figures(points / WHOLE)
@@ -103,7 +117,7 @@ class Search:
         scaled = self.points / np.maximum(self._lattice.high - self._lattice.low, 1)
         free = np.ones(len(scaled), bool)
         rows: list[int] = []
-        while len(rows) < _STARTS and free.any():
+        while len(rows) < self._most_starts and free.any():
             order = orders[len(rows) % 2]
             rows.append(order[free[order].argmax()])
             free &= np.abs(scaled - scaled[rows[-1]]).max(axis=1) > _STARTS_APART
@@ -119,6 +133,7 @@ class Search:
             points[going], reach[going], merit[going] = found
             gain = before - merit
             reach[(gain > 0) & (merit - _ROUNDS_TO_CATCH_UP * gain > merit.min())] = 0
+            reach[(gain > 0) & (gain < _SETTLED)] = 0
             order = np.argsort(merit)
             apart = np.abs(points[order, None] - points[order]).max(axis=2)
             # A start that has run into a better one has nothing more to find.
@@ -131,7 +146,7 @@ class Search:
         """The next points, how far the step after may go, and their merit."""
         count, k = points.shape
         values, slopes = self.slopes(goal, points)
-        steps, prices = _linear_steps(self._lattice, points, reach, values, slopes)
+        steps, prices = linear_steps(self._lattice, points, reach, values, slopes)
         of = np.arange(count).repeat(len(_STRIDES))
         trials = self._lattice.nearest(points[of] + np.tile(_STRIDES, count)[:, None] * steps[of])
         first = goal(self._try(trials))
@@ -189,10 +204,10 @@ def _back_to_limits(
     return lattice.nearest(points + moves.clip(-WHOLE, WHOLE))
 
 
-def _linear_steps(
+def linear_steps(
     lattice: Lattice, points: Ints, reach: Floats, values: Floats, slopes: Floats
 ) -> tuple[Floats, Floats]:
-    """Each point's best (s, k) step if all were linear, and its limits' (s, m) shadow prices."""
+    """Return each point's best (s, k) step if all were linear, and (s, m) shadow prices."""
     from scipy.linalg import block_diag  # Slow to import, and only a plan needs them.
     from scipy.optimize import linprog
 

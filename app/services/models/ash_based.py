@@ -67,7 +67,8 @@ class AshModel:
             predicted = np.isfinite(np.hstack([each.value for each in values])).any(axis=1)
             notes = np.where(predicted, analysis_notes(ashes), filled(()))
             warnings = joined(feeds.inherited(conflicts)[rows], notes, self._scale(question))
-            values = [each.warned(warnings) for each in readings.weigh(values, feeds, rows)]
+            values = readings.weigh(values, feeds, rows)
+            values = [each.warned(warnings) for each in values if question.wants(each.quantity)]
             answers.append(Answer(rows, values, version, conditions))
         return answers
 

@@ -24,6 +24,8 @@ from app.vocabulary import MODEL_SPECS, UNITS
 
 T = TypeVar("T")
 
+_BUILT_ON = {name for spec in MODEL_SPECS.values() for used in spec.uses for name in UNITS[used]}
+
 WHOLE = ""
 """The one scope of a model that has a single live version."""
 
@@ -88,6 +90,11 @@ class Question:
         if key not in self._kept:
             self._kept[key] = work_out()
         return self._kept[key]
+
+    def wants(self, quantity: str) -> bool:
+        """Return whether a quantity is asked for, or one that is may build on it."""
+        named = any(subject.quantity == quantity for subject in self.subjects)
+        return self.whole or named or quantity in _BUILT_ON
 
     def temperatures(self, model: str, published_c: Floats) -> Floats:
         """Return the temperatures at which a model's curves are wanted."""

@@ -32,8 +32,8 @@ class Tolerance:
 
 
 def tolerances(evaluator: Evaluator, point: Ints) -> list[Tolerance]:
-    """For a recipe within its limits."""
-    materials, directions, room, heading = _ways(point)
+    """Return the tolerances of the materials that a recipe within its limits uses."""
+    materials, directions, room, heading = _ways(point, point > 0)
     both = np.tile(room, 2), np.tile(heading, (2, 1))
     held, broken = _last_held(evaluator, point, *both, np.repeat([False, True], len(room)))
     confident, as_predicted = (held / STEPS_PER_PCT).reshape(2, -1).tolist()
@@ -51,19 +51,19 @@ def tolerances(evaluator: Evaluator, point: Ints) -> list[Tolerance]:
 
 def binding(evaluator: Evaluator, point: Ints) -> list[bool]:
     """For each limit, whether the slightest error in dosing takes its margin away."""
-    _, _, room, heading = _ways(point)
+    _, _, room, heading = _ways(point, point >= 0)
     errors = np.r_[0, np.minimum(room, _BINDS_WITHIN_PCT * STEPS_PER_PCT)]
     slack = evaluator(_off(point, errors, np.vstack([heading[:1], heading]))).slack
     return [bool(binds) for binds in (slack[0] >= 0) & (slack[1:] < 0).any(axis=0)]
 
 
-def _ways(point: Ints) -> tuple[Ints, list[str], Ints, Floats]:
+def _ways(point: Ints, fed: Bools) -> tuple[Ints, list[str], Ints, Floats]:
     """Each way to go wrong: the material, the direction, its most steps, and one step of it."""
     own = np.eye(len(point))
     others = (1 - own) * np.where(point[:, None] == WHOLE, 1, point)
     more = own - others / others.sum(axis=1, keepdims=True)
     room = np.column_stack([point, WHOLE - point]).ravel()
-    ways = np.flatnonzero(room)
+    ways = np.flatnonzero(room * fed.repeat(2))
     heading = more[ways // 2] * np.where(ways % 2, 1, -1)[:, None]
     return ways // 2, ["more" if way % 2 else "less" for way in ways], room[ways], heading
 
@@ -82,9 +82,10 @@ def _last_held(
     for parts in (_FIRST_PASS, *[_LATER_PASS] * _LATER_PASSES):
         errors = held[ways, None] + np.ceil((beyond - held)[ways, None] * parts[1:]).astype(np.intp)
         shares = _off(point, errors.ravel(), heading[ways].repeat(errors.shape[1], axis=0))
-        evaluation = evaluator(shares)
+        distinct, back = np.unique(shares, axis=0, return_inverse=True)
+        evaluation = evaluator(distinct)
         plain = as_predicted[ways].repeat(errors.shape[1])[:, None]
-        fails = ~(np.where(plain, evaluation.slack_as_predicted, evaluation.slack) >= 0)
+        fails = ~(np.where(plain, evaluation.slack_as_predicted[back], evaluation.slack[back]) >= 0)
         for way, own, failing in zip(ways, errors, np.split(fails, len(ways)), strict=True):
             first = int(np.append(failing.any(axis=1), True).argmax())
             held[way] = own[first - 1] if first else held[way]

@@ -27,6 +27,8 @@ from app.vocabulary import LOGARITHMIC, RATIOS
 # The slack of a limit that holds whatever its bound, such as on a glass's critical temperature.
 AMPLE_SLACK = 100.0
 _LEAST_SHORTFALL = 1e-9
+# The melting model and the feed's own figures take a tenth of the time of a slag or a TG curve.
+_QUICK = (None, "melting")
 
 NO_RATE = Message(
     "no_feed_rate",
@@ -91,6 +93,23 @@ class Evaluator:
         vars(other).update(changes)
         return other
 
+    def without_slow_limits(self) -> "Evaluator | None":
+        """Return an evaluator without the slow models; None if the aim needs one, or none is."""
+        quick = [each for each in self.constraints if each.subject.model in _QUICK]
+        aim = self.request.objective
+        if aim is None or aim.subject.model not in _QUICK or quick == self.constraints:
+            return None
+        subjects = [subject for subject in self.question.subjects if subject.model in _QUICK]
+        return self.varied(
+            constraints=quick,
+            question=replace(self.question, subjects=subjects),
+            _witnesses=[subject for subject in self._witnesses if subject.model in _QUICK],
+        )
+
+    @property
+    def is_slow(self) -> bool:
+        return any(subject.model not in _QUICK for subject in self.question.subjects)
+
     def allowing_for_scatter_at(self, shares: Floats) -> "Evaluator":
         """Return an evaluator that goes by the deliveries' effect on recipes near this one."""
         if not self.deliveries:
@@ -129,10 +148,10 @@ class Evaluator:
         ]
         slack, as_predicted = np.empty((2, len(shares), len(checks)))
         for column, found in enumerate(checks):
-            room = _slack(found.limit, found.worst)
+            room = slack_of(found.limit, found.worst)
             within = found.status == "within"
             slack[:, column] = np.where(within, room.clip(0), room.clip(max=-_LEAST_SHORTFALL))
-            room = _slack(found.limit, found.likely)
+            room = slack_of(found.limit, found.likely)
             as_predicted[:, column] = np.where(found.status == "breaks", room, room.clip(0))
         outside = {subject: extrapolations(values[subject]) for subject in self._witnesses}
         return Evaluation(values, checks, slack, as_predicted, self._loss(shares, values), outside)
@@ -182,8 +201,11 @@ def extrapolations(point: Values) -> Warnings:
     return np.where(np.isnan(point.value[:, 0]), filled(()), found)
 
 
-def _slack(limit: Limit, values: Floats) -> Floats:
-    """What spans decades is compared on a scale like the logarithm that also takes 0."""
+def slack_of(limit: Limit, values: Floats) -> Floats:
+    """Return how far inside a limit values are.
+
+    What spans decades is compared on a scale like the logarithm that also takes 0.
+    """
     bound = limit.bound
     if limit.quantity in (*LOGARITHMIC, *RATIOS):
         knee = abs(bound) / 100 or 1e-12

@@ -1,14 +1,14 @@
 """The questions that a plan puts to the search: the best recipe, the nearest, the best familiar."""
 
 from copy import copy
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from app.arrays import Bools, Floats, Ints
 from app.errors import RefusedError
 from app.learning.simplex_search.lattice import WHOLE, Lattice
-from app.learning.simplex_search.search import PENALTY, Fitness, Goal, Search
+from app.learning.simplex_search.search import PENALTY, Fitness, Goal, Search, linear_steps
 from app.learning.simplex_search.support import best_support
 from app.notices import Message
 from app.services.limits.limit import Limit
@@ -20,6 +20,8 @@ _SHARPNESS = 20.0
 _TRACE = 10
 # Of the aim's spread: about one step of a share.
 _NEGLIGIBLE = 7e-4
+_GAINS_REACH = 0.3 * WHOLE
+_FEW_MATERIALS, _SLOW_SEEDS, _SLOW_STARTS = 2, 200, 4
 _LEAST_SELECTIONS, _MOST_SELECTIONS = 2, 6
 
 NO_SELECTION = Message(
@@ -33,16 +35,60 @@ class Goals:
 
     def __init__(self, evaluator: Evaluator) -> None:
         self._evaluator, self._lattice = evaluator, evaluator.request.lattice
-        self._search = Search(self._lattice, partial(self._figures, exact=False))
-        self._scales = np.array([_spread(column) for column in self._search.figures.T[:-1]])
+        quick = evaluator.without_slow_limits()
+        self._quick = Goals(quick) if quick else None
+        """The best recipe without the slow limits is the best of all, if it meets them too."""
+
+    @cached_property
+    def _search(self) -> Search:
+        figures = partial(self._figures, exact=False)
+        if self._quick is None or len(self._lattice.low) <= _FEW_MATERIALS:
+            return Search(self._lattice, figures)
+        seeds = self._quick._search.promising(self._quick._aim, _SLOW_SEEDS)
+        return Search(self._lattice, figures, seeds, _SLOW_STARTS)
+
+    @cached_property
+    def _scales(self) -> Floats:
+        return np.array([_spread(column) for column in self._search.figures.T[:-1]])
+
+    @property
+    def _polishes(self) -> int:
+        return 2 if self._evaluator.is_slow else 5
 
     def best_near(self, point: Ints, evaluator: Evaluator) -> Ints:
         """Return the best recipe close to this one, for a request that differs a little."""
+        if self._quick and (quick := evaluator.without_slow_limits()):
+            found = self._quick.best_near(point, quick)
+            if evaluator(found[None] / WHOLE).feasible[0]:
+                return found
+        goals = copy(self)
+        goals._scales, goals._evaluator = self._scales, evaluator
+        return goals._without(goals._aim, point, self._left_out(point))
+
+    def gains(self, point: Ints, evaluator: Evaluator, more_slack: Floats) -> Floats:
+        """Return how far the loss would fall with each (r, m) row of more slack, by the slopes."""
+        face = Lattice(self._lattice.low, np.where(self._left_out(point), 0, self._lattice.high))
         goals = copy(self)
         goals._evaluator = evaluator
-        request = evaluator.request
+        search = Search(face, partial(goals._figures, exact=False), point[None])
+        (values,), (slopes,) = search.slopes(lambda f: Fitness(f[:, 0], f[:, 1:-1]), point[None])
+        scales = np.maximum(np.ptp(np.nan_to_num(slopes), axis=0) * WHOLE, 1e-12)
+        count, cases = len(more_slack) + 1, np.pad(more_slack, [(1, 0), (1, 0)])
+        steps, _ = linear_steps(
+            face,
+            np.tile(point, (count, 1)),
+            np.full(count, _GAINS_REACH),
+            (values + cases) / scales,
+            np.tile(slopes / scales, (count, 1, 1)),
+        )
+        losses = steps @ np.nan_to_num(slopes[:, 0])
+        return losses[0] - losses[1:]
+
+    def _left_out(self, point: Ints) -> Bools:
+        """Where materials had to be chosen, the choice stands."""
+        request = self._evaluator.request
         is_chosen = request.most_materials < len(point) or any(c.if_used for c in request.feeders)
-        return goals._without(goals._aim, point, (point == 0) & is_chosen)
+        return (point == 0) & is_chosen
 
     def _figures(self, shares: Floats, *, exact: bool = True) -> Floats:
         """The loss, each limit's slack, and whether the recipe lies outside the data."""
@@ -63,9 +109,19 @@ class Goals:
 
     def best(self) -> Ints:
         """Within the limits if any recipe is, else the one that breaks them least in all."""
+        if self._quick and self._evaluator((point := self._quick.best())[None] / WHOLE).feasible[0]:
+            return point
         return self._settled(self._aim)
 
     def best_within_data(self) -> Ints | None:
+        """Return the best recipe found of which no model warns."""
+        if self._quick:
+            if (point := self._quick.best_within_data()) is None:
+                return None
+            evaluation = self._evaluator(point[None] / WHOLE)
+            if evaluation.feasible[0] and not evaluation.outside[0]:
+                return point
+
         def goal(figures: Floats) -> Fitness:
             fitness = self._aim(figures)
             return Fitness(np.where(figures[:, -1] > 0, np.nan, fitness.loss), fitness.slack)
@@ -99,7 +155,7 @@ class Goals:
     def _settled(self, goal: Goal) -> Ints:
         """The search's best, by the versions that will serve it, and with no needless trace."""
         relaxed = partial(self._without_least_rates, goal)
-        points = self._search.best(relaxed)
+        points = self._search.best(relaxed, polishes=self._polishes)
         if not self._is_allowed(points[0]):
             point = self._best_selection(goal, relaxed, points[0])
         elif self._evaluator.is_approximate(points[:1] / WHOLE)[0]:
@@ -115,14 +171,14 @@ class Goals:
 
     def _without_least_rates(self, goal: Goal, figures: Floats) -> Fitness:
         """A feeder's least rate applies only if its material is used, so no slope leads past it."""
-        conditional = [False, *map(_is_conditional, self._evaluator.request.constraints), False]
+        conditional = [False, *map(_is_conditional, self._evaluator.constraints), False]
         return goal(np.where(conditional, AMPLE_SLACK, figures))
 
     def _is_allowed(self, point: Ints) -> bool:
         request = self._evaluator.request
         if (point > 0).sum() > request.most_materials:
             return False
-        conditional = np.array(list(map(_is_conditional, request.constraints)), bool)
+        conditional = np.array(list(map(_is_conditional, self._evaluator.constraints)), bool)
         return (
             not conditional.any()
             or self._evaluator(point[None] / WHOLE).holds[0, conditional].all()
@@ -153,8 +209,8 @@ class Goals:
         face = Lattice(self._lattice.low, np.where(absent, 0, self._lattice.high))
         if face.high.sum() < WHOLE:
             return self._lattice.nearest(point[None])[0]
-        search = Search(face, self._figures, near=face.nearest(point[None])[0])
-        return self._first_holding(goal, search.best(goal))
+        search = Search(face, self._figures, face.nearest(point[None]))
+        return self._first_holding(goal, search.best(goal, polishes=self._polishes))
 
     def _first_holding(self, goal: Goal, points: Ints) -> Ints:
         """A recipe must also hold when it is predicted alone, as it will be when it is served."""

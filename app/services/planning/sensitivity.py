@@ -1,19 +1,21 @@
 """What a plan would gain if a limit were relaxed, or a material were steadier."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from app.arrays import Ints
 from app.learning.simplex_search.lattice import WHOLE
 from app.notices import as_text
 from app.services.limits.limit import Limit
-from app.services.planning.evaluate import Evaluator
+from app.services.planning.evaluate import Evaluator, slack_of
 from app.services.planning.result import LimitReport, TradeOff, Variation
 from app.services.planning.search_goals import Goals
+from app.vocabulary import LOGARITHMIC
 
 _STEP_C, _STEP_OF_BOUND = 10.0, 0.05
-_STEPS_DRAWN = (-2, -1, 0, 1, 2, 4)
+_STEPS_DRAWN = (-2, 0, 1, 4)
 _MOST_RELAXED = 6
 
 
@@ -31,14 +33,26 @@ def objective_value(evaluator: Evaluator, point: Ints) -> float | None:
 def with_savings(
     goals: Goals, evaluator: Evaluator, point: Ints, reports: list[LimitReport]
 ) -> list[LimitReport]:
-    """Plan again with each binding limit one step looser, and add what that gains."""
-    aim, best = evaluator.request.objective, objective_value(evaluator, point)
-    reports = list(reports)
-    for column in _binding(reports) if aim and best is not None else ():
-        (bound,), (value,) = _relaxed(goals, evaluator, point, column, [1])
-        if aim and best is not None and value is not None:
-            saves = float(f"{max(aim.sign * (best - value), 0):.4g}")
-            reports[column] = replace(reports[column], relaxed_to=bound, saves=saves)
+    """Add what one step more of each binding limit would gain, by the slopes at the recipe."""
+    aim, best, binding = (
+        evaluator.request.objective,
+        objective_value(evaluator, point),
+        _binding(reports),
+    )
+    if aim is None or best is None or not binding:
+        return reports
+    limits, reports = evaluator.constraints, list(reports)
+    bounds = [_moved(limits[column], 1) for column in binding]
+    more_slack = np.zeros((len(binding), len(limits)))
+    for row, (column, bound) in enumerate(zip(binding, bounds, strict=True)):
+        more_slack[row, column] = -slack_of(limits[column], np.array(bound))
+    gains = goals.gains(point, evaluator, more_slack).clip(0)
+    if aim.subject.quantity in LOGARITHMIC:
+        gains = abs(best * np.expm1(-aim.sign * gains))
+    for column, bound, gain in zip(
+        binding, bounds, gains * (100 if aim.material else 1), strict=True
+    ):
+        reports[column] = replace(reports[column], relaxed_to=bound, saves=float(f"{gain:.3g}"))
     return reports
 
 
@@ -47,9 +61,7 @@ def trade_offs(
 ) -> list[TradeOff]:
     """Plan again at several bounds of each binding limit."""
     return [
-        TradeOff(
-            reports[c].limit, reports[c].unit, *_relaxed(goals, evaluator, point, c, _STEPS_DRAWN)
-        )
+        TradeOff(reports[c].limit, reports[c].unit, *_relaxed(goals, evaluator, point, c))
         for c in (_binding(reports) if evaluator.request.objective else ())
     ]
 
@@ -85,11 +97,15 @@ def _step(limit: Limit) -> float:
     )
 
 
+def _moved(limit: Limit, steps: int) -> float:
+    return float(f"{limit.bound + limit.sign * steps * _step(limit):.10g}")
+
+
 def _relaxed(
-    goals: Goals, evaluator: Evaluator, point: Ints, column: int, steps: Sequence[int]
+    goals: Goals, evaluator: Evaluator, point: Ints, column: int
 ) -> tuple[list[float], list[float | None]]:
     limit, values = evaluator.constraints[column], []
-    bounds = [float(f"{limit.bound + limit.sign * n * _step(limit):.10g}") for n in steps]
+    bounds = [_moved(limit, steps) for steps in _STEPS_DRAWN]
     for bound in bounds:
         constraints = list(evaluator.constraints)
         constraints[column] = replace(limit, bound=bound)
