@@ -8,8 +8,8 @@ from app.store.sql import last_id
 Marks = dict[str, int]
 
 _COPIED = (
-    "parameter_sets", "model_versions", "live_log", "batches", "prediction_sets", "predictions",
-    "job_runs", "contests", "contest_entries",
+    "parameter_sets", "model_versions", "live_log", "batches", "prediction_sets", "curves",
+    "predictions", "job_runs", "contests", "contest_entries",
 )  # fmt: skip
 # Every melting reading, against some prediction of its material.
 _CHECKS = """

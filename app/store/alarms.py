@@ -1,6 +1,5 @@
 """Read and write alarms and their events."""
 
-import json
 from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Any
@@ -8,8 +7,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from app.errors import NotFoundError
-from app.notices import Notices, WordedText
+from app.notices import WordedText
 from app.store.database import now
+from app.store.messages import stored_notices
 from app.store.prediction_queries import Row, fetch
 from app.store.schema.alarms import alarm_events, alarms
 from app.store.schema.measurements import material_limits
@@ -23,7 +23,8 @@ _LARGEST_ID = 2**31 - 1
 def _with_messages(connection: Connection, query: Query) -> list[Row]:
     rows = fetch(connection, query.add_columns(messages.c.codes, messages.c.notices))
     for row in rows:
-        row["message"] = WordedText.of(Notices.from_json(json.loads(row.pop("notices"))))
+        if notices := stored_notices(row["message"], row.pop("notices")):
+            row["message"] = WordedText.of(notices)
     return rows
 
 

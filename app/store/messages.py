@@ -5,17 +5,19 @@ import json
 from collections.abc import Collection
 from functools import lru_cache
 
-import pandas as pd
 from sqlalchemy import Connection, select
 
 from app.notices import Notices
-from app.store.bulk import add_frame
 from app.store.schema.predictions import messages
 from app.store.sql import among
 
 
 def message_ids(connection: Connection, wanted: Collection[Notices]) -> dict[Notices, int]:
     """Return the id of each, storing those that are new."""
+    import pandas as pd  # Not for `ashcast latest`, which only reads.
+
+    from app.store.bulk import add_frame
+
     rows = {notices: _row(notices) for notices in sorted(filter(None, wanted), key=str)}
     by_digest = {row["sha256"]: row for row in rows.values()}
     query = select(messages.c.sha256, messages.c.id)
@@ -29,6 +31,20 @@ def message_ids(connection: Connection, wanted: Collection[Notices]) -> dict[Not
 @lru_cache(4096)
 def _row(notices: Notices) -> dict[str, str | None]:
     text, codes = str(notices), " ".join(notices.codes) or None
-    parts = json.dumps(notices.to_json(), ensure_ascii=False) if codes else None
-    digest = hashlib.sha256((parts or text).encode()).hexdigest()
-    return {"sha256": digest, "text": text, "codes": codes, "notices": parts}
+    parts = [
+        [code, severity, len(sentence), *([] if page == sentence else [page])]
+        for code, severity, sentence, page in notices.to_json()
+    ]
+    stored = json.dumps(parts, ensure_ascii=False, separators=(",", ":")) if codes else None
+    digest = hashlib.sha256(f"{stored or ''}{text}".encode()).hexdigest()
+    return {"sha256": digest, "text": text, "codes": codes, "notices": stored}
+
+
+def stored_notices(text: str, stored: str | None) -> Notices:
+    """Return a message's notices, from its `notices` column and a text that ends with it."""
+    parts = []
+    for code, severity, length, *page in reversed(json.loads(stored or "[]")):
+        sentence = text[len(text) - length :]
+        text = text[: -length - 1] if length else text
+        parts.append([code, severity, sentence, page[0] if page else sentence])
+    return Notices.from_json(reversed(parts))

@@ -1,6 +1,5 @@
 """What the plant is told now, and what it was told before."""
 
-import json
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from sqlalchemy import ColumnElement, Connection, TableClause, select
 from app.errors import NotFoundError
 from app.notices import NONE, Notice, Notices, WordedText
 from app.readable import suggestion
+from app.store.messages import stored_notices
 from app.store.sql import Query, chunks
 from app.store.view_sql import FAILING, STALE, STALENESS
 from app.store.views import (
@@ -145,13 +145,14 @@ def _worded(connection: Connection, query: Query) -> list[Row]:
     """Fetch rows whose warnings keep their notices."""
 
     @cache
-    def worded(stored: str | None, staleness: str | None) -> WordedText:
+    def worded(warning: str | None, stored: str | None, staleness: str | None) -> WordedText:
         first = Notices(STALENESS[staleness]()) if staleness else NONE
-        return WordedText.of(first + Notices.from_json(json.loads(stored or "[]")))
+        return WordedText.of(first + stored_notices(warning or "", stored))
 
     rows = fetch(connection, query)
     for row in rows:
         # A warning that an earlier release stored has no notices, and stays plain text.
-        if (text := worded(row.pop("notices"), row.pop("staleness"))) == row["warning"]:
+        text = worded(row["warning"], row.pop("notices"), row.pop("staleness"))
+        if text == row["warning"]:
             row["warning"] = text
     return rows

@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any
 
 import pandas as pd
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from app.notices import NONE, Notices, notices_in
 from app.store import log
@@ -23,11 +23,12 @@ from app.store.schema.measurements import materials
 from app.store.schema.predictions import (
     batches,
     current_sets,
+    curves,
     prediction_sets,
     predictions,
     verdicts,
 )
-from app.store.sql import add, chunks, last_id
+from app.store.sql import add, among, chunks, last_id
 
 _CONDITIONS = ("sample", "sampled_at", "atmosphere", "gas", "heating_rate_c_min")
 
@@ -91,17 +92,35 @@ def publish(
         if (old[0].digest != publication.digest) if old else publication.forecasts:
             changed.append(publication)
             replaced += [row.set_id for row in old]
+    known_curves = _curves_of(
+        connection,
+        [
+            row.set_id
+            for material in {publication.material for publication in changed}
+            for live in (True, False)
+            for row in current[material_ids[material], live]
+        ],
+    )
     for chunk in chunks(replaced):
         connection.execute(current_sets.delete().where(current_sets.c.set_id.in_(chunk)))
     if changed:
-        _write(connection, model, changed, material_ids)
+        _write(connection, model, changed, material_ids, known_curves)
     ends = {material_ids[each.material]: each.valid_until for each in offered if each.live}
     mark_up_to_date(connection, model, position, ends)
     return sum(publication.live for publication in changed)
 
 
+def _curves_of(connection: Connection, set_ids: list[int]) -> dict[str, int]:
+    query = select(curves.c.points, curves.c.id).join_from(predictions, curves)
+    return {row.points: row.id for row in among(connection, query, predictions.c.set_id, set_ids)}
+
+
 def _write(
-    connection: Connection, model: str, changed: list[Publication], material_ids: dict[str, int]
+    connection: Connection,
+    model: str,
+    changed: list[Publication],
+    material_ids: dict[str, int],
+    known_curves: dict[str, int],
 ) -> None:
     batch_id = add(
         connection,
@@ -148,6 +167,12 @@ def _write(
             ]
     frame = pd.DataFrame(sets).assign(batch_id=batch_id, model=model)
     add_frame(connection, prediction_sets, frame)
+    drawn = dict.fromkeys(row["points"] for row in rows if "points" in row)
+    new = [points for points in drawn if points not in known_curves]
+    new_ids = add_frame(connection, curves, pd.DataFrame({"points": new})).tolist()
+    curve_ids = known_curves | dict(zip(new, new_ids, strict=True))
+    for row in rows:
+        row["curve_id"] = curve_ids.get(row.pop("points", ""))
     add_frame(connection, predictions, pd.DataFrame(rows))
     add_frame(connection, verdicts, pd.DataFrame(judged))
     add_frame(connection, current_sets, frame[frame["digest"].notna()])
@@ -168,8 +193,9 @@ def _stored(quantity: Quantity, ids: dict[Notices, int]) -> dict[str, Any]:
         own_id = None if point.warning == usual else ids[point.warning]
         extra = [own_id, point.limit_status] if point.limit_status else [own_id] if own_id else []
         curve.append([*point[:4], *extra])
-    text = json.dumps(curve, separators=(",", ":"), allow_nan=False).replace(".0,", ",")
-    return row | notes | {"curve": text, "warning_id": ids.get(usual)}
+    text = json.dumps(curve, separators=(",", ":"), allow_nan=False)
+    text = text.replace(".0,", ",").replace(".0]", "]")
+    return row | notes | {"points": text, "warning_id": ids.get(usual)}
 
 
 def _sha256(text: str) -> str:

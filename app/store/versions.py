@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version as package_version
 
 from sqlalchemy import Connection, Table, func, select
@@ -79,10 +79,20 @@ class Version:
                 prior_sha256=prior_sha256(self.model) if prior else None,
                 interval_scale=self.fitted.interval_scale,
                 trained_at=now(connection),
-                parameters_id=parameters.keep(connection, own),
+                parameters_id=parameters.keep(connection, own, partial(self._like, connection)),
                 prior_id=prior and parameters.keep(connection, prior),
             )
         return self.id
+
+    def _like(self, connection: Connection) -> int | None:
+        last = last_version(connection, self.model, self.scope, self.fitted.method)
+        return last.parameters_id if last else None
+
+
+def last_version(connection: Connection, model: str, scope: str, method: str) -> Record | None:
+    """Return the row of a method's newest version."""
+    query = model_versions.select().filter_by(model=model, scope=scope, method=method)
+    return connection.execute(query.order_by(model_versions.c.id.desc()).limit(1)).first()
 
 
 @cache

@@ -41,7 +41,7 @@ UNCHECKED = Message("unchecked", "No prediction shows that this limit holds.")
 STALENESS = {message.code: message for message in (FAILING, STALE, OUTDATED, EXPIRED)}
 
 _SQLITE = {
-    "points": "LEFT JOIN json_each(p.curve) AS c",
+    "points": "LEFT JOIN json_each({}) AS c",
     "real": "CAST(json_extract(c.value, '$[{}]') AS REAL)",
     "integer": "json_extract(c.value, '$[{}]')",
     "text": "json_extract(c.value, '$[{}]')",
@@ -49,7 +49,7 @@ _SQLITE = {
     "now": "strftime('%Y-%m-%d %H:%M:%f', 'now')",
 }
 _POSTGRESQL = {
-    "points": "LEFT JOIN LATERAL jsonb_array_elements(CAST(p.curve AS jsonb)) AS c(value) ON true",
+    "points": "LEFT JOIN LATERAL jsonb_array_elements(CAST({} AS jsonb)) AS c(value) ON true",
     "real": "CAST(c.value ->> {} AS double precision)",
     "integer": "CAST(c.value ->> {} AS integer)",
     "text": "c.value ->> {}",
@@ -190,7 +190,8 @@ def _predictions(
         LEFT JOIN model_versions v ON v.id = s.version_id
         JOIN predictions p ON p.set_id = s.id
         LEFT JOIN messages t ON t.id = p.note_id
-        {sql["points"]}
+        LEFT JOIN curves u ON u.id = p.curve_id
+        {sql["points"].format("COALESCE(u.points, p.curve)")}
         LEFT JOIN messages w ON w.id = COALESCE({sql["integer"].format(4)}, p.warning_id)"""
 
 

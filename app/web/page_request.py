@@ -18,6 +18,7 @@ from app.intake.formats.numbers import read_number
 from app.intake.names import clean_name
 from app.services.admin.accounts import User
 from app.store.database import Database
+from app.store.errors import BusyError
 from app.store.log import Author
 from app.web.auth import admit, identify, local_user, site_of
 from app.web.display.labels import exact, for_page
@@ -142,6 +143,8 @@ class Visit:
             self.field_faults[error.name] = str(error)
         except RefusedError as error:
             self.faults += map(for_page, error.notices)
+        except BusyError as error:
+            self.faults.append(str(error))
 
     def page(self, template: str, *, status: int = 200, **context: Any) -> Response:
         """Render a template."""

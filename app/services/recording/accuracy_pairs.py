@@ -15,7 +15,13 @@ from app.store.bulk import add_frame
 from app.store.in_force import read_ramps
 from app.store.record_kinds import MELTING, TG, VISCOSITY, Kind
 from app.store.schema.measurements import OVER_RANGE, sample_labels
-from app.store.schema.predictions import batches, prediction_checks, prediction_sets, predictions
+from app.store.schema.predictions import (
+    batches,
+    curves,
+    prediction_checks,
+    prediction_sets,
+    predictions,
+)
 from app.store.sql import Record, among
 from app.vocabulary import LOGARITHMIC, MELTING_POINTS, UNITS
 
@@ -55,7 +61,9 @@ def _checks(
     ]
     told = defaultdict(list)
     set_ids = {pair.set_id for pair in pairs}
-    for row in among(connection, predictions.select(), predictions.c.set_id, set_ids):
+    points = func.coalesce(curves.c.points, predictions.c.curve).label("points")
+    query = select(predictions, points).outerjoin(curves)
+    for row in among(connection, query, predictions.c.set_id, set_ids):
         told[row.set_id].append(row)
     for pair in pairs:
         measured = _measured(connection, kind, pair, point)
@@ -140,10 +148,10 @@ def _measured(connection: Connection, kind: Kind, pair: Record, point: str | Non
 
 
 def _interval(row: Record, temperature_c: float | None) -> tuple[float | None, ...]:
-    if row.curve is None:
+    if row.points is None:
         return row.value, row.low, row.high
     if temperature_c is None:
         return (None,)
-    curve = np.array([point[:4] for point in json.loads(row.curve)], dtype=float).T
+    curve = np.array([point[:4] for point in json.loads(row.points)], dtype=float).T
     values = read_curve(curve[0], curve[1:], temperature_c, logarithmic=row.quantity in LOGARITHMIC)
     return tuple(values.tolist()) if np.isfinite(values).all() else (None,)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, or_, select
 
 from app.notices import Message, Notices, WordedText, notices_in
 from app.readable import counted, readable
@@ -131,7 +131,7 @@ def _model(connection: Connection, model: str) -> Iterator[Finding]:
     first_rows = select(func.count(current_sets.c.material_id.distinct())).join(
         predictions, predictions.c.set_id == current_sets.c.set_id
     )
-    has_number = predictions.c.value.is_not(None) | predictions.c.curve.is_not(None)
+    has_number = or_(*(predictions.c[name].is_not(None) for name in ("value", "curve", "curve_id")))
     if n_predicted := connection.scalar(first_rows.where(served, has_number)):
         by = f"{len(live):,} versions are live"
         if len(live) == 1:

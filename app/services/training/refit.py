@@ -1,7 +1,7 @@
 """Bring one model's versions and predictions up to date. All slow work precedes the commit."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 
@@ -91,7 +91,8 @@ def prepare_refit(
         limits = {name: list(own.values()) for name, own in limits_in_force(connection).items()}
         since = now(connection) - timedelta(days=settings.in_use_days)
         in_use = materials_to_predict(connection, model, since) | limits.keys()
-        in_use |= {row.name for row in overtaken(connection, now(connection)) if row.model == model}
+        outdated = {r.name for r in overtaken(connection, now(connection)) if r.model == model}
+        in_use |= outdated
         drifts = find_drifts(connection, model, scene.lab)
     in_use |= {part for blend in scene.lab.blends for part in scene.lab.parts(blend)}
     scopes = scopes_of(binding, scene)
@@ -116,18 +117,25 @@ def prepare_refit(
             live[name] = move.version
             refit.wants_contest = refit.wants_contest or stored.wants_contest(scope)
 
-    def offer(versions: Callable[[str], Version | None], is_live: bool) -> list[Publication]:
-        forecasts = forecasts_for(binding, scene, sorted(in_use), versions, limits)
-        return publications([f for f in forecasts if is_live or f.version], sorted(in_use), is_live)
+    def offer(
+        versions: Mapping[str, Version], materials: list[str], is_live: bool
+    ) -> list[Publication]:
+        forecasts = forecasts_for(binding, scene, materials, versions.get, limits)
+        return publications([f for f in forecasts if is_live or f.version], materials, is_live)
 
     progress(f"Refitting {model}", len(names), len(names) + 1)
-    refit.publications = offer(live.get, True)
+    refit.publications = offer(live, sorted(in_use), True)
     method = binding.model.paper_method
     try:
+        # It is only a comparison. In a large lab it would double the history, and tell no more.
+        kept = set()
         for name, version in live.items():
             if version.fitted.method != method and not scopes[name].needs(method):
-                paper[name] = stored.up_to_date(scopes[name], method, settings.seed)
-        refit.publications += offer(paper.get, False)
+                if last := stored.nearly_up_to_date(scopes[name], method, settings.seed):
+                    kept.add(name)
+                paper[name] = last or stored.up_to_date(scopes[name], method, settings.seed)
+        if compared := outdated if kept and kept == live.keys() else in_use:
+            refit.publications += offer(paper, sorted(compared), False)
         refit.versions += paper.values()
     except Exception as error:  # The plant must not lose its predictions to a comparison.
         log.exception("The %s model's paper method failed.", model)

@@ -2,19 +2,28 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import timedelta
 
 from sqlalchemy import Connection
 
 from app.services.training.scopes import Scope
 from app.store.contests import LastContest, last_contests
-from app.store.database import Database
+from app.store.database import Database, now
 from app.store.live_log import generation, pointers
 from app.store.sql import Record
-from app.store.versions import Version, live_rows, load_version, versions_of_data
+from app.store.versions import (
+    Version,
+    is_current,
+    last_version,
+    live_rows,
+    load_version,
+    versions_of_data,
+)
 
 # A contest is held again, without waiting for the night, when the data has grown this much.
 _REGROWN = 2
 _SAME_WIDTH = 0.05
+_SLIGHT_GROWTH, _RECENT = 0.01, timedelta(days=7)
 
 
 @dataclass
@@ -88,6 +97,26 @@ class StoredVersions:
             with self.database.reading() as connection:
                 return load_version(connection, version_id)
         return scope.fit(method, seed, *tested)
+
+    def nearly_up_to_date(self, scope: Scope, method: str, seed: int) -> Version | None:
+        """Return the method's last version, if it is recent and the data has since barely grown.
+
+        A correction or a retraction changes the data without adding to it, and so ends this.
+        """
+        live = self.live.get(scope.name)
+        if not live or (live.data_digest != scope.digest and live.n_samples >= scope.n_samples):
+            return None
+        with self.database.reading() as connection:
+            last = last_version(connection, self.model, scope.name, method)
+            if (
+                last
+                and 0 < scope.n_samples - last.n_samples < _SLIGHT_GROWTH * last.n_samples
+                and now(connection) - last.trained_at < _RECENT
+                and last.seed == seed
+                and is_current(last)
+            ):
+                return load_version(connection, last.id)
+        return None
 
     def winner(self, scope: Scope) -> str | None:
         """Return the method that won the scope's last contest, if it can still be fitted."""

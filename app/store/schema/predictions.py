@@ -11,7 +11,7 @@ messages = table(
     identity(),
     required("sha256", unique=True),
     required("text"),
-    # Separated by spaces, and as JSON with each one's severity and wordings. Empty for a note.
+    # Separated by spaces, and as JSON with each one's severity and length. Empty for a note.
     Column("codes", Text),
     Column("notices", Text),
 )
@@ -44,6 +44,10 @@ prediction_sets = table(
     Index(None, "material_id", "model", "live", "batch_id"),
 )
 
+# JSON: [temperature_c, value, low, high] for each point, then its own warning's id and limit
+# status where they differ from the prediction's. A curve that a refit leaves as it was is shared.
+curves = table("curves", identity(), required("points"))
+
 predictions = table(
     "predictions",
     refers("set_id", "prediction_sets", primary_key=True),
@@ -51,16 +55,17 @@ predictions = table(
     required("quantity"),
     required("unit"),
     *(number(name, -1e300, 1e300) for name in ("value", "low", "high")),
-    # JSON: [temperature_c, value, low, high] for each point, then its own warning's id and
-    # limit status where they differ from the row's.
+    # Release 0.1.0 wrote a curve's points here.
     Column("curve", Text),
+    refers("curve_id", "curves", nullable=True),
     refers("warning_id", "messages", nullable=True),
     refers("note_id", "messages", nullable=True),
     one_of("limit_status", STATUSES, nullable=True),
     CheckConstraint("low <= value AND value <= high", name="interval"),
     CheckConstraint(
         "(value IS NOT NULL AND low IS NOT NULL AND high IS NOT NULL)"
-        " OR curve IS NOT NULL OR (value IS NULL AND warning_id IS NOT NULL)",
+        " OR curve IS NOT NULL OR curve_id IS NOT NULL"
+        " OR (value IS NULL AND warning_id IS NOT NULL)",
         name="number_or_reason",
     ),
     sqlite_with_rowid=False,

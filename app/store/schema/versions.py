@@ -6,7 +6,12 @@ from app.store.schema.base import identity, number, one_of, refers, required, ta
 from app.store.utc import UtcTime
 
 parameter_sets = table(
-    "parameter_sets", identity(), required("sha256", unique=True), required("npz", LargeBinary)
+    "parameter_sets",
+    identity(),
+    required("sha256", unique=True),
+    required("npz", LargeBinary),
+    # With a base, the npz is compressed by Zstandard with the base's members as its dictionary.
+    Column("base_id", Integer),
 )
 
 contests = table(
@@ -61,6 +66,7 @@ model_versions = table(
     # The version whose method, data and seed this one repeats under a later revision or prior.
     refers("refit_of", "model_versions", nullable=True),
     Index(None, "model", "data_digest"),
+    Index(None, "model", "scope", "id"),
 )
 
 live_log = table(
