@@ -144,6 +144,8 @@ def solidify(
     at_c[1], at_c[2] = np.minimum(at_c[1], at_c[0]), np.maximum(at_c[2], at_c[0])
     at_c = np.maximum(at_c, 0)
     stiffening_c = np.minimum.accumulate(at_c[..., 1:], axis=2) - 1e-3 * STIFFENING
+    # Readings that disagree must not leave the critical temperature where the slag has set.
+    at_c[..., 0] = np.maximum(at_c[..., 0], stiffening_c[..., _CRITICAL])
 
     # The solids move with the stiffening. But they may be there before they tell, and a melt can
     # be supercooled, so they move down only with the critical temperature, and within the interval.

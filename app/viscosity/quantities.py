@@ -154,6 +154,7 @@ def _temperatures(
         warning = _warnings(
             general,
             (at_c[0] < slag.fluid_c, _CROSSING_BELOW_FLUID()),
+            ((at_c[0] < slag.critical_c[0] - 1) & ~glassy, _BELOW_CRITICAL()),
             coverage.temperatures_outside(parameters, at_c[0]),
         )
         note = np.full(len(glassy), _NOTES[quantity], object)

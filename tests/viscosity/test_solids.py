@@ -183,3 +183,16 @@ def test_of_two_samples_of_one_slag_that_disagree_the_newer_holds():
 def test_a_later_hot_reading_does_not_clear_a_measured_turn():
     lab = in_turn(run(SLAG, TURNING, name="a"), run(NEXT_WEEK, {1500: 3}, name="b"))
     assert predict(fitted(lab), ashes(NEXT_WEEK))["t25_c"].value == pytest.approx(1386, abs=2)
+
+
+def test_readings_that_disagree_leave_a_slag_flowing_at_its_critical_temperature():
+    version = fitted(in_turn(run(SLAG, TURNING, name="a"), reading(NEXT_WEEK, 1250, name="b")))
+    critical_c = predict(version, ashes(NEXT_WEEK))["critical_c"].value
+    at = predict(version, ashes(NEXT_WEEK), critical_c)
+    assert at["viscosity_pa_s"].value < 3 * at["liquid_viscosity_pa_s"].value
+
+
+def test_a_t25_below_the_critical_temperature_says_so():
+    assert (
+        "below_critical_temperature" in predict(fitted(), ashes(CLINKER))["t25_c"].warning[0].codes
+    )
