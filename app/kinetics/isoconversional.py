@@ -49,7 +49,9 @@ def flynn_wall_ozawa(runs: Conversions, conversion: Floats) -> Energies:
     """Fit ln β = constant − 1.052·E / (R·T). Ozawa 1965, with Doyle's approximation."""
     logs = np.log(runs.rates_c_min)[:, None] * np.ones(len(conversion))
     line = fit_line(1 / runs.at(conversion), logs / _DOYLE)
-    half_width = np.hypot(line.half_width_kj_mol, _DOYLE_ERROR * line.kj_mol)
+    # Doyle's line holds for E / (R·T) from 20 to 60. Below, it errs by about its gap to KAS.
+    gap = abs(line.kj_mol - kissinger_akahira_sunose(runs, conversion).kj_mol)
+    half_width = np.hypot(line.half_width_kj_mol, np.fmax(_DOYLE_ERROR * line.kj_mol, gap))
     return replace(line, half_width_kj_mol=half_width)
 
 

@@ -27,13 +27,20 @@ WET, DRY = "as_received", "dry"
         ("Ash,HHV,LHV", "Note: all results on dry basis except moisture and LHV", DRY, DRY, WET),
         ("Ash,HHV,LHV", "Dry basis except the LHV which is as received", DRY, DRY, WET),
         ("Ash,HHV,LHV", "Note: ash is reported on a dry basis", DRY, WET, WET),
+        ("Ash,HHV,LHV", "Ash: dry basis", DRY, WET, WET),
         ("Ash,HHV,LHV", "Ash and HHV on dry basis", DRY, DRY, WET),
         ("Ash,HHV,LHV", "* All results are on a dry basis", DRY, DRY, DRY),
         ("Ash,HHV,LHV", "Moisture and ash are by ISO methods; dry basis", DRY, DRY, DRY),
     ],
 )
-def test_a_note_gives_its_basis_to_the_columns_that_it_is_about(headers, notes, ash, hhv, lhv):
-    table = read(f"Sample,Moisture,{headers}\nwood,40,2,19.6,10\n{notes}\n")
+@pytest.mark.parametrize("corner", [None, "Sample,wood", "Parameter,Result"])
+def test_a_note_gives_its_basis_to_the_columns_that_it_is_about(
+    corner, headers, notes, ash, hhv, lhv
+):
+    pairs = zip(["Moisture", *headers.split(",")], (40, 2, 19.6, 10), strict=True)
+    listed = "\n".join([str(corner), *(f"{header},{value}" for header, value in pairs)])
+    wide = f"Sample,Moisture,{headers}\nwood,40,2,19.6,10"
+    table = read(f"{listed if corner else wide}\n{notes}\n")
     assert bases(table) == {"moisture": WET, "ash": ash, "hhv": hhv, "lhv": lhv}
 
 
@@ -74,3 +81,24 @@ def test_a_short_name_is_right_if_stored_and_else_right_or_pointed_out(name, enc
         assert values(read(text.encode(each), stored_names=stored), "ash")[0][0] == f"{name} 2"
     new = read(text.encode(encoding))
     assert [notice.code for notice in new.notices] == ["guessed_encoding"]
+
+
+def test_a_basis_that_is_spelt_in_several_ways_gives_one_analysis():
+    table = read(
+        "Sample,Parameter,Basis,Result\nA,Moisture,adb,14\nA,Ash,ADB.,5\nA,Sulfur,air dried,1\n"
+    )
+    assert values(table, "fuel") == [("A", "air_dried", 14, 5, 1)]
+
+
+def test_a_footnote_of_one_table_says_nothing_of_the_next():
+    table = read("Sample,Moisture,Ash*\nA,30,2\n* dry basis\n\nSample,Carbon,HHV\nA,35,14\n")
+    assert bases(table) == {"moisture": WET, "ash": DRY, "carbon": WET, "hhv": WET}
+
+
+def test_a_footnote_on_one_sample_is_not_applied_to_the_others():
+    assert "single samples" in refusal("Sample,Ash,LHV\nA*,2,18\nB,2,12\n* dry basis\n")
+
+
+def test_a_note_on_the_temperatures_gives_their_atmosphere():
+    table = read("Sample,IT,FT\nA,1100,1200\nTemperatures are in a reducing atmosphere\n")
+    assert values(table, "melting") == [("A", "reducing", 1100, 1200)]

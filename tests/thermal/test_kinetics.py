@@ -51,6 +51,11 @@ def test_the_energy_of_one_reaction_is_recovered_through_noise(method):
     assert rows and all(row.low < 140 < row.high < 160 for row in rows)
 
 
+def test_the_interval_of_flynn_wall_ozawa_holds_an_energy_below_doyles_range():
+    rows = energies(runs_of([(85, 60, 480)], (5, 10, 20)), "flynn_wall_ozawa")
+    assert len(rows) == 19 and all(row.low < 60 < row.high for row in rows)
+
+
 def test_each_of_two_reactions_has_its_own_energy():
     assert [r.kj_mol for r in energies(runs_of(STRAW), "kissinger")] == pytest.approx(
         [180, 120], abs=2

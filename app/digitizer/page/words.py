@@ -127,7 +127,9 @@ class Components:
             beside = (apart <= gap * height[i]) & (shared >= 0.4 * height) & (height <= height[i])
             twins = (np.abs(top - top[i]) <= 1) & (np.abs(bottom - bottom[i]) <= 1)
             beside |= twins & (apart <= twin_gap * height[i])
-            group[np.isin(group, group[beside])] = group[i]
+            is_joined = np.zeros(len(ids), bool)
+            is_joined[group[beside]] = True
+            group[is_joined[group]] = group[i]
         members = (ids[group == g].tolist() for g in np.unique(group[letters]))
         return [self.word(marks, turned=turned) for marks in members]
 

@@ -1,6 +1,7 @@
 """Reads a lab's table, into checked records."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 
 import numpy as np
@@ -19,7 +20,7 @@ from app.intake.records import (
 )
 from app.intake.tables.advice import UnclearHeadersError
 from app.intake.tables.columns.column import TableColumns
-from app.intake.tables.columns.footnotes import apply_footnotes
+from app.intake.tables.columns.footnotes import apply_footnotes, marks_in
 from app.intake.tables.columns.qualifiers import join_side_columns
 from app.intake.tables.columns.resolve import settle_columns
 from app.intake.tables.data_rows import (
@@ -100,12 +101,13 @@ def read_table(
 
 
 def _guessed_names(data: bytes, options: TableOptions, table: Table) -> list[Notice]:
-    """One or two letters cannot prove an encoding, so the names that rest on a guess are shown."""
+    """One or two letters cannot prove an encoding, so new names that rest on a guess are shown."""
     if data.isascii():
         return []
     encoding = likely_encoding(data, options.stored_names) or ""
     names = pd.unique(table.groups["samples"][["material", "sample"]].to_numpy().ravel())
-    foreign = [f'"{name}"' for name in names if isinstance(name, str) and not name.isascii()]
+    new = (name for name in names if isinstance(name, str) and name not in options.stored_names)
+    foreign = [f'"{name}"' for name in new if not name.isascii()]
     if encoding.lower().startswith("utf"):
         foreign = [n for n in foreign if encoding.lower() == "utf-8" and _ONLY_ACCENTED.search(n)]
     return [GUESSED_ENCODING(encoding=encoding, names=", ".join(foreign[:3]))] if foreign else []
@@ -168,9 +170,12 @@ def _read_file(
     sheets: dict[Sheet, int] = {}
     seen: set[str] = set()
     notices, unclear = [], []
+    marks: dict[int, set[str]] = defaultdict(set)
+    for table in tables:
+        marks[table.document] |= marks_in(table.layout.headings if table.layout else ())
     for table in tables:
         try:
-            sheet = _open_sheet(name, table, finder, options)
+            sheet = _open_sheet(name, table, finder, options, marks[table.document])
         except UnclearHeadersError as error:
             unclear.append(error)
             continue
@@ -213,7 +218,7 @@ def _wordiest_row(tables: list[FoundTable]) -> list[str]:
 
 
 def _open_sheet(
-    name: str, table: FoundTable, finder: HeaderFinder, options: TableOptions
+    name: str, table: FoundTable, finder: HeaderFinder, options: TableOptions, marks: set[str]
 ) -> Sheet | None:
     """With its columns settled and its rows of data found. None if it is no table of ours."""
     if (layout := table.layout) is None:
@@ -221,8 +226,12 @@ def _open_sheet(
     columns = TableColumns(layout, finder)
     join_side_columns(columns)
     is_note = find_notes(name, layout, columns, finder)
-    hints = TitleHints.read(*apply_footnotes(note_texts(layout, columns, is_note), columns))
-    hints = hints.or_else(TitleHints.read(*apply_footnotes(table.wider_titles, columns)))
+    with faults_at(name):
+        own, wider = (
+            TitleHints.read(*apply_footnotes(lines, columns, marks))
+            for lines in (note_texts(layout, columns, is_note), table.wider_titles)
+        )
+    hints = own.or_else(wider)
     unitless = [column for column in columns.numeric() if not column.used.states_unit]
     settle_columns(name, layout, columns, hints, options)
     if not columns.numeric():

@@ -29,3 +29,7 @@ LIST_ANNOTATION = re.compile(
     r"|certified(?: values?)?|diff(?:erence|\.)?"
 )
 """The same over a column of a list. These would also do as names at the start of a row."""
+FOOTNOTE_SIGN = re.compile(r"\*+|[†‡§ᵃᵇᶜᵈᵉ¹²³⁴]")
+"""A line that begins with one is a note, and no heading of the lines below it."""
+NOTE_START = re.compile(rf"{FOOTNOTE_SIGN.pattern}|[a-e][ )]|[^:]+: \w")
+"""Alone on a line, "a Dry basis" and "Ash: dry" are notes, though they would do as headers."""

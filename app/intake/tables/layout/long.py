@@ -7,14 +7,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from app.arrays import Bools
 from app.intake import size_limits
+from app.intake.atmospheres import ATMOSPHERE_WORDS
+from app.intake.bases import MOISTURE_BASES
 from app.intake.formats.grid import CellArray, Grid, Objects, first_of_each, is_value, last_where
 from app.intake.names import tidy_text
 from app.intake.tables.columns.qualifiers import UNIT_HEADER, holds_signs, with_signs
-from app.intake.tables.headers.parse import Meaning, key_of, qualified, read_header, words_of
+from app.intake.tables.headers.parse import (
+    Meaning,
+    condition_key,
+    key_of,
+    qualified,
+    read_header,
+    words_of,
+)
 from app.intake.tables.headers.title_hints import TitleHints
 from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder
-from app.intake.tables.layout.labels import RESULT
+from app.intake.tables.layout.labels import FOOTNOTE_SIGN, NOTE_START, RESULT
 from app.intake.tables.layout.titles import titles_of
 from app.intake.tables.layout.wide import Heading, TableLayout, refuse_spills
 
@@ -93,8 +103,10 @@ def _widened(
 ) -> TableLayout:
     headers = list(grid.cells.texts[header_row])
     body = grid.cells[header_row + 1 :]
-    is_result = body[:, kind].has_text & (body.texts[:, kind] != headers[kind])
-    sections = _sections(body)[is_result]
+    is_note = _notes(body, finder)
+    notes = titles_of(body.texts[is_note])
+    is_result = body[:, kind].has_text & (body.texts[:, kind] != headers[kind]) & ~is_note
+    sections = _sections(body[~is_note])[is_result[~is_note]]
     body, rows = body[is_result], np.flatnonzero(is_result) + header_row + 2
     others = {n: header for n, header in enumerate(headers) if n not in (kind, result)}
     values, unit = _results(body, result, headers[result], others)
@@ -115,7 +127,7 @@ def _widened(
     for position in (n for n, role in roles.items() if role == "name"):
         is_named |= about[position].astype(bool)
     about = {n: cells[last_where(is_named | cells.astype(bool))] for n, cells in about.items()}
-    keys = [about[n] for n, role in roles.items() if role != "remark"]
+    keys = [_keys(about[n], finder.meaning(headers[n])) for n in roles if roles[n] != "remark"]
     # A result that comes again is a replicate, and starts a record of its own.
     replicate = _grouped([*keys, labels]).cumcount().to_numpy()
     record = _grouped([*keys, replicate]).ngroup().to_numpy()
@@ -139,7 +151,7 @@ def _widened(
         [Heading(headers[n]) for n in about] + [Heading(*parts) for parts in label_list],
         wide,
         rows[first],
-        titles_of(grid.cells[:header_row].as_text()),
+        titles_of(grid.cells[:header_row].as_text()) + notes,
         separator=grid.separator,
         cell_rows=cell_rows,
         unused=tuple(
@@ -151,6 +163,18 @@ def _widened(
             and not holds_signs(body[:, n])
         ),
     )
+
+
+def _notes(body: CellArray, finder: HeaderFinder) -> Bools:
+    """The footnotes, and the lines of words under the last result."""
+    counts = body.filled.sum(axis=1)
+    last = np.flatnonzero(counts > 1).max(initial=-1)
+    found = np.zeros(len(counts), bool)
+    for row in np.flatnonzero((counts == 1) & body.has_text.any(axis=1))[-10 * HEAD_ROWS :]:
+        text = "".join(body.texts[row])
+        is_words = NOTE_START.match(text) or not finder.meaning(text)
+        found[row] = bool(is_words and (row > last or FOOTNOTE_SIGN.match(text)))
+    return found
 
 
 def _sections(body: CellArray) -> Objects:
@@ -229,6 +253,15 @@ def _roles(headers: dict[int, str], kind: int, finder: HeaderFinder) -> dict[int
         else "condition"
         for n, name in sorted(known.items())
     }
+
+
+def _keys(cells: Objects, meaning: Meaning | None) -> Objects:
+    """What tells records apart. "ADB" and "air dried" are one basis."""
+    if not meaning or meaning.name not in ("moisture_basis", "basis", "atmosphere"):
+        return cells
+    codes, distinct = pd.factorize(cells)
+    known = ATMOSPHERE_WORDS if meaning.name == "atmosphere" else MOISTURE_BASES
+    return np.array([known.get(key, key) for key in map(condition_key, distinct)], object)[codes]
 
 
 def _grouped(keys: list[Any]) -> Any:

@@ -12,7 +12,13 @@ from app.intake.records import Fault
 from app.intake.tables.headers.parse import is_unit, qualified, words_of
 from app.intake.tables.headers.title_hints import TitleHints
 from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder, Place
-from app.intake.tables.layout.labels import ANNOTATION, LIST_ANNOTATION, UNIT_LABEL
+from app.intake.tables.layout.labels import (
+    ANNOTATION,
+    FOOTNOTE_SIGN,
+    LIST_ANNOTATION,
+    NOTE_START,
+    UNIT_LABEL,
+)
 from app.intake.tables.layout.lines import Lines
 from app.intake.tables.layout.titles import stated, titles_of
 from app.intake.tables.values.placeholders import is_placeholder
@@ -204,9 +210,9 @@ def _sections(
     above, titles = list(above), []
     for position in np.flatnonzero(is_alone):
         line = cells.texts[place.index, position]
-        if line and not finder.measured([line]):
+        if line and (NOTE_START.match(line) or not finder.measured([line])):
             titles.append(line)
-            if TitleHints.read(line).names_conditions:
+            if TitleHints.read(line).names_conditions and not FOOTNOTE_SIGN.match(line):
                 above[position] = above[position] or line
     return above, tuple(titles)
 
