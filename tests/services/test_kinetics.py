@@ -79,6 +79,23 @@ def test_a_later_delivery_does_not_enter_the_energies_and_is_moved_by_them(sqlit
     assert told[0] == pytest.approx(peak_c(later, 18), abs=1.5)
 
 
+def test_the_next_days_delivery_answers_at_every_rate_until_it_is_undone(sqlite_plant):
+    plant, later = sqlite_plant, ((85, 140, 532),)
+    add(plant, "char", CHAR, (5, 10, 20), "--sampled-at", "2026-01-10")
+    plant.run()
+    add(plant, "char", later, (10,), "--sampled-at", "2026-01-11", name="later")
+    for truth in (later, CHAR):
+        plant.run()
+        (told,) = numbers(plant.ask("kinetics", "char", "--heating-rate", 18), "peak_c")
+        assert told[0] == pytest.approx(peak_c(truth, 18), abs=1.5)
+        rows = plant.ask("latest", "--quantity", "peak_c")
+        served = {row["heating_rate_c_min"]: row["value"] for row in rows}
+        assert served == pytest.approx({r: peak_c(truth, r) for r in (5, 10, 20)}, abs=1.5)
+        if truth is later:
+            plant.do("undo", 4, "--reason", "another plant's")
+    assert plant.run() == []
+
+
 def test_one_gas_in_two_atmospheres_is_two_scopes(sqlite_plant):
     add(sqlite_plant, "char", CHAR, (10,), gas="CO2")
     add(sqlite_plant, "char", STRAW, (10,), gas="oxidizing CO2", name="other")

@@ -119,10 +119,38 @@ class TgLots:
         self, material: str, like: Conditions, time: int | None = None
     ) -> list[Conditions]:
         """Return the conditions in one gas of the newest delivery's runs, nearest first."""
-        known = like.in_same_gas(self.conditions(material))
-        found = {each: self._in_force(material, each, time) for each in known}
+        found = self._by_rate(material, like, time)
         newest = max(found.values(), key=lambda specimen: specimen.known_at)
-        return [each for each in known if _within(found[each], newest, _SAME_DELIVERY)]
+        old = self.superseded(material, like, time)
+        return [c for c in found if c not in old and _within(found[c], newest, _SAME_DELIVERY)]
+
+    def superseded(
+        self, material: str, like: Conditions, time: int | None = None
+    ) -> set[Conditions]:
+        """Return the conditions in one gas whose runs are surely of an earlier delivery.
+
+        Such a run is nearer in time to an earlier day's sample at the newest sample's rate.
+        """
+        found = self._by_rate(material, like, time)
+        if len(found) < 2:
+            return set()
+        rate, newest = max(found.items(), key=lambda each: each[1].known_at)
+        own = self.specimens[material][rate]
+        earlier = [s for s in own if s.known_at < newest.known_at and not _same_day(s, newest)]
+        if not earlier:
+            return set()
+        midway = (earlier[-1].known_at + newest.known_at) / 2
+        return {
+            conditions
+            for conditions, specimen in found.items()
+            if specimen.known_at <= midway and specimen.origin.sample != newest.origin.sample
+        }
+
+    def _by_rate(
+        self, material: str, like: Conditions, time: int | None
+    ) -> dict[Conditions, Specimen]:
+        known = like.in_same_gas(self.conditions(material))
+        return {each: self._in_force(material, each, time) for each in known}
 
     def rate_study(self, material: str, like: Conditions) -> list[Lot]:
         """Return a lot for each rate, from the newest time when it was run at three, or at most."""

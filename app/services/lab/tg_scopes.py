@@ -81,9 +81,10 @@ class TgScopes(Mapping[str, BlendData]):
     def nearest(self, fuels: Fuels, wanted: Conditions) -> Conditions | None:
         """Return the scope that answers for any rate; None if a fuel was not run in that gas."""
         known = wanted.in_same_gas(self.conditions(fuels))
-        if not known or wanted == known[0]:
-            return next(iter(known), None)
         lots = self._lots
+        is_old = wanted in known and any(wanted in lots.superseded(f, wanted) for f in fuels)
+        if not known or (wanted == known[0] and not is_old):
+            return next(iter(known), None)
         old = {c for f in fuels for c in lots.conditions(f) - set(lots.freshest(f, wanted))}
         return min(known, key=old.__contains__)
 
@@ -139,12 +140,17 @@ class TgScopes(Mapping[str, BlendData]):
         """
         lab, lots = self._lab, self._lots
         newest: dict[tuple[float, ...], tuple[Floats, int]] = {}
-        for fuel, alone in zip(fuels, np.eye(len(fuels)), strict=True):
-            for specimen in lots.specimens[fuel].get(conditions, [])[-1:]:
+        delivered = np.full(len(fuels), -np.inf)
+        for n, (fuel, alone) in enumerate(zip(fuels, np.eye(len(fuels)), strict=True)):
+            own = lots.specimens[fuel]
+            if conditions in lots.superseded(fuel, conditions):
+                delivered[n] = own[lots.freshest(fuel, conditions)[0]][-1].known_at
+                continue
+            for specimen in own.get(conditions, [])[-1:]:
                 newest[tuple(alone)] = alone, specimen.run_ids[-1]
         today = [lots.lot(fuel, conditions).runs for fuel in fuels]
-        for _, run_ids, blend in self._samples(fuels, conditions, conditions):
-            if _same_lots(blend, today):
+        for when, run_ids, blend in self._samples(fuels, conditions, conditions):
+            if _same_lots(blend, today) and (when >= delivered[blend.shares > 0]).all():
                 newest[tuple(blend.shares.round(3))] = blend.shares, run_ids[-1]
         standing = set(lab.unacknowledged(TG)["id"])
         return [(shares, lab.ramps([n])[0]) for shares, n in newest.values() if n in standing]
