@@ -12,8 +12,9 @@ from app.ash.composition import Ashes
 from app.ash.melt import cation_fractions
 from app.errors import RefusedError
 from app.learning.method import Progress, no_progress
+from app.learning.weights import group_weights
 from app.phases.cooling import cool
-from app.phases.fitting import Form, Melts, fit_system, source_weights
+from app.phases.fitting import Form, Melts, fit_system
 from app.phases.invariants import INVARIANT_POINTS, InvariantPoint
 from app.phases.model import PhaseModel
 from app.phases.simulated import simulated_ashes
@@ -51,7 +52,7 @@ def fit_model(
             f"The phase model takes {_FEWEST_MELTS} to {_MOST_MELTS} liquidus temperatures, and "
             f"was given {len(melts)}. Give it a table of that size."
         )
-    measured, free = Melts.of(melts, liquidus_c, source_weights(source)), []
+    measured, free = Melts.of(melts, liquidus_c, group_weights(source, 0.3)), []
     for number, form in enumerate(_FREE, 1):
         free.append(fit_system(measured, form, seed + number, steps, invariants))
         progress("thermodynamic systems", number, len(_FREE) + 1)

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from app.arrays import Bools, Floats, Names
+from app.arrays import Bools, Floats
 from app.ash.composition import Ashes
 from app.ash.melt import COMPONENTS, cation_fractions, melt_pct
 from app.learning.adam import Adam
@@ -111,13 +111,6 @@ def fit_system(
         gradient = weights.gradient(system, x, by_heat, by_entropy)
         adam.step(gradient, _RATE * min(1, (step + 1) / 50) * (left + 0.01))
     return weights.system()
-
-
-def source_weights(source: Names) -> Floats:
-    """Return weights with a mean of 1, by which a large source counts for less than its rows."""
-    _, which, counts = np.unique(source, return_inverse=True, return_counts=True)
-    weights = counts[which] ** -0.3
-    return weights / weights.mean()
 
 
 def _pull_of_liquidus(saturation: Floats, liquidus: Floats, softness: float) -> Floats:

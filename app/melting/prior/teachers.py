@@ -11,6 +11,7 @@ import numpy as np
 from app.arrays import Bools, Floats, Ints, Names
 from app.ash.composition import Ashes
 from app.learning.kernels import kernel, squared_distances
+from app.learning.weights import group_weights
 from app.melting.data import MeltingData
 from app.melting.features import CONSTITUENTS, balances, constituents_pct, places_of
 from app.melting.gaussian_process import between_points
@@ -101,14 +102,11 @@ def share_of_phases(novelty: Floats) -> Floats:
 
 
 def weights_by_lab(source: Names, power: float) -> Floats:
-    """Return weights with a mean of 1. At a power of 0 rows count alike, and at 1 labs do.
+    """Return `group_weights` of the labs.
 
     Sources whose names begin with the same word and a hyphen are one lab.
     """
-    labs = [name.partition("-")[0] for name in source.tolist()]
-    _, which, counts = np.unique(labs, return_inverse=True, return_counts=True)
-    weights = counts[which] ** -power
-    return weights / weights.mean()
+    return group_weights(np.array([name.partition("-")[0] for name in source.tolist()]), power)
 
 
 def teach(data: MeltingData, described: Described, asked: Described, seed: int) -> Lesson:
