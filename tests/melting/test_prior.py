@@ -92,6 +92,13 @@ def test_each_dose_of_a_flux_melts_a_coal_ash_lower(flux):
     assert (np.diff(flow_c) < 0).all() and flow_c[-1] < flow_c[0] - 80
 
 
+def test_boron_does_not_raise_the_points_of_a_lime_rich_ash():
+    bark = {"SiO2": 7, "Al2O3": 2, "Fe2O3": 2, "CaO": 82, "MgO": 2, "K2O": 1, "SO3": 2, "P2O5": 2}
+    ashes = Ashes.of(*(NOTHING | bark | {"B2O3": pct} for pct in (0, 1, 3, 6)))
+    points_c = ask(fit(NO_DATA), ashes)
+    assert (points_c[1:] <= points_c[0] + 0.5).all()
+
+
 @pytest.mark.parametrize("ignored", ["Cl", "ZnO"])
 def test_what_is_ignored_widens_the_interval_until_the_lab_has_measured_such_ashes(ignored):
     clean, laden = dosed({ignored: 100}, 0), dosed({ignored: 100}, 12)

@@ -4,13 +4,14 @@ It gives the four points of each member, their spread, and how novel the ash is.
 learned without one group of sources, so that those can still be scored out of sample.
 """
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from app.arrays import Floats, Names
-from app.ash.composition import Ashes
+from app.ash.composition import EXTRAS, Ashes
 from app.learning.cross_fitting import Groups, votes
 from app.learning.method import PRIOR_PREFIX, Estimate, Parameters
 from app.learning.network import Network
@@ -59,6 +60,13 @@ def oxidation_c(ashes: Ashes, atmosphere: Names) -> Floats:
 def predict_prior(prior: Parameters, ashes: Ashes, atmosphere: Names, held_out: bool) -> Estimate:
     """Return the members' mean; or if `held_out`, for a public ash, the member blind to it."""
     points_c, log_spread, _ = np.split(_evaluate(prior, ashes), [MEMBERS * _POINTS, -1], axis=1)
+    if (borated := ashes.column("B2O3") > 0).any():
+        # Boron melts any ash lower. But it also leads away from the measured ashes, towards the
+        # phases, which put a lime-rich ash higher than its cone.
+        plain = ashes[borated]
+        plain = replace(plain, extras_pct=plain.extras_pct * (np.array(EXTRAS) != "B2O3"))
+        most_c = _evaluate(prior, plain)[:, : MEMBERS * _POINTS]
+        points_c[borated] = np.minimum(points_c[borated], most_c)
     group = Groups.from_parameters(prior).of(ashes) if held_out else np.full(len(ashes), -1)
     weights = votes(group, MEMBERS, held_out)
     value = np.einsum("mn,nmp->np", weights, points_c.reshape(-1, MEMBERS, _POINTS))
