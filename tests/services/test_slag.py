@@ -58,3 +58,15 @@ def test_a_critical_temperature_that_the_lab_read_sets_the_tapping_temperature(
     )
     assert verdicts(sqlite_plant, "slag", "critical_c<=1420") == {("critical_c", None): "breaks"}
     assert sqlite_plant.told("slag", "tap_c")["value"] == pytest.approx(1450, abs=1)
+
+
+def test_a_slag_that_rests_on_an_extrapolated_fluid_temperature_is_warned_of(sqlite_plant):
+    salty = SLAG | {"SiO2": 35, "Al2O3": 11, "Fe2O3": 4, "CaO": 22, "Na2O": 4, "K2O": 2.5, "SO3": 3}
+    table = sqlite_plant.file(as_csv({"sample": "salty"} | salty, {"sample": "plain"} | SLAG))
+    warned = {
+        (row["material"], row["quantity"])
+        for row in sqlite_plant.ask("predict", table)
+        if "like_fly_ash" in (row["warning_codes"] or "")
+    }
+    assert {("salty", name) for name in ("ft_c", "tap_c", "t25_c", "viscosity_pa_s")} <= warned
+    assert not {("salty", "liquid_viscosity_pa_s"), ("plain", "tap_c")} & warned

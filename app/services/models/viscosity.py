@@ -10,6 +10,8 @@ from app.arrays import Floats
 from app.ash.composition import Ashes
 from app.curves import read_curve
 from app.learning.method import Predicted
+from app.notice_arrays import filled, flagged, joined, mapped
+from app.notices import Severity
 from app.services.evidence.readings import ReadingRules
 from app.services.limits.subject import Subject
 from app.services.models.ash_based import AshModel
@@ -22,6 +24,7 @@ from app.viscosity.model import MODEL, TEMPERATURES_C
 from app.viscosity.quantities import LEVELS_PA_S
 
 _CURVE, _LIQUID = "viscosity_pa_s", "liquid_viscosity_pa_s"
+_ON_FLUID = (_CURVE, *LEVELS_PA_S, "critical_c", "tap_c")
 
 
 def _datasets(scene: Scene) -> dict[str, ViscosityData]:
@@ -56,7 +59,30 @@ def _predict(question: Question, version: Version, ashes: Ashes) -> list[Predict
         fluid_c=fluid_c,
         fluid_high_c=fluid_high_c,
     )
-    return MODEL.predict(version.fitted, query)
+    results = MODEL.predict(version.fitted, query)
+    return _with_fluid_warnings(results, fluid) if fluid else results
+
+
+def _with_fluid_warnings(results: list[Predicted], fluid: Values) -> list[Predicted]:
+    """Pass on an extrapolation of the fluid temperature to the slags whose tapping it bounds.
+
+    A number that is already marked as an extrapolation gets no second warning.
+    """
+    tap = next(each for each in results if each.quantity == "tap_c")
+    rests = np.isclose(tap.value, fluid.value[:, 0]) | np.isclose(tap.high, fluid.high[:, 0])
+    passed = mapped(
+        np.where(rests, fluid.warning[:, 0], filled(())),
+        lambda notices: notices.at_least(Severity.EXTRAPOLATION).below(Severity.UNRELIABLE),
+    )
+    if not flagged(passed).any():
+        return results
+
+    def warned(own: Predicted) -> Predicted:
+        unmarked = ~np.isnan(own.value) & ~flagged(own.warning, Severity.EXTRAPOLATION)
+        more = np.where(unmarked.T, passed, filled(())).T
+        return replace(own, warning=joined(own.warning, more))
+
+    return [warned(each) if each.quantity in _ON_FLUID else each for each in results]
 
 
 def _bounds(readings: pd.DataFrame, subjects: Sequence[Subject]) -> tuple[Floats, Floats]:
