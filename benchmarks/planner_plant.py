@@ -34,7 +34,7 @@ FLUXES = {
 }
 _OF_ASH = (
     "ft_c<=", "it_c>=", "viscosity_pa_s@1400<=", "viscosity_pa_s@1500>=", "t25_c<=", "basicity<=",
-    "base_acid_ratio>=", "slagging_index<=",
+    "base_acid_ratio>=", "silica_ratio<=",
 )  # fmt: skip
 _OF_FUEL = ("burnout_c<=", "ignition_c>=", "peak_rate_pct_min>=")
 

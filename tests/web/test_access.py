@@ -60,9 +60,10 @@ def test_the_service_stops_cleanly(lab, visitor_at, stop):
         try:
             url = re.search(r"http://\S+", service.stderr.readline())[0]
             assert visitor_at(url).get("/health").status_code == 200
-        finally:
             service.send_signal(stop)
-        assert "Stopped." in service.stderr.read()
+            assert "Stopped." in service.communicate(timeout=60)[1]
+        finally:
+            service.kill()
     assert service.returncode == 0
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from app.arrays import Bools, Floats, Ints
 from app.notice_arrays import Warnings, filled, joined, where
@@ -89,6 +89,10 @@ def corrections_of(tests: Tests, today: Floats, repeatability: float) -> Correct
     with np.errstate(invalid="ignore"):
         reach_low = np.nan_to_num(value + residual - low)
         reach_high = np.nan_to_num(value + residual - high)
+        # A reading outside the interval has an error of its own, so the truth may lie further out.
+        error = np.nan_to_num(ndtri(0.95) * repeatability)
+        reach_low += reach_low.clip(-error, 0)
+        reach_high += reach_high.clip(0, error)
         settled = np.pad(np.nan_to_num(steady - today), [(0, 0), (0, 0), (0, 1)])
 
     def each(combine: np.ufunc, numbers: Floats, start: float) -> Floats:
