@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
+from weakref import WeakKeyDictionary
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Engine
 
 from app.notices import Message, Notices, notices_in
 from app.readable import readable
@@ -21,6 +22,7 @@ from app.store.job_log import BACKUP
 from app.store.prediction_queries import Row, worst_verdicts
 from app.store.record_kinds import KINDS, MELTING, TG, VISCOSITY
 from app.store.view_sql import STALENESS, UNCHECKED
+from app.store.watermarks import marks
 from app.vocabulary import MODELS
 
 PAST_EVENTS = ("drift", "inbox")
@@ -60,6 +62,9 @@ class Cause:
     limit_id: int | None = None
     is_undecided: bool = False
     """It waits for a refit, and until then its alarm stays as it is."""
+
+
+_known_suspects: WeakKeyDictionary[Engine, tuple[object, list[Cause]]] = WeakKeyDictionary()
 
 
 def find_causes(connection: Connection) -> dict[str, Cause]:
@@ -125,6 +130,15 @@ def _jobs(connection: Connection) -> Iterator[Cause]:
 
 
 def _suspects(connection: Connection) -> Iterator[Cause]:
+    """They take a second to find in a large lab, and change only with the log."""
+    position = marks(connection).log
+    known = _known_suspects.get(connection.engine)
+    if known is None or known[0] != position:
+        known = _known_suspects[connection.engine] = position, list(_read_suspects(connection))
+    yield from known[1]
+
+
+def _read_suspects(connection: Connection) -> Iterator[Cause]:
     """The points of one curve share an alarm."""
     from app.services.recording.audit_trail import suspects
 

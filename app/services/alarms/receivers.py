@@ -51,7 +51,7 @@ def receivers_of(settings: Settings) -> list[Receiver]:
     from apprise.utils.parse import parse_urls
 
     # Their warnings quote hosts, recipients and the tokens in a webhook's path.
-    for library in ("apprise", "urllib3"):
-        logging.getLogger(library).propagate = False
+    logging.getLogger("urllib3").setLevel(logging.CRITICAL + 1)
+    logging.getLogger("apprise").disabled = True
     addresses = dict.fromkeys(parse_urls(settings.notify.get_secret_value()))
     return [Receiver(number, address) for number, address in enumerate(addresses, 1)]
