@@ -8,11 +8,12 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from app.errors import NotFoundError
 from app.notices import WordedText
+from app.store import log
 from app.store.database import now
 from app.store.messages import stored_notices
 from app.store.prediction_queries import Row, fetch
+from app.store.schema import measurements as m
 from app.store.schema.alarms import alarm_events, alarms
-from app.store.schema.measurements import material_limits
 from app.store.schema.predictions import messages
 from app.store.sql import Query, add, among
 
@@ -29,9 +30,9 @@ def _with_messages(connection: Connection, query: Query) -> list[Row]:
 
 
 def _alarms() -> Query:
-    limit = material_limits.c["quantity", "temperature_c", "relation", "bound"]
+    limit = m.material_limits.c["quantity", "temperature_c", "relation", "bound"]
     query = select(alarms.c.id.label("alarm"), alarms, *limit).join_from(alarms, messages)
-    return query.outerjoin(material_limits, material_limits.c.id == alarms.c.limit_id)
+    return query.outerjoin(m.material_limits, m.material_limits.c.id == alarms.c.limit_id)
 
 
 def open_alarms(connection: Connection) -> list[Row]:
@@ -70,6 +71,20 @@ def last_occurrences(connection: Connection, causes: Collection[str]) -> dict[st
     """Return for each of these causes the last occurrence that has had an alarm."""
     query = select(alarms.c.cause, func.max(alarms.c.occurrence)).group_by(alarms.c.cause)
     return {row[0]: row[1] for row in among(connection, query, alarms.c.cause, causes)}
+
+
+def set_aside_since(connection: Connection, names: Collection[str], since: datetime) -> list[Row]:
+    """Return these materials' samples with a reading set aside, with by whom and why."""
+    aside, labels = m.acknowledgements, m.sample_labels
+    query = (
+        select(m.samples.c.name.label("sample"), m.materials.c.name.label("material"))
+        .add_columns(*m.changes.c["made_at", "made_by", "reason"])
+        .select_from(aside.join(m.samples).join(labels).join(m.materials))
+        .join(m.changes, m.changes.c.id == log.entered_in(aside))
+        .where(log.in_force(aside), log.in_force(labels), m.materials.c.name.in_(names))
+        .where(m.changes.c.made_at >= since)
+    )
+    return fetch(connection, query.distinct().order_by(m.changes.c.made_at.desc()))
 
 
 def events(connection: Connection, *conditions: ColumnElement[bool]) -> list[Row]:

@@ -84,6 +84,21 @@ def test_a_blends_alarm_sets_aside_only_the_reading_that_raised_it(sqlite_plant)
     assert plant.sql(named) == [("hot",)] and verdict(plant, "mix") != "breaks"
 
 
+def test_acknowledging_a_stiff_curve_leaves_the_samples_melting_test_standing(sqlite_plant):
+    plant = sqlite_plant
+    steady(plant)
+    plant.do("limit", "slag", "viscosity_pa_s@1475<=25")
+    curve = {1500: 40, 1450: 70, 1400: 120}
+    plant.record(
+        as_csv(*(sample("odd", temperature_c=t, viscosity_pa_s=v) for t, v in curve.items()))
+    )
+    melts_at(plant, "odd", 1330)
+    (alarm,) = (row for row in alarms(plant) if "viscosity_pa_s" in row["message"])
+    assert 'viscosity curve of sample "odd"' in plant.do("acknowledge", alarm["alarm"], *WHY).err
+    statuses = dict(plant.sql("SELECT quantity, limit_status FROM latest_verdicts"))
+    assert statuses["ft_c"] == "breaks" != statuses["viscosity_pa_s"]
+
+
 def test_a_reading_that_has_raised_no_alarm_yet_is_not_acknowledged(sqlite_plant):
     plant = sqlite_plant
     steady(plant)

@@ -75,6 +75,12 @@ class Effect:
         return Notices((_STAYS if kind == "limit" else _CLOSES if kind in PAST_EVENTS else _SEEN)())
 
     @property
+    def models(self) -> list[str]:
+        """Those whose predictions the readings are held against, or go into."""
+        kinds = {each.kind for each in self.blame.readings}
+        return [model for model in TESTED_BY if any(model in kind.models for kind in kinds)]
+
+    @property
     def fingerprint(self) -> str:
         """Changes when the readings that would be set aside do."""
         readings = (f"{each.kind.name}:{each.sample_id}" for each in self.blame.readings)
@@ -128,9 +134,7 @@ def acknowledge(
         if effect.blame.readings:
             told += _UNDO(change=_set_aside(connection, effect, author))
     if effect.blame.readings:
-        kinds = {each.kind for each in effect.blame.readings}
-        models = [model for model in TESTED_BY if any(model in kind.models for kind in kinds)]
-        check_limits_now(database, models, settings)
+        check_limits_now(database, effect.models, settings)
         update_alarms(database)
     with database.reading() as connection:
         closed = ", and has closed" if alarms.find_alarm(connection, number)["closed_at"] else ""
@@ -152,5 +156,5 @@ def _set_aside(connection: Connection, effect: Effect, author: log.Author) -> in
     subjects = log_rows.subjects(dict.fromkeys(row["owner"] for row in rows))
     change_id = log.open_change(connection, "acknowledge", author, subjects=subjects)
     log_rows.add_rows(connection, ACKNOWLEDGEMENT, rows, change_id, {})
-    log.note_effects(connection, change_id, [ACKNOWLEDGEMENT])
+    log.note_effects(connection, change_id, [ACKNOWLEDGEMENT], effect.models)
     return change_id

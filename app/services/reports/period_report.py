@@ -15,7 +15,7 @@ from app.services.reports.periods import ReportPeriod
 from app.services.reports.time_within_limits import LimitRecord, time_within_limits
 from app.store import alarms
 from app.store.database import now
-from app.store.prediction_queries import Filter, Row
+from app.store.prediction_queries import QUANTITIES, Filter, Row
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def read_period_report(predictor: Predictor, period: ReportPeriod) -> PeriodRepo
         limits,
         [_with_history(alarm, by_alarm[alarm["alarm"]]) for alarm in raised],
         checks,
-        summarised(checks, ["model", "quantity"]),
+        sorted(summarised(checks, ["quantity"]), key=lambda row: QUANTITIES.index(row["quantity"])),
         summarised(checks[checks["model"] == "melting"], ["measured_source", "quantity"]),
         lab_offsets(predictor),
     )

@@ -13,7 +13,7 @@ from app.services.reports.dashboard import Card, read_dashboard
 from app.services.reports.material_trends import FIGURES, material_trends
 from app.services.reports.period_report import read_period_report
 from app.services.reports.periods import ReportPeriod
-from app.store.alarms import open_alarms
+from app.store.alarms import open_alarms, set_aside_since
 from app.store.database import now
 from app.store.lookup import material_id
 from app.vocabulary import MELTING_POINTS
@@ -67,8 +67,11 @@ def material_sheet_html(predictor: Predictor, name: str) -> str:
             for alarm in open_alarms(connection)
             if alarm["subject"] in parts or alarm["kind"] == "stale"
         ]
+        aside = set_aside_since(connection, parts, period.start)
     plot = trend_plot(trend, period, moment, [verdict.limit for verdict in card.verdicts])
-    return _document("material_sheet", predictor, moment, card=card, alarms=alarms, plot=plot)
+    return _document(
+        "material_sheet", predictor, moment, card=card, alarms=alarms, aside=aside, plot=plot
+    )
 
 
 def plan_sheet_html(predictor: Predictor, plan: Plan, card: Card) -> str:
