@@ -10,6 +10,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from app.intake.tables.options import TableOptions
 from app.services.limits.limit import Limit
 from app.services.limits.standing import set_limits
 from app.services.recording.files import FileOptions, import_file
@@ -30,7 +31,8 @@ _LIMITS = [Limit.parse("ft_c<=1420"), Limit.parse("t25_c<=1550")]
 
 
 def _record(database: Database, text: str) -> None:
-    import_file(database, Upload("lab.csv", text.encode()), FileOptions(), Intent(Author("lab")))
+    upload = Upload("lab.csv", text.encode())
+    import_file(database, upload, FileOptions(TableOptions()), Intent(Author("lab")))
 
 
 def _stock(database: Database) -> None:
