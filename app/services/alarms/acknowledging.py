@@ -35,8 +35,8 @@ _SETS_ASIDE = Message(
 )
 _STAYS = Message(
     "verdict_stays",
-    "Acknowledging only notes that you have seen it. The verdict rests on the prediction or the"
-    " state of the records, not on one measurement, so it stays, and the alarm stays open.",
+    "Acknowledging only notes that you have seen it. The verdict would be no better without the"
+    " measurements behind this alarm, so it stays as it is, and the alarm stays open.",
 )
 _SEEN = Message(
     "alarm_seen",

@@ -35,7 +35,7 @@ def report_html(predictor: Predictor, period: ReportPeriod) -> str:
             [record.limit for record in report.limits if record.material == trend.material],
         )
         for trend in report.trends
-        if trend.n_samples > 1 or len(trend.served) > 1 or len(trend.tests) > 1
+        if len(trend.tests) > 1 or len({row.predicted_at.date() for row in trend.served}) > 1
     )
     fluid = report.checks[report.checks["quantity"] == "ft_c"]
     return _document(
