@@ -22,10 +22,9 @@ _LARGEST_ID = 2**31 - 1
 
 
 def _with_messages(connection: Connection, query: Query) -> list[Row]:
-    rows = fetch(connection, query.add_columns(messages.c.codes, messages.c.notices))
+    rows = fetch(connection, query.add_columns(*messages.c["text", "codes", "notices"]))
     for row in rows:
-        if notices := stored_notices(row["message"], row.pop("notices")):
-            row["message"] = WordedText.of(notices)
+        row["message"] = WordedText.of(stored_notices(row.pop("text"), row.pop("notices")))
     return rows
 
 
