@@ -12,13 +12,13 @@ _LONGEST_STEM_BYTES = 180
 
 
 def read_limited(path: Path) -> bytes:
-    """At most one byte past the size limit, which the readers then refuse."""
+    """Return at most one byte past the size limit, which the readers then refuse."""
     with path.open("rb") as file:
         return file.read(MAX_FILE_BYTES + 1)
 
 
 def unused_path(path: Path, beside: str = "") -> Path:
-    """The path, numbered if it is taken, or if it is with `beside` added to its name."""
+    """Return the path, numbered if it is taken, or if it is with `beside` added to its name."""
     stem = path.stem.encode(errors="replace")[:_LONGEST_STEM_BYTES].decode(errors="ignore")
     names = (f"{stem}{f' ({n})' if n > 1 else ''}{path.suffix[:20]}" for n in count(1))
     free = (n for n in names if not any(path.with_name(n + end).exists() for end in ("", beside)))
@@ -31,7 +31,7 @@ def refuse_existing(path: Path) -> None:
 
 
 def write_whole(path: Path, pieces: Iterable[bytes], *, overwrite: bool = False) -> None:
-    """The file appears complete or not at all."""
+    """Write a file that appears complete or not at all."""
     if not overwrite:
         refuse_existing(path)
     if not path.parent.is_dir():

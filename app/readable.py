@@ -33,7 +33,7 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 
 def suggestion(name: str, known: list[str]) -> str:
-    """A sentence that offers the closest known name, if one is close."""
+    """Return a sentence that offers the closest known name, if one is close."""
     from difflib import get_close_matches
 
     folded = {candidate.casefold(): candidate for candidate in known}

@@ -46,7 +46,7 @@ def first_known(*candidates: Floats) -> Floats:
 def on_dry_basis(
     value: Mapping[str, Floats], moisture_pct: Mapping[str, Floats], dry_ash_pct: Floats | float
 ) -> Floats:
-    """From the first basis that allows it. Both mappings are by moisture basis."""
+    """Convert to dry from the first basis that allows it. Both mappings are by basis."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return first_known(
             value["dry"],

@@ -41,7 +41,7 @@ def print_json(data: object) -> None:
 def print_rows(
     rows: Rows, fmt: Format, columns: Sequence[str] | None = None, title: str = "", note: str = ""
 ) -> None:
-    """Without `columns`, those of the first row."""
+    """Print rows. Without `columns`, those of the first row."""
     columns = list(columns or (rows[0] if rows else ()))
     if fmt is Format.json:
         print_json([{column: row.get(column) for column in columns} for row in rows])
@@ -92,7 +92,7 @@ def _printable(text: str) -> str:
 
 @contextmanager
 def progress_bar(*, announce: bool = True) -> Iterator["Progress"]:
-    """A bar on a terminal; elsewhere, with `announce`, a line as each task starts."""
+    """Show a bar on a terminal; elsewhere, with `announce`, a line as each task starts."""
     from rich.console import Console
     from rich.progress import Progress as Bars
 

@@ -133,7 +133,7 @@ _TEXTS = {
 
 
 def frame_of(group: str, rows: Bools, **columns: Any) -> pd.DataFrame:
-    """The chosen rows, indexed by their place in the sheet. Columns not given are missing."""
+    """Return the chosen rows, indexed by their place in the sheet. Other columns are missing."""
     index = pd.Index(np.flatnonzero(rows))
     names = COLUMNS[group] + (() if group in ("samples", "recipes") else ("suspicion",))
     series = {}
@@ -163,13 +163,13 @@ def _times(moments: Objects, index: pd.Index) -> pd.Series:
 
 
 def joined(group: str, frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    """In the order of the sheet's rows."""
+    """Join records in the order of the sheet's rows."""
     frames = list(frames) or [frame_of(group, np.zeros(0, bool))]
     return frames[0] if len(frames) == 1 else pd.concat(frames).sort_index(kind="stable")
 
 
 def json_objects(count: int, entries: Mapping[str, tuple[Bools, Any]]) -> Objects:
-    """For each row, JSON text of the entries that it has, by name; None if it has none."""
+    """Return JSON text of each row's entries, by name; None if it has none."""
     texts = np.full(count, "", dtype=object)
     for name in sorted(entries):
         rows, values = entries[name]

@@ -14,7 +14,7 @@ _BASELINE_LAG = 8
 
 
 def first_shift(scores: Floats) -> tuple[int, int] | None:
-    """The index at which standard scores have clearly left zero, and the sign of the shift."""
+    """Return where standard scores have clearly left zero, and the sign of the shift."""
     up = down = 0.0
     for index, score in enumerate(np.nan_to_num(scores).clip(-_CAP, _CAP).tolist()):
         up, down = max(0.0, up + score - _SLACK), max(0.0, down - score - _SLACK)

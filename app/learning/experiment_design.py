@@ -8,7 +8,8 @@ from app.arrays import Floats, Ints
 def most_telling(
     likeness: Floats, measured: int, doubt: Floats, weight: Floats, count: int, noise: float
 ) -> tuple[Ints, Floats]:
-    """The candidates to measure in turn, and the part of the weighted variance that each removes.
+    """Return the candidates to measure in turn, and the part of the weighted variance that each
+    removes.
 
     `likeness` is the kernel among the `measured` points, which come first, and the n candidates.
     The candidates are also the places where narrow intervals are wanted, each with its (n,)

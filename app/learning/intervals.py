@@ -17,7 +17,7 @@ _WEIGHT_OF_OWN_SPREAD = 8
 
 
 def calibrate(in_spreads: Floats) -> float:
-    """The multiple of the spread that holds 90% of new errors (split conformal prediction).
+    """Return the multiple of the spread that holds 90% of new errors (split conformal prediction).
 
     A few lucky errors say little, so a narrow result is drawn towards the method's own spread.
     """

@@ -25,7 +25,7 @@ Progress = Callable[[str, int, int], None]
 
 
 def no_progress(task: str, done: int, total: int) -> None:
-    """The `Progress` of a caller that shows none."""
+    """Do nothing: the `Progress` of a caller that shows none."""
 
 
 @dataclass(frozen=True)

@@ -249,7 +249,7 @@ def _sketched(
 def descend(
     network: Network, x: Floats, y: Floats, decay: float, importance: Floats | None = None
 ) -> Iterator[Network]:
-    """The network after each Levenberg-Marquardt step, until steps no longer gain."""
+    """Yield the network after each Levenberg-Marquardt step, until steps no longer gain."""
     layers, weights = network.layers, network.weights.astype(np.float32)
     inputs, targets, root = _scaled(network, x, y, importance)
     root = root.T.ravel()

@@ -12,7 +12,7 @@ from app.learning.method import Estimate, Method, Parameters
 from app.melting.coverage import fly_ash_likeness, ignored_std_c
 from app.melting.data import MeltingData, MeltingQuery
 from app.melting.features import places
-from app.melting.gaussian_process import Posterior, Readings, Settings, Sites, covariance
+from app.melting.gaussian_process import Hyperparameters, Posterior, Readings, Sites, covariance
 from app.melting.local_spread import LocalSpread
 from app.melting.prior.surface import predict_prior, shipped_prior
 from app.melting.sources import record_levels
@@ -22,7 +22,7 @@ PRIOR_PLUS_LOCAL, PRIOR_ALONE = "prior_plus_local", "prior"
 _MOST_TESTS = 500
 _RECENT_TESTS, _MOST_CONDITIONS = 20, 10
 _TUNING_READINGS = 400
-_USUAL = Settings(
+_USUAL = Hyperparameters(
     composition_c=45, length=1.2, noise_c=32, offset_c=10, source_offset_c=30, own=0.3, apart=0.35
 )
 # Each setting is tried at these multiples of the usual, and a doubling costs this much evidence.
@@ -83,7 +83,7 @@ def _kept_tests(data: MeltingData) -> Ints:
     return np.union1d(kept, np.setdiff1d(rows, kept)[len(kept) - _MOST_TESTS :])
 
 
-def _tune(tests: Sites, residual_c: Floats, data: MeltingData) -> Settings:
+def _tune(tests: Sites, residual_c: Floats, data: MeltingData) -> Hyperparameters:
     """Return the settings under which an even selection of the readings is most probable."""
     stride = int(np.ceil((~np.isnan(residual_c)).sum() / _TUNING_READINGS))
     rows = np.arange(len(data))[::stride]
@@ -93,7 +93,7 @@ def _tune(tests: Sites, residual_c: Floats, data: MeltingData) -> Settings:
     inflation = np.maximum(inflation / (4 * np.median(inflation)), 1) ** 2
 
     @cache
-    def cost(settings: Settings) -> float:
+    def cost(settings: Hyperparameters) -> float:
         doublings = np.log2(np.divide(astuple(settings), astuple(_USUAL)))
         penalty = _COST_OF_DOUBLING * float(doublings @ doublings)
         return readings.negative_log_likelihood(settings, inflation) + penalty
@@ -105,7 +105,7 @@ def _tune(tests: Sites, residual_c: Floats, data: MeltingData) -> Settings:
     return best
 
 
-def _local_spread(settings: Settings, tests: Sites, exact: Bools) -> LocalSpread:
+def _local_spread(settings: Hyperparameters, tests: Sites, exact: Bools) -> LocalSpread:
     """Return it with the usual reach: one material's tests can tune a far longer one."""
     return LocalSpread.of(replace(_USUAL, noise_c=settings.noise_c), tests, exact)
 
@@ -158,7 +158,7 @@ def _factored(stored: _Stored) -> LocalSpread:
     """Return the spread of a fit. It is cubic in the tests, and a search asks many times."""
     settings, features, gain, atmosphere, source, exact = (stored.parameters[n] for n in _FACTORED)
     tests = Sites(features.astype(float), gain, atmosphere, source)
-    return _local_spread(Settings(*settings), tests, exact)
+    return _local_spread(Hyperparameters(*settings), tests, exact)
 
 
 def _predict(parameters: Parameters, query: MeltingQuery) -> Estimate:
@@ -166,7 +166,7 @@ def _predict(parameters: Parameters, query: MeltingQuery) -> Estimate:
     if "weights" not in parameters:
         return prior
     local = _factored(_Stored(b"".join(parameters[n].tobytes() for n in _FACTORED), parameters))
-    settings, tests = Settings(*parameters["settings"]), local.tests
+    settings, tests = Hyperparameters(*parameters["settings"]), local.tests
     value, spread, checked = np.empty((3, *prior.value.shape))
     for start in range(0, len(asked), _BATCH):
         rows = np.arange(start, min(start + _BATCH, len(asked)))

@@ -23,7 +23,7 @@ _ROUNDS = 3
 
 
 @dataclass(frozen=True)
-class Settings:
+class Hyperparameters:
     """Standard deviations in °C, and the kernel's length."""
 
     composition_c: float
@@ -75,7 +75,7 @@ def _atmosphere_variance(atmosphere: Names) -> Floats:
     return np.array([_ATMOSPHERE_C[name] for name in atmosphere.tolist()]) ** 2
 
 
-def covariance(settings: Settings, a: Sites, b: Sites, same_source: Floats) -> Floats:
+def covariance(settings: Hyperparameters, a: Sites, b: Sites, same_source: Floats) -> Floats:
     """Return the (a, b) covariance of one point's true values."""
     composition = kernel(a.features, b.features, settings.length)
     composition *= a.gain[:, None]
@@ -90,7 +90,7 @@ def covariance(settings: Settings, a: Sites, b: Sites, same_source: Floats) -> F
     return total
 
 
-def prior_variance(settings: Settings, sites: Sites) -> Floats:
+def prior_variance(settings: Hyperparameters, sites: Sites) -> Floats:
     """Return (n,) variances of one point's true value on one lab's scale, before any test."""
     offsets = settings.offset_c**2 + settings.source_offset_c**2
     of_atmosphere = _atmosphere_variance(sites.atmosphere) * (1 + sites.gain**2)
@@ -115,7 +115,7 @@ class Readings:
         above = expected_c + _BOUND_STD_C * np.sqrt(2 / np.pi) / erfcx(gap / np.sqrt(2))
         return np.where(self.over, above, self.given_c)
 
-    def signal(self, settings: Settings) -> Floats:
+    def signal(self, settings: Hyperparameters) -> Floats:
         """Return the covariance of the readings' true values."""
         between = covariance(settings, self.tests, self.tests, self.tests.same_source())
         points = between_points(settings.apart)
@@ -131,7 +131,7 @@ class Readings:
         total[self.pairs] += correlation * noise_variance[self.test[self.pairs[0]]]
         return cholesky(total.T, lower=True, overwrite_a=True, check_finite=False)
 
-    def negative_log_likelihood(self, settings: Settings, inflation: Floats) -> float:
+    def negative_log_likelihood(self, settings: Hyperparameters, inflation: Floats) -> float:
         """Return it up to a constant, with each test's noise variance times its `inflation`."""
         from scipy.linalg import solve_triangular
 
@@ -150,7 +150,7 @@ class Readings:
 class Posterior:
     """A fitted process."""
 
-    settings: Settings
+    settings: Hyperparameters
     readings: Readings
     factor: Floats
     solution: Floats
@@ -158,7 +158,7 @@ class Posterior:
     """(n,): each test's noise variance over the usual. An outlier's is large."""
 
     @classmethod
-    def fit(cls, readings: Readings, settings: Settings) -> Self:
+    def fit(cls, readings: Readings, settings: Hyperparameters) -> Self:
         """Fit by expectation-maximisation, over the bounds and each test's noise (Student's t)."""
         from scipy.linalg import cho_solve
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from app.arrays import Bools, Floats
 from app.learning.kernels import kernel
-from app.melting.gaussian_process import Settings, Sites, covariance, prior_variance
+from app.melting.gaussian_process import Hyperparameters, Sites, covariance, prior_variance
 
 # The spread as the process has it counts for this many tests of the same ash.
 _WEIGHT_OF_PROCESS = 3.0
@@ -27,7 +27,7 @@ _TESTS_OF_A_POINT = 0.3
 class LocalSpread:
     """The variance of a Gaussian process with one value for each test."""
 
-    settings: Settings
+    settings: Hyperparameters
     tests: Sites
     exact: Bools
     """(n, 4): the points that were read within range."""
@@ -35,7 +35,7 @@ class LocalSpread:
     noise_variance: Floats
 
     @classmethod
-    def of(cls, settings: Settings, tests: Sites, exact: Bools) -> Self:
+    def of(cls, settings: Hyperparameters, tests: Sites, exact: Bools) -> Self:
         """Factor the tests' covariance."""
         noise = np.where(exact.any(axis=1), settings.noise_c, _BOUND_NOISE_C) ** 2
         total = covariance(settings, tests, tests, tests.same_source()) + np.diag(noise)

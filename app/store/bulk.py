@@ -16,7 +16,7 @@ _ROWS_IN_A_STATEMENT = 100
 
 
 def as_frame(query: Query, rows: Sequence[Any]) -> pd.DataFrame:
-    """With each column's type right even when it is empty. A missing id is NaN."""
+    """Return a frame with each column's type right even when it is empty. A missing id is NaN."""
     values = zip(*rows, strict=True) if rows else ([] for _ in query.selected_columns)
     columns: dict[str, Any] = {}
     for (name, column), cells in zip(query.selected_columns.items(), values, strict=True):

@@ -13,7 +13,7 @@ _WIDER = ("grown", "changed", "all")
 def request_contest(
     connection: Connection, model: str, scopes: str, reason: str, occasion: str | None = None
 ) -> None:
-    """An occasion, such as one night, is asked for only once."""
+    """Ask for a contest. An occasion, such as one night, is asked for only once."""
     if occasion is None or not was_requested(connection, model, occasion):
         add(
             connection,
@@ -27,7 +27,7 @@ def request_contest(
 
 
 def ask_for_contests(database: Database, by: str, models: tuple[str, ...] = MODELS) -> None:
-    """Of every scope, whether or not its data has changed."""
+    """Ask for a contest of every scope, whether or not its data has changed."""
     with database.writing() as connection:
         for model in models:
             request_contest(connection, model, "all", f"asked for by {by}")

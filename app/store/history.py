@@ -21,7 +21,7 @@ def versions(
 def contest_entries(
     connection: Connection, models: Sequence[str], scope: str | None, most: int
 ) -> list[Row]:
-    """Of the last `most` contests, each with its best score first."""
+    """Return the entries of the last `most` contests, each with its best score first."""
     chosen = _narrowed(select(contests.c.id, contests.c.model, contests.c.scope), models, scope)
     ids = list(connection.scalars(chosen.order_by(contests.c.id.desc()).limit(most)))
     view = contest_results.c

@@ -32,7 +32,7 @@ def touched_materials(connection: Connection, first_change: int) -> set[str]:
 
 
 def materials_to_predict(connection: Connection, model: str, since: datetime) -> set[str]:
-    """Those touched since then and, after a long stop, since the model last published."""
+    """Return those touched since then and, after a long stop, since the model last published."""
     last = select(batches.c.log_position).where(batches.c.model == model)
     published = connection.scalar(last.order_by(batches.c.id.desc()).limit(1)) or 0
     first = min(first_change_since(connection, since), published + 1)

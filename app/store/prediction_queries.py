@@ -53,7 +53,7 @@ class Filter:
                 )
 
     def check_materials(self, connection: Connection) -> None:
-        """A misspelt material must not look like one with no news."""
+        """Refuse a misspelt material, which must not look like one with no news."""
         if self.materials:
             from app.store.lookup import material_id
 
@@ -61,7 +61,7 @@ class Filter:
                 material_id(connection, name)
 
     def query(self, connection: Connection, view: TableClause) -> Query:
-        """The view's rows that pass."""
+        """Return the view's rows that pass."""
         self.check_materials(connection)
         materials = self.materials
         if materials and view is prediction_history:

@@ -33,7 +33,7 @@ def chunks(values: Collection[Any]) -> Iterator[Sequence[Any]]:
 def among(
     connection: Connection, query: Query, column: Column[Any], values: Collection[Any]
 ) -> list[Record]:
-    """The query's rows whose column is one of any number of values."""
+    """Return the query's rows whose column is one of any number of values."""
     return [
         row
         for chunk in chunks(values)

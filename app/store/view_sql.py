@@ -59,7 +59,7 @@ _POSTGRESQL = {
 
 
 def view_queries(dialect: str) -> dict[str, str]:
-    """Each view's query, after those that it reads."""
+    """Return each view's query, after those that it reads."""
     sql = _SQLITE if dialect == "sqlite" else _POSTGRESQL
     staleness = f"""
         CASE WHEN h.failing THEN '{FAILING.code}' WHEN h.stale THEN '{STALE.code}'

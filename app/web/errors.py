@@ -29,17 +29,17 @@ _TITLES = {
 _SAID = {404: "There is no such page.", 405: "This address does not take that kind of request."}
 
 
-Fault = str | Notice | dict[str, Any]
+_Cause = str | Notice | dict[str, Any]
 
 
-def _entry(fault: Fault, front_end: FrontEnd) -> dict[str, Any]:
+def _entry(fault: _Cause, front_end: FrontEnd) -> dict[str, Any]:
     entry = fault if isinstance(fault, dict) else {"message": fault}
     if isinstance(notice := entry["message"], Notice):
         return entry | {"message": notice.worded(front_end), "code": notice.code}
     return entry
 
 
-def refusal(request: Request, status: int, *faults: Fault) -> Response:
+def refusal(request: Request, status: int, *faults: _Cause) -> Response:
     """Answer with the faults, using no database, which may be what failed."""
     is_api = request.scope["path"].startswith(("/api/", "/health"))
     if (more := len(faults) - _MOST_LISTED) > 0:

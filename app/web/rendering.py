@@ -46,7 +46,7 @@ def ago(moment: datetime) -> str:
 
 
 def day(moment: datetime | None) -> str:
-    """A date with no time of day was stored as midnight."""
+    """Format a date. A date with no time of day was stored as midnight."""
     return readable(moment).removesuffix(" 00:00")
 
 

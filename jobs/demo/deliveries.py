@@ -69,7 +69,7 @@ def first_campaign(lab: SimulatedLab, today: date) -> Delivery:
 
 
 def next_day(lab: SimulatedLab, today: date) -> Delivery:
-    """The fly ash comes in with more lime, and the lab tests what it had only predictions for."""
+    """Deliver fly ash with more lime, and test what the lab had only predictions for."""
     limier = ASHES["fly ash"] | {"CaO": 44.0}
     rows = [identity("fly ash", today) | limier, _line_sample(lab, today, 45)]
     slag = mix([(limier, 0.4), (ASHES["BL ash"], 0.6)])

@@ -30,7 +30,7 @@ _AXIS_C = np.arange(30.0, 901.0, 1.0)
 
 
 def mix(parts: Sequence[tuple[Oxides, float]]) -> dict[str, float]:
-    """By shares that total 1."""
+    """Mix ashes by shares that total 1."""
     return {oxide: sum(ash[oxide] * share for ash, share in parts) for oxide in parts[0][0]}
 
 
@@ -48,13 +48,13 @@ class SimulatedLab:
         self._random = np.random.default_rng(seed)
 
     def lot_of(self, ash: Oxides, scatter: float = 0.03) -> dict[str, float]:
-        """One day's delivery, with the same total."""
+        """Return one day's delivery, with the same total."""
         wt_pct = np.array(list(ash.values())) * self._random.lognormal(0, scatter, len(ash))
         wt_pct *= sum(ash.values()) / wt_pct.sum()
         return dict(zip(ash, wt_pct.round(2).tolist(), strict=True))
 
     def melting_points(self, ash: Oxides) -> Row:
-        """A valley where lime and silica balance, as in CaO–Al2O3–SiO2."""
+        """Simulate a valley where lime and silica balance, as in CaO–Al2O3–SiO2."""
         part = {name: pct[0] / 100 for name, pct in by_oxide(Ashes.of(ash).normalised()).items()}
         ft_c = 1200 + 2300 * (part["CaO"] - 0.24) ** 2 + 500 * max(part["SiO2"] - 0.52, 0)
         points_c = ft_c - _BELOW_FT_C + self._random.normal(0, 9) + self._random.normal(0, 4, 4)
@@ -78,7 +78,7 @@ class SimulatedLab:
         ]
 
     def tg_run(self, name: str, parts: Sequence[tuple[Steps, float]]) -> Upload:
-        """By shares that total 1. The later fuels' ash delays the burning of the first."""
+        """Simulate a run of shares that total 1. Later fuels' ash delays the first's burning."""
         delay_c = 35 * (1 - np.exp((parts[0][1] - 1) / 0.12))
         lost_pct = sum(
             share * _lost_pct(steps, (delay_c if place == 0 else 0) + self._random.normal(0, 0.7))

@@ -40,7 +40,7 @@ _SHOWN = {
 
 
 def new_demo_database(folder: Path) -> Database:
-    """An earlier demo's file is replaced, unless a person has stored anything in it."""
+    """Make the demo's database. An earlier one is replaced, unless a person stored data in it."""
     path = folder / "ashcast-demo.db"
     if path.exists() and _is_untouched_demo(path):
         path.unlink()

@@ -49,12 +49,12 @@ class Lattice:
         return np.clip(points + shift[:, None], self.low, self.high)
 
     def tightened(self) -> "Lattice":
-        """The same recipes, with each bound one that a recipe reaches."""
+        """Return the same recipes, with each bound one that a recipe reaches."""
         low = np.maximum(self.low, WHOLE - (self.high.sum() - self.high))
         return Lattice(low, np.minimum(self.high, WHOLE - (self.low.sum() - self.low)))
 
     def corners(self) -> Ints:
-        """Every recipe in which all materials but one stand at a bound."""
+        """Return every recipe in which all materials but one stand at a bound."""
         ends = np.array(list(product(*zip(self.low, self.high, strict=True))))
         filled = ends[:, None] + (WHOLE - ends.sum(axis=1))[:, None, None] * np.eye(
             len(self.low), dtype=np.intp
@@ -70,7 +70,9 @@ class Lattice:
         return np.unique(self.low + np.take_along_axis(taken, np.argsort(order, axis=1), 1), axis=0)
 
     def scattered(self, count: int, rng: np.random.Generator) -> Ints:
-        """The corners, and mixes of a few of them: best recipes tend to lie on edges and faces."""
+        """Return the corners, and mixes of a few of them: best recipes tend to lie on edges and
+        faces.
+        """
         k = len(self.low)
         corners = self.corners() if k <= _FEW_MATERIALS else self.some_corners(count // 5, rng)
         weights = rng.exponential(size=(count, k + 1))
@@ -81,7 +83,7 @@ class Lattice:
 
 
 def grid(materials: int, divisions: int) -> Ints:
-    """Every way to deal the divisions out to two or three materials."""
+    """Return every way to deal the divisions out to two or three materials."""
     others = np.indices([divisions + 1] * (materials - 1)).reshape(materials - 1, -1).T
     others = others[others.sum(axis=1) <= divisions]
     return np.column_stack([divisions - others.sum(axis=1), others])

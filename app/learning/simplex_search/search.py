@@ -48,7 +48,7 @@ class Fitness:
         return each.sum(axis=1) + _NO_NUMBER * np.isnan(self.loss)
 
     def merit(self, weights: Floats | float) -> Floats:
-        """The loss, with a weight on what each limit is broken by."""
+        """Return the loss, with a weight on what each limit is broken by."""
         return np.nan_to_num(self.loss) + self.shortfall(weights)
 
     def ranking(self) -> Ints:

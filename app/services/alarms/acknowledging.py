@@ -8,7 +8,7 @@ from app.errors import RefusedError
 from app.notices import Message, Notices
 from app.readable import readable
 from app.services.alarms.causes import PAST_EVENTS, TESTED_BY
-from app.services.alarms.readings_to_blame import Blame, readings_to_blame
+from app.services.alarms.readings_to_blame import BlamedReadings, readings_to_blame
 from app.services.alarms.updating import update_alarms
 from app.services.limits.standing import limits_in_force
 from app.services.predicting.predictor import read_predictor
@@ -58,7 +58,7 @@ class Effect:
     """What acknowledging an alarm would do now."""
 
     alarm: Row
-    blame: Blame
+    blame: BlamedReadings
     position: int
 
     @property
@@ -107,7 +107,7 @@ def effect_of(database: Database, settings: Settings, number: int) -> Effect:
         # A reading that no verdict has taken in yet has raised no alarm, and is not set aside.
         published = published_position(connection, model or "")
     if alarm["closed_at"] or not limit or model not in TESTED_BY:
-        return Effect(alarm, Blame((), ""), position)
+        return Effect(alarm, BlamedReadings((), ""), position)
     predictor = read_predictor(database, settings.machine_only())
     return Effect(alarm, readings_to_blame(predictor, alarm["subject"], limit, published), position)
 

@@ -33,14 +33,16 @@ class Tested(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Blame:
+class BlamedReadings:
     readings: tuple[Tested, ...]
     """Empty where the verdict is the prediction's own."""
     status: str
     """The verdict without them."""
 
 
-def readings_to_blame(predictor: Predictor, material: str, limit: Limit, position: int) -> Blame:
+def readings_to_blame(
+    predictor: Predictor, material: str, limit: Limit, position: int
+) -> BlamedReadings:
     """Return the fewest readings, of those recorded up to a position, that make a verdict worse.
 
     A reading is suspected only if it is past the limit or contradicts its prediction.
@@ -78,7 +80,7 @@ def readings_to_blame(predictor: Predictor, material: str, limit: Limit, positio
         if each in best and badness(best - {each}) <= badness(best):
             best -= {each}
     blamed = tuple(each for each in dict.fromkeys(newest_first) if each in best)
-    return Blame(blamed, without(best)[0].status)
+    return BlamedReadings(blamed, without(best)[0].status)
 
 
 def _judged(

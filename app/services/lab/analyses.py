@@ -66,7 +66,7 @@ class Analyses:
         return self._analysed.iloc[self._usable]
 
     def of_materials(self, names: Any, times: Times | None = None) -> Streams:
-        """From the analyses and recipes in force at each time, or the newest."""
+        """Return the streams of materials, as they stood at each time or stand now."""
         return self._streams(np.asarray(names, dtype=object), times, {})
 
     def _streams(
@@ -100,7 +100,7 @@ class Analyses:
         return Streams.stack(parts)[np.argsort(np.concatenate(list(groups.values())))]
 
     def of_samples(self, sample_ids: Ints) -> tuple[Ashes, NDArray[np.bool_]]:
-        """The ashes of those samples that have one, and which those are.
+        """Return the ashes of those samples that have one, and which those are.
 
         A blend's sample with no analysis of its own takes the recipe in force on its date.
         """
@@ -224,7 +224,7 @@ def joined_origin(parts: list[Origin]) -> Origin:
 
 
 def with_moisture(stream: Streams, moisture_pct: float) -> Streams:
-    """The stream, with this moisture where the lab gave none."""
+    """Return the stream, with this moisture where the lab gave none."""
     moisture = first_known(stream.moisture_pct, np.array(moisture_pct))
     ash_pct = first_known(stream.ash_pct, stream.dry_ash_pct * (1 - moisture / 100))
     return replace(stream, moisture_pct=moisture, ash_pct=ash_pct)

@@ -151,7 +151,7 @@ def first_recorded(labels: pd.DataFrame, change_times: pd.Series) -> Times:
 def read_lab(
     database: Reader, connection: Connection, kinds: Collection[Kind], at: int | None = None
 ) -> Lab:
-    """As it stood at a position in the log, or stands now."""
+    """Read the lab as it stood at a position in the log, or stands now."""
     position = log.position(connection) if at is None else at
     recorded_at = recording_times(connection)
     labels, recipes = in_force.labels(connection, position), in_force.recipes(connection, position)

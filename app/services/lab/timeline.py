@@ -18,7 +18,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def as_times(dates: pd.Series) -> Times:
-    """A missing date becomes `UNDATED`."""
+    """Convert dates to times. A missing date becomes `UNDATED`."""
     return dates.dt.as_unit("us").dt.tz_localize(None).to_numpy().view(np.int64)
 
 
@@ -61,7 +61,7 @@ class Timeline:
         return codes * (len(self._moments) + 1) + np.searchsorted(self._moments, times, "right")
 
     def at(self, owners: NDArray[np.object_], times: Times) -> Ints:
-        """Each owner's newest row known by then, else its earliest; -1 if it has none."""
+        """Return each owner's newest row known by then, else its earliest; -1 if it has none."""
         codes = np.array([self._codes.get(owner, -1) for owner in owners], dtype=np.intp)
         if not self._codes:
             return codes

@@ -50,7 +50,7 @@ def tolerances(evaluator: Evaluator, point: Ints) -> list[Tolerance]:
 
 
 def binding(evaluator: Evaluator, point: Ints) -> list[bool]:
-    """For each limit, whether the slightest error in dosing takes its margin away."""
+    """Return, for each limit, whether the slightest error in dosing takes its margin away."""
     _, _, room, heading = _ways(point, point >= 0)
     errors = np.r_[0, np.minimum(room, _BINDS_WITHIN_PCT * STEPS_PER_PCT)]
     slack = evaluator(_off(point, errors, np.vstack([heading[:1], heading]))).slack

@@ -39,7 +39,7 @@ class Region:
 def feasible_region(
     predictor: Predictor, request: PlanRequest, near: Floats, divisions: int = 40
 ) -> Region:
-    """A grid over the whole triangle, with this many divisions to a side.
+    """Return a grid over the whole triangle, with this many divisions to a side.
 
     The deliveries' scatter is taken at the shares `near`.
     """

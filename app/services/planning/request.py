@@ -68,7 +68,7 @@ class Objective:
 
     @classmethod
     def parse(cls, text: str, sign: int, materials: list[str]) -> Self:
-        """A material in use goes before a quantity of the same name."""
+        """Read an aim. A material in use goes before a quantity of the same name."""
         if (name := clean_name(text)) in materials:
             return cls(Subject(SHARE), sign, name)
         known = [*MODEL_OF, *FEED_UNITS]

@@ -226,7 +226,7 @@ def _is_conditional(limit: Limit) -> bool:
 
 
 def is_trace(point: Ints, lattice: Lattice) -> Bools:
-    """The shares that are too small to dose, and that nobody asked for."""
+    """Mark the shares that are too small to dose, and that nobody asked for."""
     return (point > 0) & (point < _TRACE) & (lattice.low == 0)
 
 

@@ -37,7 +37,7 @@ _FINEST_STEP_PCT = 0.1
 
 
 def checked_shares(shares_pct: Mapping[str, float], basis: str) -> dict[str, float]:
-    """The materials that take part, with their shares."""
+    """Return the materials that take part, with their shares."""
     check_mix(list(shares_pct), basis)
     for name, share in shares_pct.items():
         if not 0 <= share <= 100:

@@ -96,7 +96,10 @@ class Predictor:
 def read_predictor(
     database: Database, settings: Settings, version_id: int | None = None
 ) -> Predictor:
-    """With a version, only its model is asked, and that version answers."""
+    """Read the lab and the live versions.
+
+    With a version, only its model is asked, and that version answers.
+    """
     with database.reading() as connection:
         due = {m: settings for m in _ALWAYS_LIVE if not live_rows(connection, m)}
         # These replace what the plant is told, whatever this one question is asked with.

@@ -113,7 +113,10 @@ class Dashboard:
 
 
 def read_dashboard(connection: Connection, lab: Lab, in_use_days: float) -> Dashboard:
-    """The lab may have been read earlier, before a recipe dated ahead came into force."""
+    """Read what the front page shows.
+
+    The lab may have been read earlier, before a recipe dated ahead came into force.
+    """
     moment, limits = now(connection), limits_in_force(connection)
     lab = replace(lab, now=as_time(moment))
     since = first_change_since(connection, moment - timedelta(days=in_use_days))

@@ -22,7 +22,7 @@ class GreyRanking:
 
 
 def grey_ranking(scene: Scene, point: str) -> GreyRanking | None:
-    """In the atmosphere with the most readings of this point. None with too few."""
+    """Rank the oxides, in the atmosphere with the most readings. Return None with too few."""
     data, column = (
         binding_of("melting").datasets(scene)[WHOLE].usable(),
         MELTING_POINTS.index(point),

@@ -34,7 +34,7 @@ _PAPERS = {"melting": "app.melting.paper", "viscosity": "app.viscosity.paper", "
 def reproduce(
     database: Database, paper: str, settings: Settings, progress: Progress
 ) -> list[Report]:
-    """For dtg, once for each set of fuels that has a measured blend."""
+    """Run a paper's protocol; for dtg, once for each set of fuels that has a measured blend."""
     datasets, simulated = _datasets(database, paper, settings)
     if paper == "dtg":
         datasets = {scope: data for scope, data in datasets.items() if data.blends}

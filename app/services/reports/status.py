@@ -58,7 +58,7 @@ class Finding:
 
 
 def status(connection: Connection) -> list[Finding]:
-    """The worst first."""
+    """Return the findings, the worst first."""
     findings = [
         *job_findings(connection),
         *_limits(connection),

@@ -38,7 +38,10 @@ def refers(name: str, target: str, *, nullable: bool = False, **options: Any) ->
 
 
 def number(name: str, low: float, high: float, *, nullable: bool = True) -> list[SchemaItem]:
-    """The upper bound also keeps out NaN, which PostgreSQL holds to be above every number."""
+    """Define a bounded number column.
+
+    The upper bound also keeps out NaN, which PostgreSQL holds to be above every number.
+    """
     return [
         Column(name, Double, nullable=nullable),
         CheckConstraint(f"{name} BETWEEN {low:g} AND {high:g}", name=name),

@@ -62,7 +62,7 @@ def list_alarms(
     ] = None,
     limit: Annotated[int, Query(ge=1, le=1000, description="With all: how many.")] = 100,
 ) -> Alarms:
-    """Every open alarm, those that wait for an answer first; or all alarms, the newest first."""
+    """List the open alarms, unanswered ones first; or all alarms, the newest first."""
     update_alarms(call.site.database)
     with call.site.database.reading() as connection:
         undelivered = [notice.worded("api") for notice in delivery_notices(connection)]
@@ -77,7 +77,7 @@ def list_alarms(
 
 @router.get("/{number}")
 def one_alarm(call: AnyCall, number: int) -> AlarmState:
-    """One alarm, with what acknowledging it would do."""
+    """Return one alarm, with what acknowledging it would do."""
     update_alarms(call.site.database)
     effect = effect_of(call.site.database, call.site.given, number)
     said = effect.notices.worded("api") if effect.is_possible else None

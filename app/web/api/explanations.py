@@ -11,5 +11,5 @@ router = APIRouter(prefix="/api", tags=["Predictions"], responses=REFUSALS)
 
 @router.get("/predictions/explanation")
 def explanation(call: AnyCall, material: str) -> Explanation:
-    """What each oxide does to a material's melting points, and the lab's nearest samples."""
+    """Say what each oxide does to the melting points, and name the nearest samples."""
     return explain(call.site.predictor(), material)

@@ -29,5 +29,5 @@ def health(request: Request, response: Response) -> Health:
 
 @router.get("/api/status", responses=REFUSALS)
 def findings(call: AnyCall) -> list[Finding]:
-    """What `ashcast status` prints: models, jobs and limits, the worst first."""
+    """Return what `ashcast status` prints: models, jobs and limits, the worst first."""
     return call.site.status()

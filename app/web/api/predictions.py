@@ -47,7 +47,7 @@ def latest_predictions_of(
     after: Annotated[str, Query(description="Start after this material's name.")] = "",
     limit: Annotated[int, Query(ge=1, le=1000, description="Materials in one answer.")] = 50,
 ) -> Response:
-    """What the plant is told now, in the order of the materials' names."""
+    """Return what the plant is told now, in the order of the materials' names."""
     view = current_predictions.c
     conditions = [view.quantity.in_(only.quantities)]
     if only.models:
@@ -73,7 +73,7 @@ def prediction_history(
     before: Annotated[int | None, Query(description="Start before this batch.")] = None,
     limit: Annotated[int, Query(ge=1, le=1000, description="Batches in one answer.")] = 50,
 ) -> Response:
-    """All that was predicted for one material, the newest batch first. See `live` in each row."""
+    """List all predictions of one material, the newest batch first. See `live` in each row."""
     if len(only.materials) != 1:
         raise RefusedError("Name one material, as ?material=NAME.")
     with call.site.database.reading() as connection:

@@ -20,7 +20,7 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class Fault(BaseModel):
+class ErrorEntry(BaseModel):
     message: str
     code: str | None = Field(None, description="Stays the same when the message is reworded.")
     row: int | None = Field(None, description="Counted from 1.")
@@ -28,7 +28,7 @@ class Fault(BaseModel):
 
 
 class Refusal(BaseModel):
-    errors: list[Fault]
+    errors: list[ErrorEntry]
 
 
 REFUSALS: dict[int | str, dict[str, Any]] = {"4XX": {"model": Refusal, "description": "Refused."}}

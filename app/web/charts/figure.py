@@ -38,7 +38,7 @@ class Chart:
         return {"data": self.data, "layout": axes | self.layout}
 
     def rule(self, y: float, words: str, colour: str = FAINT) -> None:
-        """A labelled line across the chart."""
+        """Draw a labelled line across the chart."""
         shape = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": y, "y1": y}
         stroke = {"color": colour, "width": 1, "dash": "dash"}
         said = {"text": text(words), "textposition": "end", "font": {"color": colour, "size": 11}}
@@ -95,7 +95,7 @@ def with_interval(trace: Trace, low: Sequence[float], high: Sequence[float]) -> 
 
 
 def labelled(trace: Trace, names: Iterable[object]) -> Trace:
-    """What shows beside each point under the pointer."""
+    """Return what shows beside each point under the pointer."""
     return trace | {"text": [text(name) for name in names], "hoverinfo": "text+x+y+name"}
 
 

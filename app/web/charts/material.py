@@ -34,7 +34,7 @@ MEASURED_COLOURS = (INK, *COLOURS[1:])
 
 
 def trend_chart(tests: list[Row], rows: list[Row], limits: Sequence[Limit]) -> Chart | None:
-    """By sample, not by date: that is the series forecast, and samples need no date."""
+    """Draw the trend by sample, not by date: that is the series forecast."""
     forecasts = {row["quantity"]: row for row in rows if row["model"] == "trend"}
     if not tests:
         return None
@@ -97,7 +97,7 @@ def burning_charts(rows: list[Row], runs: Sequence[MeasuredRun] = ()) -> Iterato
 
 
 def run_chart(run: TgRun) -> Chart:
-    """Of a run that is about to be stored."""
+    """Draw a run that is about to be stored."""
     grid_c, tg_pct = smoothed_tg(run.ramp)
     under = Conditions(run.atmosphere, run.gas, round(run.ramp.heating_rate_c_min, 1))
     measured = line("Measured", numbers(grid_c), tg_pct, INK)

@@ -50,7 +50,7 @@ def parity_chart(checks: list[Row], quantity: str) -> Chart:
 
 
 def record_charts(periods: list[Row], period: str) -> list[Chart]:
-    """From the track record of one quantity."""
+    """Draw the track record of one quantity."""
     x, counts = [row["period"] for row in periods], [f"{row['n']:,} checks" for row in periods]
     axis = {"type": "category", "nticks": 8}
     errors = Chart("Error over time", period.capitalize(), f"Error, {periods[0]['unit']}", x=axis)

@@ -34,7 +34,7 @@ class Glance:
 
 
 def glance_at(card: Card, whole: bool) -> Glance:
-    """In brief, the main values, and nothing of a trend that has too few samples yet."""
+    """Return the main values, and nothing of a trend that has too few samples yet."""
     rows = [row for row in card.rows if row["quantity"] != ACTIVATION_ENERGY]
     if not whole:
         rows = [row for row in rows if row["quantity"] in _BRIEF]

@@ -105,7 +105,7 @@ def unit_of(name: str) -> str:
 
 
 def figure(value: float | None, unit: str = "") -> str:
-    """No more digits than a prediction can bear: whole degrees, else three."""
+    """Format a prediction with the digits that it can bear: whole degrees, else three."""
     if value is None:
         return "–"
     if abs(value) >= 1e6 or (0 < abs(value) < 1e-3 and unit != "°C"):
@@ -140,7 +140,7 @@ def for_page(text: str | Notice | Notices | None) -> str:
 
 
 def exact(value: object) -> str:
-    """For a field that is filled in with a stored value."""
+    """Format a stored value for a field that is filled in with it."""
     return f"{value:.10g}" if isinstance(value, float) else readable(value)
 
 

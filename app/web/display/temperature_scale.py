@@ -29,7 +29,7 @@ class Ruler:
     ticks_c: range
 
     def at(self, temperature_c: float) -> float:
-        """In per cent of the width. What lies beyond the scale is at its end."""
+        """Return a place in per cent of the width. What lies beyond the scale is at its end."""
         first, last = self.ticks_c[0], self.ticks_c[-1]
         return round(100 * min(max((temperature_c - first) / (last - first), 0), 1), 1)
 

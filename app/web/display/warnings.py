@@ -33,7 +33,7 @@ def remarks_on(rows: Iterable[Row]) -> list[Remark]:
 
 
 def remarks_along(rows: list[Row]) -> list[str]:
-    """For a sweep: each warning with the shares at which any quantity has it."""
+    """Return each warning of a sweep, with the shares at which any quantity has it."""
     whole = {row["share_pct"] for row in rows}
     grouped: dict[str, list[str]] = defaultdict(list)
     for sentence, own in _by_sentence(rows).items():

@@ -50,7 +50,7 @@ def plant(
 
 @router.get("/stamp")
 def stamp(visit: Anyone) -> Response:
-    """An open page asks for this, and fetches itself again only if it has changed."""
+    """Return a stamp of the data. An open page fetches itself again only if this has changed."""
     return PlainTextResponse(visit.stamp)
 
 
