@@ -1,6 +1,9 @@
 """Alarms open and close with their causes, and an acknowledgement does only what it says."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
+import time_machine
 
 from tests.support.plant import COAL, WASTE, as_csv
 
@@ -136,3 +139,12 @@ def test_seeing_that_a_job_fails_changes_no_verdict(sqlite_plant, job, kind):
     assert alarm["kind"] == kind and "The disk is full." in alarm["message"]
     assert "only notes" in plant.do("acknowledge", alarm["alarm"], *WHY).err
     assert verdict(plant) == before and plant.ask("alarms")[0]["acknowledged_by"] == "Ana"
+
+
+def test_data_that_waits_a_quarter_of_an_hour_is_an_alarm_until_the_jobs_run(sqlite_plant):
+    with time_machine.travel(datetime.now(UTC) - timedelta(minutes=16)):
+        sqlite_plant.record(as_csv(sample("a", **ASH)))
+        assert not sqlite_plant.ask("alarms")
+    assert "melting" in [row["subject"] for row in alarms(sqlite_plant, "stale")]
+    sqlite_plant.run()
+    assert not sqlite_plant.ask("alarms")
