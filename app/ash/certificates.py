@@ -11,7 +11,7 @@ import numpy as np
 
 from app.arrays import Bools, Floats
 from app.ash.blending import Streams
-from app.ash.composition import OXYGEN_PER_F, Ashes, by_oxide
+from app.ash.composition import EXTRAS, OXYGEN_PER_F, Ashes, by_oxide
 from app.ash.fuel import first_known
 from app.notices import Message
 
@@ -32,6 +32,8 @@ _SHORT_PCT, _BETWEEN_PCT = 3.0, 8.0
 _MOST_UNREPORTED_PCT = 5.0
 # Shares of the oxides. No fuel's ash is so pure, and so poor in what plants take up.
 _LEAST_FLUX_SHARE, _LEAST_SILICA_SHARE, _MOST_NUTRIENT_SHARE = 0.8, 0.98, 0.03
+# The CO2 that a gram of each holds as a carbonate, and how nearly two figures in wt% must agree.
+_CO2_PER_CAO, _CO2_PER_MGO, _AGREEING_PCT = 0.785, 1.092, 3.0
 
 
 def reconciled(streams: Streams, loi_pct: Floats) -> Streams:
@@ -40,11 +42,12 @@ def reconciled(streams: Streams, loi_pct: Floats) -> Streams:
     A mineral becomes raw oxides and 100% ash. A fuel, whose ash content is far below what the
     LOI leaves, stays as it is: its analysis and its LOI are those of its ash.
     """
-    ashes, total = streams.ashes, _total_pct(streams.ashes)
+    ash = first_known(streams.dry_ash_pct, streams.ash_pct)
+    ashes, loi_pct = _with_carbonate_loi(streams.ashes, loi_pct, ash)
+    total = _total_pct(ashes)
     mineral = _is_mineral(ashes)
     loi = np.clip(first_known(loi_pct, np.where(mineral, 100 - total, 0)), 0, 99)
     left = 100 - loi
-    ash = first_known(streams.dry_ash_pct, streams.ash_pct)
     assumed = mineral & np.isnan(ash) & (ashes.unreported_pct < _MOST_UNREPORTED_PCT)
     ash = np.where(assumed, 100.0, ash)
 
@@ -78,6 +81,27 @@ def reconciled(streams: Streams, loi_pct: Floats) -> Streams:
         ash_pct=np.where(assumed, 100 - moisture, np.minimum(streams.ash_pct * restored, 100)),
         dry_ash_pct=np.where(assumed, 100, np.minimum(streams.dry_ash_pct * restored, 100)),
     )
+
+
+def _with_carbonate_loi(ashes: Ashes, loi_pct: Floats, ash_pct: Floats) -> tuple[Ashes, Floats]:
+    """Return the analyses and their LOI, with that of a raw carbonate rock filled in.
+
+    Such a rock lacks of 100 just the CO2 of its lime and magnesia. Either its ash content is its
+    total, or it is nearly pure. Its LOI then leaves no room for the oxides that are blank.
+    """
+    total, oxide = _total_pct(ashes), by_oxide(ashes.wt_pct * ashes.measured)
+    gas = _CO2_PER_CAO * oxide["CaO"] + _CO2_PER_MGO * oxide["MgO"]
+    pure = oxide["CaO"] + oxide["MgO"] > _LEAST_FLUX_SHARE * total
+    rock = np.isnan(loi_pct) & (total < _LEAST_IGNITED_TOTAL_PCT)
+    rock &= np.abs(total + gas - 100) < _AGREEING_PCT
+    rock &= (np.abs(ash_pct - total) < _AGREEING_PCT) | (pure & (ash_pct > total))
+    if not rock.any():
+        return ashes, loi_pct
+    loi_pct = np.where(rock, 100 - total, loi_pct)
+    given = by_oxide(np.where(ashes.measured, ashes.wt_pct, np.nan))
+    given |= {name: ashes.column(name) for name in EXTRAS}
+    both = Ashes.stack([ashes, Ashes.from_columns(given | {"LOI": loi_pct})])
+    return both[np.arange(len(ashes)) + len(ashes) * rock], loi_pct
 
 
 def _total_pct(ashes: Ashes) -> Floats:

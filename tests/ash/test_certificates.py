@@ -47,10 +47,22 @@ def lime_over_silica(coal_ash_kg, stone_kg):
         RAW | {"LOI": 43.2},
         IGNITED | {"LOI": 43.2},
         RAW | {"moisture_pct": 0, "ash_pct": 56.8},
+        {"SiO2": 1.5, "CaO": 53.8, "MgO": 0.8, "moisture_pct": 0, "ash_pct": 56.8},
     ],
 )
 def test_a_limestone_brings_its_own_lime_however_it_is_entered(stone):
     assert blended(stone)[1] == pytest.approx(lime_over_silica(13.5, 10), rel=0.003)
+
+
+def test_a_marl_whose_ash_content_is_its_total_needs_no_loi():
+    marl = {"SiO2": 12, "Al2O3": 4, "Fe2O3": 2, "CaO": 44, "MgO": 1, "K2O": 1, "moisture_pct": 0}
+    by_hand = (13.5 * 3 + 10 * 44) / (13.5 * 57 + 10 * 12)
+    assert blended(marl | {"ash_pct": 64})[1] == pytest.approx(by_hand, rel=0.003)
+
+
+def test_a_limestones_blank_oxides_get_no_share_of_its_carbon_dioxide():
+    stone = stream("stone", {"SiO2": 1.5, "CaO": 53.8, "MgO": 0.8, "ash_pct": 100})
+    assert stone.ashes.column("Al2O3") < 1
 
 
 def test_on_an_ash_basis_a_mineral_counts_as_weighed():
