@@ -16,7 +16,7 @@ def _linux():
 
 def test_a_kill_in_any_phase_loses_nothing(database, tmp_path):
     start_plant(database)
-    assert set(kill_at_random(database, tmp_path, kills=4)) == set(PHASES)
+    assert set(kill_at_random(database, tmp_path, kills=len(PHASES))) == set(PHASES)
 
 
 def test_two_services_publish_new_versions_through_backups_and_cut_connections(plant):

@@ -1,4 +1,5 @@
-"""Kill -9 at random moments of an import, a refit, a publication and a migration."""
+"""Kill -9 at random moments of an import, a refit, a publication, a migration, an undo
+and an update of the alarms."""
 
 import os
 import random
@@ -10,18 +11,31 @@ from multiprocessing import get_context
 from multiprocessing.connection import Connection as Pipe
 from pathlib import Path
 
+from sqlalchemy import text
+
+from app.services.alarms.updating import update_alarms
+from app.services.recording.undo import reverse
 from app.services.training import refit
 from app.settings import Settings
 from app.store.database import Database
 from app.store.engines import stored_revision
+from app.store.job_log import INBOX, record_run
+from app.store.log import Author
 from app.store.upgrade import upgrade
 from jobs.supervisor import run_due
 from tests.support.importing import record
 from tests.support.releases import add_migration
-from tests.support.witnesses import Witnesses, check_records, delivery, has_caught_up
+from tests.support.witnesses import MATERIALS, Witnesses, check_records, delivery, has_caught_up
 
-PHASES = ("import", "refit", "publish", "migration")
+PHASES = ("import", "refit", "publish", "migration", "undo", "alarms")
 SETTINGS = Settings(workers=1)
+_ALARMS_BY_FILE = """
+    SELECT (SELECT count(*) FROM alarms a WHERE a.subject = r.token)
+    FROM job_runs r WHERE r.job = 'inbox'"""
+_UNDONE = """
+    SELECT (SELECT count(*) FROM melting_tests WHERE change_id = c.id AND retracted_in IS NULL),
+        (SELECT count(*) FROM changes WHERE undoes = c.id)
+    FROM changes c WHERE c.file_name = :file AND c.undoes IS NULL"""
 
 
 def start_plant(database: Database) -> None:
@@ -41,6 +55,10 @@ def kill_at_random(database: Database, folder: Path, kills: int, seed: int = 0) 
             phase = min(PHASES, key=lambda name: landed[name])
             if phase in ("refit", "publish"):
                 record(database, [delivery(f"round {round_}")])
+            elif phase == "undo":
+                record(database, [delivery(f"undone {round_}")])
+            elif phase == "alarms":
+                _reject_files(database, round_)
             elif phase == "migration":
                 add_migration(folder, database)
             # The first round of each phase only measures how long it lasts.
@@ -52,6 +70,8 @@ def kill_at_random(database: Database, folder: Path, kills: int, seed: int = 0) 
                 landed[phase] += 1
             witnesses.acknowledged += [line for line in said if line != "done"]
             check_records(database, witnesses.acknowledged)
+            if phase == "undo":
+                _check_undo(database, round_, is_done="done" in said)
             _recover(database, folder, phase)
             check_records(database, witnesses.acknowledged)
     return landed
@@ -100,6 +120,10 @@ def _work(address: str, folder: Path, phase: str, round_: int, pipe: Pipe) -> No
                 pipe.send(name)
         elif phase == "refit":
             run_due(database, SETTINGS, lanes=["update"])
+        elif phase == "undo":
+            reverse(database, f"undone {round_}.csv", Author("lab", "a test"))
+        elif phase == "alarms":
+            update_alarms(database)
         else:
             upgrade(database.engine, str(folder / "later"))
         _leave(pipe)
@@ -122,3 +146,19 @@ def _recover(database: Database, folder: Path, phase: str) -> None:
             copy.unlink()
     run_due(database, SETTINGS, lanes=["update"])
     assert has_caught_up(database)
+    update_alarms(database)
+    with database.reading() as connection:
+        assert set(connection.exec_driver_sql(_ALARMS_BY_FILE).scalars()) <= {1}
+
+
+def _reject_files(database: Database, round_: int) -> None:
+    with database.writing() as connection:
+        for number in range(3):
+            record_run(connection, INBOX, f"bad {round_}.{number}.csv", "failed", "Rejected.")
+
+
+def _check_undo(database: Database, round_: int, *, is_done: bool) -> None:
+    """The file's tests are gone exactly if the log has its undo."""
+    with database.reading() as connection:
+        left, undos = connection.execute(text(_UNDONE), {"file": f"undone {round_}.csv"}).one()
+    assert (left, undos) in [(0, 1), *([] if is_done else [(len(MATERIALS), 0)])]

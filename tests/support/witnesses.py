@@ -24,7 +24,8 @@ _PUBLISHED = """
 _LIVE = "SELECT model_version FROM model_history WHERE model = 'melting' AND live"
 _STORED = """
     SELECT s.name FROM melting_tests t JOIN samples s ON s.id = t.sample_id
-    JOIN ash_analyses a ON a.sample_id = s.id"""
+    JOIN ash_analyses a ON a.sample_id = s.id
+    WHERE t.retracted_in IS NULL AND a.retracted_in IS NULL"""
 _TWICE = """
     SELECT job FROM job_runs WHERE status = 'succeeded' GROUP BY job, token HAVING count(*) > 1"""
 
