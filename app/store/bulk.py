@@ -1,11 +1,12 @@
 """Many rows at once, between tables and data frames."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, Final
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Boolean, Connection, Double, Integer, Table
+from sqlalchemy import JSON, Boolean, Connection, Double, Integer, Table
 from sqlalchemy.exc import DBAPIError
 
 from app.store.sql import Query, last_id
@@ -17,11 +18,13 @@ _ROWS_IN_A_STATEMENT = 100
 
 def as_frame(query: Query, rows: Sequence[Any]) -> pd.DataFrame:
     """Return a frame with each column's type right even when it is empty. A missing id is NaN."""
-    values = zip(*rows, strict=True) if rows else ([] for _ in query.selected_columns)
+    width = len(query.selected_columns)
+    flat = list(chain.from_iterable(rows))
+    values = (flat[place::width] for place in range(width))
     columns: dict[str, Any] = {}
     for (name, column), cells in zip(query.selected_columns.items(), values, strict=True):
         if isinstance(column.type, UtcTime):
-            columns[name] = pd.Series(cells, dtype=TIME)
+            columns[name] = _times(cells)
         elif isinstance(column.type, Boolean):
             columns[name] = np.array(cells, dtype=bool)
         elif isinstance(column.type, Double | Integer):
@@ -32,8 +35,18 @@ def as_frame(query: Query, rows: Sequence[Any]) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
+def _times(cells: Sequence[Any]) -> pd.Series:
+    """SQLite's driver gives texts, which NumPy reads many times faster than SQLAlchemy."""
+    if isinstance(next(filter(None, cells), ""), str):
+        return pd.Series(np.array(cells, "datetime64[us]")).dt.tz_localize("UTC").astype(TIME)
+    return pd.Series(cells, dtype=TIME)
+
+
 def read_frame(connection: Connection, query: Query) -> pd.DataFrame:
-    return as_frame(query, connection.execute(query).all())
+    """Return a query's rows, straight from the driver unless a column needs decoding."""
+    with connection.execute(query) as result:
+        is_plain = not any(isinstance(column.type, JSON) for column in query.selected_columns)
+        return as_frame(query, result.cursor.fetchall() if is_plain else result.all())
 
 
 def add_frame(connection: Connection, table: Table, frame: pd.DataFrame) -> np.ndarray:

@@ -24,11 +24,17 @@ _LOCAL_SETTINGS = "SET LOCAL jit = off; SET LOCAL TIME ZONE 'UTC'"
 
 def begin_snapshot(connection: Connection) -> None:
     """Begin a transaction that only reads."""
+    connection.execution_options(ashcast_snapshot=True)
     connection.exec_driver_sql(
         "BEGIN"
         if connection.dialect.name == "sqlite"
         else f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY; {_LOCAL_SETTINGS}"
     )
+
+
+def is_snapshot(connection: Connection) -> bool:
+    """Return whether all that a connection sees has been committed."""
+    return connection.get_execution_options().get("ashcast_snapshot", False)
 
 
 def lock(connection: Connection, wait_s: float = LOCK_WAIT_S) -> None:

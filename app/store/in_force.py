@@ -10,6 +10,7 @@ from sqlalchemy import Connection, case, select
 
 from app.store import log
 from app.store.bulk import as_frame, read_frame
+from app.store.frame_cache import rows_at
 from app.store.readings import select_readings, select_recipes
 from app.store.record_kinds import LABEL, Kind
 from app.store.schema import measurements as m
@@ -31,7 +32,7 @@ def labels(connection: Connection, at: int | None = None) -> pd.DataFrame:
         .join(m.samples, m.samples.c.id == table.c.sample_id)
         .where(log.in_force(table, at))
     )
-    return read_frame(connection, query).sort_values(["change_id", "place", "sample_id"])
+    return rows_at(connection, table, query, at).sort_values(["change_id", "place", "sample_id"])
 
 
 def recipes(connection: Connection, at: int | None = None) -> pd.DataFrame:
@@ -42,7 +43,7 @@ def recipes(connection: Connection, at: int | None = None) -> pd.DataFrame:
 def trusted_readings(connection: Connection, kind: Kind, at: int | None = None) -> pd.DataFrame:
     """Return the readings that train, in the order stored."""
     query = select_readings(kind).where(log.in_force(kind.table, at), log.trusted(kind.table, at))
-    return read_frame(connection, query).sort_values("id", ignore_index=True)
+    return rows_at(connection, kind.table, query, at).sort_values("id", ignore_index=True)
 
 
 def trusted_rows(connection: Connection, kind: Kind, ids: Collection[int]) -> list[dict[str, Any]]:

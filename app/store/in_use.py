@@ -2,12 +2,13 @@
 
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, Table, func, or_, select, union
+from sqlalchemy import Column, Connection, func, select, union_all
 
 from app.store.log import position
 from app.store.record_kinds import ACKNOWLEDGEMENT, READINGS
 from app.store.schema import measurements as m
 from app.store.schema.predictions import batches
+from app.store.sql import Query
 
 
 def first_change_since(connection: Connection, since: datetime) -> int:
@@ -16,17 +17,21 @@ def first_change_since(connection: Connection, since: datetime) -> int:
 
 
 def touched_materials(connection: Connection, first_change: int) -> set[str]:
-    def recent(table: Table) -> ColumnElement[bool]:
-        marks = ("change_id", "retracted_in", "confirmed_in")
-        return or_(*(table.c[mark] >= first_change for mark in marks if mark in table.c))
+    """Return the materials whose records any change from this one on has touched."""
 
-    labels = m.sample_labels
-    tables = (kind.table for kind in (*READINGS, ACKNOWLEDGEMENT))
-    samples = union(*(select(table.c.sample_id).where(recent(table)) for table in tables))
-    ids = union(
-        select(labels.c.material_id).where(recent(labels) | labels.c.sample_id.in_(samples)),
-        select(m.recipes.c.blend_id).where(recent(m.recipes)),
-        select(m.material_limits.c.material_id).where(recent(m.material_limits)),
+    def recent(column: Column[int]) -> list[Query]:
+        """One query for each mark, since SQLite would use no index for their OR."""
+        marks = (column.table.c.get(name) for name in ("change_id", *m.LATER_MARKS))
+        return [select(column).where(mark >= first_change) for mark in marks if mark is not None]
+
+    labels = m.sample_labels.c
+    kinds = (*READINGS, ACKNOWLEDGEMENT)
+    samples = union_all(*(query for kind in kinds for query in recent(kind.table.c.sample_id)))
+    ids = union_all(
+        select(labels.material_id).where(labels.sample_id.in_(samples)),
+        *recent(labels.material_id),
+        *recent(m.recipes.c.blend_id),
+        *recent(m.material_limits.c.material_id),
     )
     return set(connection.scalars(select(m.materials.c.name).where(m.materials.c.id.in_(ids))))
 

@@ -8,6 +8,7 @@ from sqlalchemy.exc import OperationalError
 
 from app.errors import RefusedError
 from app.store.schema import metadata
+from app.store.schema.measurements import LATER_MARKS
 from app.store.view_sql import view_queries
 
 _LOCK_ATTEMPTS = 25
@@ -17,7 +18,6 @@ _READERS = """
     WHERE l.pid <> pg_backend_pid() AND l.granted
         AND l.database = (SELECT oid FROM pg_database WHERE datname = current_database())
         AND l.relation IN (SELECT to_regclass(name) FROM unnest(:names) AS name)"""
-_WRITTEN_ONCE = ("retracted_in", "confirmed_in")
 _REFUSAL = "ashcast keeps this table append-only: use ashcast retract, or import --correct"
 
 
@@ -103,9 +103,9 @@ def _triggers() -> Iterator[tuple[str, str, str, str]]:
     for name, table in metadata.tables.items():
         if not table.info["append_only"]:
             continue
-        fixed = ", ".join(f'"{c.name}"' for c in table.c if c.name not in _WRITTEN_ONCE)
+        fixed = ", ".join(f'"{c.name}"' for c in table.c if c.name not in LATER_MARKS)
         yield f"{name}_no_delete", "DELETE", name, ""
         yield f"{name}_no_update", f"UPDATE OF {fixed}", name, ""
-        for mark in _WRITTEN_ONCE:
+        for mark in LATER_MARKS:
             if mark in table.c:
                 yield f"{name}_{mark}", f"UPDATE OF {mark}", name, f"WHEN (OLD.{mark} IS NOT NULL)"

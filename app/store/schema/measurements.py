@@ -11,6 +11,7 @@ from sqlalchemy import (
     Index,
     Integer,
     LargeBinary,
+    Table,
     Text,
     false,
     text,
@@ -117,7 +118,7 @@ samples = table(
 sample_labels = table(
     "sample_labels",
     _logged(),
-    refers("sample_id", "samples"),
+    refers("sample_id", "samples", index=True),
     refers("material_id", "materials", index=True),
     Column("sampled_at", UtcTime),
     Column("source", Text),
@@ -261,4 +262,19 @@ column_mappings = table(
     required("header"),
     required("read_as"),
     refers("change_id", "changes"),
+)
+
+LATER_MARKS = ("retracted_in", "confirmed_in")
+"""The only columns of the log's rows that a later change writes."""
+
+
+def _index_by_change(*tables: Table) -> None:
+    for each in tables:
+        Index(None, each.c.change_id)
+        for mark in (each.c[name] for name in LATER_MARKS if name in each.c):
+            Index(None, mark, sqlite_where=mark.is_not(None), postgresql_where=mark.is_not(None))
+
+
+_index_by_change(
+    sample_labels, ash_analyses, fuel_analyses, melting_tests, viscosity_points, tg_runs
 )
