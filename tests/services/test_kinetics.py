@@ -79,21 +79,34 @@ def test_a_later_delivery_does_not_enter_the_energies_and_is_moved_by_them(sqlit
     assert told[0] == pytest.approx(peak_c(later, 18), abs=1.5)
 
 
-def test_the_next_days_delivery_answers_at_every_rate_until_it_is_undone(sqlite_plant):
+@pytest.mark.parametrize(("day", "rate"), [(11, 10), (10, 10), (10, 15)])
+def test_the_next_delivery_answers_at_every_rate_until_it_is_undone(sqlite_plant, day, rate):
     plant, later = sqlite_plant, ((85, 140, 532),)
     add(plant, "char", CHAR, (5, 10, 20), "--sampled-at", "2026-01-10")
     plant.run()
-    add(plant, "char", later, (10,), "--sampled-at", "2026-01-11", name="later")
+    add(plant, "char", later, (rate,), "--sampled-at", f"2026-01-{day}", name="later")
     for truth in (later, CHAR):
         plant.run()
         (told,) = numbers(plant.ask("kinetics", "char", "--heating-rate", 18), "peak_c")
         assert told[0] == pytest.approx(peak_c(truth, 18), abs=1.5)
         rows = plant.ask("latest", "--quantity", "peak_c")
         served = {row["heating_rate_c_min"]: row["value"] for row in rows}
-        assert served == pytest.approx({r: peak_c(truth, r) for r in (5, 10, 20)}, abs=1.5)
+        rates = {5, 10, 20, rate if truth is later else 10}
+        assert served == pytest.approx({r: peak_c(truth, r) for r in rates}, abs=1.5)
         if truth is later:
             plant.do("undo", 4, "--reason", "another plant's")
     assert plant.run() == []
+
+
+def test_a_blend_takes_the_delivery_that_was_run_at_a_rate_of_its_own(sqlite_plant):
+    plant, later = sqlite_plant, ((85, 140, 532),)
+    add(plant, "straw", STRAW, (10,))
+    add(plant, "char", CHAR, (5, 10, 20))
+    add(plant, "char", later, (20,), name="later")
+    plant.record(RECIPE)
+    plant.run()
+    (told,) = numbers(plant.ask("latest", "--material", "mix"), "peak_c")
+    assert told[0] == pytest.approx(peak_c([(0.7 * 85, 140, 532), *MIX[1:]], 10), abs=1.5)
 
 
 def test_one_gas_in_two_atmospheres_is_two_scopes(sqlite_plant):

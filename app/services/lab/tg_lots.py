@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
+from itertools import groupby, islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from app.services.lab.snapshot import Lab
 from app.services.lab.timeline import DAY, LATEST, UNDATED
 from app.store.record_kinds import TG
 from app.thermal.data import Ramp, Replicates
+from app.thermal.rate_studies import fits_study, misfit_c
 from app.thermal.single_run import moisture_pct
 
 # A specimen this much drier than the fuel as fed was dried before its run.
@@ -26,6 +27,7 @@ _DRIED_BY_PCT = 5.0
 # Real replicates differ by up to about 2% of the mass (root mean square).
 _REPLICATES_AGREE_PCT = 2.5
 _MOST_SAMPLES_IN_A_LOT = 10
+_MOST_STUDIES_TRIED = 32
 RATE_STUDY = 60 * DAY
 """Samples that are further apart in time are not taken for one material run at several rates."""
 _SAME_DELIVERY = 3 * DAY
@@ -76,7 +78,13 @@ class Specimen:
 
     origin: Origin
     known_at: int
+    rank: int
+    """Its place among the material's samples, which orders those of one date."""
     run_ids: list[int]
+
+    @property
+    def order(self) -> tuple[int, int]:
+        return self.known_at, self.rank
 
 
 @dataclass(frozen=True)
@@ -90,15 +98,16 @@ class TgLots:
     def __init__(self, lab: Lab, analyses: Analyses) -> None:
         self._lab, self._analyses = lab, analyses
         self._lots: dict[int, Lot] = {}
+        self._studies: dict[tuple[str, str, str], dict[Conditions, Specimen]] = {}
         self.specimens: dict[str, dict[Conditions, list[Specimen]]] = defaultdict(dict)
         """By material and conditions, oldest first."""
-        columns = ["id", "material", "known_at", "sample", "sampled_at", *TG.conditions]
+        columns = ["id", "material", "known_at", "rank", "sample", "sampled_at", *TG.conditions]
         runs = lab.labelled(TG).drop_duplicates(["material", *TG.columns])
-        for run_id, material, known_at, *rest in runs[columns].to_numpy().tolist():
+        for run_id, material, known_at, rank, *rest in runs[columns].to_numpy().tolist():
             origin, conditions = Origin(*rest[:2]), Conditions(*rest[2:])
             listed = self.specimens[material].setdefault(conditions, [])
             if not listed or listed[-1].origin != origin:
-                listed.append(Specimen(origin, known_at, []))
+                listed.append(Specimen(origin, known_at, rank, []))
             listed[-1].run_ids.append(run_id)
         self.specimens = dict(self.specimens)
 
@@ -120,7 +129,7 @@ class TgLots:
     ) -> list[Conditions]:
         """Return the conditions in one gas of the newest delivery's runs, nearest first."""
         found = self._by_rate(material, like, time)
-        newest = max(found.values(), key=lambda specimen: specimen.known_at)
+        newest = max(found.values(), key=lambda specimen: specimen.order)
         old = self.superseded(material, like, time)
         return [c for c in found if c not in old and _within(found[c], newest, _SAME_DELIVERY)]
 
@@ -129,22 +138,30 @@ class TgLots:
     ) -> set[Conditions]:
         """Return the conditions in one gas whose runs are surely of an earlier delivery.
 
-        Such a run is nearer in time to an earlier day's sample at the newest sample's rate.
+        Such a run is of a rate study that the newest sample is no part of, or is nearer in time to
+        an earlier day's sample at the newest sample's rate.
         """
         found = self._by_rate(material, like, time)
+        found = {c: s for c, s in found.items() if time is None or s.known_at <= time}
         if len(found) < 2:
             return set()
-        rate, newest = max(found.items(), key=lambda each: each[1].known_at)
+        rate, newest = max(found.items(), key=lambda each: each[1].order)
+        others = {c: s for c, s in found.items() if s.origin.sample != newest.origin.sample}
+        old = set()
+        study = self._study(material, like) if others else {}
+        if len(study) > 1 and not self._are_replicates(newest, study.get(rate)):
+            old = {c for c, s in others.items() if self._are_replicates(s, study.get(c))}
         own = self.specimens[material][rate]
         earlier = [s for s in own if s.known_at < newest.known_at and not _same_day(s, newest)]
-        if not earlier:
-            return set()
-        midway = (earlier[-1].known_at + newest.known_at) / 2
-        return {
-            conditions
-            for conditions, specimen in found.items()
-            if specimen.known_at <= midway and specimen.origin.sample != newest.origin.sample
-        }
+        if earlier:
+            midway = (earlier[-1].known_at + newest.known_at) / 2
+            old |= {c for c, s in others.items() if s.known_at <= midway}
+        return old
+
+    def _are_replicates(self, one: Specimen, other: Specimen | None) -> bool:
+        if other is None or not _same_day(one, other):
+            return False
+        return one is other or _agree(*self._lab.ramps([one.run_ids[0], other.run_ids[0]]))
 
     def _by_rate(
         self, material: str, like: Conditions, time: int | None
@@ -154,28 +171,72 @@ class TgLots:
 
     def rate_study(self, material: str, like: Conditions) -> list[Lot]:
         """Return a lot for each rate, from the newest time when it was run at three, or at most."""
-        by_rate = {
-            c: self.specimens[material][c] for c in like.in_same_gas(self.conditions(material))
-        }
+        return [self._lot(material, *each) for each in sorted(self._study(material, like).items())]
 
-        def around(one: Specimen) -> dict[Conditions, Specimen]:
-            def apart(other: Specimen) -> tuple[bool, int]:
-                return other.origin.sample != one.origin.sample, abs(other.known_at - one.known_at)
+    def _study(self, material: str, like: Conditions) -> dict[Conditions, Specimen]:
+        key = material, like.atmosphere, like.gas
+        if key in self._studies:
+            return self._studies[key]
+        rates = sorted(like.in_same_gas(self.conditions(material)))
+        by_rate = {each: self.specimens[material][each] for each in rates}
 
-            nearest = {each: min(reversed(own), key=apart) for each, own in by_rate.items()}
-            return {each: s for each, s in nearest.items() if _within(s, one, RATE_STUDY)}
+        def around(one: Specimen) -> dict[Conditions, list[Specimen]]:
+            found = {each: self._candidates(own, one) for each, own in by_rate.items()}
+            return {each: own for each, own in found.items() if _within(own[0], one, RATE_STUDY)}
 
         # A rate that is run daily has the newest specimen, so the others say when a study was.
-        latest = sorted(
-            (own[-1] for own in by_rate.values()), key=lambda s: s.known_at, reverse=True
-        )
+        latest = sorted((own[-1] for own in by_rate.values()), key=lambda s: s.order, reverse=True)
         studies = map(around, latest[LEAST_RATES - 1 :] + latest[1 : LEAST_RATES - 1] + latest[:1])
-        study = max(studies, key=lambda found: min(len(found), LEAST_RATES))
-        return [self._lot(material, *each) for each in sorted(study.items())]
+        candidates = max(studies, key=lambda found: min(len(found), LEAST_RATES))
+        self._studies[key] = self._reconciled(material, candidates)
+        return self._studies[key]
+
+    def _candidates(self, specimens: list[Specimen], one: Specimen) -> list[Specimen]:
+        """Of one rate's specimens, those that may be of `one`'s delivery, the likeliest first.
+
+        The clock cannot tell a day's deliveries apart, so there is one for each that disagrees.
+        """
+
+        def apart(other: Specimen) -> tuple[bool, int, int]:
+            is_another = other.origin.sample != one.origin.sample
+            return is_another, abs(other.known_at - one.known_at), abs(other.rank - one.rank)
+
+        nearest = min(specimens, key=apart)
+        if nearest.origin.sample == one.origin.sample:
+            return [nearest]
+        same_day = sorted((s for s in specimens if _same_day(s, nearest)), key=apart)
+        found: list[Specimen] = []
+        for specimen in same_day[:_MOST_SAMPLES_IN_A_LOT]:
+            if not any(self._are_replicates(specimen, other) for other in found):
+                found.append(specimen)
+        return found
+
+    def _reconciled(
+        self, material: str, candidates: dict[Conditions, list[Specimen]]
+    ) -> dict[Conditions, Specimen]:
+        """The candidates that lie best on one line, less later samples that the rest rule out."""
+
+        def runs(study: Iterable[tuple[Conditions, Specimen]]) -> Replicates:
+            return tuple(run for each in study for run in self._lot(material, *each).runs)
+
+        choices = product(*([(c, s) for s in own] for c, own in candidates.items()))
+        best, *rest = islice(choices, _MOST_STUDIES_TRIED)
+        if rest:
+            best = min((best, *rest), key=lambda choice: misfit_c(runs(choice)))
+        study: dict[Conditions, Specimen] = {}
+        for rate, specimen in sorted(best, key=lambda each: each[1].order):
+            if (
+                len(study) < LEAST_RATES
+                or any(s.origin.sample == specimen.origin.sample for s in study.values())
+                or fits_study(runs([(rate, specimen)]), runs(study.items()))
+            ):
+                study[rate] = specimen
+        return study
 
     def lot(self, material: str, conditions: Conditions, time: int | None = None) -> Lot:
         """Return the runs of the sample in force: at that rate or, if it has none, at another."""
-        if conditions not in self.specimens[material]:
+        old = self.superseded(material, conditions, time)
+        if conditions in old or conditions not in self.specimens[material]:
             conditions = self.freshest(material, conditions, time)[0]
         return self._lot(material, conditions, self._in_force(material, conditions, time))
 
