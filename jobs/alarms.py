@@ -46,7 +46,7 @@ def watch_alarms(database: Database, settings: Settings) -> list[str]:
 
 
 def send_alarms(database: Database, settings: Settings) -> Iterator[str]:
-    """Send each receiver its news, side by side, so that a slow one holds up no other."""
+    """Send each receiver its news, side by side, and pause before trying a failed one again."""
     memory = _memories.setdefault(database, _Memory())
     if memory.receivers is None:
         memory.receivers = receivers_of(settings)

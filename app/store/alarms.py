@@ -24,7 +24,9 @@ _LARGEST_ID = 2**31 - 1
 def _with_messages(connection: Connection, query: Query) -> list[Row]:
     rows = fetch(connection, query.add_columns(*messages.c["text", "codes", "notices"]))
     for row in rows:
-        row["message"] = WordedText.of(stored_notices(row.pop("text"), row.pop("notices")))
+        text = row.pop("text")
+        notices = stored_notices(text, row.pop("notices"))
+        row["message"] = WordedText.of(notices) if notices else text
     return rows
 
 
