@@ -63,7 +63,7 @@ class Page(HTMLParser):
             chosen = self.forms[-1].values[-1]
             if "selected" in given or chosen[1] is None:
                 chosen[1] = given["value"]
-        if tag in ("a", "button", "script") or given.get("class") == "fault":
+        if tag in ("a", "button", "script", "style") or given.get("class") == "fault":
             self._open = (tag, given, len(self._words))
 
     def handle_data(self, data):
@@ -78,8 +78,8 @@ class Page(HTMLParser):
             self.links.setdefault(words, given["href"])
         elif tag == "button":
             self.forms[-1].buttons.setdefault(words, given)
-        elif tag == "script":
-            self.charts += [json.loads(words)] if words else []
+        elif tag in ("script", "style"):
+            self.charts += [json.loads(words)] if words and tag == "script" else []
             del self._words[start:]
         else:
             self.faults[given["id"].removesuffix("-note")] = words
