@@ -240,3 +240,15 @@ def test_a_tech_mends_a_curve_by_clicking_and_the_mended_curve_is_what_counts(pa
     expect(page.get_by_text("In use", exact=True)).to_be_visible()
     stocked.run(["update"])
     assert stocked.told("coal 9", "peak_c")["value"] == pytest.approx(200, abs=10)
+
+
+def test_back_after_logging_out_shows_no_page_and_no_token(page_of):
+    page = page_of("lab")
+    page.goto("/account")
+    page.get_by_role("button", name="Make a token").click()
+    expect(page.get_by_text("Copy your new token now")).to_be_visible()
+    page.get_by_role("button", name="Log out").click()
+    expect(page.get_by_role("button", name="Log in")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("button", name="Log in")).to_be_visible()
+    assert "Copy your new token" not in page.content()
