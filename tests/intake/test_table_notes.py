@@ -102,3 +102,53 @@ def test_a_footnote_on_one_sample_is_not_applied_to_the_others():
 def test_a_note_on_the_temperatures_gives_their_atmosphere():
     table = read("Sample,IT,FT\nA,1100,1200\nTemperatures are in a reducing atmosphere\n")
     assert values(table, "melting") == [("A", "reducing", 1100, 1200)]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "readings", "expected"),
+    [
+        ("Ash fusion in °F", "Second lab", "1150,1260", (1150, 1260)),
+        ("Ash fusion in °F", "Second lab", "2102,2300", (1150, 1260)),
+        ("Ash fusion in kelvin", "Page 2", "1450,1560", (1176.85, 1286.85)),
+        ("All temperatures in K", "Second lab", "1450,1560", (1176.85, 1286.85)),
+    ],
+)
+def test_a_new_title_ends_the_unit_of_the_table_above(first, second, readings, expected):
+    table = read(f"{first}\nSample,IT,FT\nA,1832,1940\n\n{second}\nSample,IT,FT\nB,{readings}\n")
+    assert values(table, "melting")[1] == ("B", *expected)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ash fusion in kelvin\nSample,IT,FT\nA,1450,1560\n\nLab B\nSample,IT,FT\nB,1250,1400\n",
+        "Slags in mol%\nSample,SiO2,CaO\nA,60,40\n\nAshes\nSample,SiO2,CaO\nB,55,45\n",
+    ],
+)
+def test_values_that_suit_the_unit_above_and_the_usual_one_are_refused(text):
+    assert "names no unit" in refusal(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "lhv"),
+    [
+        ("{table}\nProximate analysis on dry basis", WET),
+        ("Proximate analysis (dry basis)\n{table}", WET),
+        ("Proximate analysis and GCV (dry basis)\n{table}", WET),
+        ("Proximate analysis and heating value (dry basis)\n{table}", DRY),
+        (",,Proximate analysis (db),\n{table}", WET),
+        ("Dry basis\n{stacked}", WET),
+        ("All results on dry basis\n{stacked}", DRY),
+    ],
+)
+def test_the_basis_of_other_values_does_not_cover_a_net_heating_value(text, lhv):
+    stacked = "Sample,Moisture,Ash\nA,40,2\n\nCalorific value\nSample,LHV\nA,10"
+    table = read(text.format(table="Sample,Moisture,Ash,LHV\nA,40,2,10", stacked=stacked) + "\n")
+    assert bases(table) == {"moisture": WET, "ash": DRY, "lhv": lhv}
+    assert ("net_as_received" in {notice.code for notice in table.notices}) == (lhv == WET)
+
+
+def test_a_gross_heating_value_beside_a_dry_proximate_analysis_must_state_its_basis():
+    text = "Sample,Ash,HHV\nA,2,19\nProximate analysis on dry basis\n"
+    assert "stated for another analysis" in refusal(text)
+    assert bases(read(text, mapping={"HHV": "hhv_mj_kg dry"})) == {"ash": DRY, "hhv": DRY}

@@ -23,6 +23,7 @@ from app.intake.tables.columns.column import TableColumns
 from app.intake.tables.columns.footnotes import apply_footnotes, marks_in
 from app.intake.tables.columns.qualifiers import join_side_columns
 from app.intake.tables.columns.resolve import settle_columns
+from app.intake.tables.columns.title_reach import inherited, settle_heating_bases
 from app.intake.tables.data_rows import (
     find_notes,
     note_texts,
@@ -173,9 +174,11 @@ def _read_file(
     marks: dict[int, set[str]] = defaultdict(set)
     for table in tables:
         marks[table.document] |= marks_in(table.layout.headings if table.layout else ())
+    opened: dict[int, list[Sheet]] = defaultdict(list)
     for table in tables:
+        above = opened[table.document]
         try:
-            sheet = _open_sheet(name, table, finder, options, marks[table.document])
+            sheet = _open_sheet(name, table, finder, options, marks[table.document], above)
         except UnclearHeadersError as error:
             unclear.append(error)
             continue
@@ -186,6 +189,7 @@ def _read_file(
         own = {column.used.name for column in sheet.columns.numeric()}
         sheet.repeats_columns, seen = bool(own & seen), seen | own
         sheets[sheet] = table.document
+        above.append(sheet)
         skip_statistics(sheet)
     if unclear:
         raise UnclearHeadersError(
@@ -218,7 +222,12 @@ def _wordiest_row(tables: list[FoundTable]) -> list[str]:
 
 
 def _open_sheet(
-    name: str, table: FoundTable, finder: HeaderFinder, options: TableOptions, marks: set[str]
+    name: str,
+    table: FoundTable,
+    finder: HeaderFinder,
+    options: TableOptions,
+    marks: set[str],
+    above: list[Sheet],
 ) -> Sheet | None:
     """With its columns settled and its rows of data found. None if it is no table of ours."""
     if (layout := table.layout) is None:
@@ -228,10 +237,10 @@ def _open_sheet(
     is_note = find_notes(name, layout, columns, finder)
     with faults_at(name):
         own, wider = (
-            TitleHints.read(*apply_footnotes(lines, columns, marks))
+            apply_footnotes(lines, columns, marks)
             for lines in (note_texts(layout, columns, is_note), table.wider_titles)
         )
-    hints = own.or_else(wider)
+    hints = inherited(name, layout, columns, TitleHints.read(*own), wider, above)
     unitless = [column for column in columns.numeric() if not column.used.states_unit]
     settle_columns(name, layout, columns, hints, options)
     if not columns.numeric():
@@ -240,6 +249,7 @@ def _open_sheet(
             return None
     sheet = Sheet(name, layout, columns, hints, options, layout.body.filled.any(axis=1) & ~is_note)
     sheet.notice("notes and repeated headers were left out", is_note)
+    sheet.notices += settle_heating_bases(sheet)
     for unit in {c.meaning.unit for c in unitless if c.meaning and c.meaning.unit} - _STORED_UNITS:
         sheet.notice(f"the unit was taken from the words around the table: {unit.name}")
     if not columns.numeric():

@@ -23,6 +23,10 @@ _CONTENT_UNITS = {
     "molpct": r"\bmol(?:e|ar)?\.?[ -]?(?:%|percent|pct|fraction)|摩尔",
     "wtpct": r"\b(?:wt|weight|mass)\.?[ -]?(?:%|percent|pct|fraction)",
 }
+_OF_ANALYSIS = re.compile(r"proximate|ultimate|elemental|immediat|elementar|工业分析|元素分析")
+_HEATING = r"calorific|heating val|energy|\bcv\b|发热量"
+_GROSS = r"\b(?:gross|higher|hhv|gcv|qgr|brennwert)|高位"
+_NET = r"\b(?:net\b|lower|lhv|ncv|qnet|heizwert)|低位"
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,9 @@ class TitleHints:
     """Each field lists everything of its kind that the text names."""
 
     bases: tuple[str, ...]
+    gross_bases: tuple[str, ...]
+    net_bases: tuple[str, ...]
+    """Those of the bases that hold for a heating value, not being another analysis's."""
     recipe_bases: tuple[str, ...]
     atmospheres: tuple[str, ...]
     temperature_units: tuple[str, ...]
@@ -47,7 +54,8 @@ class TitleHints:
             tuple(key for key, pattern in patterns.items() if re.search(pattern, text))
             for patterns in (_TEMPERATURE_UNITS, _VISCOSITY_UNITS, _CONTENT_UNITS)
         )
-        bases = moisture_bases_named(text), recipe_bases_named(text)
+        heating = _heating_bases(text, _GROSS, _NET), _heating_bases(text, _NET, _GROSS)
+        bases = moisture_bases_named(text), *heating, recipe_bases_named(text)
         return cls(*bases, atmospheres_named(text), *named_units)
 
     def or_else(self, wider: "TitleHints") -> "TitleHints":
@@ -57,6 +65,14 @@ class TitleHints:
     @property
     def names_conditions(self) -> bool:
         return bool(self.bases or self.atmospheres)
+
+    @property
+    def names_units(self) -> bool:
+        return bool(self.temperature_units or self.viscosity_units or self.content_units)
+
+    def bases_for(self, name: str) -> tuple[str, ...]:
+        """Return the bases that hold for the fuel column of this clean name."""
+        return {"hhv_mj_kg": self.gross_bases, "lhv_mj_kg": self.net_bases}.get(name, self.bases)
 
     def with_unit(self, meaning: Meaning) -> Meaning:
         """Return the meaning with the unit that is named, if it states none itself."""
@@ -72,12 +88,24 @@ class TitleHints:
         """Return the meaning with what the heading over its group of columns adds."""
         meaning = self.with_unit(meaning)
         if meaning.quantity.group == "fuel" and meaning.name not in ("price_per_t", "moisture_pct"):
-            return replace(meaning, basis=meaning.basis or sole(self.bases))
+            return replace(meaning, basis=meaning.basis or sole(self.bases_for(meaning.name)))
         if meaning.name == "moisture_pct" and sole(self.bases) in ("as_received", "air_dried"):
             return replace(meaning, basis=meaning.basis or sole(self.bases))
         if meaning.quantity.group == "melting" or meaning.name == "viscosity_pa_s":
             return replace(meaning, atmosphere=meaning.atmosphere or sole(self.atmospheres))
         return meaning
+
+
+def _heating_bases(text: str, own: str, other: str) -> tuple[str, ...]:
+    """A line about the proximate or ultimate analysis covers only a heating value that it names."""
+
+    def covers(line: str) -> bool:
+        is_named = re.search(own, line) or (
+            re.search(_HEATING, line) and not re.search(other, line)
+        )
+        return bool(is_named or not _OF_ANALYSIS.search(line))
+
+    return moisture_bases_named("\n".join(filter(covers, text.split("\n"))))
 
 
 def sole(named: tuple[str, ...]) -> str | None:

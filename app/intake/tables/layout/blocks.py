@@ -14,7 +14,7 @@ from app.intake.tables.headers.title_hints import TitleHints
 from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder
 from app.intake.tables.layout.labels import ANNOTATION, RESULT, UNIT_LABEL
 from app.intake.tables.layout.lines import Lines
-from app.intake.tables.layout.titles import stated, titles_of
+from app.intake.tables.layout.titles import begin_a_table, stated, titles_of
 from app.intake.tables.layout.wide import refuse_spills
 
 _MOST_ROWS_TRIED = 5_000
@@ -56,7 +56,6 @@ def _blocks(lines: Lines, breaks: tuple[int, ...]) -> list[_Block]:
         block = blocks[-1]
         is_wide = lines.heads_wide_table(row)
         is_header = is_wide or _heads_list(lines, row)
-        since = block.start if block.header is None else block.header
         if not is_header and row not in breaks and not _heads_unknown_table(lines, row, block):
             continue
         last = _last_with_values(lines, block, row)
@@ -71,7 +70,7 @@ def _blocks(lines: Lines, breaks: tuple[int, ...]) -> list[_Block]:
             if sum(bool(lines.values(n)) and not lines.is_title(n) for n in range(row, end)) == 0:
                 continue
         elif (
-            block.header is not None and _is_same_table(lines, since, range(start, row), row)
+            block.header is not None and _is_same_table(lines, block, range(start, row), row)
         ) or (is_header and not is_wide and not _starts_list(lines, block, last, row)):
             continue
         blocks.append(_Block(start, row if is_header else None, is_wide))
@@ -134,9 +133,12 @@ def _after(lines: Lines, last: int, header: int) -> int:
     return next(blank, None) or next(titles, header)
 
 
-def _is_same_table(lines: Lines, header: int, between: range, row: int) -> bool:
-    """A printout repeats its headers on each page."""
-    titles = titles_of(map(lines.texts, between))
+def _is_same_table(lines: Lines, block: _Block, between: range, row: int) -> bool:
+    """A printout repeats its headers on each page. A new title may end the reach of a unit."""
+    titles, header = titles_of(map(lines.texts, between)), block.header or 0
+    around = titles_of(lines.texts(n) for n in range(block.start, header + 2) if n != header)
+    if begin_a_table(titles) and TitleHints.read(*around).names_units:
+        return False
     return (
         [*map(key_of, lines.texts(row))] == [*map(key_of, lines.texts(header))]
         and TitleHints.read(*titles) == TitleHints.read()

@@ -9,6 +9,15 @@ from app.intake.tables.headers.parse import key_of, read_header
 # PANalytical's "Quantification of sample FA-07", Bruker's "Results for sample: FA-07".
 _OF_SAMPLE = re.compile(r"(?i)(?:\w+ ){1,3}(?:of|for) sample:? (?!as\b)(.*\d.*|\S+)")
 _LABELLED = re.compile(r"([^:：=]{1,40}?) ?[:：=] ?(.*)")
+_GOES_ON = re.compile(r"(?i)\b(?:page|seite|sheet) ?\d|\bcont(?:inued|'?d|\.)")
+
+
+def begin_a_table(titles: Iterable[str]) -> bool:
+    """Return whether the lines are a new title, as against a page's number or a sample's name."""
+    return any(
+        any(map(str.isalpha, line)) and not (_GOES_ON.search(line) or stated([line], "sample"))
+        for line in titles
+    )
 
 
 def titles_of(rows: Iterable[Iterable[str]]) -> tuple[str, ...]:
