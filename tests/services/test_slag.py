@@ -26,7 +26,8 @@ def test_a_measured_turn_outlasts_a_new_analysis_of_the_same_slag(sqlite_plant, 
 
 def test_an_ash_that_did_not_melt_has_no_viscosity_within_its_limit(sqlite_plant, shared_data):
     sqlite_plant.do("import", shared_data / "cases/plant/unmelted.csv")
-    found = verdicts(sqlite_plant, "coal", "viscosity_pa_s@1400<=25", "t25_c<=1490", "tap_c<=1490")
+    limits = ("viscosity_pa_s@1400<=25", "t25_c<=1490", "tap_c<=1490")
+    found = verdicts(sqlite_plant, "coal", *limits, "liquidus_c<=1450", "solid_pct@1400<=20")
     assert "within" not in found.values()
     assert found["tap_c", None] == "breaks"
 

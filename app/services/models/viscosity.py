@@ -10,8 +10,9 @@ from app.arrays import Floats
 from app.ash.composition import Ashes
 from app.curves import read_curve
 from app.learning.method import Predicted
-from app.notice_arrays import filled, flagged, joined, mapped
-from app.notices import Severity
+from app.notice_arrays import filled, flagged, joined, mapped, where
+from app.notices import Message, Severity
+from app.services.evidence.corrections import CONTRADICTED
 from app.services.evidence.readings import ReadingRules
 from app.services.limits.subject import Subject
 from app.services.models.ash_based import AshModel
@@ -24,6 +25,13 @@ from app.viscosity.model import MODEL, TEMPERATURES_C
 from app.viscosity.quantities import LEVELS_PA_S
 
 _CURVE, _LIQUID = "viscosity_pa_s", "liquid_viscosity_pa_s"
+
+NOT_FLUID = Message(
+    "not_fluid_above_liquidus",
+    "A melting test puts the fluid temperature above the predicted liquidus, so the slag may hold"
+    " more solids than this says. Check that test, and the analysis.",
+    Severity.UNRELIABLE,
+)
 _ON_FLUID = (_CURVE, *LEVELS_PA_S, "critical_c", "tap_c")
 
 
@@ -60,7 +68,24 @@ def _predict(question: Question, version: Version, ashes: Ashes) -> list[Predict
         fluid_high_c=fluid_high_c,
     )
     results = MODEL.predict(version.fitted, query)
-    return _with_fluid_warnings(results, fluid) if fluid else results
+    return _doubting_the_solids(_with_fluid_warnings(results, fluid), fluid) if fluid else results
+
+
+def _doubting_the_solids(predicted: list[Predicted], fluid: Values) -> list[Predicted]:
+    """An ash that was not fluid above its predicted liquidus holds solids that the model misses."""
+    named = {each.quantity: each for each in predicted}
+    # A mix has no reading of its own, but its interval follows its components' readings.
+    follows = mapped(fluid.warning, lambda notices: CONTRADICTED.code in notices.codes).astype(bool)
+    shown_c = np.fmax(fluid.read_at_least, np.where(follows, fluid.value, np.nan))
+    liquidus, solids = named["liquidus_c"], named["solid_pct"]
+    doubted = shown_c > liquidus.high[:, None]
+    for each, applies in (
+        (liquidus, doubted),
+        (solids, doubted & (solids.temperature_c < shown_c)),
+    ):
+        warning = joined(each.warning.reshape(len(applies), -1), where(applies, NOT_FLUID()))
+        named[each.quantity] = replace(each, warning=warning.reshape(each.value.shape))
+    return list(named.values())
 
 
 def _with_fluid_warnings(results: list[Predicted], fluid: Values) -> list[Predicted]:
