@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from app.notices import Message, Severity
+from app.services.lab.fuel_figures import stating
 from app.services.lab.timeline import DAY
 from app.services.models.binding import Scene
 from app.store.record_kinds import ASH, FUEL, Kind
@@ -29,10 +30,13 @@ class Expiry:
     at: int
 
 
-def expiries(scene: Scene, kind: Kind, materials: Collection[str]) -> dict[str, Expiry]:
-    """Return when the newest reading of each plain material grows too old."""
+def expiries(
+    scene: Scene, kind: Kind, materials: Collection[str], figure: str | None = None
+) -> dict[str, Expiry]:
+    """Return when each plain material's newest reading, or that of a fuel figure, grows too old."""
     lab = scene.lab
     frame = scene.analyses.usable if kind is ASH else lab.labelled(kind)
+    frame = stating(frame, figure) if figure else frame
     frame = frame[frame["material"].isin(set(materials) - lab.blends)]
     newest = frame.sort_values("rank").groupby("material")["known_at"].last()
     days = pd.DataFrame({"material": frame["material"], "day": frame["known_at"] // DAY})

@@ -32,10 +32,12 @@ def record_state(
     dated_by: Kind,
     *,
     simulated: bool = False,
+    figure: str | None = None,
 ) -> RecordState:
     """Find what is simulated, suspect or old among the kinds of record that a number rests on.
 
-    With `simulated`, the model itself has learned from simulated measurements.
+    With `simulated`, the model itself has learned from simulated measurements. With a fuel
+    `figure`, only the analyses that give it count for the age.
     """
     lab = scene.lab
     parts = [lab.parts(name) for name in materials]
@@ -46,9 +48,9 @@ def record_state(
         if name in own and kind in ("label", *kinds):
             own[name] += notice
     ends = lab.recipe_history.next_starts() if "recipe" in kinds else {}
-    for name, expiry in expiries(scene, dated_by, own.keys()).items():
+    for name, expiry in expiries(scene, dated_by, own.keys(), figure).items():
         if expiry.at <= lab.now:
-            own[name] += TOO_OLD(kind=dated_by.noun, material=name, days=expiry.days)
+            own[name] += TOO_OLD(kind=figure or dated_by.noun, material=name, days=expiry.days)
         else:
             ends[name] = expiry.at
     return RecordState(

@@ -58,7 +58,7 @@ class Analyses:
         self._fuel["as_fed"] = np.vstack(
             [fuel[list(FED_FIGURES)], np.full(len(FED_FIGURES), np.nan)]
         )
-        self._fuelled = fuel[["material", "rank"]]
+        self.fuel = fuel
 
     @property
     def usable(self) -> pd.DataFrame:
@@ -129,7 +129,7 @@ class Analyses:
         ranks, rows = [], []
         for samples, every in (
             (self.usable, self._usable),
-            (self._fuelled, np.arange(len(self._fuelled))),
+            (self.fuel, np.arange(len(self.fuel))),
         ):
             own = np.flatnonzero(samples["material"] == material)
             own = own[np.argsort(samples["rank"].to_numpy()[own])]

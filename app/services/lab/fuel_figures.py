@@ -21,6 +21,11 @@ from app.vocabulary import FUEL_VALUES, MOISTURE_BASES
 _HEATS = ("hhv_mj_kg", "lhv_mj_kg")
 
 
+def stating(analyses: pd.DataFrame, column: str) -> pd.DataFrame:
+    """Return the fuel analyses that give a figure. Either heating value gives the other."""
+    return analyses[analyses[list(_HEATS) if column in _HEATS else [column]].notna().any(axis=1)]
+
+
 def fuel_by_sample(lab: Lab) -> pd.DataFrame:
     """Return each sample's figures, with those that it lacks carried on from earlier ones."""
     frame = lab.labelled(FUEL)

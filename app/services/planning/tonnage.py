@@ -13,11 +13,11 @@ from app.ash.melt import slag_yield
 from app.errors import RefusedError
 from app.intake.names import clean_name
 from app.notice_arrays import flagged
+from app.services.evidence.figures import figure_of
 from app.services.lab.feeds import Feeds
 from app.services.limits.limit import Limit
 from app.services.limits.subject import Subject
 from app.services.models.values import plain
-from app.services.predicting.feed_figures import fuel_figure
 
 FEED_RATE = "feed_t_h"
 _MW_OF_MJ_KG_AT_1_T_H = 1000 / 3600
@@ -123,7 +123,7 @@ class Operation:
         """Return (n, k) feed rates; NaN where a figure lacks, or the feed gives no heat."""
         if self.throughput_t_h:
             return self.throughput_t_h * feeds.fed_shares
-        mw_per_t_h = _MW_OF_MJ_KG_AT_1_T_H * fuel_figure(feeds.streams, "lhv_mj_kg")
+        mw_per_t_h = _MW_OF_MJ_KG_AT_1_T_H * figure_of(feeds.streams, "lhv_mj_kg")
         total = (self.heat_input_mw or np.nan) / np.where(mw_per_t_h > 0, mw_per_t_h, np.nan)
         return total[:, None] * feeds.fed_shares
 
@@ -159,7 +159,7 @@ def tonnage(operation: Operation, feeds: Feeds) -> Tonnage:
     ash_t_h = total * streams.ash_pct / 100
     figures = (
         [total],
-        total * _MW_OF_MJ_KG_AT_1_T_H * fuel_figure(streams, "lhv_mj_kg"),
+        total * _MW_OF_MJ_KG_AT_1_T_H * figure_of(streams, "lhv_mj_kg"),
         ash_t_h,
         ash_t_h * np.where(flagged(streams.lacks), np.nan, slag_yield(streams.ashes)),
         24 * total * streams.price_per_t,

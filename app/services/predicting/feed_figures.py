@@ -9,13 +9,13 @@ import numpy as np
 
 from app.arrays import Floats
 from app.ash.blending import Streams
-from app.ash.fuel import FED_FIGURES
 from app.ash.ratios import measured_ratios
 from app.learning.intervals import Z90
 from app.notice_arrays import Warnings, filled, flagged, joined, where
 from app.notices import Message, Notices
 from app.services.evidence.analyses import analysis_conflicts
-from app.services.evidence.records import record_state
+from app.services.evidence.figures import figure_of, figure_offsets, with_readings
+from app.services.evidence.records import RecordState, record_state
 from app.services.lab.feeds import Feeds
 from app.services.models.binding import Question
 from app.services.models.values import Values
@@ -61,7 +61,7 @@ def feed_figures(question: Question, feeds: Feeds, names: Sequence[str]) -> dict
     streams, found = feeds.streams, {}
     ratios = ratios_of(streams) if set(names) & set(RATIOS) else {}
     for name in names:
-        if of_ash := name in (*RATIOS, *LIMITED_OXIDES):
+        if name in (*RATIOS, *LIMITED_OXIDES):
             needs = _RATIO_NEEDS.get(name, "the main oxides")
             lacking = (
                 NO_RATIO(ratio=name, needs=needs) if name in RATIOS else NOT_ANALYSED(column=name)
@@ -74,23 +74,17 @@ def feed_figures(question: Question, feeds: Feeds, names: Sequence[str]) -> dict
             )
         else:
             values = _of_fuel(question, feeds, name)
-        warnings = question.kept(
-            ("feed", of_ash, feeds.materials), partial(_warnings, question, feeds, of_ash)
-        )
+        if name not in (*RATIOS, COST, COST_PER_GJ):
+            offsets = partial(figure_offsets, feeds.analyses, name)
+            values = with_readings(values, feeds, question.kept(("readings", name), offsets))
+        warnings = state_of_figure(question, feeds, name).warnings
         found[name] = values.warned(feeds.inherited(warnings))
     return found
 
 
-def fuel_figure(streams: Streams, column: str) -> Floats:
-    """Return a fuel column of the feeds as they are fed."""
-    if column in FED_FIGURES:
-        return streams.as_fed[:, FED_FIGURES.index(column)]
-    return getattr(streams, column)
-
-
 def _of_fuel(question: Question, feeds: Feeds, name: str) -> Values:
     columns = {COST: ["price_per_t"], COST_PER_GJ: ["price_per_t", "lhv_mj_kg"]}.get(name, [name])
-    figure, *heat = (fuel_figure(feeds.streams, column) for column in columns)
+    figure, *heat = (figure_of(feeds.streams, column) for column in columns)
     lacking = question.kept(("lacks", name, feeds.materials), partial(_lacking, feeds, columns))
     reasons = feeds.inherited(lacking)
     reasons = np.where(flagged(reasons), reasons, filled((), NO_MASS()))
@@ -107,7 +101,7 @@ def _lacking(feeds: Feeds, columns: Sequence[str]) -> Warnings:
     streams = feeds.analyses.of_materials(sorted({part for each in parts for part in each}))
     lacks: dict[str, Notices] = defaultdict(Notices)
     for column in columns:
-        for name in streams.name[np.isnan(fuel_figure(streams, column))]:
+        for name in streams.name[np.isnan(figure_of(streams, column))]:
             lacks[name] += NO_FIGURE(figure=_FIGURE_WORDS.get(column, column), material=name)
     return np.array([Notices.of(lacks[part] for part in each) for each in parts], object)
 
@@ -135,9 +129,17 @@ def _ash_column(streams: Streams, name: str, reasons: Warnings) -> Values:
     )
 
 
-def _warnings(question: Question, feeds: Feeds, of_ash: bool) -> Warnings:
+def state_of_figure(question: Question, feeds: Feeds, name: str) -> RecordState:
+    """Return the state of the records that a figure of these materials rests on."""
     scene, materials = question.scene, feeds.materials
-    if not of_ash:
-        return record_state(scene, materials, (FUEL.name,), FUEL).warnings
-    state = record_state(scene, materials, (ASH.name, FUEL.name), ASH)
-    return joined(state.warnings, analysis_conflicts(scene, materials))
+
+    def of_ash() -> RecordState:
+        state = record_state(scene, materials, (ASH.name, FUEL.name), ASH)
+        return replace(state, warnings=joined(state.warnings, analysis_conflicts(scene, materials)))
+
+    if name in (*RATIOS, *LIMITED_OXIDES):
+        return question.kept(("ash records", materials), of_ash)
+    # A price holds until the next, so a cost ages with any fuel analysis.
+    figure = {COST: None, COST_PER_GJ: "lhv_mj_kg"}.get(name, name)
+    of_fuel = partial(record_state, scene, materials, (FUEL.name,), FUEL, figure=figure)
+    return question.kept(("fuel records", figure, materials), of_fuel)

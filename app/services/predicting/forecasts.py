@@ -20,13 +20,13 @@ from app.services.limits.subject import FEED_CARRIER
 from app.services.limits.verdict import check
 from app.services.models.binding import Answer, Binding, Question, Scene, Versions
 from app.services.models.values import Values, or_none, rounded
-from app.services.predicting.feed_figures import feed_figures, ratios_of
+from app.services.predicting.feed_figures import feed_figures, ratios_of, state_of_figure
 from app.services.predicting.route import answers, state_of_records
 from app.store.forecast import Forecast, Point, Quantity, Verdict
 from app.store.prediction_queries import Row
 from app.store.view_sql import STALENESS
 from app.store.views import PREDICTION_COLUMNS
-from app.vocabulary import ACTIVATION_ENERGY, AGE, OCCASIONAL, RATIOS, STATUSES
+from app.vocabulary import ACTIVATION_ENERGY, AGE, FEED_UNITS, OCCASIONAL, RATIOS, STATUSES
 
 # The ratios stand beside this quantity, and so does the verdict on one.
 _BESIDE_RATIOS = "ft_c"
@@ -59,7 +59,10 @@ def forecasts_for(
         ends = state_of_records(question, feeds, model).valid_until
         own_limits = [limits.get(name, ()) for name in names]
         for row, forecast in forecasts_of(question, feeds, [model], names, own_limits):
-            forecast.valid_until = None if ends[row] == LATEST else as_date(ends[row])
+            figures = [each.quantity for each in forecast.verdicts if each.quantity in FEED_UNITS]
+            states = (state_of_figure(question, feeds, name) for name in figures)
+            end = min([ends[row], *(state.valid_until[row] for state in states)])
+            forecast.valid_until = None if end == LATEST else as_date(end)
             found.append(forecast)
     return found
 

@@ -1,0 +1,58 @@
+"""Limits on a feed's figures answer to what was measured, and to its age."""
+
+from datetime import UTC, datetime, timedelta
+
+from tests.support.plant import COAL, WASTE, as_csv
+
+
+def days_ago(days):
+    return (datetime.now(UTC) - timedelta(days)).date().isoformat()
+
+
+def measure(plant, material, days, **figures):
+    sample = {"sample": f"{material} {days}", "material": material, "sampled_at": days_ago(days)}
+    plant.record(as_csv(sample | figures), name=f"{material} {days}.csv")
+
+
+def verdicts(plant):
+    plant.run()
+    rows = plant.sql("SELECT material, quantity, limit_status FROM latest_verdicts")
+    return {(material, quantity): status for material, quantity, status in rows}
+
+
+def test_a_blends_own_analysis_outranks_its_recipe_until_it_is_measured_again(sqlite_plant):
+    plant = sqlite_plant
+    measure(plant, "coal", 30, **COAL, moisture_pct=8, ash_pct=12, lhv_mj_kg=26)
+    measure(plant, "sludge", 30, **WASTE, moisture_pct=30, ash_pct=30, lhv_mj_kg=8)
+    plant.record(
+        "blend,component,share_pct\nmix,coal,80\nmix,sludge,20\nouter,mix,50\nouter,coal,50\n"
+    )
+    # By its recipe the mix has 12.4% moisture, 22.4 MJ/kg and 17.7% CaO, and "outer" 10.2%.
+    plant.do("limit", "mix", "moisture_pct<=15", "lhv_mj_kg>=20", "CaO<=18.5")
+    plant.do("limit", "outer", "moisture_pct<=15")
+    plant.do("limit", "sludge", "CaO<=32")
+    assert set(verdicts(plant).values()) == {"within"}
+
+    measure(plant, "mix", 5, moisture_pct=30, lhv_mj_kg=15, CaO=19.8)
+    measure(plant, "sludge", 5, CaO=33)
+    found = verdicts(plant)
+    assert found.pop(("outer", "moisture_pct")) == "may_break"
+    assert set(found.values()) == {"breaks"}
+    uses = ("--use", "coal:80..80", "--use", "sludge")
+    assert not plant.ask("plan", *uses, "--limit", "moisture_pct<=15")["feasible"]
+
+    measure(plant, "mix", 2, moisture_pct=13)
+    found = verdicts(plant)
+    assert found["mix", "moisture_pct"] == found["outer", "moisture_pct"] == "within"
+    assert found["mix", "CaO"] == "breaks"
+
+
+def test_a_new_moisture_does_not_renew_an_old_chlorine(sqlite_plant):
+    plant = sqlite_plant
+    measure(plant, "straw", 500, moisture_pct=10, ash_pct=5, chlorine_pct=0.1)
+    measure(plant, "straw", 300, moisture_pct=10)
+    plant.do("limit", "straw", "moisture_pct<=15", "chlorine_pct<=0.5")
+    assert verdicts(plant) == {
+        ("straw", "moisture_pct"): "within",
+        ("straw", "chlorine_pct"): "may_break",
+    }
