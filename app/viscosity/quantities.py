@@ -81,7 +81,9 @@ def publish(
         direct.fallback_warnings(parameters, query.ashes),
         remark,
     )
-    at_critical = _slag_logs(edges[0], slag.stiffening_c[0], slag.critical_c[0][:, None])[:, 0]
+    # A glassy slag passes every limit on its critical temperature, so it must be so even if its
+    # solids come as early as their interval allows.
+    at_critical = _slag_logs(edges[0], slag.stiffening_c[2], slag.critical_c[2][:, None])[:, 0]
     glassy = (at_critical > _GLASSY_LOG) & (slag.seen_to_crystallise < 0.5)
     of_slag, of_liquid = _viscosities(parameters, query, edges, slag, glassy, general)
     results = [

@@ -196,3 +196,11 @@ def test_a_t25_below_the_critical_temperature_says_so():
     assert (
         "below_critical_temperature" in predict(fitted(), ashes(CLINKER))["t25_c"].warning[0].codes
     )
+
+
+def test_a_slag_on_the_border_of_glassy_keeps_its_critical_temperature():
+    border = ashes(COAL | {"CaO": 15})
+    critical = predict(fitted(), border)["critical_c"]
+    at_c = [critical.value[0], critical.high[0]]
+    at_value, at_hot_end = predict(fitted(), border, at_c)["viscosity_pa_s"].value[0]
+    assert at_value > 100 > at_hot_end
