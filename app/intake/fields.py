@@ -15,7 +15,7 @@ from app.intake.names import dated_name
 from app.intake.records import Fault, Table
 from app.intake.tables.headers.formulas import ELEMENTS, FLUORIDES, RESTATED, TOTAL_IRON
 from app.intake.tables.headers.parse import Meaning, read_header
-from app.intake.tables.headers.spellings import QUANTITIES
+from app.intake.tables.headers.spellings import DRY_MATTER, QUANTITIES
 from app.intake.tables.headers.units import MOLE_PERCENT
 from app.intake.tables.rows.samples import read_yes_or_no
 from app.intake.tables.sheet import UnreadableError, read_name
@@ -158,7 +158,9 @@ def _meaning(key: str) -> Meaning | None:
     meaning = Meaning(key, clean=True) if key in QUANTITIES else read_header(key)
     if meaning and meaning.name == "Cl" and meaning.basis:
         return replace(meaning, name="chlorine_pct")
-    if meaning and (meaning.name in (*FLUORIDES, *ELEMENTS) or meaning.unit is MOLE_PERCENT):
+    if meaning and (
+        meaning.name in (*FLUORIDES, *ELEMENTS, DRY_MATTER) or meaning.unit is MOLE_PERCENT
+    ):
         return None  # these are converted only with the rest of a table's analysis
     texts = (*_WORDS, "sampled_at", "valid_from")
     return meaning if meaning and (meaning.quantity.dimension or meaning.name in texts) else None

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.intake.lab_tables import read, records, refusal, values
+from tests.intake.lab_tables import attempt, read, records, refusal, values
 
 
 def bases(table):
@@ -152,3 +152,33 @@ def test_a_gross_heating_value_beside_a_dry_proximate_analysis_must_state_its_ba
     text = "Sample,Ash,HHV\nA,2,19\nProximate analysis on dry basis\n"
     assert "stated for another analysis" in refusal(text)
     assert bases(read(text, mapping={"HHV": "hhv_mj_kg dry"})) == {"ash": DRY, "hhv": DRY}
+
+
+@pytest.mark.parametrize(
+    ("text", "ash"),
+    [
+        ("Sample,Dry matter (%),Ash\nA,22.5,9", WET),
+        ("Sample,Dry matter (%),Ash (% dry matter)\nA,22.5,9", DRY),
+        ("Sample,DM,Ash\n,g/kg,% DM\nA,225,9", DRY),
+        ("Sample,Dry matter,Ash\n,%,% dry matter\nA,22.5,9", DRY),
+        ("Dry basis\nSample,Dry matter (%),Ash\nA,22.5,9", DRY),
+        ("Sample,Moisture,Dry matter (wt%),Ash\nA,77.5,22.4,9", WET),
+        ("Sample,A\nDry matter (%),22.5\nAsh,9", WET),
+        ("Sample,Parameter,Result,Unit\nA,Dry matter,22.5,%\nA,Ash,9,% DM", DRY),
+        ("Parameter,As received,Dry matter\nMoisture,77.5,\nAsh,,9", DRY),
+        ("Parameter,As received (%),Dry matter (%)\nMoisture,77.5,\nAsh,,9", DRY),
+    ],
+)
+def test_dry_matter_gives_the_moisture_and_is_still_a_basis(text, ash):
+    table = read(f"{text}\n")
+    assert bases(table) == {"moisture": WET, "ash": ash}
+    assert records(table, "fuel")[0]["moisture_pct"] == 77.5
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("Sample,Moisture,DM\nA,60,22\n", "total 100"), ("Sample,Ash,DM\nA,9,0.22\n", "fraction")],
+)
+def test_a_dry_matter_that_is_unclear_is_refused(text, cause):
+    (fault,) = attempt(text).faults
+    assert cause in fault.describe("lab.csv")

@@ -10,6 +10,7 @@ from app.intake.formats.grid import CellArray
 from app.intake.records import ColumnReading
 from app.intake.tables.headers.formulas import FLUORIDES, RESTATED, TOTAL_IRON
 from app.intake.tables.headers.parse import Meaning, qualified, words_of
+from app.intake.tables.headers.spellings import DRY_MATTER
 from app.intake.tables.headers.title_hints import TitleHints
 from app.intake.tables.layout.header_row import HeaderFinder
 from app.intake.tables.layout.titles import stated
@@ -75,6 +76,7 @@ class TableColumn:
             )
         meaning, name = self.meaning, self.meaning.name
         stored = RESTATED.get(name, (name,))[0].replace(TOTAL_IRON, "Fe2O3")
+        stored = stored.replace(DRY_MATTER, "moisture_pct")
         dimension = meaning.quantity.dimension
         converted = dimension and meaning.unit not in (None, dimension.stored) and meaning.unit
         remarks = (

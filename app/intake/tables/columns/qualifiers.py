@@ -11,6 +11,7 @@ from app.intake.formats.grid import CellArray, Objects, is_value, unambiguous_te
 from app.intake.tables.columns.column import TableColumn, TableColumns
 from app.intake.tables.headers import units
 from app.intake.tables.headers.parse import condition_key, key_of, read_header
+from app.intake.tables.headers.spellings import WATER_NAMES
 from app.intake.validate import PROXIMATE, ULTIMATE
 
 _SIGNS = {"<", ">", "≤", "≥", "<=", ">="}
@@ -103,7 +104,7 @@ def _on_each_basis(column: TableColumn, side: TableColumn) -> list[TableColumn]:
                 f'"{side.header}": "{text[:40]}" is no basis. Write ar, ad, db or daf.'
             )
     # A moisture that stands among dry values is that of the fuel as it came.
-    if column.used.name == "moisture_pct" and len(_named_by(side)) != 1:
+    if column.used.name in WATER_NAMES and len(_named_by(side)) != 1:
         known = {text: None if "dry" in (b or "").split("_") else b for text, b in known.items()}
     bases = np.array([known[text] for text in texts], object)
     parts = []

@@ -229,6 +229,9 @@ def _read_words(words: tuple[str, ...]) -> Meaning | None:
             before not in ((), ("pct",)) or is_whole_unit
         ):
             continue
+        # "% dry matter" and "dry matter basis" say what other values are a share of.
+        if meaning.name == spellings.DRY_MATTER and ({*before} - {"total"} or "basis" in after):
+            continue
         if (led := qualified(meaning, before)) and (whole := qualified(led, after)):
             return whole
     return None

@@ -8,6 +8,10 @@ from app.intake.tables.headers.formulas import FLUORIDES, RESTATED, TOTAL_IRON
 from app.vocabulary import FLUXES, FUEL_VALUES, MELTING_POINTS, OXIDES
 
 ASH_NAMES = (*OXIDES, *FLUXES, "Cl", "LOI", TOTAL_IRON, *RESTATED, *FLUORIDES, *OTHER_OXIDES)
+DRY_MATTER = "dry_matter_pct"
+"""Stored as the moisture, which is 100 minus it."""
+WATER_NAMES = ("moisture_pct", DRY_MATTER)
+"""These are of the moist fuel, whatever the basis of the values round them."""
 DOUBTFUL_NAMES = ("F", "K", "P", "Na", "Mg", "Zn", "Pb", "Ba")
 """Clean names that are also units, placeholders or initials."""
 
@@ -26,7 +30,7 @@ QUANTITIES = {
         ColumnKind("identity"),
     ),
     **dict.fromkeys(ASH_NAMES, ColumnKind("ash", units.PERCENT)),
-    **dict.fromkeys(FUEL_VALUES, ColumnKind("fuel", units.PERCENT)),
+    **dict.fromkeys((*FUEL_VALUES, DRY_MATTER), ColumnKind("fuel", units.PERCENT)),
     **dict.fromkeys(("hhv_mj_kg", "lhv_mj_kg"), ColumnKind("fuel", units.HEATING_VALUE)),
     "price_per_t": ColumnKind("fuel", units.PRICE),
     **dict.fromkeys((*MELTING_POINTS, "tcv_c"), ColumnKind("melting", units.TEMPERATURE)),
@@ -113,6 +117,9 @@ SPELLINGS = {
     " analyticalmoisture moisturetotal moistureinherent inhmoisture totalmoist"
     " gesamtwasser gesamtwassergehalt analysenfeuchte analysenfeuchtigkeit 内水"
     " wassergehalt 水分 全水分 全水 | m mt tm im mc water inherent",
+    DRY_MATTER: "drymattercontent drysolidscontent totalsolids solidscontent trockenrückstand"
+    " trockensubstanzgehalt 含固率 | drymatter drysolids drysubstance trockensubstanz trockenmasse"
+    " dm ds",
     "ash_pct": "ash ashyield asche aschegehalt 灰分 | a",
     "volatile_pct": "volatile volatiles volatilematter volatilematters volmatter"
     " flüchtigebestandteile vm 挥发分 | v",

@@ -8,6 +8,7 @@ from app.intake.atmospheres import atmospheres_named
 from app.intake.bases import moisture_bases_named, recipe_bases_named
 from app.intake.tables.headers import units
 from app.intake.tables.headers.parse import Meaning
+from app.intake.tables.headers.spellings import WATER_NAMES
 
 _TEMPERATURE_UNITS = {
     "c": r"(?:°|deg\.?|degrees) ?c\b|celsius",
@@ -87,9 +88,9 @@ class TitleHints:
     def over_column(self, meaning: Meaning) -> Meaning:
         """Return the meaning with what the heading over its group of columns adds."""
         meaning = self.with_unit(meaning)
-        if meaning.quantity.group == "fuel" and meaning.name not in ("price_per_t", "moisture_pct"):
+        if meaning.quantity.group == "fuel" and meaning.name not in ("price_per_t", *WATER_NAMES):
             return replace(meaning, basis=meaning.basis or sole(self.bases_for(meaning.name)))
-        if meaning.name == "moisture_pct" and sole(self.bases) in ("as_received", "air_dried"):
+        if meaning.name in WATER_NAMES and sole(self.bases) in ("as_received", "air_dried"):
             return replace(meaning, basis=meaning.basis or sole(self.bases))
         if meaning.quantity.group == "melting" or meaning.name == "viscosity_pa_s":
             return replace(meaning, atmosphere=meaning.atmosphere or sole(self.atmospheres))

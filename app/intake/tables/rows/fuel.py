@@ -9,12 +9,26 @@ import pandas as pd
 from app.intake.records import frame_of, joined
 from app.intake.tables.columns.column import TableColumn
 from app.intake.tables.headers import units
+from app.intake.tables.headers.spellings import DRY_MATTER
 from app.intake.tables.rows.fuel_bases import bases_of
 from app.intake.tables.rows.identity import Identity
 from app.intake.tables.sheet import Sheet
 from app.intake.tables.values.numbers import Numbers, any_given, mark_texts, total_of
 from app.intake.validate import PROXIMATE
+from app.notices import Message
 from app.vocabulary import MOISTURE_BASES
+
+_ROUNDING_PCT = 1.0
+
+LITTLE_DRY_MATTER = Message(
+    "little_dry_matter",
+    "a dry matter of 1 or less is a fraction or a bound. Give the reading, and add (fraction) or"
+    " (%) to the header.",
+)
+NOT_THE_MOISTURE = Message(
+    "dry_matter_and_moisture",
+    'this and "{other}" do not total 100%. Correct one, or add its basis to each header.',
+)
 
 
 def read_fuel(
@@ -22,7 +36,7 @@ def read_fuel(
 ) -> pd.DataFrame:
     """Return a record for each moisture basis of each row."""
     found = {column: numbers[column] for column in sheet.columns.of_group("fuel")}
-    found = _from_fractions(sheet, found)
+    found = _from_dry_matter(sheet, _from_fractions(sheet, found))
     by_basis: dict[str, dict[str, Numbers]] = {}
     for column, bases in bases_of(sheet, found, identity).items():
         name, values = column.used.name, found[column]
@@ -54,6 +68,26 @@ def _from_fractions(sheet: Sheet, found: dict[TableColumn, Numbers]) -> dict[Tab
         column.meaning = replace(column.used, unit=units.FRACTION)
     sheet.notice("the proximate analysis totals 1, so the fuel values were read as fractions")
     return found | {column: found[column].scaled(100) for column in shares}
+
+
+def _from_dry_matter(sheet: Sheet, found: dict[TableColumn, Numbers]) -> dict[TableColumn, Numbers]:
+    """Turn dry matter into moisture. A moisture that is given too must agree, and is kept."""
+    found = dict(found)
+    for column in sheet.columns.named(DRY_MATTER):
+        dry = found.pop(column)
+        is_unclear = (dry.marks != 0) | ((dry.values <= 1) & (not dry.states_unit))
+        sheet.refuse(is_unclear, column, LITTLE_DRY_MATTER())
+        moisture = Numbers(units.tidy(100 - dry.values), dry.marks).only(~is_unclear)
+        basis = column.used.basis or "as_received"
+        for other in [c for c in found if c.used.name == "moisture_pct"]:
+            if (other.used.basis or "as_received") == basis:
+                differs = np.abs(found[other].values - moisture.values) > _ROUNDING_PCT
+                sheet.refuse(differs, column, NOT_THE_MOISTURE(other=other.header))
+                found[other] = found[other].or_else(moisture)
+                break
+        else:
+            found[replace(column, meaning=replace(column.used, name="moisture_pct"))] = moisture
+    return found
 
 
 def _analyses(

@@ -12,6 +12,7 @@ from app.intake.names import SPREADSHEET_ERROR
 from app.intake.tables.advice import DECIMAL_MARK
 from app.intake.tables.headers import units
 from app.intake.tables.headers.parse import Meaning, key_of
+from app.intake.tables.headers.spellings import WATER_NAMES
 from app.intake.tables.sheet import UnreadableError, quoted
 from app.intake.tables.values.placeholders import MISSING, UNDETECTED
 from app.notices import Message
@@ -36,7 +37,7 @@ _AT_LIMIT = re.compile(
 AMBIGUOUS_NUMBER = Message("ambiguous_number", "{text} could be {readings}. {how}")
 # Of these, "n.d." can only mean "not determined".
 _NEVER_ABSENT = (
-    "moisture_pct",
+    *WATER_NAMES,
     "ash_pct",
     "volatile_pct",
     "carbon_pct",
