@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +82,8 @@ def _checkpoint(file: str) -> bool:
     wal = Path(f"{file}-wal")
     if not wal.exists() or wal.stat().st_size <= _LARGEST_WAL_BYTES:
         return False
-    with closing(sqlite3.connect(file)) as other:
+    # As with SQLite's own, one that fails, say on a full disk, loses nothing and stops no write.
+    with suppress(sqlite3.Error), closing(sqlite3.connect(file)) as other:
         other.execute("PRAGMA wal_checkpoint(PASSIVE)")
     return True
 

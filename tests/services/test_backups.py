@@ -109,11 +109,14 @@ def test_scheduled_backups_rotate_and_delete_no_other_file(sqlite_plant):
     assert any(str(file) in last for file in folder.glob("*.db"))
 
 
-def test_a_failed_backup_is_a_problem_until_one_succeeds(sqlite_plant):
-    assert "is a file, not a folder" in sqlite_plant.refused("backup", sqlite_plant.file("", "old"))
+def test_a_failed_backup_is_a_problem_until_one_succeeds(sqlite_plant, monkeypatch):
+    monkeypatch.setenv("ASHCAST_BACKUPS", str(sqlite_plant.file("", "taken")))
+    assert "is a file, not a folder" in sqlite_plant.refused("run")
     assert set(of_backups(sqlite_plant)) == {"problem"}
     sqlite_plant.do("backup", "good.db")
     assert set(of_backups(sqlite_plant)) == {"ok"}
+    sqlite_plant.do("restore", "good.db", "--replace")
+    assert "problem" not in of_backups(sqlite_plant)
 
 
 @pytest.mark.parametrize("table", ["melting_tests", None])

@@ -159,6 +159,8 @@ def _interrupt_runs(connection: Connection) -> None:
     ended = {"finished_at": now(connection), "outcome": "The data was copied."}
     running = job_runs.update().filter_by(status="running")
     connection.execute(running.values(status="interrupted", **ended))
+    # The backup that ended a run of failures was copied before its success was recorded.
+    job_log.forget_failures(connection, BACKUP)
 
 
 def _overwrite(old: Connection, new: Connection) -> int:
