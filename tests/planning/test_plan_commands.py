@@ -105,6 +105,23 @@ def saved(plant, name, shares_pct, basis):
     return save(plant.database, prepare_saving(predictor, name, shares_pct, basis), Author("a"))
 
 
+def test_undoing_a_saved_plan_restores_the_limits_that_it_replaced(works):
+    def limits():
+        return sorted(row["limit"] for row in works.ask("limit"))
+
+    works.do("limit", "feed", "ash_pct<=60")
+    wanted = ("--limit", "ash_pct<=70", "--limit", "CaO<=40", "--maximize", "coal")
+    works.do("plan", "--use", "coal:..63", "--use", "waste", *wanted, "--save", "feed", "--yes")
+    saved = works.count("changes")
+    works.do("undo", saved, "--reason", "too loose")
+    assert limits() == ["ash_pct<=60"]
+    works.do("redo", saved, "--reason", "agreed after all")
+    assert limits() == ["CaO<=40", "ash_pct<=70"]
+    works.do("limit", "feed", "ash_pct<=80")
+    works.do("undo", saved, "--reason", "the old recipe was better")
+    assert limits() == ["ash_pct<=80"]
+
+
 def test_a_default_plan_is_saved_with_its_limits_and_is_within_them(works):
     bound = round(works.told("feed", "ft_c")["high"])
     uses = ("--use", "coal", "--use", "waste", "--maximize", "coal")

@@ -45,11 +45,12 @@ def record_limits(
     author: log.Author,
     *,
     clear: bool = False,
+    change_id: int | None = None,
 ) -> list[str]:
     """Record limits, and return the models whose verdicts that changes.
 
     A new limit replaces the one on the same side of the same quantity. With `clear`, the
-    material's others are dropped.
+    material's others are dropped. With a `change_id` they are part of that change, and of its undo.
     """
     wanted = {limit.side: limit for limit in limits}
     owner = material_id(connection, material)
@@ -65,7 +66,8 @@ def record_limits(
     if new:
         check_compatible([*new, *(old for id_, old in standing.items() if id_ not in replaced)])
     what = f"{material}: {', '.join(map(str, new)) or 'limit removed'}"
-    change_id = log.open_change(connection, "limit", replace(author, reason=author.reason or what))
+    author = replace(author, reason=author.reason or what)
+    change_id = change_id or log.open_change(connection, "limit", author)
     log.mark(connection, LIMIT, replaced, "retracted_in", change_id)
     for limit in new:
         add(connection, LIMIT.table, change_id=change_id, material_id=owner, **vars(limit))

@@ -124,7 +124,7 @@ def save(database: Database, saving: Saving, author: Author) -> Receipt:
             if saving.replaces:
                 receipt.notices += [NEW_RECIPE(blend=name), *saving.consequences]
         if saving.limits:
-            record_limits(connection, name, saving.limits, author)
+            record_limits(connection, name, saving.limits, author, change_id=receipt.change_id)
             receipt.notices += [LIMIT_SET(blend=name, limit=limit) for limit in saving.limits]
     return receipt
 

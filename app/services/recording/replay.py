@@ -18,7 +18,16 @@ from app.services.recording.entries import LogEntry, Noun, Records, Slot, Step, 
 from app.services.recording.steps import aim, apply
 from app.store import log, log_rows
 from app.store.log_rows import Change, LogRow
-from app.store.record_kinds import KINDS, LABEL, OF_SAMPLES, OF_THE_PLANT, PICTURE, READINGS, Kind
+from app.store.record_kinds import (
+    KINDS,
+    LABEL,
+    LIMIT,
+    OF_SAMPLES,
+    OF_THE_PLANT,
+    PICTURE,
+    READINGS,
+    Kind,
+)
 from app.store.schema.measurements import samples as sample_table
 
 Request = Mapping[str, Any]
@@ -252,8 +261,7 @@ class _Steps:
             change, request = self._changes[number], requests.get(number, {})
             if not change.undoes:
                 step = self._asked(change, request)
-                says_all = request.keys() & {"offered", "renamed"}
-                self._add_from_rows(step, [PICTURE] if says_all else KINDS.values())
+                self._add_from_rows(step, _left_unsaid(request))
                 yield step
 
     def _asked(self, change: Change, request: Request) -> Step:
@@ -328,6 +336,13 @@ class _Steps:
         """Format 0001 did not keep which later files named a sample's details again."""
         rows = (row for row in self._labels[sample] if row["change_id"] <= number)
         return [_entry(LABEL, row, self._changes) for row in rows][-1:]
+
+
+def _left_unsaid(request: Request) -> Collection[Kind]:
+    """Return the kinds of record for which a change's rows tell what it did."""
+    if "renamed" in request:
+        return [PICTURE]
+    return [PICTURE, LIMIT] if "offered" in request else KINDS.values()
 
 
 def _nearest(entry: LogEntry, candidates: Sequence[LogEntry]) -> LogEntry | None:

@@ -55,6 +55,8 @@ def apply(records: Records, step: Step) -> Outcome:
     for target, new in step.edited:
         _edit(records, step, outcome, target, new)
     for entry in step.added:
+        if entry.kind is LIMIT:
+            _displace_limit(records, step, entry)
         if entry.kind is not LABEL or not records.label(entry.owner):
             records.standing[entry.slot].append(entry.entered())
     for target in step.confirmed:
@@ -72,6 +74,13 @@ def apply(records: Records, step: Step) -> Outcome:
     for sample in dict.fromkeys(entry.owner for entry in mended if entry.kind is VISCOSITY):
         _judge_curves_again(records, step, sample)
     return outcome
+
+
+def _displace_limit(records: Records, step: Step, new: LogEntry) -> None:
+    """A limit replaces whichever one stands on its side, even one that an undo brought back."""
+    for old in list(records.standing[new.slot]):
+        if all(old.facts.get(name) == new.facts.get(name) for name in LIMIT.conditions):
+            records.replace(old, None, step.change.action)
 
 
 def _judge_curves_again(records: Records, step: Step, sample: str) -> None:
