@@ -60,7 +60,7 @@ def limit_fields(limits: list[Limit]) -> dict[str, object]:
         numbered("quantity", [limit.quantity for limit in limits])
         | numbered("at", [limit.temperature_c for limit in limits])
         | numbered("relation", [limit.relation for limit in limits])
-        | numbered("bound", [limit.bound for limit in limits])
+        | numbered("bound", [f"{limit.bound:.12g}" for limit in limits])
     )
 
 
