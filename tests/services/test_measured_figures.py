@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from tests.support.plant import COAL, WASTE, as_csv
 
 
@@ -33,11 +35,13 @@ def test_a_blends_own_analysis_outranks_its_recipe_until_it_is_measured_again(sq
     plant.do("limit", "sludge", "CaO<=32")
     assert set(verdicts(plant).values()) == {"within"}
 
-    measure(plant, "mix", 5, moisture_pct=30, lhv_mj_kg=15, CaO=19.8)
+    measure(plant, "mix", 5, moisture_pct=30, CaO=19.8)
     measure(plant, "sludge", 5, CaO=33)
     found = verdicts(plant)
     assert found.pop(("outer", "moisture_pct")) == "may_break"
     assert set(found.values()) == {"breaks"}
+    # ISO 1928: (22.4 + 0.02443 * 12.4) * 70 / 87.6 - 0.02443 * 30.
+    assert plant.told("mix", "lhv_mj_kg")["low"] == pytest.approx(17.41, abs=0.01)
     uses = ("--use", "coal:80..80", "--use", "sludge")
     assert not plant.ask("plan", *uses, "--limit", "moisture_pct<=15")["feasible"]
 

@@ -36,7 +36,24 @@ def figure_of(streams: Streams, column: str) -> Floats:
 
 def figure_offsets(analyses: Analyses, column: str) -> dict[str, float]:
     """Return how far each material's standing reading lies above the figure assumed for it."""
-    read = _of_ash(analyses, column) if column in LIMITED_OXIDES else _of_fuel(analyses, column)
+    if column in LIMITED_OXIDES:
+        return _offsets(analyses, _of_ash(analyses, column), column)
+    diluted = {} if column == "moisture_pct" else _by_moisture(analyses, column)
+    return diluted | _offsets(analyses, _of_fuel(analyses, column), column)
+
+
+def _by_moisture(analyses: Analyses, column: str) -> dict[str, float]:
+    """Water that the recipe does not explain moves every figure of the blend as fed."""
+    if not (more_water := figure_offsets(analyses, "moisture_pct")):
+        return {}
+    streams = analyses.of_materials(list(more_water))
+    figure, water = figure_of(streams, column), streams.moisture_pct
+    of_water = net_value_with(np.zeros(1), np.full(1, 100.0)) if column == "lhv_mj_kg" else 0
+    offsets = (of_water - figure) * list(more_water.values()) / (100 - water)
+    return {n: x for n, x in zip(more_water, offsets.tolist(), strict=True) if np.isfinite(x)}
+
+
+def _offsets(analyses: Analyses, read: pd.DataFrame, column: str) -> dict[str, float]:
     newest = read.dropna(subset="figure").sort_values("rank").groupby("material").tail(1)
     names, taken = newest["material"].to_numpy(), newest["known_at"].to_numpy()
     history = analyses.lab.recipe_history
