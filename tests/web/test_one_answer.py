@@ -61,7 +61,16 @@ def test_a_recipe_is_told_the_same_however_it_is_asked(stocked, web, seed):
     agree(stocked.ask("predict", stocked.file(as_csv(*recipe))), unlimited, *said)
     swept = stocked.ask("sweep", first, f"{second}:{share}..{share}", "--basis", basis)
     agree([row for row in swept if row["model"]], unlimited, "warning")
-    plan = posted("/api/plans", use=[first, f"{second}:{share}..{share}"])
-    agree(plan["predictions"], served, *said)
-    statuses = stocked.sql("SELECT limit_status FROM latest_verdicts ORDER BY limit_id")
-    assert [each["holds"] for each in plan["limits"]] == [s == "within" for (s,) in statuses]
+    use = [first, f"{second}:{share}..{share}"]
+    plan = posted("/api/plans", use=use)
+    verdicts = stocked.sql("SELECT quantity, limit_status FROM latest_verdicts ORDER BY limit_id")
+    if "sand" in shares:
+        # Sand has no TG run, so there is no plan with a limit on burning.
+        assert plan["missing"] and verdicts.pop(2) == ("tg_pct", "may_break")
+        plan = posted("/api/plans", use=use, limits=[*limits[:2], limits[3]])
+    agree(
+        [row for row in plan["predictions"] if row["model"] != "dtg" or "sand" not in shares],
+        served,
+        *said,
+    )
+    assert [each["holds"] for each in plan["limits"]] == [s == "within" for _, s in verdicts]
