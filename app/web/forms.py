@@ -199,4 +199,5 @@ def notice_of(receipt: Receipt, link: tuple[str, str] | None = None) -> FlashMes
         for name, before in each.before.items()
         for after in [sensible(each.after.get(name, ""), name)]
     ]
-    return FlashMessage(receipt.summary(), (*replaced, *receipt.remarks("page")), link)
+    remarks = map(for_page, receipt.all_notices("page"))
+    return FlashMessage(receipt.summary(), (*replaced, *remarks), link)

@@ -123,12 +123,15 @@ class Receipt:
 
     def remarks(self, front_end: FrontEnd = "command") -> list[str]:
         """Return all that the person should read after the summary."""
+        return [notice.worded(front_end) for notice in self.all_notices(front_end)]
+
+    def all_notices(self, front_end: FrontEnd) -> list[Notice]:
+        """Return the remarks before they are worded."""
         unused = unused_headers(self.columns)
         notices = [NOT_USED(headers=unused)] if unused else []
         if front_end == "command":
             notices += shortened([each.notice() for each in self.replaced], _MOST_FAULTS)
-        notices += [*self.notices, *described(self.skipped, self.file_name)]
-        return [notice.worded(front_end) for notice in notices]
+        return [*notices, *self.notices, *described(self.skipped, self.file_name)]
 
 
 class FaultyRowsError(RefusedError):
