@@ -102,7 +102,7 @@ def test_the_lab_pastes_cells_into_a_form_and_uploads_a_file(stocked, page_of):
     page = page_of("lab")
     page.goto("/lab/add/viscosity?sample=sand")
     cells = "".join(f"{1300 + 25 * n}\t{200 - 20 * n}\r\n" for n in range(9))
-    paste(page.get_by_label("Temperature, °C"), cells)
+    paste(page.get_by_label("Temperature, °C", exact=True), cells)
     expect(page.get_by_label("Viscosity 9, Pa·s")).to_have_value("40")
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_role("status").first).to_contain_text("9 viscosity points")
