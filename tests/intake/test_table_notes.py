@@ -182,3 +182,23 @@ def test_dry_matter_gives_the_moisture_and_is_still_a_basis(text, ash):
 def test_a_dry_matter_that_is_unclear_is_refused(text, cause):
     (fault,) = attempt(text).faults
     assert cause in fault.describe("lab.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "basis"),
+    [
+        ("Sample,Ash,HHV,Remarks\nA,2,19,ok\n{note},,,ok", DRY),
+        ("Sample,Ash,HHV,Remarks\nA,2,19,ok\n,{note},,ok", DRY),
+        ("Fuel code x,Ash,HHV,Remarks\nA,2,19,ok\n{note},,,ok", DRY),
+        ("Shelf,Sample,Ash,HHV\n1,A,2,19\n2,{note},,", DRY),
+        ("Sample,Parameter,Result,Remarks\nA,Ash,2,ok\nA,HHV,19,ok\n{note},,,ok", DRY),
+        ("Sample,Ash,HHV,Remarks\nA,2,19,ok\nB,,,dry basis to come", WET),
+    ],
+)
+def test_unused_columns_neither_hide_a_note_nor_make_one(text, basis):
+    table = read(text.format(note="All values on dry basis") + "\n")
+    assert values(table, "fuel") == [("A", basis, 2, 19)]
+
+
+def test_a_row_that_may_be_a_note_or_a_sample_is_refused():
+    assert "may be a note" in refusal("Sample,Ash,Remarks\nA,2,ok\nAir-dried wood,,to come\n")

@@ -10,10 +10,21 @@ from app.intake.formats.grid import DASHES, is_value
 from app.intake.records import Fault
 from app.intake.tables.columns.column import TableColumns
 from app.intake.tables.headers.parse import key_of
+from app.intake.tables.headers.title_hints import TitleHints
 from app.intake.tables.layout.header_row import HeaderFinder
+from app.intake.tables.layout.labels import NOTE_START
+from app.intake.tables.layout.titles import used_cells
 from app.intake.tables.layout.wide import SECOND_TABLE, TableLayout, uneven_row
 from app.intake.tables.sheet import Sheet
 from app.intake.tables.values.placeholders import is_placeholder
+from app.notices import Message
+
+_WORDED_AS_NOTE = re.compile(r"(?i)\b(?:all|basis|atmosphere|values|results)\b")
+NOTE_OR_SAMPLE = Message(
+    "note_or_sample",
+    '"{text}" may be a note on the whole table or a sample with no measurement. Put a note above'
+    " the headers, or delete the sample's row.",
+)
 
 
 def exported_rows(columns: TableColumns, count: int) -> Bools:
@@ -35,11 +46,13 @@ def find_notes(
     wordy = measured.has_text.any(axis=1) & np.isnan(measured.numbers).all(axis=1)
     headings = layout.headings
     repeats = [[key_of(getattr(h, part)) for h in headings] for part in ("header", "below")]
+    # Until a column is known to name the samples, any unused one may.
+    used = [c.position for c in columns.all if c.meaning or not columns.named("sample")]
     for index in np.flatnonzero(wordy):
         if any(map(is_value, measured.texts[index])):
             continue
         row = body.texts[index]
-        words = set(row) - {""}
+        words = {cell for position, cell in enumerate(row) if cell and position in used}
         if all(map(DASHES.fullmatch, words)):
             notes[index] = True
         elif [key_of(cell) for cell in row] in repeats or len(words) == 1:
@@ -55,14 +68,29 @@ def find_notes(
 def note_texts(layout: TableLayout, columns: TableColumns, notes: Bools) -> list[str]:
     """Return the words around the table that may state a unit, a basis or an atmosphere."""
     headers = {heading.header for heading in layout.headings}
-    alone = layout.body.filled.sum(axis=1) == 1
-    rows = layout.body.texts[np.flatnonzero(notes | alone)[:200]]
+    rows = [*layout.body.texts[np.flatnonzero(notes)[:200]], *_lone_words(layout, columns, notes)]
     unheaded = [column.header for column in columns.all if not column.meaning and layout.transposed]
     lines = [
         " ".join(cell for cell in dict.fromkeys(row) if cell and cell not in headers)
         for row in rows
     ]
     return [layout.sheet, *layout.titles, *unheaded, *lines]
+
+
+def _lone_words(layout: TableLayout, columns: TableColumns, notes: Bools) -> list[list[str]]:
+    """The rows with one text and no measurement, whatever their unused columns hold."""
+    numeric = [column.position for column in columns.numeric()]
+    is_alone = layout.body.filled.sum(axis=1) == 1
+    body = layout.body[~notes & (is_alone | ~layout.body.filled[:, numeric].any(axis=1))]
+    used = used_cells(body, [column.position for column in columns.used()])
+    lines = []
+    for row in np.flatnonzero((used.filled.sum(axis=1) == 1) & used.has_text.any(axis=1))[:200]:
+        text = "".join(used.texts[row])
+        is_note = body.filled[row].sum() == 1 or NOTE_START.match(text)
+        if not (is_note or _WORDED_AS_NOTE.search(text)) and TitleHints.read(text).names_conditions:
+            raise RefusedError(NOTE_OR_SAMPLE(text=text))
+        lines.append([text])
+    return lines
 
 
 def check_row_lengths(sheet: Sheet) -> None:

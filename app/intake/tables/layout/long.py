@@ -25,7 +25,7 @@ from app.intake.tables.headers.parse import (
 from app.intake.tables.headers.title_hints import TitleHints
 from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder
 from app.intake.tables.layout.labels import FOOTNOTE_SIGN, NOTE_START, RESULT
-from app.intake.tables.layout.titles import titles_of
+from app.intake.tables.layout.titles import titles_of, used_cells
 from app.intake.tables.layout.wide import Heading, TableLayout, refuse_spills
 
 # An electron microscope lists each element's own share beside that of its oxide.
@@ -103,12 +103,14 @@ def _widened(
 ) -> TableLayout:
     headers = list(grid.cells.texts[header_row])
     body = grid.cells[header_row + 1 :]
-    is_note = _notes(body, finder)
-    notes = titles_of(body.texts[is_note])
-    is_result = body[:, kind].has_text & (body.texts[:, kind] != headers[kind]) & ~is_note
-    sections = _sections(body[~is_note])[is_result[~is_note]]
-    body, rows = body[is_result], np.flatnonzero(is_result) + header_row + 2
     others = {n: header for n, header in enumerate(headers) if n not in (kind, result)}
+    units = [n for n, header in others.items() if _is_unit_header(header)]
+    used = used_cells(body, [kind, result, *units, *_roles(others, kind, finder)])
+    is_note = _notes(used, finder)
+    notes = titles_of(used.texts[is_note])
+    is_result = body[:, kind].has_text & (body.texts[:, kind] != headers[kind]) & ~is_note
+    sections = _sections(used[~is_note])[is_result[~is_note]]
+    body, rows = body[is_result], np.flatnonzero(is_result) + header_row + 2
     values, unit = _results(body, result, headers[result], others)
     # "Si" beside "SiO2", or "Ad" beside "Ash", names the same thing again and no sample.
     again = [n for n in others if _labels_in(body.texts[:HEAD_ROWS, n], finder) >= 2]

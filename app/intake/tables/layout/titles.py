@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
+from app.intake.formats.grid import CellArray
 from app.intake.names import clean_name
 from app.intake.tables.headers.parse import key_of, read_header
 
@@ -24,6 +27,14 @@ def titles_of(rows: Iterable[Iterable[str]]) -> tuple[str, ...]:
     """Return each row that is not empty as a line, with tabs between its cells."""
     lines = ("\t".join(dict.fromkeys(filter(None, row))) for row in rows)
     return tuple(filter(None, lines))
+
+
+def used_cells(body: CellArray, positions: list[int]) -> CellArray:
+    """Return the rows with unused columns emptied. One left with nothing keeps its first words."""
+    kept = body.filled & np.isin(np.arange(body.texts.shape[1]), positions)
+    outside = np.flatnonzero(~kept.any(axis=1) & body.has_text.any(axis=1))
+    kept[outside, body.has_text[outside].argmax(axis=1)] = True
+    return CellArray(np.where(kept, body.numbers, np.nan), np.where(kept, body.texts, ""))
 
 
 def stated(titles: Iterable[str], name: str) -> str | None:
