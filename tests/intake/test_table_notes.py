@@ -202,3 +202,39 @@ def test_unused_columns_neither_hide_a_note_nor_make_one(text, basis):
 
 def test_a_row_that_may_be_a_note_or_a_sample_is_refused():
     assert "may be a note" in refusal("Sample,Ash,Remarks\nA,2,ok\nAir-dried wood,,to come\n")
+
+
+LAYOUTS = [
+    "Sample,Ash,HHV\nA,2,19\n{},,\n",
+    "Parameter,Result\nAsh,2\nHHV,19\n{},\n",
+    "Sample,Parameter,Result\nA,Ash,2\nA,HHV,19\n,{},\n",
+    "Sample,A,B\nAsh,2,3\nHHV,19,18\n{},,\n",
+]
+
+
+@pytest.mark.parametrize("name", ["Air-dried wood", "Bulk density (dry basis)", "S2: as received"])
+@pytest.mark.parametrize("layout", [*LAYOUTS, "Parameter,Result\nAsh,2\n{},\nHHV,19\n"])
+def test_a_name_with_no_values_does_not_set_the_basis_of_the_others(layout, name):
+    assert "may be a note" in refusal(layout.format(name))
+
+
+@pytest.mark.parametrize(
+    ("note", "basis"),
+    [
+        ("All values on dry basis", DRY),
+        ("* dry basis", DRY),
+        ("On a dry basis", DRY),
+        ("Basis: dry matter", DRY),
+        ("Results are given air-dried", "air_dried"),
+        ("Pine bark", WET),
+    ],
+)
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_note_alone_in_its_row_sets_the_basis(layout, note, basis):
+    assert bases(read(layout.format(note))) == {"ash": basis, "hhv": basis}
+
+
+@pytest.mark.parametrize("layout", ["Parameter,Result", "Sample,A"])
+def test_an_unknown_parameter_with_a_result_keeps_its_basis_to_itself(layout):
+    table = read(f"{layout}\nAsh,2\nHHV,19\nBulk density (dry basis),650\n")
+    assert bases(table) == {"ash": WET, "hhv": WET}

@@ -10,21 +10,12 @@ from app.intake.formats.grid import DASHES, is_value
 from app.intake.records import Fault
 from app.intake.tables.columns.column import TableColumns
 from app.intake.tables.headers.parse import key_of
-from app.intake.tables.headers.title_hints import TitleHints
 from app.intake.tables.layout.header_row import HeaderFinder
-from app.intake.tables.layout.labels import NOTE_START
+from app.intake.tables.layout.note_wording import check_is_note, may_be_name
 from app.intake.tables.layout.titles import used_cells
 from app.intake.tables.layout.wide import SECOND_TABLE, TableLayout, uneven_row
 from app.intake.tables.sheet import Sheet
 from app.intake.tables.values.placeholders import is_placeholder
-from app.notices import Message
-
-_WORDED_AS_NOTE = re.compile(r"(?i)\b(?:all|basis|atmosphere|values|results)\b")
-NOTE_OR_SAMPLE = Message(
-    "note_or_sample",
-    '"{text}" may be a note on the whole table or a sample with no measurement. Put a note above'
-    " the headers, or delete the sample's row.",
-)
 
 
 def exported_rows(columns: TableColumns, count: int) -> Bools:
@@ -69,7 +60,8 @@ def note_texts(layout: TableLayout, columns: TableColumns, notes: Bools) -> list
     """Return the words around the table that may state a unit, a basis or an atmosphere."""
     headers = {heading.header for heading in layout.headings}
     rows = [*layout.body.texts[np.flatnonzero(notes)[:200]], *_lone_words(layout, columns, notes)]
-    unheaded = [column.header for column in columns.all if not column.meaning and layout.transposed]
+    unknown = [column for column in columns.all if not column.meaning and layout.transposed]
+    unheaded = [column.header for column in unknown if not may_be_name(column.header)]
     lines = [
         " ".join(cell for cell in dict.fromkeys(row) if cell and cell not in headers)
         for row in rows
@@ -86,9 +78,7 @@ def _lone_words(layout: TableLayout, columns: TableColumns, notes: Bools) -> lis
     lines = []
     for row in np.flatnonzero((used.filled.sum(axis=1) == 1) & used.has_text.any(axis=1))[:200]:
         text = "".join(used.texts[row])
-        is_note = body.filled[row].sum() == 1 or NOTE_START.match(text)
-        if not (is_note or _WORDED_AS_NOTE.search(text)) and TitleHints.read(text).names_conditions:
-            raise RefusedError(NOTE_OR_SAMPLE(text=text))
+        check_is_note(text)
         lines.append([text])
     return lines
 

@@ -31,5 +31,5 @@ LIST_ANNOTATION = re.compile(
 """The same over a column of a list. These would also do as names at the start of a row."""
 FOOTNOTE_SIGN = re.compile(r"\*+|[†‡§ᵃᵇᶜᵈᵉ¹²³⁴]")
 """A line that begins with one is a note, and no heading of the lines below it."""
-NOTE_START = re.compile(rf"{FOOTNOTE_SIGN.pattern}|[a-e][ )]|[^:]+: \w")
+NOTE_START = re.compile(rf"{FOOTNOTE_SIGN.pattern}|[a-e][ )]|(?i:on an? )|[^:]+: \w")
 """Alone on a line, "a Dry basis" and "Ash: dry" are notes, though they would do as headers."""

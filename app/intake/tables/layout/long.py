@@ -25,6 +25,7 @@ from app.intake.tables.headers.parse import (
 from app.intake.tables.headers.title_hints import TitleHints
 from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder
 from app.intake.tables.layout.labels import FOOTNOTE_SIGN, NOTE_START, RESULT
+from app.intake.tables.layout.note_wording import check_is_note
 from app.intake.tables.layout.titles import titles_of, used_cells
 from app.intake.tables.layout.wide import Heading, TableLayout, refuse_spills
 
@@ -108,6 +109,8 @@ def _widened(
     used = used_cells(body, [kind, result, *units, *_roles(others, kind, finder)])
     is_note = _notes(used, finder)
     notes = titles_of(used.texts[is_note])
+    for text in notes:
+        check_is_note(text)
     is_result = body[:, kind].has_text & (body.texts[:, kind] != headers[kind]) & ~is_note
     sections = _sections(used[~is_note])[is_result[~is_note]]
     body, rows = body[is_result], np.flatnonzero(is_result) + header_row + 2
@@ -187,6 +190,7 @@ def _sections(body: CellArray) -> Objects:
         text = "".join(body.texts[row])
         is_heading[row] = not (meaning := read_header(text)) or meaning.doubtful
         texts[row] = text if is_heading[row] and TitleHints.read(text).names_conditions else ""
+        check_is_note(texts[row])
     return texts[last_where(is_heading)]
 
 

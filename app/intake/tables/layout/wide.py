@@ -20,6 +20,7 @@ from app.intake.tables.layout.labels import (
     UNIT_LABEL,
 )
 from app.intake.tables.layout.lines import Lines
+from app.intake.tables.layout.note_wording import check_is_note
 from app.intake.tables.layout.titles import stated, titles_of
 from app.intake.tables.values.placeholders import is_placeholder
 from app.vocabulary import MELTING_POINTS
@@ -211,6 +212,7 @@ def _sections(
     for position in np.flatnonzero(is_alone):
         line = cells.texts[place.index, position]
         if line and (NOTE_START.match(line) or not finder.measured([line])):
+            check_is_note(line)
             titles.append(line)
             if TitleHints.read(line).names_conditions and not FOOTNOTE_SIGN.match(line):
                 above[position] = above[position] or line
