@@ -224,6 +224,7 @@ def test_a_name_with_no_values_does_not_set_the_basis_of_the_others(layout, name
         ("All values on dry basis", DRY),
         ("* dry basis", DRY),
         ("On a dry basis", DRY),
+        ("wt% dry basis", DRY),
         ("Basis: dry matter", DRY),
         ("Results are given air-dried", "air_dried"),
         ("Pine bark", WET),

@@ -177,7 +177,9 @@ def _notes(body: CellArray, finder: HeaderFinder) -> Bools:
     found = np.zeros(len(counts), bool)
     for row in np.flatnonzero((counts == 1) & body.has_text.any(axis=1))[-10 * HEAD_ROWS :]:
         text = "".join(body.texts[row])
-        is_words = NOTE_START.match(text) or not finder.meaning(text)
+        meaning = finder.meaning(text)
+        # "wt% dry basis" would head a recipe's shares, but a list of results has none.
+        is_words = NOTE_START.match(text) or not meaning or meaning.name == "share_pct"
         found[row] = bool(is_words and (row > last or FOOTNOTE_SIGN.match(text)))
     return found
 
