@@ -35,6 +35,7 @@ def test_a_job_that_hangs_is_ended_and_the_others_go_on(sqlite_plant):
 
 def test_a_job_whose_process_is_killed_is_recorded_and_the_others_go_on(sqlite_plant):
     results = run_disturbed(sqlite_plant, lambda worker, process: process.kill())
-    assert [result.status for result in results.values()] == ["failed", "succeeded"]
+    assert results.pop("update melting").status == "failed"
+    assert {result.status for result in results.values()} == {"succeeded"}
     (failed,) = (run for run in sqlite_plant.ask("history", "--jobs") if run["status"] == "failed")
     assert failed["outcome"].startswith("Its process ended")

@@ -60,3 +60,20 @@ def test_a_new_moisture_does_not_renew_an_old_chlorine(sqlite_plant):
         ("straw", "moisture_pct"): "within",
         ("straw", "chlorine_pct"): "may_break",
     }
+
+
+def test_ratios_and_the_cost_of_heat_answer_to_a_blends_own_analysis(sqlite_plant):
+    plant = sqlite_plant
+    fuel = {"moisture_pct": 10, "ash_pct": 12, "lhv_mj_kg": 20, "price_per_t": 60}
+    for name in ("coal", "coke"):
+        measure(plant, name, 30, **COAL, **fuel, sulfur_pct=1, chlorine_pct=0.1)
+    plant.record("blend,component,share_pct\nmix,coal,50\nmix,coke,50\n")
+    # By its recipe: 3 a GJ, CaO / SiO2 of 0.2, and 11.1 moles of sulfur to one of chlorine.
+    plant.do("limit", "mix", "cost_per_gj<=3.5", "basicity<=0.21", "sulfur_chlorine_ratio>=4")
+    assert set(verdicts(plant).values()) == {"within"}
+
+    measure(plant, "mix", 5, CaO=11, moisture_pct=10, lhv_mj_kg=15, chlorine_pct=0.5)
+    assert list(verdicts(plant).values()) == ["breaks"] * 3
+    margins = dict(plant.sql("SELECT quantity, margin FROM latest_verdicts"))
+    expected = {"cost_per_gj": -0.5, "basicity": -0.01, "sulfur_chlorine_ratio": 2.21 - 4}
+    assert margins == pytest.approx(expected, rel=0.01)

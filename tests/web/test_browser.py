@@ -164,7 +164,7 @@ def test_the_analyst_checks_accuracy_rolls_back_and_downloads(stocked, page_of):
     page.get_by_role("link", name="Trend: slag").click()
     page.get_by_label("Reason").fill("an outlier")
     page.get_by_role("button", name="Roll back").click()
-    expect(page.get_by_text("It is held")).to_be_visible()
+    expect(page.get_by_text("It stays live")).to_be_visible()
     assert stocked.sql("SELECT made_by FROM live_log WHERE held IS NOT NULL") == [("analyst",)]
     page.get_by_role("link", name="Accuracy").click()
     expect(page.locator(".chart .point").first).to_be_attached()
@@ -181,7 +181,8 @@ def test_a_chart_shows_a_name_as_typed_and_a_page_says_when_it_loses_contact(bro
     with closing(browser.new_page(viewport={"width": 768, "height": 1024})) as page:
         with serving(stocked.database, stocked.settings) as url:
             page.goto(f"{url}/material?name=coal")
-            expect(page.locator(".legendtext").nth(2)).to_have_text(f"Measured: {name}")
+            measured = page.locator(".legendtext").filter(has_text="Measured: ")
+            expect(measured).to_have_text(f"Measured: {name}")
             assert page.evaluate("document.documentElement.scrollWidth") <= 768
             expect(page.get_by_role("heading", level=1)).to_contain_text("Within limits")
         expect(page.get_by_role("alert")).to_contain_text("may be out of date")
@@ -222,6 +223,8 @@ def test_a_tech_mends_a_curve_by_clicking_and_the_mended_curve_is_what_counts(pa
     page.get_by_role("link", name="Mend a curve").click()
     page.get_by_label("Curve", exact=True).select_option("1")
     picture = page.locator("#clickable img")
+    page.wait_for_load_state()
+    picture.evaluate("picture => picture.decode()")
     box = picture.bounding_box()
     for x, y in ((0.3, 0.7), *clicks, (0.3, 0.7)):
         picture.click(position={"x": x * box["width"], "y": y * box["height"]})

@@ -4,23 +4,25 @@ They are a blend's own analyses, and the partial ash analyses that follow a mate
 one. Such a reading stands until the figure is measured again, or the blend has another recipe.
 """
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from app.arrays import Floats
+from app.arrays import Bools, Floats
 from app.ash.blending import Streams
-from app.ash.composition import Ashes
+from app.ash.composition import EXTRAS, Ashes
 from app.ash.fuel import FED_FIGURES, first_known, net_value_with
 from app.services.lab.analyses import Analyses
 from app.services.lab.feeds import Feeds
 from app.services.lab.fuel_figures import stating
 from app.services.models.values import Values
 from app.store.record_kinds import ASH, FUEL
-from app.vocabulary import LIMITED_OXIDES
+from app.vocabulary import LIMITED_OXIDES, OXIDES
 
+DRY_IN_RATIOS = ("ash_pct", "sulfur_pct", "chlorine_pct", "hhv_mj_kg")
 _SAME_SHARE = 5e-4
 
 
@@ -65,14 +67,64 @@ def _offsets(analyses: Analyses, read: pd.DataFrame, column: str) -> dict[str, f
     return dict(zip(names[counts], offsets[counts].tolist(), strict=True))
 
 
-def with_readings(values: Values, feeds: Feeds, offsets: dict[str, float]) -> Values:
-    """Widen each interval to hold the readings, in proportion to each material's share."""
-    if not offsets:
+def with_readings(
+    values: Values,
+    feeds: Feeds,
+    offsets: Mapping[str, dict[str, float]],
+    figure: Callable[[Streams], Floats],
+) -> Values:
+    """Widen each interval to hold what the readings of the figure's columns make of it."""
+    found = {column: _shifts(feeds, column, own) for column, own in offsets.items() if own}
+    if not found:
         return values
+    as_read = _shifted(feeds.streams, {column: shift for column, (shift, _) in found.items()})
+    change = figure(as_read) - figure(feeds.streams)
+    shifted = values.value + change[:, None]
+    is_read = np.any([is_read for _, is_read in found.values()], axis=0) & (abs(change) > 1e-9)
+    reading = np.where(is_read[:, None], shifted, np.nan)
+    return replace(
+        values,
+        low=np.minimum(values.low, shifted),
+        high=np.maximum(values.high, shifted),
+        read_at_least=reading,
+        read_at_most=reading,
+    )
+
+
+def _shifted(streams: Streams, shifts: Mapping[str, Floats]) -> Streams:
+    """Return the streams with some columns moved, and their dry figures to match."""
+
+    def moved(numbers: Floats, columns: Sequence[str]) -> Floats:
+        return numbers + np.column_stack([shifts.get(c, np.zeros(len(streams))) for c in columns])
+
+    ashes = streams.ashes.with_total_iron()
+    read = replace(
+        streams,
+        ashes=replace(
+            ashes, wt_pct=moved(ashes.wt_pct, OXIDES), extras_pct=moved(ashes.extras_pct, EXTRAS)
+        ),
+        as_fed=moved(streams.as_fed, FED_FIGURES),
+        moisture_pct=streams.moisture_pct + shifts.get("moisture_pct", 0),
+        ash_pct=streams.ash_pct + shifts.get("ash_pct", 0),
+    )
+    dry = {
+        f"dry_{column}": np.where(
+            shifts[column],
+            figure_of(read, column) / (1 - read.moisture_pct / 100),
+            getattr(streams, f"dry_{column}"),
+        )
+        for column in DRY_IN_RATIOS
+        if column in shifts
+    }
+    return replace(read, **dry)
+
+
+def _shifts(feeds: Feeds, column: str, offsets: dict[str, float]) -> tuple[Floats, Bools]:
+    """Return how far readings move a column in each feed, and which feeds were themselves read."""
     lab = feeds.analyses.lab
 
     def mixed(mixes: Feeds) -> Floats:
-        shares = mixes.ash_shares if values.quantity in LIMITED_OXIDES else mixes.fed_shares
+        shares = mixes.ash_shares if column in LIMITED_OXIDES else mixes.fed_shares
         return np.nan_to_num(np.asarray(shares)) @ [offset(name) for name in mixes.materials]
 
     @cache
@@ -88,15 +140,7 @@ def with_readings(values: Values, feeds: Feeds, offsets: dict[str, float]) -> Va
     for name, own in offsets.items():
         same = _are(feeds, name)
         shift[same], is_read[same] = own, True
-    shifted = values.value + shift[:, None]
-    reading = np.where(is_read[:, None], shifted, np.nan)
-    return replace(
-        values,
-        low=np.minimum(values.low, shifted),
-        high=np.maximum(values.high, shifted),
-        read_at_least=reading,
-        read_at_most=reading,
-    )
+    return shift, is_read
 
 
 def _are(feeds: Feeds, material: str) -> np.ndarray:

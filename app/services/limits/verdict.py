@@ -24,8 +24,7 @@ BREAKS = Message("limit_breaks", "Breaks the plant's limit: {subject} {bound}.",
 MAY_BREAK = Message("limit_may_break", "May break the plant's limit: {subject} {bound}.", page="")
 READING_BREAKS = Message(
     "reading_breaks_limit",
-    "The newest measurement puts it at {reading}, allowing for its lab and for later analyses. That"
-    " stands until retests, a change of ash that explains it, or an acknowledgement.",
+    "The newest measurement puts it at {reading}, allowing for its lab and for later analyses.",
 )
 
 

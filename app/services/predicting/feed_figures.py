@@ -14,7 +14,7 @@ from app.learning.intervals import Z90
 from app.notice_arrays import Warnings, filled, flagged, joined, where
 from app.notices import Message, Notices
 from app.services.evidence.analyses import analysis_conflicts
-from app.services.evidence.figures import figure_of, figure_offsets, with_readings
+from app.services.evidence.figures import DRY_IN_RATIOS, figure_of, figure_offsets, with_readings
 from app.services.evidence.records import RecordState, record_state
 from app.services.lab.feeds import Feeds
 from app.services.models.binding import Question
@@ -49,6 +49,12 @@ NO_MASS = Message(
 )
 NO_HEAT = Message("no_heat", "It gives no net heat, so a gigajoule has no cost.")
 
+# The measured columns that a figure follows from, where it is not one itself.
+_READ_COLUMNS: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(RATIOS, (*(o for o in OXIDES if o != "FeO"), "moisture_pct", *DRY_IN_RATIOS)),
+    COST: (),
+    COST_PER_GJ: ("lhv_mj_kg",),
+}
 _FIGURE_WORDS = {
     "price_per_t": "price (price_per_t)",
     "lhv_mj_kg": "net heating value (lhv_mj_kg), or the gross one with the hydrogen and moisture,",
@@ -74,24 +80,36 @@ def feed_figures(question: Question, feeds: Feeds, names: Sequence[str]) -> dict
             )
         else:
             values = _of_fuel(question, feeds, name)
-        if name not in (*RATIOS, COST, COST_PER_GJ):
-            offsets = partial(figure_offsets, feeds.analyses, name)
-            values = with_readings(values, feeds, question.kept(("readings", name), offsets))
+        offsets = {
+            column: question.kept(
+                ("readings", column), partial(figure_offsets, feeds.analyses, column)
+            )
+            for column in _READ_COLUMNS.get(name, (name,))
+        }
+        values = with_readings(values, feeds, offsets, partial(_figure, name=name))
         warnings = state_of_figure(question, feeds, name).warnings
         found[name] = values.warned(feeds.inherited(warnings))
     return found
 
 
+def _figure(streams: Streams, name: str) -> Floats:
+    if name in RATIOS:
+        return ratios_of(streams)[name]
+    if name == COST_PER_GJ:
+        lhv_mj_kg = figure_of(streams, "lhv_mj_kg")
+        return streams.price_per_t / np.where(lhv_mj_kg > 0, lhv_mj_kg, np.nan)
+    return figure_of(streams, "price_per_t" if name == COST else name)
+
+
 def _of_fuel(question: Question, feeds: Feeds, name: str) -> Values:
     columns = {COST: ["price_per_t"], COST_PER_GJ: ["price_per_t", "lhv_mj_kg"]}.get(name, [name])
-    figure, *heat = (figure_of(feeds.streams, column) for column in columns)
+    first, *heat = (figure_of(feeds.streams, column) for column in columns)
     lacking = question.kept(("lacks", name, feeds.materials), partial(_lacking, feeds, columns))
     reasons = feeds.inherited(lacking)
     reasons = np.where(flagged(reasons), reasons, filled((), NO_MASS()))
     for lhv_mj_kg in heat:
-        reasons = np.where(np.isfinite(figure) & (lhv_mj_kg <= 0), filled((), NO_HEAT()), reasons)
-        figure = figure / np.where(lhv_mj_kg > 0, lhv_mj_kg, np.nan)
-    return Values.certain(name, FEED_UNITS[name], figure, reasons)
+        reasons = np.where(np.isfinite(first) & (lhv_mj_kg <= 0), filled((), NO_HEAT()), reasons)
+    return Values.certain(name, FEED_UNITS[name], _figure(feeds.streams, name), reasons)
 
 
 def _lacking(feeds: Feeds, columns: Sequence[str]) -> Warnings:
