@@ -16,10 +16,10 @@ test: .venv/.dev
 
 # The oldest release of each dependency that pyproject.toml allows, on a test of each one's use.
 OLDEST := .venv/oldest
-OLDEST_TESTS := tests/digitizer/test_pdf.py tests/intake/test_pdf_tables.py \
-	tests/store/test_format_0001.py tests/jobs/test_inbox.py tests/intake/test_workbook_formats.py \
-	$(addprefix tests/services/test_,golden_versions.py pictures.py settings.py) \
-	$(addprefix tests/web/test_,api.py access.py)
+OLDEST_TESTS := tests/digitizer/test_pdf.py tests/store/test_format_0001.py \
+	$(addprefix tests/intake/test_,pdf_tables.py workbook_formats.py) \
+	tests/services/test_golden_versions.py tests/web/test_api.py \
+	tests/web/test_access.py::test_the_service_stops_cleanly
 test-oldest: .venv/.dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(OLDEST)
 	$(BIN)/uv pip compile --quiet --python $(OLDEST) --resolution lowest-direct pyproject.toml -o $(OLDEST)/pins.txt

@@ -36,7 +36,8 @@ def test_every_page_says_that_simulated_data_is_simulated(plant, serve, visitor_
     assert {"/material?name", "/lab/sample?name", "/models/version?number"} <= pages.keys()
     assert all("Simulated data." in page.text for page in pages.values())
     assert not any(re.search(r'(src|href)="(https?:)?//', page.html) for page in pages.values())
-    assert not any(re.search(r" --[a-z]|See ashcast", page.text) for page in pages.values())
+    options = re.findall(r".{40} --[a-z]+|See ashcast", " ".join(p.text for p in pages.values()))
+    assert options == []
 
 
 def test_the_front_page_shows_the_numbers_of_the_sql_view(stocked, web):
