@@ -77,3 +77,7 @@ def test_ratios_and_the_cost_of_heat_answer_to_a_blends_own_analysis(sqlite_plan
     margins = dict(plant.sql("SELECT quantity, margin FROM latest_verdicts"))
     expected = {"cost_per_gj": -0.5, "basicity": -0.01, "sulfur_chlorine_ratio": 2.21 - 4}
     assert margins == pytest.approx(expected, rel=0.01)
+
+    for coal_pct, status in ((51, "breaks"), (70, "within")):
+        plant.record(f"blend,component,share_pct\nmix,coal,{coal_pct}\nmix,coke,{100 - coal_pct}\n")
+        assert set(verdicts(plant).values()) == {status}

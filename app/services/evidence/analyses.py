@@ -47,9 +47,9 @@ def _conflicts(analyses: Analyses, materials: set[str]) -> Iterator[tuple[str, N
     samples, ashes = analyses.unused(materials)
     names = samples["material"].to_numpy()
     now = analyses.of_materials(names)
-    # A blend's sample is held against the recipe of its day, and counts while that is in force.
-    history, taken = analyses.lab.recipe_history, samples["known_at"].to_numpy()
-    is_current = history.rows(names, taken) == history.rows(names, None)
+    # A blend's sample is held against the recipe of its day, and counts until that changes much.
+    taken = samples["known_at"].to_numpy()
+    is_current = analyses.lab.recipe_history.still_alike(names, taken)
     found, expected, excess = _compared(ashes, analyses.of_materials(names, taken).ashes)
     excess = np.minimum(excess, _compared(ashes, now.ashes)[2].max(axis=1, keepdims=True))
     for row in np.flatnonzero((excess > 1).any(axis=1) & is_current & ~flagged(now.lacks)):

@@ -1,7 +1,7 @@
 """Hold a feed's figures against those measurements of them that no recipe starts from.
 
 They are a blend's own analyses, and the partial ash analyses that follow a material's last whole
-one. Such a reading stands until the figure is measured again, or the blend has another recipe.
+one. Such a reading stands until the figure is measured again, or the recipe changes much.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -58,8 +58,7 @@ def _by_moisture(analyses: Analyses, column: str) -> dict[str, float]:
 def _offsets(analyses: Analyses, read: pd.DataFrame, column: str) -> dict[str, float]:
     newest = read.dropna(subset="figure").sort_values("rank").groupby("material").tail(1)
     names, taken = newest["material"].to_numpy(), newest["known_at"].to_numpy()
-    history = analyses.lab.recipe_history
-    is_current = history.rows(names, taken) == history.rows(names, None)
+    is_current = analyses.lab.recipe_history.still_alike(names, taken)
     if not is_current.any():
         return {}
     offsets = newest["figure"].to_numpy() - figure_of(analyses.of_materials(names, taken), column)

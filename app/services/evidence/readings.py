@@ -19,6 +19,7 @@ from app.notice_arrays import Warnings, filled, flagged, joined
 from app.services.evidence.analyses import ash_distance_pct
 from app.services.evidence.corrections import Corrections, Tests, corrections_of
 from app.services.lab.feeds import Feeds
+from app.services.lab.recipes import NEAR_SHARE
 from app.services.limits.subject import Subject
 from app.services.models.binding import Question, Scene
 from app.services.models.values import Values
@@ -27,8 +28,6 @@ from app.store.versions import Version
 from app.vocabulary import LOGARITHMIC
 
 _RECENT_TESTS = 8
-# A recipe this many points of its ash from a blend's has nothing to do with that blend's readings.
-_NEAR_SHARE = 0.1
 _ALL_OF_IT = 0.9995
 # A contradiction in a smaller share moves the numbers, but casts no doubt on the unmeasured ones.
 _TELLING_SHARE = 0.2
@@ -103,7 +102,7 @@ class StandingReadings:
             asked, near = held[:, plain].toarray(), np.zeros((len(rows), len(blends)))
             for column, recipe in enumerate(own[:, plain]):
                 near[:, column] = np.minimum(asked[:, recipe.indices], recipe.data).sum(axis=1)
-            near = np.clip(1 - (1 - near) / _NEAR_SHARE, 0, 1)
+            near = np.clip(1 - (1 - near) / NEAR_SHARE, 0, 1)
             weights = weights.maximum(sparse.csr_matrix(near) @ sparse.eye(count).tocsr()[blends])
         if shares is None:
             # A material with no ash analysis still has its own readings.
@@ -149,7 +148,7 @@ class StandingReadings:
         )
         # What a material's steady readings save holds for it alone: mixes melt in their own ways.
         alone = weights.copy()
-        alone.data = np.clip(1 - (1 - alone.data) / _NEAR_SHARE, 0, 1)
+        alone.data = np.clip(1 - (1 - alone.data) / NEAR_SHARE, 0, 1)
         count = np.maximum(alone @ (found.narrowings.any(axis=0) * 1.0), 1)
         return shifts + np.array([alone @ each / count for each in found.narrowings])
 

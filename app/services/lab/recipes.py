@@ -6,8 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from app.arrays import Floats, Ints
+from app.arrays import Bools, Floats, Ints
 from app.services.lab.timeline import UNDATED, Timeline, Times, as_times, sequence
+
+NEAR_SHARE = 0.1
+"""A recipe this far from a blend's has nothing to do with that blend's readings."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,12 @@ class Recipe:
     """Fractions that total 1."""
     valid_from: int = UNDATED
     recorded_at: int = UNDATED
+
+    def apart(self, other: "Recipe") -> float:
+        """Return the share that would have to be replaced to give the other recipe."""
+        theirs = dict(zip(other.components, other.shares, strict=True))
+        ours = zip(self.components, self.shares, strict=True)
+        return round(1 - sum(min(share, theirs.get(name, 0)) for name, share in ours), 9)
 
 
 def recipe_list(rows: pd.DataFrame, key: str | list[str], recorded_at: Times) -> list[Recipe]:
@@ -62,6 +71,14 @@ class RecipeHistory:
         return self._timeline.at(
             blends, np.full(len(blends), self._now) if times is None else times
         )
+
+    def still_alike(self, materials: np.ndarray, times: Times) -> Bools:
+        """Return whether each material's recipe is now that of its time, or near it."""
+        then, now = self.rows(materials, times), self.rows(materials, None)
+        alike = then == now
+        for row in np.flatnonzero(~alike):
+            alike[row] = self._recipes[then[row]].apart(self._recipes[now[row]]) < NEAR_SHARE
+        return alike
 
     def in_force(self, blend: str, time: int | None = None) -> Recipe | None:
         """Return a blend's recipe; None for a plain material."""
