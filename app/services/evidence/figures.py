@@ -7,6 +7,7 @@ one. Such a reading stands until the figure is measured again, or the recipe cha
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -106,7 +107,7 @@ def _shifted(streams: Streams, shifts: Mapping[str, Floats]) -> Streams:
         moisture_pct=streams.moisture_pct + shifts.get("moisture_pct", 0),
         ash_pct=streams.ash_pct + shifts.get("ash_pct", 0),
     )
-    dry = {
+    dry: dict[str, Any] = {
         f"dry_{column}": np.where(
             shifts[column],
             figure_of(read, column) / (1 - read.moisture_pct / 100),
