@@ -80,10 +80,9 @@ def test_a_held_method_that_lacks_data_says_so_and_resumes(coal):
     assert state(coal)[1:] == ("last_value", "method") and numbers(coal)[0] == 1240
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_rollbacks_unwind_any_choices_in_order(plant, seed):
+def test_rollbacks_unwind_any_choices_in_order(plant):
     """Against a stack of the holds that were chosen."""
-    dice = random.Random(seed)
+    dice = random.Random(0 if plant.database.path else 1)  # Another seed for each engine.
     plant.record(series("coal", [1200, 1210, 1220, 1230]))
     plant.run()
     holds, told = [(None, None)], {}

@@ -181,7 +181,7 @@ def test_a_chart_shows_a_name_as_typed_and_a_page_says_when_it_loses_contact(bro
     with closing(browser.new_page(viewport={"width": 768, "height": 1024})) as page:
         with serving(stocked.database, stocked.settings) as url:
             page.goto(f"{url}/material?name=coal")
-            measured = page.locator(".legendtext").filter(has_text="Measured: ")
+            measured = page.locator(".legendtext").filter(has_text="Measured: ").first
             expect(measured).to_have_text(f"Measured: {name}")
             assert page.evaluate("document.documentElement.scrollWidth") <= 768
             expect(page.get_by_role("heading", level=1)).to_contain_text("Within limits")

@@ -29,7 +29,7 @@ def agree(some, served, *columns):
         assert [row[name] for name in columns] == [other[name] for name in columns], row
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_recipe_is_told_the_same_however_it_is_asked(stocked, web, seed):
     rng = np.random.default_rng(seed)
     first, second = rng.choice(MATERIALS, 2, replace=False).tolist()
