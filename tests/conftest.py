@@ -29,6 +29,36 @@ hypothesis.settings.register_profile(
 )
 hypothesis.settings.load_profile("seeded")
 
+# Slow tests, by the start of their ids, with the one engine that they run on by default.
+_ONE_ENGINE = {
+    "tests/jobs/test_faults.py::test_a_kill": "sqlite",
+    "tests/jobs/test_faults.py::test_two_services": "postgresql",
+    "tests/services/test_alarms.py": "postgresql",
+    "tests/services/test_corrections.py": "sqlite",
+    "tests/services/test_drift.py": "sqlite",
+    "tests/services/test_export.py": "sqlite",
+    "tests/services/test_history.py": "sqlite",
+    "tests/services/test_limits.py": "postgresql",
+    "tests/services/test_predictions.py": "postgresql",
+    "tests/services/test_rollback.py": "postgresql",
+    "tests/web/test_plant_pages.py": "postgresql",
+}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--both-engines", action="store_true", help="Also for the slow tests.")
+
+
+def pytest_collection_modifyitems(config, items):
+    def is_wanted(item):
+        engine = item.callspec.params.get("database") if hasattr(item, "callspec") else None
+        chosen = (only for start, only in _ONE_ENGINE.items() if item.nodeid.startswith(start))
+        return engine is None or engine == next(chosen, engine)
+
+    if "ASHCAST_TEST_POSTGRESQL" in os.environ and not config.getoption("--both-engines"):
+        config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+        items[:] = filter(is_wanted, items)
+
 
 @pytest.fixture(scope="session")
 def shared_data():
