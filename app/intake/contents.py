@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
-from app.errors import faults_at
+from app.errors import RefusedError, faults_at
 from app.intake import size_limits
 from app.intake.formats.sniff import is_pdf, refuse_foreign
+from app.intake.formats.unsure_names import unsure_name
 from app.intake.formats.workbook import is_workbook, read_workbook
 from app.intake.records import Table, TgRun
 from app.intake.tables.layout.find import holds_table
@@ -46,7 +47,7 @@ def _read(name: str, data: bytes, table: TableOptions, tg: TgOptions) -> Content
         return _read_pdf(name, data, table)
     if not is_workbook(data):
         if is_tg_export(name, data, table.encoding):
-            return Contents(runs=read_tg_runs(name, data, tg))
+            return Contents(runs=_read_runs(name, data, table, tg))
         return Contents(read_table(name, data, table))
     with faults_at(name):
         refuse_foreign(data, name)
@@ -57,6 +58,15 @@ def _read(name: str, data: bytes, table: TableOptions, tg: TgOptions) -> Content
     tables = {title: rows for title, rows in others.items() if holds_table(rows, table)}
     runs = read_tg_sheets(name, {t: rows for t, rows in sheets.items() if t not in tables}, tg)
     return Contents(read_table(name, data, table, tables) if tables else None, runs)
+
+
+def _read_runs(name: str, data: bytes, table: TableOptions, tg: TgOptions) -> list[ExportedRun]:
+    """Runs that stand side by side take their samples' names from the file's text."""
+    runs = read_tg_runs(name, data, tg)
+    new = [run.name for run in runs if not (run.name.isascii() or run.name in table.stored_names)]
+    if new and not tg.encoding and (doubt := unsure_name(data, new, (), ())):
+        raise RefusedError(doubt.at(name))
+    return runs
 
 
 def _read_pdf(name: str, data: bytes, options: TableOptions) -> Contents:

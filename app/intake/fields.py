@@ -17,6 +17,7 @@ from app.intake.tables.headers.formulas import ELEMENTS, FLUORIDES, RESTATED, TO
 from app.intake.tables.headers.parse import Meaning, read_header
 from app.intake.tables.headers.spellings import DRY_MATTER, QUANTITIES
 from app.intake.tables.headers.units import MOLE_PERCENT
+from app.intake.tables.rows.fuel import LITTLE_DRY_MATTER, NOT_THE_MOISTURE, WATER_ROUNDING_PCT
 from app.intake.tables.rows.samples import read_yes_or_no
 from app.intake.tables.sheet import UnreadableError, read_name
 from app.intake.tables.values.cells import MARKS, read_cell, to_stored
@@ -36,6 +37,7 @@ TIME_ALONE = Message("time_without_date", "a time of day needs its date.")
 NOT_A_NUMBER = Message("not_a_number", "this is no plain number.")
 NO_UNIT = Message("no_unit", "the unit is not stated. Send Pa·s under viscosity_pa_s.")
 
+_Conditions = tuple[tuple[str, Value], ...]
 Field = str | float | bool | None
 _WORDS: dict[str, Callable[[str], Any]] = {
     "atmosphere": read_atmosphere_cell,
@@ -108,7 +110,7 @@ def _typed(
     }
     meanings = _in_their_row(_with_one_melting_unit({key: _meaning(key) for key in fields}))
     groups = {m.quantity.group for m in meanings.values() if m and not m.doubtful}
-    by_condition: dict[tuple[tuple[str, Value], ...], dict[str, Any]] = {(): {}}
+    by_condition: dict[_Conditions, dict[str, Any]] = {(): {}}
     problems: dict[str, Notice] = {}
     slots: dict[tuple[object, ...], str] = {}
     for key, field in fields.items():
@@ -131,6 +133,7 @@ def _typed(
             except UnreadableError as error:
                 (said,) = error.args
                 problems[key] = said if isinstance(said, Notice) else UNREADABLE(problem=said)
+    problems |= _from_dry_matter(by_condition, meanings)
     plain = by_condition.pop(())
     if (clock := plain.pop("time", None)) and "sampled_at" in plain:
         day = plain["sampled_at"]
@@ -144,7 +147,7 @@ def _typed(
     measured = {name for names in MEASURED.values() for name in names} - {"temperature_c"}
     shared = {n: v for n, v in plain.items() if n not in (*measured, "component", "share_pct")}
     parts = []
-    for conditions, own in by_condition.items():
+    for conditions, own in ((c, own) for c, own in by_condition.items() if own):
         part = shared | own | dict(conditions)
         if "viscosity_pa_s" not in part:
             part.pop("temperature_c", None)
@@ -158,9 +161,7 @@ def _meaning(key: str) -> Meaning | None:
     meaning = Meaning(key, clean=True) if key in QUANTITIES else read_header(key)
     if meaning and meaning.name == "Cl" and meaning.basis:
         return replace(meaning, name="chlorine_pct")
-    if meaning and (
-        meaning.name in (*FLUORIDES, *ELEMENTS, DRY_MATTER) or meaning.unit is MOLE_PERCENT
-    ):
+    if meaning and (meaning.name in (*FLUORIDES, *ELEMENTS) or meaning.unit is MOLE_PERCENT):
         return None  # these are converted only with the rest of a table's analysis
     texts = (*_WORDS, "sampled_at", "valid_from")
     return meaning if meaning and (meaning.quantity.dimension or meaning.name in texts) else None
@@ -189,7 +190,7 @@ def _with_one_melting_unit(meanings: dict[str, Meaning | None]) -> dict[str, Mea
     return meanings | {k: replace(m, unit=shared) for k, m in points.items() if not m.states_unit}
 
 
-def _conditions(meaning: Meaning) -> tuple[tuple[str, Value], ...]:
+def _conditions(meaning: Meaning) -> _Conditions:
     stated = {
         "moisture_basis": meaning.quantity.group == "fuel" and meaning.basis,
         "atmosphere": meaning.atmosphere,
@@ -214,6 +215,8 @@ def _value(field: Any, meaning: Meaning, zone: tzinfo, decimal_mark: str | None)
     if meaning.name == "viscosity_pa_s" and not (meaning.states_unit or converted):
         raise UnreadableError(NO_UNIT())
     number = number if converted else float(to_stored(np.array(number), meaning))
+    if meaning.name == DRY_MATTER and (mark or (number <= 1 and not meaning.states_unit)):
+        raise UnreadableError(LITTLE_DRY_MATTER())
     name, factor = RESTATED.get(meaning.name, (meaning.name, 1))
     if factor != 1:
         number = round(number * factor, 9)
@@ -222,6 +225,26 @@ def _value(field: Any, meaning: Meaning, zone: tzinfo, decimal_mark: str | None)
     if mark and name not in _MAY_BE_MARKED:
         raise UnreadableError(NOT_A_NUMBER())
     return Marked(number, MARKS[mark]) if name in _MAY_BE_MARKED else number
+
+
+def _from_dry_matter(
+    by_condition: Mapping[_Conditions, dict[str, Any]], meanings: Mapping[str, Meaning | None]
+) -> dict[str, Notice]:
+    """Turn dry matter into moisture, and return the fault of one that the moisture contradicts."""
+    problems = {}
+    keys = {(m.name, _conditions(m)): key for key, m in meanings.items() if m}
+    received: _Conditions = (("moisture_basis", "as_received"),)
+    for conditions, own in by_condition.items():
+        if (dry := own.pop(DRY_MATTER, None)) is None:
+            continue
+        alike = [(), received] if conditions in ((), received) else [conditions]
+        beside = next((c for c in alike if "moisture_pct" in by_condition.get(c, ())), None)
+        if beside is None:
+            own["moisture_pct"] = Marked(round(100 - dry, 9))
+        elif abs(by_condition[beside]["moisture_pct"].value + dry - 100) > WATER_ROUNDING_PCT:
+            other = keys.get(("moisture_pct", beside), "moisture_pct")
+            problems[keys[DRY_MATTER, conditions]] = NOT_THE_MOISTURE(other=other)
+    return problems
 
 
 def _split_total_iron(values: dict[str, Any]) -> None:

@@ -54,12 +54,15 @@ def names_in_force(connection: Connection, noun: str) -> list[str]:
 
 
 def non_ascii_names(connection: Connection) -> frozenset[str]:
-    """Return those that are not ASCII, of the newest samples' and materials' names in force."""
+    """Return those that are not ASCII, of the newest names of samples, materials and sources."""
     newest = (
         select_names(noun).order_by(table.c.id.desc()).limit(_MOST_CANDIDATES)
         for noun, table in (("sample", samples), ("material", materials))
     )
-    return frozenset(n for query in newest for n in connection.scalars(query) if not n.isascii())
+    labs = select(sample_labels.c.source).where(in_force(sample_labels))
+    labs = labs.order_by(sample_labels.c.id.desc()).limit(_MOST_CANDIDATES)
+    names = (name for query in (*newest, labs) for name in connection.scalars(query))
+    return frozenset(name for name in names if name and not name.isascii())
 
 
 def with_former_names(connection: Connection, names: Sequence[str]) -> list[str]:

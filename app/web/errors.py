@@ -18,6 +18,7 @@ from app.web.rendering import render
 
 _MOST_LISTED = 100
 _RETRY_AFTER_S = 5
+_NOT_UTF8 = Message("not_utf8", "The body is not UTF-8, so its names are unclear. Send UTF-8.")
 _BUSY = Message("busy", str(BusyError()))
 _TITLES = {
     403: "Not allowed",
@@ -74,6 +75,8 @@ def handle_failures(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     def declined(request: Request, error: HTTPException) -> Response:
+        if isinstance(error.__cause__, UnicodeDecodeError):
+            return refusal(request, 400, _NOT_UTF8())
         status = error.status_code
         is_bare = error.detail == HTTPStatus(status).phrase
         response = refusal(request, status, (is_bare and _SAID.get(status)) or error.detail)

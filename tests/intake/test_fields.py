@@ -19,6 +19,9 @@ A = {"sample": "A"}
         [A | {"SiO2": 50, "MnO": 1, "Mn3O4": 2}],
         [A | {"blend": "M", "basis": "dry", "ash_pct": 10}],
         [A | {"Price (dry)": 100}],
+        [A | {"dry matter": 24.5, "Ash (% dry matter)": 41}],
+        [A | {"dry_matter_pct": 24.5, "moisture_basis": "dry matter", "ash_pct": 41}],
+        [A | {"Dry solids": 24.5, "Total moisture": 75.4, "Ash (DM)": 41}],
         [{"material": "coal", "sampled_at": "2026-03-04 08:30", "ft_c": 1200}],
         [
             {"blend": "M", "component": "a", "share_pct": 50, "basis": "ash"},
@@ -65,3 +68,8 @@ def test_nothing_is_guessed_from_the_values():
     row = {"sample": "Mean", "SiO2": 0.48, "Al2O3": 0.22, "CaO": 0.2, "MgO": 0.05}
     (ash,) = read_fields([row], UTC).groups["ash"].to_dict("records")
     assert (ash["sample"], ash["SiO2"], "fractions" in ash["suspicion"]) == ("Mean", 0.48, True)
+
+
+def test_a_dry_matter_must_agree_with_the_moisture_and_be_no_fraction():
+    for row in ({"moisture_pct": 20, "dry matter": 24}, {"ash_pct": 20, "dry matter": 0.24}):
+        assert [fault.header for fault in read_fields([A | row], UTC).faults] == ["dry matter"]

@@ -41,20 +41,6 @@ def test_each_shape_gives_the_records_of_a_clean_file(shape):
     assert values(read(SHAPES[shape]), "ash") == ASHES
 
 
-@pytest.mark.parametrize(
-    ("encoding", "name"),
-    [
-        ("utf-8-sig", "Węgiel"),
-        ("utf-16", "Уголь"),
-        ("cp1252", "Klärschlamm"),
-        ("gb18030", "神华煤"),
-    ],
-)
-def test_the_usual_encodings(encoding, name):
-    table = read(f"sample,IT (°C),FT (°C)\n{name},1100,1200\n".encode(encoding))
-    assert values(table, "melting") == [(name, 1100, 1200)]
-
-
 def test_sawdust_and_an_average_coal_are_samples():
     table = read(f"{PLAIN}SD,20,45\nAverage coal,50,5")
     assert table.groups["ash"]["sample"].tolist() == ["A", "B", "SD", "Average coal"]

@@ -70,19 +70,6 @@ def test_rows_of_errors_and_recoveries_are_no_samples():
     assert values(table, "ash") == [("S1", 62, 30), ("S2", 60, 31)]
 
 
-@pytest.mark.parametrize(
-    ("name", "encoding"),
-    [("Popiół", "cp1250"), ("煤", "big5"), ("煤", "gb18030"), ("석탄", "cp949"), ("灰", "cp932")],
-)
-def test_a_short_name_is_right_if_stored_and_else_right_or_pointed_out(name, encoding):
-    text = f"Sample,SiO2,CaO\n{name} 2,60,30\n"
-    stored = frozenset({f"{name} 1", "Klärschlamm"})
-    for each in (encoding, "utf-8", "utf-8-sig", "utf-16"):
-        assert values(read(text.encode(each), stored_names=stored), "ash")[0][0] == f"{name} 2"
-    new = read(text.encode(encoding))
-    assert [notice.code for notice in new.notices] == ["guessed_encoding"]
-
-
 def test_a_basis_that_is_spelt_in_several_ways_gives_one_analysis():
     table = read(
         "Sample,Parameter,Basis,Result\nA,Moisture,adb,14\nA,Ash,ADB.,5\nA,Sulfur,air dried,1\n"

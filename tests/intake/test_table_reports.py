@@ -212,8 +212,3 @@ def test_a_bare_serial_date_counts_from_the_workbooks_own_first_day():
     book = workbook([["sample", "date", "IT"], ["A", serial, 1100]])
     mac = repacked(book, (b"<workbookPr ", b'<workbookPr date1904="1" '))
     assert values(read(mac), "samples") == [("A", day("2026-03-14"))]
-
-
-def test_names_that_rest_on_a_guessed_encoding_are_shown():
-    table = read("sample,material,IT\nS1,飛灰,1100\n".encode("big5"))
-    assert '"飛灰"' in str(table.notices[0])

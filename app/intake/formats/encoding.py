@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Collection
+from typing import NamedTuple
 
 import chardet
 
 from app.errors import RefusedError
 from app.notices import Message
 
-_ENCODINGS = [
+ENCODINGS = [
     "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251", "gb18030", "big5", "cp932",
     "cp949",
 ]  # fmt: skip
@@ -32,9 +33,15 @@ WRONG_ENCODING = Message(
 )
 
 
+class Guess(NamedTuple):
+    encoding: str | None
+    """None if the bytes are no text."""
+    confidence: float
+
+
 def decode(data: bytes, encoding: str | None, stored_names: Collection[str] = ()) -> str:
     """Return the text, in the given encoding or else the likeliest."""
-    encoding = encoding or likely_encoding(data, stored_names)
+    encoding = encoding or likely_encoding(data, stored_names).encoding
     if encoding is None:
         raise RefusedError(NOT_TEXT())
     try:
@@ -45,10 +52,10 @@ def decode(data: bytes, encoding: str | None, stored_names: Collection[str] = ()
         raise RefusedError(WRONG_ENCODING(encoding=encoding)) from None
 
 
-def likely_encoding(data: bytes, stored_names: Collection[str] = ()) -> str | None:
-    """Return the encoding that suits the bytes best, or None if they are no text."""
+def likely_encoding(data: bytes, stored_names: Collection[str] = ()) -> Guess:
+    """Return the encoding that suits the bytes best."""
     sample = _telling_lines(data)
-    allowed = _spelling_most(sample, stored_names) if stored_names else _ENCODINGS
+    allowed = spelling_most(data, stored_names) if stored_names else ENCODINGS
     guess = chardet.detect(
         sample,
         include_encodings=allowed,
@@ -56,15 +63,16 @@ def likely_encoding(data: bytes, stored_names: Collection[str] = ()) -> str | No
         empty_input_encoding=allowed[0],
         max_bytes=len(sample) + 1,
     )
-    return guess["encoding"]
+    return Guess(guess["encoding"], guess["confidence"])
 
 
-def _spelling_most(sample: bytes, names: Collection[str]) -> list[str]:
-    """The encodings in which the sample has most words of these names: all, if it has none."""
+def spelling_most(data: bytes, names: Collection[str]) -> list[str]:
+    """Return the encodings in which the bytes have most words of these names: all, if none."""
+    sample = _telling_lines(data)[:_MOST_BYTES_SEARCHED]
     known = {word for word in _WORD.findall(" ".join(names).casefold()) if not word.isascii()}
-    texts = (sample[:_MOST_BYTES_SEARCHED].decode(each, "replace") for each in _ENCODINGS)
+    texts = (sample.decode(each, "replace") for each in ENCODINGS)
     counts = [len(known.intersection(_WORD.findall(text.casefold()))) for text in texts]
-    return [each for each, count in zip(_ENCODINGS, counts, strict=True) if count == max(counts)]
+    return [each for each, count in zip(ENCODINGS, counts, strict=True) if count == max(counts)]
 
 
 def _telling_lines(data: bytes) -> bytes:

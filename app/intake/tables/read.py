@@ -1,6 +1,5 @@
 """Reads a lab's table, into checked records."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping
 
@@ -10,9 +9,9 @@ import pandas as pd
 from app.arrays import Floats, Names
 from app.ash.composition import Ashes
 from app.errors import RefusedError, faults_at
-from app.intake.formats.encoding import likely_encoding
 from app.intake.formats.grid import is_value
 from app.intake.formats.sniff import is_pdf
+from app.intake.formats.unsure_names import unsure_name
 from app.intake.formats.workbook import Rows, is_workbook, read_workbook
 from app.intake.records import (
     Fault,
@@ -38,6 +37,7 @@ from app.intake.tables.rejected_rows import bad_rows_csv
 from app.intake.tables.sheet import Sheet
 from app.intake.tables.sheet_records import SheetRecords, as_table, read_sheets
 from app.intake.tables.statistics import skip_statistics
+from app.intake.typed import NAMES
 from app.notices import Message, Notice
 
 __all__ = [
@@ -51,8 +51,6 @@ __all__ = [
 
 _MOST_HEADERS_OFFERED = 60
 _STORED_UNITS = {units.PERCENT.stored, units.TEMPERATURE.stored, units.VISCOSITY.stored}
-# Two bytes of Chinese or Korean may also be UTF-8, for a word of accented letters alone.
-_ONLY_ACCENTED = re.compile(r"(?<![^\W\d_])[\xc0-\u036f]+(?![^\W\d_])")
 NO_TABLE = Message(
     "no_table",
     "no table was found. It needs a row of headers such as sample, SiO2, it_c or viscosity_pa_s."
@@ -68,14 +66,6 @@ UNKNOWN_UNIT = Message(
 NO_TEXT = Message(
     "scanned_pdf",
     "the PDF is a scan, with no text in it. Ask the lab for its file, or type the values.",
-)
-_GUESSED = (
-    "the text was read as {encoding}, which gives names such as {names}. If they are garbled,"
-)
-GUESSED_ENCODING = Message(
-    "guessed_encoding",
-    _GUESSED + " undo the import and name the encoding with --encoding.",
-    page=_GUESSED + ' fill in "Encoding".',
 )
 UNUSED = Message("unused_sheet", "not used, as it has no known headers.")
 UNUSED_SCAN = Message("unused_scan", "not used, as it is a picture with no text in it.")
@@ -95,23 +85,28 @@ def read_table(
 
     Of a workbook that was already opened, only `sheets` are read.
     """
-    table = as_table(*_read_file(name, data, options, sheets))
-    if not (options.encoding or is_workbook(data) or is_pdf(data)):
-        table.notices.extend(notice.at(name) for notice in _guessed_names(data, options, table))
-    return table
+    readings, notices = _read_file(name, data, options, sheets)
+    is_guessed = not (options.encoding or is_workbook(data) or is_pdf(data) or data.isascii())
+    if is_guessed and (doubt := _doubt_of_encoding(data, options, readings)):
+        if not options.for_prediction:
+            raise RefusedError(doubt.at(name))
+        notices.append(doubt.at(name))
+    return as_table(readings, notices)
 
 
-def _guessed_names(data: bytes, options: TableOptions, table: Table) -> list[Notice]:
-    """One or two letters cannot prove an encoding, so new names that rest on a guess are shown."""
-    if data.isascii():
-        return []
-    encoding = likely_encoding(data, options.stored_names) or ""
-    names = pd.unique(table.groups["samples"][["material", "sample"]].to_numpy().ravel())
-    new = (name for name in names if isinstance(name, str) and name not in options.stored_names)
-    foreign = [f'"{name}"' for name in new if not name.isascii()]
-    if encoding.lower().startswith("utf"):
-        foreign = [n for n in foreign if encoding.lower() == "utf-8" and _ONLY_ACCENTED.search(n)]
-    return [GUESSED_ENCODING(encoding=encoding, names=", ".join(foreign[:3]))] if foreign else []
+def _doubt_of_encoding(
+    data: bytes, options: TableOptions, readings: list[SheetRecords]
+) -> Notice | None:
+    """Faulty rows count too, since they are written out to be imported again."""
+    names = (
+        name
+        for reading in readings
+        for frame in reading.groups.values()
+        for column in frame.columns.intersection(NAMES)
+        for name in pd.unique(frame[column].dropna())
+    )
+    headers = (column.header for reading in readings for column in reading.sheet.columns.used())
+    return unsure_name(data, names, options.stored_names, headers)
 
 
 def reread_table(name: str, data: bytes, options: TableOptions, table: Table) -> Table:

@@ -18,7 +18,7 @@ from app.intake.validate import PROXIMATE
 from app.notices import Message
 from app.vocabulary import MOISTURE_BASES
 
-_ROUNDING_PCT = 1.0
+WATER_ROUNDING_PCT = 1.0
 
 LITTLE_DRY_MATTER = Message(
     "little_dry_matter",
@@ -81,7 +81,7 @@ def _from_dry_matter(sheet: Sheet, found: dict[TableColumn, Numbers]) -> dict[Ta
         basis = column.used.basis or "as_received"
         for other in [c for c in found if c.used.name == "moisture_pct"]:
             if (other.used.basis or "as_received") == basis:
-                differs = np.abs(found[other].values - moisture.values) > _ROUNDING_PCT
+                differs = np.abs(found[other].values - moisture.values) > WATER_ROUNDING_PCT
                 sheet.refuse(differs, column, NOT_THE_MOISTURE(other=other.header))
                 found[other] = found[other].or_else(moisture)
                 break
