@@ -14,18 +14,16 @@ from pathlib import Path
 import numpy as np
 
 from app.arrays import Floats
-from app.services.lab.snapshot import read_lab
 from app.services.limits.subject import Subject
 from app.services.models.binding import WHOLE, Scene
 from app.services.models.registry import binding_of
 from app.services.planning.request import ANY_RUNS
 from app.services.planning.tg_conditions import one_conditions
 from app.services.planning.what_to_measure import what_to_measure
-from app.services.predicting.predictor import Predictor
+from app.services.predicting.predictor import Predictor, Scenes
 from app.services.predicting.route import read_subjects
 from app.services.training.scopes import scopes_of
 from app.store.database import Database
-from app.store.record_kinds import READINGS
 from app.store.versions import Version
 from benchmarks.planner_plant import SETTINGS, public_ashes, store
 from jobs.demo.simulation import COAL_STEPS, SLUDGE_STEPS, SimulatedLab, mix, table
@@ -49,7 +47,7 @@ class Refitted(Predictor):
     @classmethod
     def of(cls, database: Database) -> "Refitted":
         with database.reading() as connection:
-            return cls(database, SETTINGS, read_lab(database, connection, READINGS), {})
+            return cls(database, SETTINGS, Scenes(database, connection, SETTINGS), {})
 
     def live(self, model: str, scope: str = WHOLE) -> Version | None:
         if model != "dtg" and model not in self._fitted:

@@ -40,7 +40,7 @@ def kinetics(
         raise RefusedError("--quantity chooses among the rows of --heating-rate.")
     filter_of(None, None, quantity)
     with opened(db) as database:
-        predictor = read_predictor(database, settings_of(database))
+        predictor = read_predictor(database, settings_of(database)).about([material])
         if heating_rate is not None:
             rows = rows_at_rate(predictor, material, heating_rate, gas)
             wanted = [row for row in rows if not quantity or row["quantity"] in quantity]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Connection, case, select
+from sqlalchemy import Connection, Table, case, exists, select
 
 from app.store import log
 from app.store.bulk import as_frame, read_frame
@@ -14,17 +14,27 @@ from app.store.frame_cache import rows_at
 from app.store.readings import select_readings, select_recipes
 from app.store.record_kinds import LABEL, Kind
 from app.store.schema import measurements as m
-from app.store.sql import Record, among
+from app.store.sql import VALUES_AT_A_TIME, Query, Record, among
 from app.thermal.data import Ramp
 
 
-def change_times(connection: Connection) -> pd.DataFrame:
-    """Return the `id` and `made_at` of every change, in order."""
-    return read_frame(connection, select(m.changes.c.id, m.changes.c.made_at).order_by("id"))
+def change_times(connection: Connection, wanted: Collection[int] | None = None) -> pd.DataFrame:
+    """Return the `id` and `made_at` of every change, or of at least some, in order.
+
+    Those after which the clock was set back are always among them.
+    """
+    changes, following = m.changes.c, m.changes.alias().c
+    query = select(changes.id, changes.made_at).order_by(changes.id)
+    if wanted is not None and len(wanted) <= VALUES_AT_A_TIME:
+        rises = exists().where(following.id == changes.id + 1, following.made_at >= changes.made_at)
+        query = query.where(changes.id.in_(wanted) | ~rises)
+    return read_frame(connection, query)
 
 
-def labels(connection: Connection, at: int | None = None) -> pd.DataFrame:
-    """Return a row for each sample, in the order recorded."""
+def labels(
+    connection: Connection, at: int | None = None, samples: Query | None = None
+) -> pd.DataFrame:
+    """Return a row for each sample, or for each of some, in the order recorded."""
     table = m.sample_labels
     query = (
         select_readings(LABEL)
@@ -32,7 +42,8 @@ def labels(connection: Connection, at: int | None = None) -> pd.DataFrame:
         .join(m.samples, m.samples.c.id == table.c.sample_id)
         .where(log.in_force(table, at))
     )
-    return rows_at(connection, table, query, at).sort_values(["change_id", "place", "sample_id"])
+    frame = _of_samples(connection, table, query, at, samples)
+    return frame.sort_values(["change_id", "place", "sample_id"])
 
 
 def recipes(connection: Connection, at: int | None = None) -> pd.DataFrame:
@@ -40,10 +51,21 @@ def recipes(connection: Connection, at: int | None = None) -> pd.DataFrame:
     return read_frame(connection, select_recipes().where(log.in_force(m.recipes, at)))
 
 
-def trusted_readings(connection: Connection, kind: Kind, at: int | None = None) -> pd.DataFrame:
-    """Return the readings that train, in the order stored."""
+def trusted_readings(
+    connection: Connection, kind: Kind, at: int | None = None, samples: Query | None = None
+) -> pd.DataFrame:
+    """Return the readings that train, of all samples or of some, in the order stored."""
     query = select_readings(kind).where(log.in_force(kind.table, at), log.trusted(kind.table, at))
-    return rows_at(connection, kind.table, query, at).sort_values("id", ignore_index=True)
+    frame = _of_samples(connection, kind.table, query, at, samples)
+    return frame.sort_values("id", ignore_index=True)
+
+
+def _of_samples(
+    connection: Connection, table: Table, query: Query, at: int | None, samples: Query | None
+) -> pd.DataFrame:
+    if samples is None:
+        return rows_at(connection, table, query, at)
+    return read_frame(connection, query.where(table.c.sample_id.in_(samples.correlate(None))))
 
 
 def trusted_rows(connection: Connection, kind: Kind, ids: Collection[int]) -> list[dict[str, Any]]:
@@ -118,9 +140,9 @@ def suspect_readings(connection: Connection, kind: Kind) -> list[int]:
     return list(connection.scalars(select(kind.table.c.id).where(waits)))
 
 
-def has_simulated_data(connection: Connection) -> bool:
+def has_simulated_data(connection: Connection, at: int | None = None) -> bool:
     """Return whether any sample in force is marked as simulated."""
-    marked = log.in_force(m.sample_labels) & m.sample_labels.c.simulated
+    marked = log.in_force(m.sample_labels, at) & m.sample_labels.c.simulated
     return connection.scalar(select(m.sample_labels.c.id).where(marked).limit(1)) is not None
 
 

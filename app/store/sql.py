@@ -10,7 +10,7 @@ Record = Row[*tuple[Any, ...]]
 
 
 # Well below either engine's limit on bound values.
-_VALUES_AT_A_TIME = 10_000
+VALUES_AT_A_TIME = 10_000
 
 
 def last_id(connection: Connection, table: Table, *conditions: Any) -> int:
@@ -26,8 +26,8 @@ def add(connection: Connection, table: Table, **values: Any) -> int:
 
 def chunks(values: Collection[Any]) -> Iterator[Sequence[Any]]:
     listed = list(values)
-    for start in range(0, len(listed), _VALUES_AT_A_TIME):
-        yield listed[start : start + _VALUES_AT_A_TIME]
+    for start in range(0, len(listed), VALUES_AT_A_TIME):
+        yield listed[start : start + VALUES_AT_A_TIME]
 
 
 def among(

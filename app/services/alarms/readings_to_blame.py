@@ -47,7 +47,8 @@ def readings_to_blame(
 
     A reading is suspected only if it is past the limit or contradicts its prediction.
     """
-    predictor, model = replace(predictor, staleness={}), limit.subject.model or FEED_CARRIER
+    predictor = replace(predictor.about([material]), staleness={})
+    model = limit.subject.model or FEED_CARRIER
     kinds = [TESTED_BY[m] for m in (model, *MODEL_SPECS[model].uses) if m in TESTED_BY]
     newest_first = [
         Tested(kind, int(row["sample_id"]), row["sample"], row["material"])

@@ -41,8 +41,7 @@ def fuel_by_sample(lab: Lab) -> pd.DataFrame:
     given = {f: {basis: means[basis][f].to_numpy() for basis in MOISTURE_BASES} for f in figures}
     moisture, ash, price = given["moisture_pct"], given["ash_pct"], given["price_per_t"]
 
-    def carried(values: Floats) -> Floats:
-        return pd.Series(values).groupby(samples["material"].to_numpy()).ffill().to_numpy(float)
+    carried = _carrying_on(samples["material"])
 
     # Moisture that stands beside dry figures can only be that of the fuel as received.
     on_dry_row = np.where(moisture["dry"] > 0, moisture["dry"], np.nan)
@@ -74,6 +73,20 @@ def fuel_by_sample(lab: Lab) -> pd.DataFrame:
         **{f"dry_{name}": dry[name] for name in FED_FIGURES},
         **as_fed,
     )
+
+
+def _carrying_on(owners: pd.Series) -> Callable[[Floats], Floats]:
+    """Return the function that fills each gap in a column with its owner's last value."""
+    codes = pd.factorize(owners)[0]
+    order = np.argsort(codes, kind="stable")
+    is_first, back = np.diff(codes[order], prepend=-1) != 0, np.argsort(order)
+
+    def carried(values: Floats) -> Floats:
+        values = np.asarray(values, float)[order]
+        given = np.where(is_first | ~np.isnan(values), np.arange(len(values)), 0)
+        return values[np.maximum.accumulate(given)[back]]
+
+    return carried
 
 
 def _dry_figures(

@@ -1,6 +1,6 @@
-"""The records in force at one position in the log, read in one transaction."""
+"""The records in force at one position in the log: all, or those that bear on some materials."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -21,14 +21,17 @@ from app.services.lab.timeline import (
     is_ahead,
     sequence,
 )
-from app.store import in_force, log
+from app.store import in_force, log, sample_sets, sources
 from app.store.database import now
 from app.store.limits import longest_ages
-from app.store.record_kinds import Kind
+from app.store.record_kinds import ASH, FUEL, Kind
+from app.store.sql import VALUES_AT_A_TIME, Query
 from app.thermal.data import Ramp
 
 # From sampling to recording, for a sample that has no date.
 _LONGEST_DELAY = 14 * DAY
+MOST_TESTED = 5000
+"""Of the samples that have a test, the newest that an ash is compared with."""
 
 MISDATED = Message(
     "misdated",
@@ -68,6 +71,8 @@ class Lab:
     acknowledged: Mapping[str, Mapping[int, int]] = field(default_factory=dict)
     """By kind and sample id: the position up to which such readings have been set aside."""
     ramp_cache: dict[int, Ramp] = field(default_factory=dict)
+    facts: dict[tuple[object, str], bool] = field(default_factory=dict)
+    """What has been looked up about all of the stored records, however few were read."""
 
     def labelled(self, kind: Kind) -> pd.DataFrame:
         """Return a kind's readings with their samples' columns, in each material's time order."""
@@ -90,29 +95,42 @@ class Lab:
 
     @cached_property
     def blends(self) -> set[str]:
+        """The materials that have a recipe."""
         return {recipe.blend for recipe in self.recipes}
 
     @cached_property
     def materials(self) -> set[str]:
+        """The materials of the samples that were read, and all blends."""
         return set(self.samples["material"]) | self.blends
 
     @cached_property
     def simulated(self) -> bool:
-        return bool(self.simulated_materials)
+        """Whether any stored sample is simulated."""
+        with self.database.reading() as connection:
+            return in_force.has_simulated_data(connection, self.position)
 
     @cached_property
     def simulated_materials(self) -> set[str]:
         """Return the materials that have a simulated sample."""
         return set(self.samples["material"][self.samples["simulated"]])
 
-    @cached_property
-    def simulated_kinds(self) -> set[str]:
-        """Return the kinds of reading of which some are simulated."""
-        simulated = self.samples.index[self.samples["simulated"]]
-        return {k for k, frame in self.readings.items() if frame["sample_id"].isin(simulated).any()}
+    def has_simulated(self, kind: Kind) -> bool:
+        """Return whether any stored reading of a kind is simulated."""
+        return self._fact(sources.has_simulated, kind)
+
+    def has_several_sources(self, kind: Kind) -> bool:
+        """Return whether more than one source made the stored readings of a kind."""
+        return self._fact(sources.has_several, kind)
+
+    def _fact(self, look_up: Callable[[Connection, Kind, int], bool], kind: Kind) -> bool:
+        if (key := (look_up, kind.name)) not in self.facts:
+            with self.database.reading() as connection:
+                self.facts[key] = look_up(connection, kind, self.position)
+        return self.facts[key]
 
     @cached_property
     def recipe_history(self) -> RecipeHistory:
+        """Each blend's recipes in time."""
         return RecipeHistory(self.recipes, self.now)
 
     def recipe(self, blend: str, time: int | None = None) -> Recipe | None:
@@ -125,20 +143,21 @@ class Lab:
 
     @cached_property
     def confirmed_runs(self) -> set[int]:
+        """The ids of the TG runs that someone has confirmed."""
         with self.database.reading() as connection:
             return in_force.confirmed_runs(connection, self.position)
 
     def ramps(self, run_ids: Collection[int]) -> list[Ramp]:
-        """Curves are bulky and never change, so each is read when it is first needed."""
+        """Return TG curves. They are bulky and never change, so each is read at its first use."""
         if missing := {int(run_id) for run_id in run_ids} - self.ramp_cache.keys():
             with self.database.reading() as connection:
                 self.ramp_cache |= in_force.read_ramps(connection, missing)
         return [self.ramp_cache[run_id] for run_id in run_ids]
 
 
-def recording_times(connection: Connection) -> pd.Series:
-    """Return each change's time by its number. They rise even if the clock was set back."""
-    changes = in_force.change_times(connection)
+def recording_times(connection: Connection, wanted: Collection[int] | None = None) -> pd.Series:
+    """Return the changes' times by their numbers. They rise even if the clock was set back."""
+    changes = in_force.change_times(connection, wanted)
     return pd.Series(np.maximum.accumulate(as_times(changes["made_at"])), changes["id"])
 
 
@@ -149,17 +168,73 @@ def first_recorded(labels: pd.DataFrame, change_times: pd.Series) -> Times:
 
 
 def read_lab(
-    database: Reader, connection: Connection, kinds: Collection[Kind], at: int | None = None
+    database: Reader,
+    connection: Connection,
+    kinds: Collection[Kind],
+    at: int | None = None,
+    materials: Collection[str] | None = None,
 ) -> Lab:
-    """Read the lab as it stood at a position in the log, or stands now."""
+    """Read the lab as it stood at a position in the log, or stands now.
+
+    With `materials`, it need hold only the samples that bear on those and on any recipe of them.
+    It always holds every recipe.
+    """
     position = log.position(connection) if at is None else at
-    recorded_at = recording_times(connection)
-    labels, recipes = in_force.labels(connection, position), in_force.recipes(connection, position)
+    recipes, samples = in_force.recipes(connection, position), None
+    if materials is not None:
+        links = set(zip(recipes["blend"], recipes["component"], strict=True))
+        parts = _reached(materials, links)
+        # A test of a blend says something of other recipes of its components.
+        holders = _reached(parts, {(part, blend) for blend, part in links}) - parts
+        parts = _reached(parts | sample_sets.sampled(connection, holders, position), links)
+        samples = _samples_of(parts, position)
+    return _read(database, connection, kinds, position, recipes, samples)
+
+
+def read_tested(database: Reader, connection: Connection, kind: Kind, at: int) -> Lab:
+    """Read the newest samples that have a kind of test, with all that their ashes follow from."""
+    recipes, tested = (
+        in_force.recipes(connection, at),
+        sample_sets.last_tested(kind, MOST_TESTED, at),
+    )
+    links = set(zip(recipes["blend"], recipes["component"], strict=True))
+    blends = sample_sets.materials_of(connection, tested, at) & set(recipes["blend"])
+    of_parts = _samples_of(_reached(blends, links) - set(recipes["blend"]), at)
+    samples = None if of_parts is None else sample_sets.either(tested, of_parts)
+    return _read(database, connection, (ASH, FUEL, kind), at, recipes, samples)
+
+
+def _samples_of(materials: set[str], at: int) -> Query | None:
+    """None, which stands for all samples, if the names are too many for one query."""
+    return sample_sets.of_materials(materials, at) if len(materials) <= VALUES_AT_A_TIME else None
+
+
+def _reached(names: Collection[str], links: set[tuple[str, str]]) -> set[str]:
+    """Return the names, and all that any chain of links leads to from them."""
+    found = set(names)
+    while more := {end for start, end in links if start in found} - found:
+        found |= more
+    return found
+
+
+def _read(
+    database: Reader,
+    connection: Connection,
+    kinds: Collection[Kind],
+    position: int,
+    recipes: pd.DataFrame,
+    only: Query | None,
+) -> Lab:
+    labels = in_force.labels(connection, position, only)
+    changes = np.unique(np.r_[labels["change_id"], recipes["change_id"], position])
+    recorded_at = recording_times(connection, changes.tolist())
     # The present is the log's own, so that a past position always reads alike.
     present = int(recorded_at[recorded_at.index <= position].to_numpy().max(initial=0))
     samples = sample_frame(labels, first_recorded(labels, recorded_at), present)
     readings = {
-        kind.name: _with_sources(in_force.trusted_readings(connection, kind, position), samples)
+        kind.name: _with_sources(
+            in_force.trusted_readings(connection, kind, position, only), samples
+        )
         for kind in kinds
     }
     return Lab(
@@ -182,7 +257,7 @@ def _with_sources(readings: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame
 
 
 def sample_frame(labels: pd.DataFrame, recorded_at: Times, present: int) -> pd.DataFrame:
-    """`Lab.samples`, from labels in the order recorded."""
+    """Return `Lab.samples`, from labels in the order recorded."""
     dates = as_times(labels["sampled_at"])
     # A mistyped year must not keep its sample the newest for ever. Such dates keep their order.
     ahead, taken = is_ahead(dates, present), dates.copy()

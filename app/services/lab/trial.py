@@ -19,7 +19,7 @@ def samples_alone(lab: Lab, table: Table) -> Lab:
     named = named[named["sample"].isin(table.groups[ASH.name]["sample"])]
     empty = Lab(
         lab.database, lab.position, lab.now, lab.samples[:0],
-        {kind: frame[:0] for kind, frame in lab.readings.items()}, {}, [],
+        {kind: frame[:0] for kind, frame in lab.readings.items()}, {}, [], facts=lab.facts,
     )  # fmt: skip
     return _with_samples(empty, table, named.assign(material=named["sample"]))
 

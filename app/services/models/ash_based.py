@@ -76,12 +76,10 @@ class AshModel:
         return [Values.of(each) for each in self.predict(question, version, ashes)]
 
     def _scale(self, question: Question) -> Notices:
-        scene, kind = question.scene, self.readings.kind.name
-        several = question.kept(
-            (kind, "labs"), lambda: scene.lab.readings[kind]["source"].nunique() > 1
-        )
-        reference = scene.reference_labs.get(kind)
-        return Notices(_SCALE(lab=reference)) if several and reference else NONE
+        scene, kind = question.scene, self.readings.kind
+        reference = scene.reference_labs.get(kind.name)
+        is_one_of_several = reference and scene.lab.has_several_sources(kind)
+        return Notices(_SCALE(lab=reference)) if is_one_of_several else NONE
 
     def _is_known(self, scene: Scene, feeds: Feeds) -> Bools:
         if feeds.shares is not None:

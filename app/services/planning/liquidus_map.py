@@ -32,6 +32,7 @@ def liquidus_map(
     """Predict a grid over the whole triangle, with this many divisions to a side."""
     check_mix(list(materials), basis)
     shares = grid(3, divisions) / divisions
+    predictor = predictor.about(materials)
     feeds = predictor.feeds(list(materials)).mixed(shares, basis)
     found = read_subjects(predictor.question(subjects=[_LIQUIDUS], whole=False), feeds)[_LIQUIDUS]
     liquidus_c = found.rounded().value[:, 0]

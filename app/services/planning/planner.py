@@ -31,6 +31,7 @@ def plan(
     """Find the best recipe. `name` is the material in the rows of its predictions."""
     if not request.limits and not request.objective:
         raise RefusedError("Give a plan a limit, or something to maximize or minimize.")
+    predictor = predictor.about(request.materials)
     evaluator = Evaluator(predictor, request).allowing_for_scatter_at(request.lattice.middle)
     goals = Goals(evaluator)
     point = goals.best()

@@ -92,7 +92,8 @@ def prepare_saving(
     limits: Sequence[Limit] = (),
 ) -> Saving:
     """Find what storing a recipe under this name would mean."""
-    lab, name, used = predictor.lab, blend_name(name), checked_shares(shares_pct, basis)
+    name, used = blend_name(name), checked_shares(shares_pct, basis)
+    lab = predictor.about([name]).lab
     if name in lab.materials - lab.blends:
         raise RefusedError(
             f'"{name}" is a material with samples of its own, not a blend. Choose another name.'

@@ -66,6 +66,7 @@ def what_if(
     heating_rate_c_min: float | None = None,
 ) -> Trial:
     """Predict for a recipe, and hold it against limits."""
+    predictor = predictor.about(shares_pct)
     predictor.feeds(list(shares_pct))
     used = checked_shares(shares_pct, basis)
     shares = np.array([list(used.values())])
@@ -90,7 +91,7 @@ def sweep(
     subjects: Sequence[Subject] = (),
     runs: RunChoice = ANY_RUNS,
 ) -> list[Row]:
-    """Rows of `SWEEP_COLUMNS`, quantity by quantity, against the second material's share.
+    """Return rows of `SWEEP_COLUMNS`, quantity by quantity, against the second material's share.
 
     Without `subjects`: every single value, and those ratios and the cost that the lab has the
     figures for. Burning comes once for each set of run conditions.
@@ -101,6 +102,7 @@ def sweep(
     share_pct = np.unique(np.append(np.arange(low_pct, high_pct, step_pct), high_pct).round(6))
     check_mix([first, second], basis)
     shares = np.column_stack([100 - share_pct, share_pct]) / 100
+    predictor = predictor.about([first, second])
     feeds = predictor.feeds([first, second]).mixed(shares, basis)
     for subject in subjects:
         check_subject(subject)

@@ -77,7 +77,7 @@ def what_to_measure(
     count: int = 3,
     reach_pct: float = 10.0,
 ) -> list[Suggestion]:
-    """Up to `count` for each model, the most telling first.
+    """Suggest up to `count` tests for each model, the most telling first.
 
     "Near" is within `reach_pct` points of each share of these blends, or of the newest ones.
     """
@@ -96,6 +96,7 @@ def tests_near(
     reach_pct: float,
 ) -> list[Suggestion]:
     """Return the most telling tests near these recipes, which need not be stored."""
+    predictor = predictor.about(name for recipe in recipes for name in recipe.components)
     most = min(_NEIGHBOURS, _MOST_CANDIDATES // max(len(recipes), 1))
     nearby = [(recipe, neighbours(recipe, reach_pct, most)) for recipe in recipes]
     return [
@@ -110,7 +111,7 @@ def tests_near(
 
 
 def _plant_recipes(predictor: Predictor, blends: Sequence[str]) -> list[Recipe]:
-    lab = predictor.feeds(blends).analyses.lab
+    lab = predictor.about(blends).feeds(blends).analyses.lab
     if plain_ones := [name for name in blends if name not in lab.blends]:
         raise RefusedError(f'"{plain_ones[0]}" has no recipe. Name a blend.')
     newest = list(dict.fromkeys(recipe.blend for recipe in reversed(lab.recipes)))
@@ -119,7 +120,7 @@ def _plant_recipes(predictor: Predictor, blends: Sequence[str]) -> list[Recipe]:
 
 
 def neighbours(recipe: Recipe, reach_pct: float, most: int) -> Floats:
-    """(n, k) fractions in whole per cent, which a lab can weigh out."""
+    """Return (n, k) fractions in whole per cent, which a lab can weigh out."""
     share_pct = 100 * recipe.shares
     ends_pct = np.clip([np.floor(share_pct - reach_pct), np.ceil(share_pct + reach_pct)], 0, 100)
     lattice = Lattice(*(ends_pct * STEPS_PER_PCT).astype(np.intp))
@@ -151,7 +152,8 @@ def _for_ashes(
     if not (found := [each for each in found if len(each.shares)]):
         return []
     asked = places(Ashes.stack([each.feeds.streams.ashes for each in found]))
-    _, tested = training_rows(predictor.scene, MELTING if model == "melting" else VISCOSITY)
+    kind = MELTING if model == "melting" else VISCOSITY
+    _, tested = training_rows(predictor.scenes.tested(kind), kind)
     rows = np.flatnonzero(np.isin(tested["atmosphere"], (predictor.atmosphere, "unknown")))
     measured = places(tested["ashes"][rows[np.unique(tested["sample"][rows], True)[1]]])
     closeness = kernel(measured, asked, _ASH_LENGTH).max(axis=1)

@@ -45,6 +45,7 @@ class Explanation:
 
 def explain(predictor: Predictor, material: str) -> Explanation:
     """Explain a stored material's melting points, and refuse one that has none, with the reason."""
+    predictor = predictor.about([material])
     feeds, scene = predictor.feeds([material]), predictor.scene
     subjects = [Subject(point) for point in MELTING_POINTS]
     served = read_subjects(predictor.question(subjects=subjects), feeds).values()
@@ -81,7 +82,9 @@ def explain(predictor: Predictor, material: str) -> Explanation:
         _by_point(served_c),
         WordedText.of(warnings) if warnings else None,
         [{"oxide": effects.names[i]} | _by_point(effects.per_pct_c[i]) for i in order],
-        _nearest(ash, BINDING.datasets(scene)[WHOLE].usable()),
+        _nearest(
+            ash, BINDING.datasets(predictor.scenes.tested(BINDING.trained_on))[WHOLE].usable()
+        ),
     )
 
 

@@ -9,13 +9,10 @@ import numpy as np
 from app.errors import RefusedError
 from app.intake.records import Fault, Table
 from app.notices import Message, Notices, Severity
-from app.services.evidence.records import SIMULATED
 from app.services.lab.feeds import Feeds
-from app.services.lab.snapshot import Lab
 from app.services.lab.timeline import as_date
 from app.services.lab.trial import samples_alone, with_recipes
 from app.services.models.binding import Scene
-from app.services.models.registry import binding_of
 from app.services.planning.tg_conditions import checked_rate
 from app.services.predicting.forecasts import forecast_rows, forecasts_of
 from app.services.predicting.predictor import Predictor
@@ -43,6 +40,7 @@ def predict_table(
 ) -> list[Row]:
     """Return rows as in `latest_predictions`, in the table's order."""
     checked_rate(heating_rate_c_min)
+    predictor = predictor.about(_stored_materials(table))
     if faults := table.faults or _recipe_faults(predictor, table):
         raise RefusedError(*described(faults, file_name))
     if not (requests := _requests(predictor, table)):
@@ -57,7 +55,7 @@ def predict_table(
         scene = replace(predictor.scene, lab=lab)
         for request, forecast in _forecasts(predictor, scene, own, heating_rate_c_min):
             found[request].append(forecast)
-    _label(found, table, predictor.lab)
+    _label(found, table)
     now, seen, rows = as_date(predictor.lab.now), set(), []
     for request in requests:
         for forecast in found[request]:
@@ -69,6 +67,13 @@ def predict_table(
                 seen.add(key)
                 rows += forecast_rows(forecast, now)
     return rows
+
+
+def _stored_materials(table: Table) -> set[str]:
+    """Return the names in a table whose stored records could bear on its predictions."""
+    groups = table.groups
+    without_analysis = set(groups["viscosity"]["sample"]) - set(groups["ash"]["sample"])
+    return {*groups["recipes"]["blend"], *groups["recipes"]["component"], *without_analysis}
 
 
 def _forecasts(
@@ -97,8 +102,8 @@ def _forecasts(
             yield group[row], forecast
 
 
-def _label(found: Mapping[Request, list[Forecast]], table: Table, lab: Lab) -> None:
-    """Give the samples' forecasts their materials, and the warnings of the table and the lab."""
+def _label(found: Mapping[Request, list[Forecast]], table: Table) -> None:
+    """Give the samples' forecasts their materials, and the warnings of the table."""
     named, suspect = table.groups["samples"], table.groups["ash"].dropna(subset="suspicion")
     materials = dict(zip(named["sample"], named["material"].fillna(named["sample"]), strict=True))
     suspicions = dict(zip(suspect["sample"], suspect["suspicion"], strict=True))
@@ -107,8 +112,6 @@ def _label(found: Mapping[Request, list[Forecast]], table: Table, lab: Lab) -> N
             forecast.material = materials[request.name]
             if request.name in suspicions:
                 forecast.warn(Notices(SUSPECT(suspicion=suspicions[request.name])))
-            if binding_of(forecast.model).trained_on.name in lab.simulated_kinds:
-                forecast.warn(Notices(SIMULATED()))
 
 
 def _requests(predictor: Predictor, table: Table) -> list[Request]:

@@ -1,26 +1,28 @@
 """The lab and the live versions as they stand, for questions that store nothing."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, partial
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, lru_cache, partial
+from typing import Any, Self
 
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from app.errors import NotFoundError
 from app.notices import Notice
 from app.readable import suggestion
 from app.services.lab.feeds import Feeds
 from app.services.lab.reference_lab import reference_labs
-from app.services.lab.snapshot import Lab, read_lab
+from app.services.lab.snapshot import Lab, read_lab, read_tested
 from app.services.models.binding import WHOLE, Question, Scene
 from app.services.models.registry import binding_of
 from app.services.training.scopes import Scope
 from app.settings import Settings
+from app.store import log
 from app.store.database import Database
 from app.store.live_log import is_outdated
 from app.store.prediction_queries import stale_models
-from app.store.record_kinds import READINGS
+from app.store.record_kinds import READINGS, Kind
+from app.store.sample_sets import sampled
 from app.store.schema.versions import live_log, model_versions
 from app.store.settings import settings_in_force
 from app.store.versions import Version, live_rows, load_version, newest_by_scope
@@ -30,26 +32,71 @@ _ALWAYS_LIVE = tuple(model for model, spec in MODEL_SPECS.items() if spec.has_pr
 _OF_RECIPES = tuple(model for model, spec in MODEL_SPECS.items() if spec.predicts_recipes)
 
 
+_SCENES_KEPT = 16
+
+
+class Scenes:
+    """The lab at one position in the log. Each part of it is read when it is first asked for."""
+
+    def __init__(self, database: Database, connection: Connection, settings: Settings) -> None:
+        self._database, self._atmosphere = database, settings.atmosphere
+        self._facts: dict[Any, bool] = {}
+        self.position = log.position(connection)
+        self.reference_labs = reference_labs(connection, settings.reference_lab, self.position)
+        self.about = lru_cache(_SCENES_KEPT)(self._about)
+        """The scene for some materials, or with None for all."""
+        self.tested = cache(self._tested)
+        """The scene of the newest samples that have a kind of test."""
+
+    def _about(self, materials: frozenset[str] | None) -> Scene:
+        with self._database.reading() as connection:
+            return self._scene(
+                read_lab(self._database, connection, READINGS, self.position, materials)
+            )
+
+    def _tested(self, kind: Kind) -> Scene:
+        with self._database.reading() as connection:
+            return self._scene(read_tested(self._database, connection, kind, self.position))
+
+    def _scene(self, lab: Lab) -> Scene:
+        return Scene(replace(lab, facts=self._facts), self._atmosphere, self.reference_labs)
+
+
 @dataclass
 class Predictor:
+    """Answers for any material or, more quickly, for those that `about` has named."""
+
     database: Database
     settings: Settings
-    lab: Lab
+    scenes: Scenes
     live_ids: dict[tuple[str, str], int]
     """By model and scope."""
     staleness: dict[str, Notice] = field(default_factory=dict)
     models: tuple[str, ...] = _OF_RECIPES
+    _only: frozenset[str] | None = None
     _loaded: dict[int, Version] = field(default_factory=dict)
     _fitted: dict[str, Version] = field(default_factory=dict)
 
     @property
     def atmosphere(self) -> str:
+        """The atmosphere that melting and viscosity are predicted for."""
         return self.settings.atmosphere
 
     @cached_property
     def scene(self) -> Scene:
-        references = reference_labs(self.lab, self.settings.reference_lab)
-        return Scene(self.lab, self.atmosphere, references)
+        """The records and the settings, as the models see them."""
+        return self.scenes.about(self._only)
+
+    @property
+    def lab(self) -> Lab:
+        """The records."""
+        return self.scene.lab
+
+    def about(self, materials: Iterable[str]) -> Self:
+        """Return a predictor for these materials and all recipes of them, which reads no others."""
+        names = frozenset(materials)
+        is_covered = self._only is not None and names <= self._only
+        return self if is_covered else replace(self, _only=names)
 
     def question(self, scene: Scene | None = None, **wanted: Any) -> Question:
         """Return a question to the live versions, of the lab or of a variation of it."""
@@ -65,8 +112,10 @@ class Predictor:
 
     def feeds(self, materials: Sequence[str]) -> Feeds:
         """Return stored materials to mix, and refuse names that the lab does not know."""
+        assert self._only is None or self._only.issuperset(materials), "They were not read."
         if unknown := [name for name in materials if name not in self.lab.materials]:
-            known = sorted(self.lab.materials)
+            with self.database.reading() as connection:
+                known = sorted(sampled(connection, None, self.lab.position) | self.lab.blends)
             raise NotFoundError(
                 *(
                     f'There is no material "{name}".'
@@ -78,6 +127,7 @@ class Predictor:
         return Feeds.of(self.scene.analyses, materials)
 
     def live(self, model: str, scope: str = WHOLE) -> Version | None:
+        """Return a scope's live version, which is loaded at its first use."""
         version_id = self.live_ids.get((model, scope))
         if version_id and version_id not in self._loaded:
             with self.database.reading() as connection:
@@ -96,7 +146,7 @@ class Predictor:
 def read_predictor(
     database: Database, settings: Settings, version_id: int | None = None
 ) -> Predictor:
-    """Read the lab and the live versions.
+    """Return a predictor of the lab and the live versions as they stand.
 
     With a version, only its model is asked, and that version answers.
     """
@@ -134,7 +184,7 @@ def _read(database: Database, settings: Settings) -> Predictor:
         return Predictor(
             database,
             settings,
-            read_lab(database, connection, READINGS),
+            Scenes(database, connection, settings),
             live_ids,
             stale_models(connection),
         )

@@ -56,7 +56,7 @@ def state_of_records(question: Question, feeds: Feeds, model: str) -> RecordStat
 
     def find() -> RecordState:
         scene, spec, binding = question.scene, MODEL_SPECS[model], binding_of(model)
-        simulated = spec.has_prior and binding.trained_on.name in scene.lab.simulated_kinds
+        simulated = spec.has_prior and scene.lab.has_simulated(binding.trained_on)
         return record_state(
             scene, feeds.materials, spec.reads, binding.dated_by, simulated=simulated
         )

@@ -14,7 +14,7 @@ def lab_offsets(predictor: Predictor) -> list[Row]:
     """Return how much higher each lab reads each point than the reference, with a 90% interval."""
     version, reference = (
         predictor.live("melting"),
-        predictor.scene.reference_labs.get(MELTING.name, ""),
+        predictor.scenes.reference_labs.get(MELTING.name, ""),
     )
     return [
         {

@@ -29,7 +29,7 @@ def read_scene(
     used = MODEL_SPECS[binding.model.name].uses if at is None else ()
     live = {model: live_versions(connection, model).get(WHOLE) for model in used}
     upstream = {model: version for model, version in live.items() if version}
-    return Scene(lab, atmosphere, reference_labs(lab, reference_lab), upstream)
+    return Scene(lab, atmosphere, reference_labs(connection, reference_lab, lab.position), upstream)
 
 
 @dataclass

@@ -18,7 +18,7 @@ router = APIRouter()
 
 @router.get("/kinetics")
 def kinetics(visit: Anyone, name: str) -> Response:
-    predictor = visit.site.predictor()
+    predictor = visit.site.predictor().about([name])
     predictor.feeds([name])
     found, predicted, held_c = [], [], None
     with visit.refusals():

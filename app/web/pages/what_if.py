@@ -112,7 +112,7 @@ def _sweep(visit: Visit, shares: dict[str, float]) -> list[Chart]:
     if len(shares) != 2:
         return []
     (first, second), basis = shares, typed_basis(visit)
-    predictor, rate = visit.site.predictor(), visit.number("heating_rate_c_min")
+    predictor, rate = visit.site.predictor().about(shares), visit.number("heating_rate_c_min")
     burns = rate and fullest_conditions(predictor.scene, [first, second], ANY_RUNS)
     runs = RunChoice(None, rate) if burns else ANY_RUNS
     rows = visit.site.until_next_model(

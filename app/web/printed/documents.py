@@ -54,7 +54,7 @@ def report_html(predictor: Predictor, period: ReportPeriod) -> str:
 
 def material_sheet_html(predictor: Predictor, name: str) -> str:
     """Return one page on how a material stands now."""
-    lab, settings = predictor.lab, predictor.settings
+    lab, settings = predictor.about([name]).lab, predictor.settings
     with predictor.database.reading() as connection:
         material_id(connection, name)
         moment, board = now(connection), read_dashboard(connection, lab, settings.in_use_days)
@@ -87,7 +87,7 @@ def _document(template: str, predictor: Predictor, made_at: datetime, **context:
         style=Markup(style),
         made_at=made_at,
         settings=predictor.settings,
-        is_simulated=predictor.lab.simulated,
+        is_simulated=predictor.about(()).lab.simulated,
         **context,
     )
 
