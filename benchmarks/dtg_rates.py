@@ -10,11 +10,11 @@ from app.cli.output import Format, print_rows
 from app.thermal.data import BlendData, MeasuredBlend
 from app.thermal.single_run import by_rate
 from tests.support.needs import SHARED_DATA
-from tests.support.tg_runs import REAL_SERIES, real_series
+from tests.support.tg_runs import REAL_SERIES, atmosphere_of, real_series
 from tests.support.tg_scores import RateScore, fuel_trials, other_rates, trial
 
 
-def mixture_trials(folder: Path, gas: str, most_rates: int) -> Iterator[RateScore]:
+def mixture_trials(folder: Path, gas: str, most_rates: int, several: bool) -> Iterator[RateScore]:
     """Leave out each rate of the real mixture and of its components."""
     mixture, *parts = (
         real_series(f"mixture_{gas}/{n}", folder) for n in ("both", "tbbpa", "caoh2")
@@ -22,8 +22,9 @@ def mixture_trials(folder: Path, gas: str, most_rates: int) -> Iterator[RateScor
     for rate, (test,) in by_rate(mixture).items():
         others = other_rates(mixture, rate, most_rates)
         pure = tuple(sum(other_rates(part, rate).values(), ()) for part in parts)
-        blend = MeasuredBlend(np.array([0.5, 0.5]), sum(others.values(), ()), pure)
-        data = BlendData(("TBBPA", "Ca(OH)2"), pure, (blend,), "unknown", next(iter(others)))
+        blend = MeasuredBlend(np.array([0.5, 0.5]), sum(others.values(), ()), pure, several)
+        under = atmosphere_of(gas), next(iter(others))
+        data = BlendData(("TBBPA", "Ca(OH)2"), pure, (blend,), *under, pure, (several, several))
         yield trial(data, [0.5, 0.5], test, rate)
 
 
@@ -40,10 +41,19 @@ def _row(name: str, trials: list[RateScore]) -> dict[str, object]:
 
 
 def main(folder: Path) -> None:
-    for most, title in ((99, "From the other rates"), (1, "From the nearest rate alone")):
-        found = {n: list(fuel_trials(real_series(n, folder), most)) for n in REAL_SERIES}
+    for most, several, title in (
+        (99, True, "From the other rates, each a sample of its own"),
+        (99, False, "From the other rates, all of one sample"),
+        (1, False, "From the nearest rate alone"),
+    ):
+        found = {
+            n: list(fuel_trials(real_series(n, folder), most, atmosphere_of(n), several))
+            for n in REAL_SERIES
+        }
         found["all"] = [each for trials in found.values() for each in trials]
-        found |= {f"blend in {g}": list(mixture_trials(folder, g, most)) for g in ("n2", "o2")}
+        found |= {
+            f"blend in {g}": list(mixture_trials(folder, g, most, several)) for g in ("n2", "o2")
+        }
         print_rows([_row(*each) for each in found.items()], Format.table, title=f"\n{title}")
 
 

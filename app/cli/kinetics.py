@@ -1,7 +1,8 @@
 """`ashcast kinetics`."""
 
+from collections.abc import Mapping
 from itertools import groupby
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -54,6 +55,8 @@ def kinetics(
     for each, rows in zip(found, tables, strict=True):
         rates = ", ".join(f"{rate:g}" for rate in each.analysis.rates_c_min)
         print(f"{material} in {each.gas.gas_name}, at {rates} °C/min")
+        if each.samples:
+            print(f"Samples: {', '.join(each.samples)}")
         if temperature is None:
             _print_energies(rows)
         else:
@@ -64,16 +67,17 @@ def kinetics(
         print()
 
 
+def _with_interval(row: Mapping[str, Any]) -> str | None:
+    return row["value"] and f"{row['value']:.0f} ({row['low']:.0f}–{row['high']:.0f})"
+
+
 def _print_energies(rows: Rows) -> None:
     """A column for each method that goes by conversion, and a row for each peak or stage."""
     by_conversion = sorted((r for r in rows if not r["stage"]), key=lambda row: row["conversion"])
     wide = []
     for conversion, group in groupby(by_conversion, lambda row: row["conversion"]):
         same = list(group)
-        cells = {
-            row["method"]: row["value"] and f"{row['value']:.0f} ± {row['high'] - row['value']:.0f}"
-            for row in same
-        }
+        cells = {row["method"]: _with_interval(row) for row in same}
         wide.append({"conversion": conversion, "temperature_c": same[0]["temperature_c"], **cells})
     if wide:
         print_rows(wide, Format.table, title="\nActivation energy in kJ/mol, with its 90% interval")

@@ -8,6 +8,8 @@ from app.kinetics.conversion import LEVELS
 
 RANGE = (0.5, 4.0)
 """Multiples of the estimate that may be true. Overlapping reactions make it too low."""
+SELF_HEATED_RANGE = (0.2, 4.0)
+"""Self-heating steepens a stage, and makes the estimate too high."""
 _FITTED = (LEVELS >= 0.1) & (LEVELS <= 0.9)
 
 

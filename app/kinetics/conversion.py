@@ -24,6 +24,11 @@ class Conversions:
         """Return the (m, n) temperatures in kelvin at n conversions."""
         return np.array([np.interp(conversion, LEVELS, row) for row in self.temperature_k])
 
+    def neighbours(self) -> list["Conversions"]:
+        """Return each pair of neighbouring rates."""
+        pairs = (slice(n, n + 2) for n in range(len(self.rates_c_min) - 1))
+        return [Conversions(self.rates_c_min[pair], self.temperature_k[pair]) for pair in pairs]
+
 
 def temperatures_k(temperature_c: Floats, conversion: Floats) -> Floats:
     """Return the temperature at each of `LEVELS` in one run.

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from app.arrays import Floats
-from app.kinetics.arrhenius import KELVIN, R_KJ_MOL_K
+from app.kinetics.arrhenius import KELVIN, LEAST_RATES, R_KJ_MOL_K
 
 ASSUMED_KJ_MOL = 130.0
 """For a material with one rate. Fuels, chars and minerals mostly lie between 80 and 250."""
@@ -25,6 +25,11 @@ _MISFITS_C = (2.0, 5.0)
 # How far a run usually strays, per root of the log of the rate. It counts for one measured rate.
 _USUAL_STRAY_C, _USUAL_STRAY_PCT = 2.0, 0.3
 _SELF_HEATING_STRAY_C, _SELF_HEATING_STRAY_PCT = 24.0, 3.0
+SELF_HEATING_C = 10.0
+"""An overshoot of the sensor that counts in full. A smaller one counts in proportion."""
+_IN_LINE_C, _IN_LINE_PCT = 3.0, 2.5
+"""How far careful runs of one material stray, in their main loss and in their residue."""
+_ODD_RUN_DEVIATIONS = 1.8
 _LEAST_STRETCH = 0.2
 _PINNED_C = 40.0
 
@@ -53,8 +58,12 @@ class RateSeries:
     """(m, T)"""
     dried: int
     """The index in the grid from which conversion counts."""
-    overshoots: bool = False
-    """Whether a sensor saw a specimen heat itself."""
+    overshoot_c: float = 0.0
+    """The most that a specimen's own heat took its sensor above the programme."""
+    runs_away: bool = False
+    """Whether a curve falls almost vertically, in a gas in which it may burn."""
+    several_samples: bool = False
+    """Whether the rates were run on separate samples, which may not be alike."""
     _found: dict[float, Moved] = field(default_factory=dict, init=False, repr=False)
 
     def at(self, rate_c_min: float) -> Moved:
@@ -100,23 +109,28 @@ class RateSeries:
             variance = (seen * smooth(stray**2, 15.0, power=0.5) + usual**2) / (seen + 1)
             return np.interp(self.grid_c, moved_c, np.sqrt(variance * _variogram(logs, line, 0.0)))
 
-        usual_c, usual_pct = _USUAL_STRAY_C, _USUAL_STRAY_PCT
-        if self.self_heats:
-            usual_c, usual_pct = _SELF_HEATING_STRAY_C, _SELF_HEATING_STRAY_PCT
+        usual_c = max(_USUAL_STRAY_C, self.self_heating * _SELF_HEATING_STRAY_C)
+        usual_pct = max(_USUAL_STRAY_PCT, self.self_heating * _SELF_HEATING_STRAY_PCT)
+        # If one sample is another delivery, its own curve is this far from the prediction.
+        odd_c, odd_pct = (
+            (self._gaps * np.abs(1 - line)).max(axis=1) / _ODD_RUN_DEVIATIONS
+            if self.unconfirmed and logs.all()
+            else (0.0, 0.0)
+        )
         slope = smooth((inverse_k[0] - inverse_k[-1]) / np.ptp(logs), 2 * blur_c).clip(min=0)
         return Moved(
             on_grid(between @ self._fine_pct[:, :start], mass),
-            deviation(stray_c, usual_c),
-            deviation(stray_pct, usual_pct),
+            deviation(stray_c, usual_c).clip(min=odd_c),
+            deviation(stray_pct, usual_pct).clip(min=odd_pct),
             on_grid(np.zeros(start), slope),
         )
 
     def _assumed(self, log_ratio: float) -> Moved:
-        slope = assumed_slope_per_k(self.grid_c)
+        slope = kas_slope_per_k(self.grid_c)
         (tg_pct,) = shifted(self.grid_c, self.tg_pct, slope[None], log_ratio)
-        error = _ASSUMED_ERROR * (2 if self.overshoots else 1)
-        std_c = error * abs(log_ratio) * slope * (self.grid_c + KELVIN) ** 2
-        std_c = np.hypot(std_c, _ASSUMED_STRAY_C * np.sqrt(abs(log_ratio)))
+        std_c = _ASSUMED_ERROR * abs(log_ratio) * slope * (self.grid_c + KELVIN) ** 2
+        stray_c = max(_ASSUMED_STRAY_C, self.self_heating * _SELF_HEATING_STRAY_C)
+        std_c = np.hypot(std_c, stray_c * np.sqrt(abs(log_ratio)))
         return Moved(tg_pct, std_c, np.full(len(slope), abs(log_ratio)), slope)
 
     @cached_property
@@ -126,14 +140,44 @@ class RateSeries:
         return float(np.average(self._strays[0], weights=loss))
 
     @cached_property
-    def self_heats(self) -> bool:
+    def in_line(self) -> bool:
+        """Whether three or more rates lie on one Arrhenius line, as careful runs do."""
+        if len(self.rates_c_min) < LEAST_RATES:
+            return False
+        return self._in_main_loss(self._strays[0]) < _IN_LINE_C and not self.delayed_too_little
+
+    @cached_property
+    def unconfirmed(self) -> bool:
+        """Whether the runs are of separate samples, and do not show that those are alike.
+
+        Any two rates lie on a line, so a sample that burns later passes for a lower energy.
+        """
+        if not self.several_samples or len(self.rates_c_min) < 2:
+            return False
+        return not (self.in_line and self._strays[1][-1] < _IN_LINE_PCT)
+
+    @property
+    def shows_self_heating(self) -> bool:
+        """Whether a single run has a sign of self-heating that the other rates do not refute."""
+        has_sign = self.runs_away or self.overshoot_c > 0
+        return self.overshoot_c >= SELF_HEATING_C or (has_sign and not self.in_line)
+
+    @cached_property
+    def self_heating(self) -> float:
+        """How much is allowed for self-heating, from 0 to 1."""
+        if self.delayed_too_little or (self.shows_self_heating and self.runs_away):
+            return 1.0
+        return min(self.overshoot_c / SELF_HEATING_C, 1.0) * self.shows_self_heating
+
+    @cached_property
+    def delayed_too_little(self) -> bool:
         """Whether faster heating delays the main loss far less than it should.
 
         A specimen that is hotter than its sensor reacts at a lower recorded temperature, and the
         more so the faster it is heated. The apparent energy then climbs with the rate.
         """
-        if self.overshoots or len(self.rates_c_min) < 2:
-            return self.overshoots
+        if len(self.rates_c_min) < 2:
+            return False
         inverse_k, masses = self._aligned
         loss = np.abs(np.diff(masses.mean(axis=0)))
         steep = loss * (loss / np.diff(1 / inverse_k.mean(axis=0)).clip(min=1e-9)).clip(max=5) ** 2
@@ -145,6 +189,28 @@ class RateSeries:
         slower = (main[0] - main[1:-1]) / (logs[1:-1] - logs[0])
         expected = np.r_[0, 0.5 * slower].clip(min=R_KJ_MOL_K / 350)
         return bool(((expected - slopes) * delay_c > 1.0).any())
+
+    def _in_main_loss(self, values: Floats) -> float:
+        """The median over the mass that is lost. Where little is, temperatures stray freely."""
+        loss = np.abs(np.gradient(self._aligned[1].mean(axis=0))) + 1e-12
+        return float(np.quantile(values, 0.5, weights=loss, method="inverted_cdf"))
+
+    @cached_property
+    def _gaps(self) -> Floats:
+        """(2, m), in °C and %: how far each rate may lie from where the others put it."""
+        inverse_k, masses = self._aligned
+        logs, gaps = np.log(self.rates_c_min), []
+        for n, others in enumerate(~np.eye(len(logs), dtype=bool)):
+            if len(logs) > 2:
+                share, doubt_k = _weights(logs[others], logs[n]), np.zeros(1)
+                expected_k = share @ inverse_k[others]
+            else:
+                (other_k,), share = inverse_k[others], np.ones(1)
+                shift_k = kas_slope_per_k(1 / other_k - KELVIN) * (logs[n] - logs[others])
+                expected_k, doubt_k = other_k - shift_k, _ASSUMED_ERROR * np.abs(shift_k)
+            gap_c = (np.abs(inverse_k[n] - expected_k) + doubt_k) / inverse_k[n] ** 2
+            gaps.append((self._in_main_loss(gap_c), abs(masses[n] - share @ masses[others])[-1]))
+        return np.array(gaps).T
 
     @cached_property
     def _fine_c(self) -> Floats:
@@ -184,9 +250,9 @@ class RateSeries:
         return np.sqrt(squares[0]), np.sqrt(squares[1])
 
 
-def assumed_slope_per_k(temperature_c: Floats) -> Floats:
-    """Return −d(1/T) / d ln β of a reaction with the assumed energy, by the KAS equation."""
-    return R_KJ_MOL_K / (ASSUMED_KJ_MOL + 2 * R_KJ_MOL_K * (temperature_c + KELVIN))
+def kas_slope_per_k(temperature_c: Floats, kj_mol: float | Floats = ASSUMED_KJ_MOL) -> Floats:
+    """Return −d(1/T) / d ln β of a reaction with this energy, by the KAS equation."""
+    return R_KJ_MOL_K / (kj_mol + 2 * R_KJ_MOL_K * (temperature_c + KELVIN))
 
 
 def _weights(logs: Floats, asked: float) -> Floats:

@@ -1,6 +1,7 @@
 """The runs of one set of components, averaged on the grid that they share."""
 
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
@@ -45,6 +46,8 @@ class AveragedRuns:
     """Of the k fuels, and then of the b blends."""
     run_at_c_min: Floats
     """(k,): the rate of each fuel's runs."""
+    borrowed: Bools
+    """(k,): whether each fuel's series is of another delivery than those runs."""
 
     @property
     def measured(self) -> Floats:
@@ -127,7 +130,11 @@ def _fuel_runs(runs: Replicates, series: RateSeries, rate_c_min: float) -> Float
 def average_runs(data: BlendData) -> AveragedRuns:
     """Average the replicates of each fuel and blend, at the data's heating rate."""
     grid_c, blends, rate = shared_grid(data), usable_blends(data), data.heating_rate_c_min
-    fuels = [rate_series(grid_c, runs, rate) for runs in data.rate_runs or data.pure]
+    studies = data.rate_runs or data.pure
+    fuels = [
+        rate_series(grid_c, runs, data.atmosphere, rate, several_samples=several)
+        for runs, several in zip(studies, data.several_samples or repeat(False), strict=False)
+    ]
     pure_runs = tuple(_fuel_runs(*each, rate) for each in zip(data.pure, fuels, strict=True))
     pure = np.array([held_at_ends(mean_tg(runs)) for runs in pure_runs])
     # Most blends were made from the same runs, which are then averaged once.
@@ -144,7 +151,12 @@ def average_runs(data: BlendData) -> AveragedRuns:
     blend_pure = np.array([list(map(at_the_time, blend.pure, pure, fuels)) for blend in blends])
     blend_pure = blend_pure.reshape(-1, *pure.shape)
     linear = np.einsum("bk,bkt->bt", shares, blend_pure)
-    own = [rate_series(grid_c, blend.runs, rate) for blend in blends]
+    own = [
+        rate_series(
+            grid_c, blend.runs, data.atmosphere, rate, several_samples=blend.several_samples
+        )
+        for blend in blends
+    ]
     excess, replicates = np.zeros_like(linear), np.zeros(len(blends))
     for n, (blend, series) in enumerate(zip(blends, own, strict=True)):
         run_c_min, runs = _nearest_runs(blend.runs, rate)
@@ -170,4 +182,7 @@ def average_runs(data: BlendData) -> AveragedRuns:
         excess,
         (*fuels, *own),
         np.array([_nearest_runs(runs, rate)[0] for runs in data.pure], float),
+        np.array(
+            [{*map(id, a)}.isdisjoint(map(id, b)) for a, b in zip(data.pure, studies, strict=True)]
+        ),
     )

@@ -29,6 +29,8 @@ class MeasuredBlend:
     """At any heating rates."""
     pure: tuple[Replicates, ...]
     """The runs of each component that were in force when this blend was made."""
+    several_samples: bool = False
+    """Whether its rates were run on separate samples."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class BlendData:
     heating_rate_c_min: float
     rate_runs: tuple[Replicates, ...] = ()
     """For each component, runs that show how it answers to the rate. Without them, `pure` does."""
+    several_samples: tuple[bool, ...] = ()
+    """For each component, whether those rates were run on separate samples."""
 
 
 @dataclass(frozen=True)

@@ -7,29 +7,40 @@ a blend does beyond the linear mix moves with its fuels, unless it has several r
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from app.arrays import Bools, Floats
-from app.kinetics.rate_series import Moved, RateSeries, assumed_slope_per_k, shifted
+from app.kinetics.arrhenius import KELVIN
+from app.kinetics.rate_series import Moved, RateSeries, kas_slope_per_k, shifted
 from app.learning.method import Parameters
 from app.thermal import gaussian_process
 from app.thermal.characteristics import end_of_drying
 from app.thermal.curves import blurred, dtg, held_at_ends, mean_tg, tg_on
 from app.thermal.data import Replicates
+from app.thermal.self_heating import runs_away
 from app.thermal.single_run import by_rate
 
 FARTHEST_WITH_ONE_RATE, FARTHEST = 5.0, 10.0
 """There is no number at more than this many times, or under this part of, the measured rates."""
-SELF_HEATING_C = 10.0
-"""A specimen that takes its sensor this far above the programme has heated itself."""
 _MOST_MISSED = 0.2
 _IDLE_PCT_C = 0.01
 # An interaction that was measured at another rate, for each unit of the log of their ratio.
 _INTERACTION_C, _INTERACTION_PCT = 7.0, 2.0
+_OTHER_DELIVERY = 0.15
+"""The part of a shift that is in doubt when another delivery's runs give it."""
+_SIGNS = ("overshoot_c", "runs_away", "several_samples")
 
 
-def rate_series(grid_c: Floats, runs: Replicates, preferred_c_min: float | None) -> RateSeries:
+def rate_series(
+    grid_c: Floats,
+    runs: Replicates,
+    atmosphere: str,
+    preferred_c_min: float | None = None,
+    *,
+    several_samples: bool = False,
+) -> RateSeries:
     """Average a material's runs at each rate. A rate whose runs were cut short is left out."""
     groups = by_rate(runs, preferred_c_min)
     curves = np.array([mean_tg(np.array([tg_on(grid_c, r) for r in g])) for g in groups.values()])
@@ -38,14 +49,21 @@ def rate_series(grid_c: Floats, runs: Replicates, preferred_c_min: float | None)
     missed = np.isnan(curves) @ steps
     whole = missed <= max(_MOST_MISSED * steps.sum(), missed.min())
     curves = np.array([mean + held_at_ends(curve - mean) for curve in curves[whole]])
-    overshoot_c = max(run.overshoot_c for run in runs)
-    return _series(grid_c, np.array(list(groups))[whole], curves.astype(np.float32), overshoot_c)
+    return _series(
+        grid_c,
+        np.array(list(groups))[whole],
+        curves.astype(np.float32),
+        max(run.overshoot_c for run in runs),
+        bool(runs_away(curves, atmosphere).any()),
+        several_samples,
+    )
 
 
-def _series(grid_c: Floats, rates: Floats, curves: Floats, overshoot_c: float) -> RateSeries:
+def _series(grid_c: Floats, rates: Floats, curves: Floats, *signs: Any) -> RateSeries:
+    """The signs are the fields of `_SIGNS`."""
     curves = curves.astype(float)
     (dried,) = end_of_drying(grid_c, dtg(curves.mean(axis=0), 1.0)[None])
-    return RateSeries(grid_c, rates, curves, int(dried), overshoot_c >= SELF_HEATING_C)
+    return RateSeries(grid_c, rates, curves, int(dried), *signs)
 
 
 def carried(curves: Floats, series: RateSeries, from_c_min: float, to_c_min: float) -> Floats:
@@ -64,7 +82,7 @@ def carried_excess(
     """Return (n, T) differences from the linear mix at another rate."""
     grid_c, starts = fuels[0].grid_c, [fuel.at(from_c_min) for fuel in fuels]
     slopes = np.array([start.slope_per_k for start in starts])
-    slopes = _by_loss(shares, starts, slopes, assumed_slope_per_k(grid_c))
+    slopes = _by_loss(shares, starts, slopes, kas_slope_per_k(grid_c))
     return shifted(grid_c, excess, slopes, float(np.log(to_c_min / from_c_min)))
 
 
@@ -79,17 +97,19 @@ def log_distance(series: RateSeries, rate_c_min: float) -> float:
     return float(np.abs(np.log(series.rates_c_min / rate_c_min)).min())
 
 
-def to_parameters(every: Sequence[RateSeries], run_at_c_min: Floats) -> Parameters:
+def to_parameters(every: Sequence[RateSeries], run_at_c_min: Floats, borrowed: Bools) -> Parameters:
     """Return the series of the k fuels and then of the b blends, as arrays.
 
-    `run_at_c_min` has the rate of each fuel's current runs, which may not be of its series.
+    `run_at_c_min` has the rate of each fuel's current runs, and `borrowed` whether its series is
+    of another delivery than they are.
     """
     return {
         "series.run_at_c_min": run_at_c_min,
         "series.counts": np.array([len(each.rates_c_min) for each in every]),
         "series.rates_c_min": np.concatenate([each.rates_c_min for each in every]),
         "series.tg_pct": np.vstack([each.tg_pct for each in every]).astype(np.float32),
-        "series.overshoots": np.array([each.overshoots for each in every]),
+        "series.borrowed": borrowed,
+        **{f"series.{n}": np.array([getattr(each, n) for each in every]) for n in _SIGNS},
     }
 
 
@@ -105,10 +125,8 @@ class AtRate:
     def _every(self) -> list[RateSeries]:
         version, ends = self.version, self.version["series.counts"].cumsum()[:-1]
         parts = (np.split(version[f"series.{name}"], ends) for name in ("rates_c_min", "tg_pct"))
-        return [
-            _series(version["grid_c"], rates, curves, SELF_HEATING_C * overshoots)
-            for rates, curves, overshoots in zip(*parts, version["series.overshoots"], strict=True)
-        ]
+        signs = (version[f"series.{name}"].tolist() for name in _SIGNS)
+        return [_series(version["grid_c"], *each) for each in zip(*parts, *signs, strict=True)]
 
     @property
     def fuels(self) -> list[RateSeries]:
@@ -193,7 +211,10 @@ class AtRate:
         """Return (n, T) standard deviations in °C and in % that come of a change of rate."""
         fuels = [fuel.at(self.rate_c_min) for fuel in self.fuels]
         moved = ~self.fuels_measured[:, None]
-        std_c = moved * np.array([fuel.std_c for fuel in fuels])
+        version, std_c = self.version, moved * np.array([fuel.std_c for fuel in fuels])
+        logs = np.log(self.rate_c_min / version["series.run_at_c_min"]) * version["series.borrowed"]
+        slopes_c = np.array([f.slope_per_k for f in fuels]) * (version["grid_c"] + KELVIN) ** 2
+        std_c = np.hypot(std_c, _OTHER_DELIVERY * logs[:, None] * slopes_c)
         variance_c = _by_loss(self.shares, fuels, std_c**2, self.shares @ std_c**2)
         variance_pct = (self.shares @ (moved * np.array([fuel.std_pct for fuel in fuels]))) ** 2
         variances = [variance_c, variance_pct]

@@ -1,6 +1,6 @@
 """The kinetics of one material in one gas, from its runs at one or more heating rates."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from app.arrays import Floats
 from app.kinetics import coats_redfern, isoconversional, isothermal
-from app.kinetics.arrhenius import KELVIN, LEAST_RATES, Energies
+from app.kinetics.arrhenius import KELVIN, LEAST_RATES, POSSIBLE_KJ_MOL, Energies
 from app.kinetics.conversion import LEVELS, Conversions, temperatures_k
 from app.kinetics.rate_series import RateSeries
 from app.notices import NONE, Message, Notices, Severity
@@ -17,7 +17,7 @@ from app.thermal.curves import STEP_C, dtg, grid_between, top_of_parabola
 from app.thermal.data import Ramp, Replicates
 from app.thermal.heating_rates import rate_series
 from app.thermal.single_run import Curves, Stage, by_rate, run_burning, stages
-from app.thermal.warnings import SELF_HEATING
+from app.thermal.warnings import series_warnings
 
 HELD_CONVERSIONS = np.array([0.1, 0.5, 0.9, BURNT_OUT])
 _NARROW_RATIO = 3.0
@@ -92,18 +92,26 @@ class KineticAnalysis:
     material: str
     runs: Replicates
     """Each shows burning, and was not cut short."""
+    atmosphere: str = "unknown"
+    several_samples: bool = False
 
     @classmethod
-    def of(cls, material: str, runs: Replicates) -> "KineticAnalysis | None":
+    def of(
+        cls,
+        material: str,
+        runs: Replicates,
+        atmosphere: str = "unknown",
+        *,
+        several_samples: bool = False,
+    ) -> "KineticAnalysis | None":
         """Return the analysis of the runs that are whole; None if none has a peak."""
         burnt_c = np.array([run_burning(run).burnout_c(0.9)[0] for run in runs])
         if np.isnan(burnt_c).all():
             return None
         needed_c = burnt_c[np.nanargmax([run.temperature_c[-1] for run in runs] + 0 * burnt_c)]
         pairs = zip(runs, np.isfinite(burnt_c), strict=True)
-        return cls(
-            material, tuple(r for r, burns in pairs if burns and r.temperature_c[-1] >= needed_c)
-        )
+        whole = tuple(r for r, burns in pairs if burns and r.temperature_c[-1] >= needed_c)
+        return cls(material, whole, atmosphere, several_samples)
 
     @cached_property
     def rates_c_min(self) -> list[float]:
@@ -113,7 +121,8 @@ class KineticAnalysis:
     def series(self) -> RateSeries:
         """The mean curve at each rate, over the temperatures that all runs cover."""
         firsts, lasts = zip(*(run.temperature_c[[0, -1]] for run in self.runs), strict=True)
-        return rate_series(grid_between(max(firsts), min(lasts)), self.runs, None)
+        grid_c = grid_between(max(firsts), min(lasts))
+        return rate_series(grid_c, self.runs, self.atmosphere, several_samples=self.several_samples)
 
     @cached_property
     def conversions(self) -> Conversions:
@@ -141,10 +150,14 @@ class KineticAnalysis:
         series, rates = self.series, self.rates_c_min
         unfinished = Burning.of(series.grid_c, series.tg_pct, 1.0).unfinished.any()
         return Notices(
-            *[SELF_HEATING(fuel=self.material)] * series.self_heats,
+            *series_warnings(series, self.material),
             *[_NARROW()] * (rates[-1] < _NARROW_RATIO * rates[0]),
             *[_UNFINISHED(last_c=series.grid_c[-1])] * bool(unfinished),
         )
+
+    def _rival_pairs(self, runs: Conversions) -> list[Conversions]:
+        """If a run may be off the true line, any pair of rates may be the one that is on it."""
+        return runs.neighbours() if self.series.unconfirmed or self.series.self_heating else []
 
     def energies(self) -> list[ActivationEnergy]:
         """Return every method's results: model-free with three rates, else Coats-Redfern's."""
@@ -157,24 +170,34 @@ class KineticAnalysis:
 
     def by_conversion(self, method: str = isoconversional.PUBLISHED) -> list[ActivationEnergy]:
         """Return one isoconversional method's results. It needs three rates."""
-        levels = isoconversional.CONVERSIONS
-        found = isoconversional.METHODS[method](self.conversions, levels)
-        return list(self._rows(method, levels, self.conversions.at(levels), found))
+        levels, runs = isoconversional.CONVERSIONS, self.conversions
+        fit = isoconversional.METHODS[method]
+        return list(self._rows(method, levels, runs.at(levels), runs, lambda own: fit(own, levels)))
 
     def _rows(
-        self, method: str, levels: Floats, kelvin: Floats, found: Energies, stage: int | None = None
+        self,
+        method: str,
+        levels: Floats,
+        kelvin: Floats,
+        runs: Conversions,
+        fit: Callable[[Conversions], Energies],
+        stage: int | None = None,
     ) -> Iterator[ActivationEnergy]:
-        for n, (energy, half) in enumerate(zip(found.kj_mol, found.half_width_kj_mol, strict=True)):
-            numbers = (
-                levels[n],
-                kelvin[:, n].mean() - KELVIN,
-                energy,
-                energy - half,
-                energy + half,
+        found = fit(runs)
+        lows, highs = found.kj_mol - found.half_width_kj_mol, found.kj_mol + found.half_width_kj_mol
+        for rival in map(fit, self._rival_pairs(runs)):
+            # A pair that fixes no energy is hardly delayed, as by the highest energy of all.
+            top = np.nan_to_num(rival.kj_mol + rival.half_width_kj_mol, nan=POSSIBLE_KJ_MOL[1])
+            bottom = np.nan_to_num(rival.kj_mol - rival.half_width_kj_mol, nan=np.inf)
+            lows, highs = (
+                np.minimum(lows, bottom),
+                np.maximum(highs, top.clip(max=POSSIBLE_KJ_MOL[1])),
             )
-            level, at_c, energy, low, high = map(float, numbers)
+        numbers = np.c_[levels, kelvin.mean(axis=0) - KELVIN, found.kj_mol, lows, highs]
+        for (level, at_c, energy, low, high), r_squared in zip(
+            numbers.tolist(), found.r_squared.tolist(), strict=True
+        ):
             warning = self._cautions + _NOT_FIXED() if np.isnan(energy) else self._cautions
-            r_squared = float(found.r_squared[n])
             yield ActivationEnergy(
                 method, level, at_c, energy, low, high, r_squared, warning, stage
             )
@@ -206,24 +229,25 @@ class KineticAnalysis:
                 and np.abs(levels[middle] - own[nearest]).argmin() == n
             }
             kelvin = np.array(list(matched.values()))[:, None]
-            energies = Energies(*np.full((3, 1), np.nan))
-            if len(matched) >= LEAST_RATES:
-                energies = isoconversional.kissinger(runs.rates_c_min[list(matched)], kelvin)
-            yield from self._rows("kissinger", np.array([level]), kelvin, energies, n + 1)
+            peaks = Conversions(runs.rates_c_min[list(matched)], kelvin.repeat(len(LEVELS), axis=1))
+            fit = _at_peak if len(matched) >= LEAST_RATES else _not_fixed
+            yield from self._rows("kissinger", np.array([level]), kelvin, peaks, fit, n + 1)
 
     def _coats_redfern(self) -> Iterator[ActivationEnergy]:
-        series = self.series
+        series, warning = self.series, NONE + _WEAK()
+        factors = coats_redfern.RANGE
+        if series.shows_self_heating:
+            factors = coats_redfern.SELF_HEATED_RANGE
+            warning += series_warnings(series, self.material)
         for n, (rate, found) in enumerate(zip(series.rates_c_min, self._stages, strict=True)):
             mean = Ramp(series.grid_c, series.tg_pct[n], rate)
             for number, stage in enumerate(found, 1):
                 kelvin = _temperatures_k(mean, stage.start_c, stage.end_c)
                 energy, r_squared = coats_redfern.coats_redfern(kelvin)
-                low, high = (energy * factor for factor in coats_redfern.RANGE)
+                low, high = (energy * factor for factor in factors)
                 level = np.interp(stage.peak_c + KELVIN, self.conversions.temperature_k[n], LEVELS)
                 numbers = (float(level), stage.peak_c, energy, low, high, r_squared)
-                yield ActivationEnergy(
-                    "coats_redfern", *numbers, NONE + _WEAK(), number, float(rate)
-                )
+                yield ActivationEnergy("coats_redfern", *numbers, warning, number, float(rate))
 
     def held_at(self, temperature_c: float) -> list[HeldTime]:
         """Return the times to each of `HELD_CONVERSIONS`, the last of which is burnout."""
@@ -237,6 +261,9 @@ class KineticAnalysis:
                 for level in HELD_CONVERSIONS.tolist()
             ]
         minutes = isothermal.minutes_to(self.conversions, temperature_c, HELD_CONVERSIONS)
+        for pair in self._rival_pairs(self.conversions):
+            _, low_min, high_min = isothermal.minutes_to(pair, temperature_c, HELD_CONVERSIONS)
+            minutes[1:] = np.minimum(minutes[1], low_min), np.maximum(minutes[2], high_min)
         unfixed = self._cautions + _TIME_NOT_FIXED(temperature_c=temperature_c)
         return [
             HeldTime(level, value, low, high, self._cautions)
@@ -244,6 +271,14 @@ class KineticAnalysis:
             else HeldTime(level, np.nan, np.nan, np.nan, unfixed)
             for level, value, low, high in np.c_[HELD_CONVERSIONS, minutes.T].tolist()
         ]
+
+
+def _at_peak(peaks: Conversions) -> Energies:
+    return isoconversional.kissinger(peaks.rates_c_min, peaks.temperature_k[:, :1])
+
+
+def _not_fixed(_: Conversions) -> Energies:
+    return Energies(*np.full((3, 1), np.nan))
 
 
 def _temperatures_k(run: Ramp, first_c: float, last_c: float) -> Floats:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from app.arrays import Floats
-from app.kinetics.rate_series import assumed_slope_per_k, shifted
+from app.kinetics.rate_series import kas_slope_per_k, shifted
 from app.notices import Message, Notice
 from app.thermal.characteristics import DRYING_ENDS_C
 from app.thermal.curves import STEP_C, dtg, grid_between, tg_on
@@ -42,7 +42,7 @@ def _dry_curves(run: Ramp, others: Sequence[Ramp]) -> tuple[Floats, Floats]:
     grid_c = grid_between(max(*firsts, DRYING_ENDS_C[0] + 40), min(lasts))
     if len(grid_c) * STEP_C < 100:
         return np.zeros(2), np.zeros((len(others), 2))
-    slopes = assumed_slope_per_k(grid_c)[None]
+    slopes = kas_slope_per_k(grid_c)[None]
     ratios = np.log([run.heating_rate_c_min / other.heating_rate_c_min for other in others])
     pairs = zip(others, ratios.round(1), strict=True)
     moved = [

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from app.arrays import Bools, Floats
 from app.kinetics.arrhenius import LEAST_RATES
+from app.kinetics.rate_series import RateSeries
 from app.learning.intervals import UNSCORED
 from app.learning.method import Fitted, Parameters
 from app.notice_arrays import Warnings, filled, joined, where
@@ -18,6 +19,7 @@ from app.thermal.curves import STEP_C, blurred, smoothed_tg
 from app.thermal.data import BlendData
 from app.thermal.heating_rates import AtRate, log_distance
 from app.thermal.intervals import Band, PredictedBlends
+from app.thermal.self_heating import may_burn
 
 _SHARE_TOLERANCE = 0.005
 # Synergy is named where it is this part of the peak rate, and moves this much of the mass.
@@ -57,8 +59,8 @@ _IN_STAGES = Message(
 _STAGES_APART_C = 40.0
 _ENERGY_ASSUMED = Message(
     "activation_energy_assumed",
-    "{fuel} was run only at {rates} °C/min, so its curve is moved with an assumed activation "
-    "energy. Run it at two more rates.",
+    "The newest delivery of {fuel} was run only at {rates} °C/min, so its curve is moved with an "
+    "assumed activation energy. Run it at two more rates.",
     Severity.EXTRAPOLATION,
 )
 _RATE_OUTSIDE = Message(
@@ -74,11 +76,34 @@ _RATE_TOO_FAR = Message(
 _INTERACTION_CARRIED = Message(
     "interaction_from_other_rate", "How the fuels interact was measured at another heating rate."
 )
-SELF_HEATING = Message(
+_SELF_HEATING = Message(
     "self_heating",
-    "The runs of {fuel} show self-heating, or are not of one material: its temperatures do not "
-    "follow the heating rate as they should. Run smaller specimens.",
+    "The runs of {fuel} show signs of self-heating, so its temperatures may not follow the heating "
+    "rate as they should. Run smaller specimens.",
     Severity.EXTRAPOLATION,
+)
+_DELAYED_TOO_LITTLE = Message(
+    "delayed_too_little",
+    "Faster heating delays the runs of {fuel} less than it should. The cause may be self-heating, "
+    "or runs that are not of one material.",
+    Severity.EXTRAPOLATION,
+)
+_TWO_SAMPLES = Message(
+    "two_samples_two_rates",
+    "The runs of {fuel} at {rates} °C/min are of two samples, and two rates cannot show that they "
+    "are alike. Run a third rate, or import both runs under one sample.",
+    Severity.EXTRAPOLATION,
+)
+_SAMPLES_OUT_OF_LINE = Message(
+    "samples_out_of_line",
+    "The runs of {fuel} at {rates} °C/min are of separate samples that do not line up, so one may "
+    "be another delivery. The interval allows for that. Run one sample at all rates.",
+    Severity.EXTRAPOLATION,
+)
+_OTHER_DELIVERY = Message(
+    "moved_as_other_delivery",
+    "The run of {fuel} at {rate:g} °C/min counts as another delivery than those at {rates} °C/min, "
+    "and its curve is moved as theirs are.",
 )
 
 
@@ -137,28 +162,40 @@ def _listed(rates_c_min: Floats) -> str:
     return ", ".join(f"{rate:g}" for rate in rates_c_min)
 
 
+def series_warnings(series: RateSeries, fuel: str) -> Notices:
+    """Return why a material's runs may not show how it answers to the heating rate."""
+    notices, rates = NONE, series.rates_c_min
+    if series.self_heating:
+        notices += (_SELF_HEATING if series.shows_self_heating else _DELAYED_TOO_LITTLE)(fuel=fuel)
+    if series.unconfirmed:
+        message = _TWO_SAMPLES if len(rates) < LEAST_RATES else _SAMPLES_OUT_OF_LINE
+        notices += message(fuel=fuel, rates=_listed(rates))
+    return notices
+
+
 def rate_warnings(at_rate: AtRate) -> Warnings:
     """Return (n,): what comes of runs that were made at other rates."""
-    warnings, rate = filled(len(at_rate.shares)), at_rate.rate_c_min
+    warnings, rate, version = filled(len(at_rate.shares)), at_rate.rate_c_min, at_rate.version
     if at_rate.all_measured:
         return warnings
-    moved = at_rate.shares * ~at_rate.fuels_measured
-    names = map(str, at_rate.version["components"])
-    for name, series, shares in zip(names, at_rate.fuels, moved.T, strict=True):
-        rates, notices = series.rates_c_min, NONE
+    for n in np.flatnonzero(~at_rate.fuels_measured):
+        name, series, notices = str(version["components"][n]), at_rate.fuels[n], NONE
+        rates, borrowed = series.rates_c_min, version["series.borrowed"][n]
         if not rates[0] <= rate <= rates[-1]:
             message = _RATE_OUTSIDE if len(rates) > 1 else _ENERGY_ASSUMED
             notices += message(fuel=name, rates=_listed(rates))
-        if log_distance(series, rate) and series.self_heats:
-            notices += SELF_HEATING(fuel=name)
-        warnings = joined(warnings, where(shares > 0, notices))
+        if borrowed:
+            run_at_c_min = version["series.run_at_c_min"][n]
+            notices += _OTHER_DELIVERY(fuel=name, rate=run_at_c_min, rates=_listed(rates))
+        if borrowed or log_distance(series, rate):
+            notices += series_warnings(series, name)
+        warnings = joined(warnings, where(at_rate.shares[:, n] > 0, notices))
     elsewhere = np.array([log_distance(series, rate) > 0 for series in at_rate.blends], float)
-    heats = elsewhere * [series.self_heats for series in at_rate.blends]
-    return joined(
-        warnings,
-        where(at_rate.reliance @ elsewhere > 0.1, _INTERACTION_CARRIED()),
-        where(at_rate.reliance @ heats > 0.1, SELF_HEATING(fuel="the blend")),
-    )
+    warnings = joined(warnings, where(at_rate.reliance @ elsewhere > 0.1, _INTERACTION_CARRIED()))
+    for series, reliance in zip(at_rate.blends, (at_rate.reliance * elsewhere).T, strict=True):
+        if (reliance > 0.1).any():
+            warnings = joined(warnings, where(reliance > 0.1, series_warnings(series, "the blend")))
+    return warnings
 
 
 def too_far(at_rate: AtRate) -> Warnings:
@@ -191,8 +228,7 @@ def value_warnings(blends: PredictedBlends, quantity: str, band: Band) -> Warnin
 
 def no_oxygen(atmosphere: str) -> Notices:
     """Return the warning for a gas in which nothing burns."""
-    burns = atmosphere not in ("inert", "reducing")
-    return NONE if burns else Notices(_NO_OXYGEN(atmosphere=atmosphere))
+    return NONE if may_burn(atmosphere) else Notices(_NO_OXYGEN(atmosphere=atmosphere))
 
 
 def synergy_notes(burning: Burning, synergy_pct_min: Floats) -> NDArray[np.object_]:

@@ -44,7 +44,7 @@ def test_energies_are_the_same_in_sql_and_in_the_command(plant):
     rows = [row for row in plant.ask("kinetics", "char") if row["method"] == "advanced_vyazovkin"]
     assert served == [(row["conversion"], row["value"], None) for row in rows]
     assert [row["value"] for row in rows] == pytest.approx([140] * 19, abs=2)
-    assert "140 ±" in plant.do("kinetics", "char").out
+    assert "140 (128–152)" in plant.do("kinetics", "char").out
     assert plant.run() == []
 
 
@@ -96,6 +96,23 @@ def test_the_next_delivery_answers_at_every_rate_until_it_is_undone(sqlite_plant
         if truth is later:
             plant.do("undo", 4, "--reason", "another plant's")
     assert plant.run() == []
+
+
+def test_another_delivery_among_three_rates_is_named_until_it_is_undone(sqlite_plant):
+    plant, later = sqlite_plant, ((85, 140, 532),)
+    add(plant, "char", CHAR, (5, 10))
+    add(plant, "char", later, (20,), name="later")
+    plant.run()
+    for row in plant.ask("latest", "--quantity", "activation_energy_kj_mol"):
+        assert row["low"] < 140 < row["high"] and "samples_out_of_line" in row["warning_codes"]
+    (row,) = plant.ask("kinetics", "char", "--heating-rate", 15, "--quantity", "peak_c")
+    assert row["low"] < peak_c(later, 15) < row["high"]
+    assert "samples_out_of_line" in row["warning_codes"]
+    add(plant, "char", CHAR, (40,))
+    *_, kissinger = plant.ask("kinetics", "char")
+    assert kissinger["value"] == pytest.approx(140, abs=2) and "later_20" in kissinger["warning"]
+    plant.do("undo", 3, "--reason", "another plant's")
+    assert plant.ask("kinetics", "char")[-1]["warning"] is None
 
 
 def test_a_blend_takes_the_delivery_that_was_run_at_a_rate_of_its_own(sqlite_plant):

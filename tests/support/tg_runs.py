@@ -24,6 +24,10 @@ CHAR = ((85, 140, 520),)
 STRAW = ((55, 180, 320), (30, 120, 480))
 
 
+def atmosphere_of(series):
+    return "inert" if "n2" in series else "oxidizing"
+
+
 @cache
 def real_series(name, folder: Path = SHARED_DATA):
     files = sorted((folder / "tg_runs").glob(f"{name}*.csv"))

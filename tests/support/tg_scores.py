@@ -64,11 +64,17 @@ def other_rates(
     return dict([group for group in groups if group[0] != rate][:most])
 
 
-def fuel_trials(runs: tuple[Ramp, ...], most_rates: int = 99) -> Iterator[RateScore]:
+def fuel_trials(
+    runs: tuple[Ramp, ...],
+    most_rates: int = 99,
+    atmosphere: str = "unknown",
+    several_samples: bool = True,
+) -> Iterator[RateScore]:
     """Leave out each rate of one material in turn."""
     for rate, tests in by_rate(runs).items():
         others = other_rates(runs, rate, most_rates)
-        data = BlendData(("fuel",), (sum(others.values(), ()),), (), "unknown", next(iter(others)))
+        pure, nearest = (sum(others.values(), ()),), next(iter(others))
+        data = BlendData(("fuel",), pure, (), atmosphere, nearest, pure, (several_samples,))
         yield from (trial(data, [1.0], run, rate) for run in tests)
 
 

@@ -11,8 +11,17 @@ from app.thermal.data import BlendData, BlendQuery, MeasuredBlend
 from app.thermal.kinetic_analysis import KineticAnalysis
 from app.thermal.mislabelled import unlike_components, unlike_replicates
 from app.thermal.model import MODEL
-from app.thermal.single_run import run_burning
-from tests.support.tg_runs import CHAR, STRAW, rate_constant_per_min, reacting, real_series
+from app.thermal.rate_studies import SampleRuns, deliveries
+from app.thermal.single_run import by_rate, run_burning
+from tests.support.tg_runs import (
+    CHAR,
+    REAL_SERIES,
+    STRAW,
+    atmosphere_of,
+    rate_constant_per_min,
+    reacting,
+    real_series,
+)
 from tests.support.tg_scores import fuel_trials
 from tests.thermal.fuels import fit
 
@@ -110,6 +119,54 @@ def test_a_new_lot_moves_as_the_lot_that_was_run_at_several_rates():
     assert_holds(at_rate(data, [1.0], 30), reacting(later, 30), 3)
 
 
+def grouped(runs, names="abcd", days=(0, 0, 0, 0)):
+    found = [SampleRuns(n, day, (run,)) for run, n, day in zip(runs, names, days, strict=False)]
+    return sorted("".join(each.sample for each in g) for g in deliveries(found, "oxidizing"))
+
+
+@pytest.mark.parametrize(
+    ("rates", "other", "expected"),
+    [
+        ((10, 20), (85, 140, 490), ["a", "b"]),  # It burns earlier, though it is heated faster.
+        ((5, 10, 20), (75, 140, 520), ["ab", "c"]),  # It leaves more ash.
+        ((5, 10, 20), (85, 140, 535), ["abc"]),  # Any of the three may be the odd one.
+        ((5, 10, 20, 40), (85, 140, 500), ["abc", "d"]),  # Being early is not self-heating.
+        ((5, 20, 40, 10), (85, 140, 535), ["abc", "d"]),
+    ],
+)
+def test_a_run_that_the_rate_does_not_explain_is_another_delivery(rates, other, expected):
+    runs = [*runs_of(CHAR, rates[:-1]), reacting([other], rates[-1])]
+    assert grouped(runs) == expected
+
+
+def test_two_rates_rule_out_a_third_that_its_name_or_date_sets_apart():
+    runs = [*runs_of(CHAR, (5, 10)), reacting([(85, 140, 535)], 20)]
+    assert grouped(runs, "aab") == ["aa", "b"]
+    assert grouped(runs, days=(0, 1, 20)) == ["ab", "c"]
+    assert grouped(runs_of(CHAR, (5, 10, 20)), "aab", (0, 0, 20)) == ["aab"]
+
+
+@pytest.mark.parametrize("name", REAL_SERIES)
+def test_a_real_series_of_separate_samples_stays_whole(shared_data, name):
+    found = [SampleRuns(str(rate), 0, runs) for rate, runs in by_rate(real_series(name)).items()]
+    assert len(deliveries(found, atmosphere_of(name))) == 1
+
+
+@pytest.mark.parametrize(("delay_c", "rates"), [(12, (10,)), (-12, (5, 10)), (40, (5, 10))])
+def test_samples_that_are_not_shown_to_be_alike_are_warned_and_covered(delay_c, rates):
+    later = [(85, 140, 520 + delay_c)]
+    runs = (*runs_of(CHAR, rates), reacting(later, 20))
+    data = BlendData(("char",), (runs,), (), "oxidizing", 20, (runs,), (True,))
+    peak = at_rate(data, [1.0], 15)["peak_c"]
+    assert peak.low < run_burning(reacting(later, 15)).peak()[0] < peak.high
+    assert {"two_samples_two_rates", "samples_out_of_line"} & {*peak.warning[0].codes}
+    analysis = KineticAnalysis.of("char", runs, several_samples=True)
+    assert all(row.low < 140 < row.high for row in analysis.energies())
+    for time in analysis.held_at(500):
+        true = -np.log1p(-time.conversion) / rate_constant_per_min(140, 520, 500)
+        assert np.isnan(time.minutes) or time.low < true < time.high
+
+
 def test_fuels_run_at_different_single_rates_are_blended_with_a_warning():
     pure = (runs_of(CHAR, [10]), runs_of(STRAW, [20]))
     found = at_rate(BlendData(("char", "straw"), pure, (), "oxidizing", 10), HALVES, 10)
@@ -137,6 +194,9 @@ def test_real_wood_is_predicted_at_a_rate_that_was_left_out(shared_data, wood):
     trials = list(fuel_trials(real_series(wood)))
     assert np.mean([trial.r2 for trial in trials]) > 0.99
     assert max(trial.peak_error_c for trial in trials) < 3
+    assert not KineticAnalysis.of(
+        "wood", real_series(wood), several_samples=True
+    ).series.unconfirmed
 
 
 def test_self_heating_is_named_and_the_intervals_hold_the_truth(shared_data):
@@ -144,6 +204,19 @@ def test_self_heating_is_named_and_the_intervals_hold_the_truth(shared_data):
     assert all(trial.values_covered == 1 for trial in fuel_trials(runs))
     assert "self_heating" in energies(runs, "kas")[0].warning.codes
     assert "self_heating" not in energies(real_series("rates/wood_imt_o2"), "kas")[0].warning.codes
+
+
+@pytest.mark.parametrize(("rate", "asked"), [(5, 10), (10, 50), (100, 50)])
+def test_self_heating_is_seen_in_a_single_run(shared_data, rate, asked):
+    runs = by_rate(real_series("rates/cellulose"))
+    found = at_rate(BlendData(("cellulose",), (runs[rate][:1],), (), "oxidizing", rate), [1], asked)
+    assert "self_heating" in found["peak_c"].warning[0].codes
+    assert_holds(found, runs[asked][0], 25)
+
+
+def test_a_steep_loss_without_oxygen_is_not_self_heating(shared_data):
+    run = real_series("mixture_n2/tbbpa")[:1]
+    assert not KineticAnalysis.of("TBBPA", run, "inert").series.self_heating
 
 
 def test_a_pure_fuel_under_a_blends_name_is_suspect_and_an_interaction_is_not():

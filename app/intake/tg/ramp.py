@@ -7,10 +7,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from app.arrays import Bools, Floats, Ints
 from app.errors import RefusedError
+from app.kinetics.rate_series import SELF_HEATING_C
 from app.notices import Message, Notice
 from app.thermal.characteristics import DRYING_ENDS_C
 from app.thermal.data import Ramp
-from app.thermal.heating_rates import SELF_HEATING_C
+from app.thermal.self_heating import LEAST_OVERSHOOT_C
 
 MOST_POINTS = 2000
 _STRIDE_C = 5.0
@@ -26,7 +27,7 @@ _WIDEST_OVERSHOOT_C = 250.0
 _OVERSHOOT = Message(
     "self_heating_overshoot",
     "Self-heating took the specimen {overshoot_c:.0f} °C above the programme near {at_c:.0f} °C. "
-    "The programme's temperature is used there. A smaller specimen would burn more evenly.",
+    "{remedy}A smaller specimen would burn more evenly.",
 )
 
 
@@ -51,7 +52,10 @@ def find_ramp(temperature_c: Floats, time_s: Floats, mass_pct: Floats) -> FoundR
     heating = _heating(temperature_c)
     temperature_c, time_s, mass_pct = temperature_c[heating], time_s[heating], mass_pct[heating]
     overshoot_c = _overshoot_c(temperature_c, time_s, mass_pct)
-    temperature_c = temperature_c - overshoot_c
+    most_c, hottest_c = float(overshoot_c.max()), temperature_c[overshoot_c.argmax()]
+    # After a slight overshoot the sensor still rises steadily, and is the better measure.
+    if is_replaced := most_c >= SELF_HEATING_C:
+        temperature_c = temperature_c - overshoot_c
     reached_c = np.maximum.accumulate(temperature_c)
     if reached_c[-1] - reached_c[0] < _LEAST_RISE_C or time_s[-1] <= time_s[0]:
         raise RefusedError(
@@ -81,8 +85,9 @@ def find_ramp(temperature_c: Floats, time_s: Floats, mass_pct: Floats) -> FoundR
 
     notices: list[str | Notice] = []
     suspicions: list[str] = []
-    if most_c := float(overshoot_c.max()):
-        notices.append(_OVERSHOOT(overshoot_c=most_c, at_c=temperature_c[overshoot_c.argmax()]))
+    if most_c:
+        remedy = "The programme's temperature is used there. " * is_replaced
+        notices.append(_OVERSHOOT(overshoot_c=most_c, at_c=hottest_c - most_c, remedy=remedy))
     holds[0] = False  # A hold at the start has nothing before it, and makes no peak.
     if holds[:first].any():
         held = holds[(np.searchsorted(edges_c, ramp_c) - 1).clip(0, len(holds) - 1)]
@@ -139,7 +144,7 @@ def _overshoot_c(temperature_c: Floats, time_s: Floats, mass_pct: Floats) -> Flo
         around_c = np.r_[before_c, ahead_c[end - 1 : end + margin]]
         masses_pct = np.interp(even_s[[start, end - 1]], time_s, mass_pct)
         reacts = even_c[top] > _DRY_C and masses_pct[0] - masses_pct[1] > _JUMP_PCT
-        if height_c >= SELF_HEATING_C and reacts and np.ptp(around_c) < min(height_c / 2, 15):
+        if height_c >= LEAST_OVERSHOOT_C and reacts and np.ptp(around_c) < min(height_c / 2, 15):
             inside = (time_s >= even_s[start]) & (time_s <= even_s[end - 1])
             programme_c = np.interp(time_s[inside], even_s, even_c - above_c)
             overshoot_c[inside] = temperature_c[inside] - programme_c

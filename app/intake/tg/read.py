@@ -24,6 +24,7 @@ from app.intake.tg.table import TgTable, has_table, read_tables
 from app.notices import Message
 from app.thermal.characteristics import LOWEST_END_C
 from app.thermal.data import Ramp
+from app.thermal.self_heating import runaway_notices
 from app.thermal.single_run import rates_agree
 
 _RATES_C_MIN = (0.05, 2000.0)
@@ -232,6 +233,7 @@ def _read(readings: TgTable, options: TgOptions, blank: Blank | None, unused: Sa
             f" {measured:.3g} °C/min. The measured rate is used."
         )
     gas = _gas(stated.atmospheres, options.atmosphere, notices)
+    notices += runaway_notices(found.ramp, gas[0])
     faults = found.suspicions or _too_cold(found.ramp)
     suspicion = " ".join([*signals.suspicions, *faults]) or None
     run = TgRun(found.ramp, stated_c_min, *gas, signals.initial_mass_mg, suspicion, tuple(notices))

@@ -19,7 +19,7 @@ from app.services.lab.snapshot import Lab
 from app.services.lab.timeline import DAY, LATEST, UNDATED
 from app.store.record_kinds import TG
 from app.thermal.data import Ramp, Replicates
-from app.thermal.rate_studies import fits_study, misfit_c
+from app.thermal.rate_studies import SAME_DELIVERY_DAYS, SampleRuns, deliveries, misfit_c
 from app.thermal.single_run import moisture_pct
 
 # A specimen this much drier than the fuel as fed was dried before its run.
@@ -30,7 +30,7 @@ _MOST_SAMPLES_IN_A_LOT = 10
 _MOST_STUDIES_TRIED = 32
 RATE_STUDY = 60 * DAY
 """Samples that are further apart in time are not taken for one material run at several rates."""
-_SAME_DELIVERY = 3 * DAY
+_SAME_DELIVERY = SAME_DELIVERY_DAYS * DAY
 
 
 class Conditions(NamedTuple):
@@ -94,11 +94,32 @@ class Lot:
     moisture_pct: float
 
 
+@dataclass(frozen=True)
+class RateStudy:
+    """A material's runs at several heating rates that are taken to be of one delivery."""
+
+    lots: list[Lot]
+    """One for each rate, slowest first."""
+    left_out: list[Origin]
+    """The samples of that time whose runs are unlike these."""
+
+    @property
+    def runs(self) -> Replicates:
+        return tuple(run for lot in self.lots for run in lot.runs)
+
+    @property
+    def samples(self) -> list[str]:
+        return list(dict.fromkeys(str(lot.origin.sample) for lot in self.lots))
+
+
+Delivery = dict[Conditions, Specimen]
+
+
 class TgLots:
     def __init__(self, lab: Lab, analyses: Analyses) -> None:
         self._lab, self._analyses = lab, analyses
         self._lots: dict[int, Lot] = {}
-        self._studies: dict[tuple[str, str, str], dict[Conditions, Specimen]] = {}
+        self._studies: dict[tuple[str, str, str], list[Delivery]] = {}
         self.specimens: dict[str, dict[Conditions, list[Specimen]]] = defaultdict(dict)
         """By material and conditions, oldest first."""
         columns = ["id", "material", "known_at", "rank", "sample", "sampled_at", *TG.conditions]
@@ -138,8 +159,8 @@ class TgLots:
     ) -> set[Conditions]:
         """Return the conditions in one gas whose runs are surely of an earlier delivery.
 
-        Such a run is of a rate study that the newest sample is no part of, or is nearer in time to
-        an earlier day's sample at the newest sample's rate.
+        Such a run is unlike the newest sample's, or is of a rate study that the newest sample is no
+        part of, or is nearer in time to an earlier day's sample at the newest sample's rate.
         """
         found = self._by_rate(material, like, time)
         found = {c: s for c, s in found.items() if time is None or s.known_at <= time}
@@ -147,10 +168,11 @@ class TgLots:
             return set()
         rate, newest = max(found.items(), key=lambda each: each[1].order)
         others = {c: s for c, s in found.items() if s.origin.sample != newest.origin.sample}
-        old = set()
-        study = self._study(material, like) if others else {}
-        if len(study) > 1 and not self._are_replicates(newest, study.get(rate)):
-            old = {c for c, s in others.items() if self._are_replicates(s, study.get(c))}
+        groups = self._deliveries(material, like) if others else []
+        rest = [group for group in groups if not self._are_replicates(newest, group.get(rate))]
+        if len(rest) == len(groups):
+            rest = [group for group in groups if len(group) > 1 or len(groups) > 1]
+        old = {c for g in rest for c, s in others.items() if self._are_replicates(s, g.get(c))}
         own = self.specimens[material][rate]
         earlier = [s for s in own if s.known_at < newest.known_at and not _same_day(s, newest)]
         if earlier:
@@ -169,11 +191,16 @@ class TgLots:
         known = like.in_same_gas(self.conditions(material))
         return {each: self._in_force(material, each, time) for each in known}
 
-    def rate_study(self, material: str, like: Conditions) -> list[Lot]:
-        """Return a lot for each rate, from the newest time when it was run at three, or at most."""
-        return [self._lot(material, *each) for each in sorted(self._study(material, like).items())]
+    def rate_study(self, material: str, like: Conditions) -> RateStudy:
+        """Return the runs from the newest time when it was run at three rates, or at most."""
+        study, *others = self._deliveries(material, like)
+        return RateStudy(
+            [self._lot(material, *each) for each in sorted(study.items())],
+            list(dict.fromkeys(s.origin for group in others for s in group.values())),
+        )
 
-    def _study(self, material: str, like: Conditions) -> dict[Conditions, Specimen]:
+    def _deliveries(self, material: str, like: Conditions) -> list[Delivery]:
+        """The specimens from the time of the rate study, by delivery. The study comes first."""
         key = material, like.atmosphere, like.gas
         if key in self._studies:
             return self._studies[key]
@@ -213,25 +240,26 @@ class TgLots:
 
     def _reconciled(
         self, material: str, candidates: dict[Conditions, list[Specimen]]
-    ) -> dict[Conditions, Specimen]:
-        """The candidates that lie best on one line, less later samples that the rest rule out."""
+    ) -> list[Delivery]:
+        """The candidates that lie best on one line, grouped by what their runs show."""
+        atmosphere = next(iter(candidates)).atmosphere
 
-        def runs(study: Iterable[tuple[Conditions, Specimen]]) -> Replicates:
+        def runs(*study: tuple[Conditions, Specimen]) -> Replicates:
             return tuple(run for each in study for run in self._lot(material, *each).runs)
 
         choices = product(*([(c, s) for s in own] for c, own in candidates.items()))
         best, *rest = islice(choices, _MOST_STUDIES_TRIED)
         if rest:
-            best = min((best, *rest), key=lambda choice: misfit_c(runs(choice)))
-        study: dict[Conditions, Specimen] = {}
-        for rate, specimen in sorted(best, key=lambda each: each[1].order):
-            if (
-                len(study) < LEAST_RATES
-                or any(s.origin.sample == specimen.origin.sample for s in study.values())
-                or fits_study(runs([(rate, specimen)]), runs(study.items()))
-            ):
-                study[rate] = specimen
-        return study
+            best = min((best, *rest), key=lambda choice: misfit_c(runs(*choice), atmosphere))
+        found = {
+            SampleRuns(str(s.origin.sample), s.known_at / DAY, runs((c, s))): (c, s)
+            for c, s in sorted(best, key=lambda each: each[1].order)
+        }
+        return sorted(
+            (dict(found[each] for each in group) for group in deliveries([*found], atmosphere)),
+            key=lambda own: (min(len(own), LEAST_RATES), max(s.order for s in own.values())),
+            reverse=True,
+        )
 
     def lot(self, material: str, conditions: Conditions, time: int | None = None) -> Lot:
         """Return the runs of the sample in force: at that rate or, if it has none, at another."""

@@ -90,37 +90,43 @@ class TgScopes(Mapping[str, BlendData]):
 
     def dataset(self, fuels: Fuels, conditions: Conditions) -> BlendData:
         """Return the fuels' runs, and those of their blends at every rate in the gas."""
-        lots, by_ratio = self._lots, dict[tuple[float, ...], tuple[int, MeasuredBlend]]()
+        lots, by_ratio = self._lots, dict[tuple[float, ...], tuple[Specimen, MeasuredBlend]]()
         for under in conditions.in_same_gas({under for _, under in self._measured}):
-            for ratio, (when, blend) in self._blends(fuels, under, conditions).items():
-                first, nearer = by_ratio.setdefault(ratio, (when, blend))
-                if nearer is not blend and abs(when - first) <= RATE_STUDY:
-                    by_ratio[ratio] = first, replace(nearer, runs=nearer.runs + blend.runs)
+            for ratio, (own, blend) in self._blends(fuels, under, conditions).items():
+                first, nearer = by_ratio.setdefault(ratio, (own, blend))
+                if nearer is not blend and abs(own.known_at - first.known_at) <= RATE_STUDY:
+                    several = nearer.several_samples or own.origin.sample != first.origin.sample
+                    runs = nearer.runs + blend.runs
+                    by_ratio[ratio] = first, replace(nearer, runs=runs, several_samples=several)
         pure = tuple(lots.lot(fuel, conditions).runs for fuel in fuels)
-        studies = (lots.rate_study(fuel, conditions) for fuel in fuels)
-        rate_runs: tuple[Replicates, ...] = tuple(
-            tuple(run for lot in study for run in lot.runs) if len(study) > 1 else own
-            for study, own in zip(studies, pure, strict=True)
+        studies = [lots.rate_study(fuel, conditions) for fuel in fuels]
+        pairs = zip(studies, pure, strict=True)
+        return BlendData(
+            fuels,
+            pure,
+            tuple(by_ratio[ratio][1] for ratio in sorted(by_ratio)),
+            conditions.atmosphere,
+            conditions.heating_rate_c_min,
+            tuple(study.runs if len(study.lots) > 1 else own for study, own in pairs),
+            tuple(len(study.samples) > 1 for study in studies),
         )
-        blends = tuple(by_ratio[ratio][1] for ratio in sorted(by_ratio))
-        return BlendData(fuels, pure, blends, conditions.atmosphere, conditions[2], rate_runs)
 
     def _blends(
         self, fuels: Fuels, under: Conditions, scope: Conditions
-    ) -> dict[tuple[float, ...], tuple[int, MeasuredBlend]]:
+    ) -> dict[tuple[float, ...], tuple[Specimen, MeasuredBlend]]:
         """Samples of one ratio are one blend, so that a fold never holds out only a part of it."""
-        by_ratio: dict[tuple[float, ...], tuple[int, MeasuredBlend]] = {}
-        for when, _, blend in self._samples(fuels, under, scope):
+        by_ratio: dict[tuple[float, ...], tuple[Specimen, MeasuredBlend]] = {}
+        for specimen, _, blend in self._samples(fuels, under, scope):
             ratio = tuple(blend.shares.round(3))
             if ratio in by_ratio and _same_lots(by_ratio[ratio][1], blend.pure):
                 blend = replace(blend, runs=by_ratio[ratio][1].runs + blend.runs)
-            by_ratio[ratio] = when, blend
+            by_ratio[ratio] = specimen, blend
         return by_ratio
 
     def _samples(
         self, fuels: Fuels, under: Conditions, scope: Conditions
-    ) -> Iterator[tuple[int, list[int], MeasuredBlend]]:
-        """Each sample of a blend of these fuels, with its time and its trusted runs' ids."""
+    ) -> Iterator[tuple[Specimen, list[int], MeasuredBlend]]:
+        """Each sample of a blend of these fuels, with its trusted runs' ids."""
         lots = self._lots
         for (used, conditions), samples in self._measured.items():
             for recipe, specimen in samples if conditions == under and {*used} <= {*fuels} else ():
@@ -131,7 +137,8 @@ class TgScopes(Mapping[str, BlendData]):
                 )
                 if trusted and np.isfinite(shares).all():
                     pure = tuple(lots.lot(fuel, under, when).runs for fuel in fuels)
-                    yield when, trusted, MeasuredBlend(shares, (*self._lab.ramps(trusted),), pure)
+                    runs = tuple(self._lab.ramps(trusted))
+                    yield specimen, trusted, MeasuredBlend(shares, runs, pure)
 
     def newest_runs(self, fuels: Fuels, conditions: Conditions) -> list[tuple[Floats, Ramp]]:
         """Return the newest run of each mix of today's lots of these fuels, with its shares.
@@ -149,8 +156,8 @@ class TgScopes(Mapping[str, BlendData]):
             for specimen in own.get(conditions, [])[-1:]:
                 newest[tuple(alone)] = alone, specimen.run_ids[-1]
         today = [lots.lot(fuel, conditions).runs for fuel in fuels]
-        for when, run_ids, blend in self._samples(fuels, conditions, conditions):
-            if _same_lots(blend, today) and (when >= delivered[blend.shares > 0]).all():
+        for made, run_ids, blend in self._samples(fuels, conditions, conditions):
+            if _same_lots(blend, today) and (made.known_at >= delivered[blend.shares > 0]).all():
                 newest[tuple(blend.shares.round(3))] = blend.shares, run_ids[-1]
         standing = set(lab.unacknowledged(TG)["id"])
         return [(shares, lab.ramps([n])[0]) for shares, n in newest.values() if n in standing]

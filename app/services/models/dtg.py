@@ -10,7 +10,7 @@ from app.notice_arrays import filled
 from app.notices import Message, Notice, Notices, Severity
 from app.services.lab.analyses import Origin, joined_origin
 from app.services.lab.feeds import Feeds
-from app.services.lab.tg_lots import Conditions, one_for_each_gas
+from app.services.lab.tg_lots import Conditions, RateStudy, one_for_each_gas
 from app.services.lab.tg_scopes import Fuels, scope_key
 from app.services.models.binding import Answer, Binding, Question, Scene, no_numbers
 from app.services.models.values import Values
@@ -38,6 +38,11 @@ _CONTRADICTED = Message(
     'A TG run of sample "{sample}" is not used until someone confirms it. {why}',
     Severity.UNRELIABLE,
 )
+_LEFT_OUT = Message(
+    "sample_left_out",
+    'Sample "{sample}" is left out as another delivery: the heating rate does not explain how its '
+    "run differs from the others. If it is the same, merge the samples.",
+)
 NO_RUNS = Message(
     "no_comparable_runs", "The components lack comparable TG runs. Run {missing} {how}."
 )
@@ -57,8 +62,14 @@ def _missing_runs(scene: Scene, fuels: Fuels, conditions: Conditions | None = No
 
 def analysis_of(scene: Scene, material: str, gas: Conditions) -> KineticAnalysis | None:
     """Return the kinetics of a material's own runs in a gas; None if they show no burning."""
-    lots = scene.runs.rate_study(material, gas)
-    return KineticAnalysis.of(material, tuple(run for lot in lots for run in lot.runs))
+    study = scene.runs.rate_study(material, gas)
+    several = len(study.samples) > 1
+    return KineticAnalysis.of(material, study.runs, gas.atmosphere, several_samples=several)
+
+
+def left_out_of(study: RateStudy) -> Notices:
+    """Return a warning for each sample that a rate study does not use."""
+    return Notices.of(_LEFT_OUT(sample=origin.sample) for origin in study.left_out)
 
 
 def _answer(question: Question, feeds: Feeds) -> list[Answer]:
@@ -108,15 +119,15 @@ def _activation_energies(question: Question, rows: Ints, name: str, fuels: Fuels
         analysis = analysis_of(scene, name, gas) if len(gas.in_same_gas(own)) > 2 else None
         if analysis is None or analysis.lacking:
             continue
-        found = analysis.by_conversion()
+        found, study = analysis.by_conversion(), scene.runs.rate_study(name, gas)
         conversion, *numbers = np.array([(e.conversion, e.kj_mol, e.low, e.high) for e in found]).T
         value, low, high = (each[None] for each in numbers)
-        warning = np.array([[each.warning for each in found]])
+        warning = np.array([[each.warning + left_out_of(study) for each in found]])
         note = np.array(["By the advanced method of Vyazovkin."], object)
         values = Predicted(ACTIVATION_ENERGY, "kJ/mol", value, low, high, warning, conversion, note)
         scope = _scope(question, fuels, gas)
         version = _version(question, fuels, scope) if scope else None
-        origin = joined_origin([lot.origin for lot in scene.runs.rate_study(name, gas)])
+        origin = joined_origin([lot.origin for lot in study.lots])
         conditions = {"atmosphere": gas.atmosphere, "gas": gas.gas}
         answers.append(Answer(rows, [Values.of(values)], version, conditions, origin))
     return answers

@@ -9,7 +9,7 @@ from app.kinetics.arrhenius import LEAST_RATES
 from app.notices import Message, Notices, Severity
 from app.services.lab.tg_lots import Conditions, one_for_each_gas
 from app.services.lab.timeline import as_date
-from app.services.models.dtg import analysis_of
+from app.services.models.dtg import analysis_of, left_out_of
 from app.services.models.values import or_none, rounded
 from app.services.planning.tg_conditions import checked_rate, is_in
 from app.services.predicting.forecasts import forecast_rows, forecasts_of, warning_columns
@@ -18,6 +18,7 @@ from app.services.predicting.route import answers, state_of_records
 from app.store.prediction_queries import Row
 from app.thermal.data import Ramp
 from app.thermal.kinetic_analysis import KineticAnalysis
+from app.thermal.warnings import series_warnings
 from app.vocabulary import ACTIVATION_ENERGY
 
 COLUMNS = (
@@ -45,7 +46,12 @@ class Kinetics:
     gas: Conditions
     analysis: KineticAnalysis
     warnings: Notices
-    is_measured: bool
+    samples: list[str]
+    """Those whose runs are analysed; none if the curves are predicted."""
+
+    @property
+    def is_measured(self) -> bool:
+        return bool(self.samples)
 
     def energy_rows(self) -> list[Row]:
         """Return rows of `COLUMNS`, with every method's activation energies."""
@@ -119,9 +125,14 @@ def _in_gas(predictor: Predictor, material: str, gas: Conditions) -> Kinetics | 
                 for tg in answer.values
                 if tg.quantity == "tg_pct" and np.isfinite(tg.value).all()
             )
-            if predicted := KineticAnalysis.of(material, tuple(runs)):
-                return Kinetics(gas, predicted, warnings + _OF_PREDICTED(), is_measured=False)
-    return Kinetics(gas, own, warnings, is_measured=True) if own else None
+            if predicted := KineticAnalysis.of(material, tuple(runs), gas.atmosphere):
+                doubts = (series_warnings(s.series, s.material) for s in studies if s)
+                warnings += Notices.of([_OF_PREDICTED(), *doubts])
+                return Kinetics(gas, predicted, warnings, [])
+    if own is None:
+        return None
+    study = scene.runs.rate_study(material, gas)
+    return Kinetics(gas, own, warnings + left_out_of(study), study.samples)
 
 
 def rows_at_rate(

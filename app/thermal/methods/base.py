@@ -35,7 +35,7 @@ def blend_method(
             "pure": runs.pure,
             "shares": runs.shares,
             "replicates": runs.replicates,
-            **to_parameters(runs.rate_series, runs.run_at_c_min),
+            **to_parameters(runs.rate_series, runs.run_at_c_min, runs.borrowed),
             **limits_of(runs),
             **scatter_of(runs),
             **(learn(runs, seed) if len(runs.shares) else {}),

@@ -37,6 +37,7 @@ def _section(found: Kinetics, predicted: list[Row], held_c: float | None) -> Row
     held = [] if held_c is None else found.held_rows(held_c)
     return {
         "gas": found.gas.gas_name,
+        "samples": found.samples,
         "charts": [energy_chart(found, energies), *rate_charts(found, predicted)],
         "stages": [row for row in energies if row["stage"]],
         "predicted": values,
