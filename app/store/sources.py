@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from app.store import log
 from app.store.record_kinds import Kind
+from app.store.schema.measurements import materials
 from app.store.schema.measurements import sample_labels as labels
 
 _Test = Callable[[ColumnElement[Any]], ColumnElement[bool]]
@@ -50,6 +51,15 @@ def _has(connection: Connection, kind: Kind, is_wanted: _Test, at: int) -> bool:
         select(labels.c.id).where(is_wanted(func.coalesce(labels.c.source, "")), inherits),
     )
     return any(connection.scalar(select(query.exists())) for query in queries)
+
+
+def shared_materials(connection: Connection, kind: Kind, most: int, at: int) -> list[str]:
+    """Return the most tested of the materials that several sources made readings of."""
+    source = func.coalesce(kind.table.c.source, labels.c.source, "")
+    tested = materials.join(labels).join(kind.table, _label_of(kind, at))
+    query = select(materials.c.name).select_from(tested).where(_counts(kind, at))
+    query = query.group_by(materials.c.id).having(func.min(source) != func.max(source))
+    return list(connection.scalars(query.order_by(func.count().desc(), materials.c.id).limit(most)))
 
 
 def has_simulated(connection: Connection, kind: Kind, at: int) -> bool:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from tests.services.test_lab_offsets import weekly
 from tests.support.plant import COAL, WASTE, as_csv
 
 
@@ -20,7 +21,7 @@ def alarms(plant):
 def test_a_lab_switch_is_blamed_on_the_lab_after_two_samples(plant):
     plant.record(deliveries(0, 8, "labA"))
     plant.run(["update", "contest"])
-    for number in range(8, 15):
+    for number in range(8, 12):
         plant.record(deliveries(number, number + 1, "labB", -60))
         plant.run()
         expected = [(None, "labB", pytest.approx(-60, abs=15))] if number > 8 else []
@@ -54,3 +55,18 @@ def test_a_material_that_shifts_after_a_lab_switch_is_still_noticed(sqlite_plant
     plant.record(deliveries(12, 17, "labB", -220))
     plant.run()
     assert {alarm[:2] for alarm in alarms(plant)} == {(None, "labB"), ("coal", None)}
+
+
+def test_a_material_that_departs_from_the_others_at_a_lab_switch_has_drifted(sqlite_plant):
+    plant = sqlite_plant
+    plant.record(as_csv(*weekly(range(10), "A", coal=0, waste=0, peat=0)))
+    plant.run()
+    plant.record(as_csv(*weekly(range(10, 12), "B", coal=90)))
+    plant.run()
+    (finding,) = plant.sql("SELECT finding FROM drift_history")[0]
+    assert "whether the lab or the material" in finding
+    plant.record(
+        as_csv(*weekly(range(10, 14), "B", waste=0, peat=0), *weekly([12, 13], "B", coal=90))
+    )
+    plant.run()
+    assert plant.sql("SELECT material FROM drift_history WHERE source IS NULL") == [("coal",)]

@@ -1,6 +1,6 @@
 """What each material's recent tests say against its prediction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -37,6 +37,12 @@ IN_DOUBT = Message(
     " and may be as far off.",
     Severity.UNRELIABLE,
 )
+LAB_OR_MATERIAL = Message(
+    "lab_or_material",
+    'Sample "{sample}" of "{material}" was tested by a lab whose offset is not confirmed. The'
+    " material may have changed instead, and the interval allows for both. Send one sample to both"
+    " labs.",
+)
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,9 @@ class Tests:
     """(t, 2): the material and the sample."""
     at_least: Floats
     at_most: Floats
+    """(t, q): as they were read."""
+    lab_offsets: Floats
+    """(3, t, q): the likely, the possible and the certain offset of the lab that read them."""
     change: Floats
     """(t, q): how far the prediction has moved from the tested ash to today's."""
     distance_pct: Floats
@@ -73,7 +82,43 @@ class Corrections:
 
 
 def corrections_of(tests: Tests, today: Floats, repeatability: float) -> Corrections:
-    """Compare tests with (3, m, q) values, lows and highs."""
+    """Compare tests with (3, m, q) values, lows and highs.
+
+    The value follows the labs' likely offsets, and the interval holds the possible ones too. A
+    reading is past a limit unless an offset that is certain brings it back.
+    """
+    found = _compared(tests, tests.lab_offsets[0], today, repeatability)
+    if (tests.lab_offsets == tests.lab_offsets[0]).all():
+        return found
+    other, sure = (_compared(tests, each, today, repeatability) for each in tests.lab_offsets[1:])
+    shifts = _enclosing(found.shifts, other.shifts)
+    own = found.shifts + found.narrowings
+    total = _enclosing(own, other.shifts + other.narrowings)
+    widened = abs(total - own).max(axis=0) > repeatability
+    contradicted = found.contradicted.copy()
+    for row in np.flatnonzero(widened.any(axis=1)):
+        unsure = (tests.owner == row) & np.ptp(tests.lab_offsets, axis=0).any(axis=1)
+        material, sample = tests.names[np.flatnonzero(unsure)[-1]]
+        notice = LAB_OR_MATERIAL(material=material, sample=sample)
+        contradicted[row] = joined(contradicted[row], where(widened[row], notice))
+    return Corrections(
+        shifts,
+        total - shifts,
+        np.fmax(found.at_least, sure.at_least),
+        np.fmin(found.at_most, sure.at_most),
+        contradicted,
+        joined(found.in_doubt, other.in_doubt),
+    )
+
+
+def _enclosing(shifts: Floats, others: Floats) -> Floats:
+    """Return the first shift of the value, with the wider of the two at each end."""
+    return np.array([shifts[0], np.minimum(shifts[1], others[1]), np.maximum(shifts[2], others[2])])
+
+
+def _compared(tests: Tests, offsets: Floats, today: Floats, repeatability: float) -> Corrections:
+    """Return the corrections, if the labs read too high by these (t, q) offsets."""
+    tests = replace(tests, at_least=tests.at_least - offsets, at_most=tests.at_most - offsets)
     at_least, at_most, relevance = _carried_over(tests, today[0][tests.owner])
     exact = (tests.at_least == tests.at_most) & (relevance > 0)
     followed = (
@@ -157,9 +202,10 @@ def _carried_over(tests: Tests, value: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def _steady(tests: Tests, readings: Floats, today: Floats, repeatability: float) -> Floats:
-    """Return the predictions, with the readings' own mean and scatter where those are tighter.
+    """Return the predictions, or the readings' own mean and scatter where those say more.
 
-    The interval is Student's for one more reading, with the repeatability as a prior.
+    They do if they are tighter, or if their mean is outside the prediction's interval. Their
+    interval is Student's for one more reading, with the repeatability as a prior.
     """
     alike = tests.distance_pct <= _OTHER_ASH_PCT[0]
     by_material = pd.DataFrame(readings[alike]).groupby(tests.owner[alike])
@@ -172,6 +218,6 @@ def _steady(tests: Tests, readings: Floats, today: Floats, repeatability: float)
     reach = stdtrit(freedom, 0.95) * np.sqrt(pooled * (1 + 1 / np.maximum(count, 1)))
     with np.errstate(invalid="ignore"):
         tighter = 2 * reach < _CLEARLY_NARROWER * (today[2] - today[1])
-    return np.where(
-        tighter & (count >= _LEAST_STEADY_TESTS), [mean, mean - reach, mean + reach], today
-    )
+        apart = (mean < today[1]) | (mean > today[2])
+    telling = (tighter | apart & np.isfinite(reach)) & (count >= _LEAST_STEADY_TESTS)
+    return np.where(telling, [mean, mean - reach, mean + reach], today)

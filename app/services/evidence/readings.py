@@ -18,6 +18,7 @@ from app.ash.composition import Ashes
 from app.notice_arrays import Warnings, filled, flagged, joined
 from app.services.evidence.analyses import ash_distance_pct
 from app.services.evidence.corrections import Corrections, Tests, corrections_of
+from app.services.evidence.lab_offsets import LabOffset
 from app.services.lab.feeds import Feeds
 from app.services.lab.recipes import NEAR_SHARE
 from app.services.limits.subject import Subject
@@ -44,7 +45,7 @@ class ReadingRules:
     """(tests, subjects): the least and the most that each `test` shows each subject to be."""
     physics: Callable[[list[Values]], list[Values]]
     """Restores the order among the quantities after some have moved."""
-    lab_offsets: Callable[[Version, str], dict[str, Floats]] | None = None
+    lab_offsets: Callable[[Scene, Version], dict[str, LabOffset]] | None = None
     """What each source reads above the reference lab, for each subject."""
     repeatability: float = np.nan
     """The standard deviation of repeated tests, where they can stand in for the model."""
@@ -190,12 +191,14 @@ def _tests(
     change = np.zeros((len(first), len(subjects)))
     change[changed] = today[0, owner[changed]] - numbers[0, len(materials) :]
     bounds = _on_scale(subjects, np.array(rules.bounds(readings, subjects)))
-    if rules.lab_offsets:
-        offsets = rules.lab_offsets(version, scene.reference_labs.get(rules.kind.name, ""))
-        bounds -= [offsets.get(source, np.zeros(len(subjects))) for source in first["source"]]
+    offsets, sources = np.zeros((3, *change.shape)), first["source"].to_numpy()
+    if rules.lab_offsets and (sources != scene.reference_labs.get(rules.kind.name)).any():
+        for source, offset in rules.lab_offsets(scene, version).items():
+            offsets[:, sources == source] = offset.as_array()[:, None]
     analysed = first["sample_id"].isin(scene.lab.readings[ASH.name]["sample_id"]).to_numpy()
     names = first[["material", "sample"]].to_numpy()
-    tests = Tests(owner, names, bounds[0], bounds[1], np.nan_to_num(change), distance_pct, analysed)
+    change = np.nan_to_num(change)
+    tests = Tests(owner, names, bounds[0], bounds[1], offsets, change, distance_pct, analysed)
     return subjects, tests, today
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -71,7 +71,7 @@ class Lab:
     acknowledged: Mapping[str, Mapping[int, int]] = field(default_factory=dict)
     """By kind and sample id: the position up to which such readings have been set aside."""
     ramp_cache: dict[int, Ramp] = field(default_factory=dict)
-    facts: dict[tuple[object, str], bool] = field(default_factory=dict)
+    facts: dict[tuple[object, str], Any] = field(default_factory=dict)
     """What has been looked up about all of the stored records, however few were read."""
 
     def labelled(self, kind: Kind) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from app.melting.data import MeltingData, MeltingQuery
 from app.melting.model import MODEL
 from app.melting.physics import in_order
 from app.melting.sources import source_offsets
+from app.services.evidence.lab_offsets import LabOffset, stored_offsets
 from app.services.evidence.readings import ReadingRules
 from app.services.limits.subject import Subject
 from app.services.models.ash_based import AshModel, training_rows
@@ -66,11 +67,22 @@ def _in_order(points: list[Values]) -> list[Values]:
     ]
 
 
-def _lab_offsets(version: Version, reference: str) -> dict[str, Floats]:
-    """Only what is beyond two standard deviations of its estimate is put down to a lab."""
-    return {
-        each.source: np.sign(each.offset_c) * np.maximum(abs(each.offset_c) - 2 * each.std_c, 0)
+def _lab_offsets(scene: Scene, version: Version) -> dict[str, LabOffset]:
+    """Return the offsets that comparisons confirm, and else those that the model has learned.
+
+    Of those, only what is beyond two standard deviations of the estimate is put down to a lab.
+    """
+    reference = scene.reference_labs.get(MELTING.name, "")
+    offsets = {
+        each.source: LabOffset.unconfirmed(
+            np.sign(each.offset_c) * np.maximum(abs(each.offset_c) - 2 * each.std_c, 0)
+        )
         for each in source_offsets(version.fitted, reference)
+    }
+    confirmed = stored_offsets(scene.lab, scene.atmosphere, reference)
+    return offsets | {
+        source: offset.or_else(offsets.get(source, confirmed[reference]))
+        for source, offset in confirmed.items()
     }
 
 

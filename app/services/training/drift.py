@@ -1,6 +1,6 @@
 """Notice when a material's measurements have moved away from its predictions or its own past."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
@@ -8,9 +8,11 @@ from sqlalchemy import Connection
 
 from app.learning.cusum import against_own_past, first_shift
 from app.learning.intervals import Z90
+from app.services.evidence.lab_offsets import confirmed_offsets
 from app.services.lab.snapshot import Lab
-from app.services.training.lab_switch import LEAST_SPREAD_C, find_lab_switches
+from app.services.training.lab_switch import LEAST_SPREAD_C, find_departures, find_lab_switches
 from app.store.drift import Drift, checks_since_alarms, source_offsets_c
+from app.store.record_kinds import MELTING
 from app.vocabulary import MELTING_POINTS
 
 _LEAST_SAMPLES = 3
@@ -22,16 +24,34 @@ def find_drifts(connection: Connection, model: str, lab: Lab) -> list[Drift]:
     offsets_c = source_offsets_c(connection)
     drifts = find_lab_switches(lab, offsets_c) if model == "melting" else []
     offsets_c |= {str(drift.source): drift.offset_c or 0.0 for drift in drifts}
+    confirmed_c = _confirmed_c(lab, offsets_c) if model == "melting" else {}
+    # An alarm may have rested on one material, before the others were tested.
+    offsets_c |= {source: confirmed_c[source] for source in offsets_c.keys() & confirmed_c.keys()}
     checks = checks_since_alarms(connection, model).fillna({"measured_source": ""})
-    checks = checks[
-        checks.groupby("material")["measured_sample"].transform("nunique") >= _LEAST_SAMPLES
-    ]
-    found = (
+    samples = checks.groupby("material")["measured_sample"].nunique()
+    watched = checks[checks["material"].map(samples) >= _LEAST_SAMPLES]
+    found = {
         # A blend's level moves with its recipe, which is no drift.
-        _drift_in(str(name), own, offsets_c, model == "melting" and name not in lab.blends)
-        for name, own in checks.groupby("material")
-    )
-    return [*drifts, *filter(None, found)]
+        name: _drift_in(str(name), own, offsets_c, model == "melting" and name not in lab.blends)
+        for name, own in watched.groupby("material")
+    }
+    for handover, finding in find_departures(lab, confirmed_c) if len(confirmed_c) > 1 else ():
+        # With fewer checks, an alarm has been raised since the handover.
+        if samples.get(name := handover.material, 0) >= handover.since:
+            last_check = checks["check_id"][checks["material"] == name].max()
+            found[name] = Drift(finding, name, int(last_check))
+    return [*drifts, *filter(None, found.values())]
+
+
+def _confirmed_c(lab: Lab, alarmed: Collection[str]) -> dict[str, float]:
+    """Return the offsets that several comparisons show, from the main lab that raised no alarm."""
+    tests = lab.labelled(MELTING)
+    main = next(iter(tests["source"][~tests["source"].isin(list(alarmed))].mode()), "")
+    return {
+        source: float(np.nanmean(offset.likely))
+        for source, offset in confirmed_offsets(lab, tests, main).items()
+        if not np.isnan(offset.likely).all()
+    }
 
 
 def _drift_in(
