@@ -5,27 +5,19 @@ import json
 from collections.abc import Collection
 from functools import lru_cache
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from app.notices import Notices
 from app.store.schema.predictions import messages
-from app.store.sql import among
 
 
 def message_ids(connection: Connection, wanted: Collection[Notices]) -> dict[Notices, int]:
     """Return the id of each, storing those that are new."""
-    import pandas as pd  # Not for `ashcast latest`, which only reads.
+    from app.store.shared_rows import shared_ids  # Not for `ashcast latest`, which only reads.
 
-    from app.store.bulk import add_frame
-
-    rows = {notices: _row(notices) for notices in sorted(filter(None, wanted), key=str)}
-    by_digest = {row["sha256"]: row for row in rows.values()}
-    query = select(messages.c.sha256, messages.c.id)
-    ids = {digest: id_ for digest, id_ in among(connection, query, messages.c.sha256, by_digest)}  # noqa: C416
-    new = [row for digest, row in by_digest.items() if digest not in ids]
-    added = add_frame(connection, messages, pd.DataFrame(new)).tolist()
-    ids |= {row["sha256"]: id_ for row, id_ in zip(new, added, strict=True)}
-    return {notices: ids[row["sha256"]] for notices, row in rows.items()}
+    listed = sorted(filter(None, wanted), key=str)
+    ids = shared_ids(connection, messages, list(map(_row, listed)))
+    return dict(zip(listed, ids, strict=True))
 
 
 @lru_cache(4096)

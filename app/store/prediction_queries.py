@@ -130,11 +130,11 @@ def stale_models(connection: Connection) -> dict[str, Notice]:
 def sampling_dates(connection: Connection, model: str) -> dict[str, datetime | None]:
     """Return the date of the analysis behind each material's live prediction by a model."""
     from app.store.schema.measurements import materials
-    from app.store.schema.predictions import current_sets, prediction_sets
+    from app.store.schema.predictions import current_sets, prediction_contexts, prediction_sets
 
     query = (
-        select(materials.c.name, prediction_sets.c.sampled_at)
-        .join_from(current_sets, prediction_sets)
+        select(materials.c.name, prediction_contexts.c.sampled_at)
+        .select_from(current_sets.join(prediction_sets).join(prediction_contexts))
         .join(materials, materials.c.id == current_sets.c.material_id)
         .where(current_sets.c.model == model, current_sets.c.live)
     )

@@ -9,7 +9,13 @@ from app.store import log
 from app.store.as_of import live_batches_at
 from app.store.schema.jobs import job_runs
 from app.store.schema.measurements import change_effects, changes, material_limits, materials
-from app.store.schema.predictions import batches, prediction_sets, predictions, verdicts
+from app.store.schema.predictions import (
+    batches,
+    prediction_labels,
+    prediction_sets,
+    predictions,
+    verdicts,
+)
 from app.store.sql import Query, Record, among
 from app.vocabulary import AGE
 
@@ -57,9 +63,18 @@ def fluid_temperatures_during(
     connection: Connection, names: Collection[str], start: datetime, end: datetime
 ) -> list[Record]:
     """Return the FTs predicted for these materials. One that was withdrawn has no `value`."""
-    own = (predictions.c.set_id == _SETS.id) & (predictions.c.quantity == "ft_c")
-    query = _served(connection, start, end).add_columns(*predictions.c["value", "low", "high"])
-    query = query.outerjoin(predictions, own).where(_SETS.model == "melting")
+    labels = prediction_labels.c
+    own = predictions.c.label_id.in_(select(labels.id).filter_by(quantity="ft_c").correlate(None))
+    numbers = (
+        (predictions.c[name] / labels.scale).label(name) for name in ("value", "low", "high")
+    )
+    query = (
+        _served(connection, start, end)
+        .add_columns(*numbers)
+        .outerjoin(predictions, (predictions.c.set_id == _SETS.id) & own)
+        .outerjoin(prediction_labels)
+        .where(_SETS.model == "melting")
+    )
     return among(connection, query, materials.c.name, names)
 
 

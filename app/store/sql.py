@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import Column, Connection, Row, Select, Table, func, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, Table, func, select
 
 Query = Select[*tuple[Any, ...]]
 Record = Row[*tuple[Any, ...]]
@@ -31,7 +31,7 @@ def chunks(values: Collection[Any]) -> Iterator[Sequence[Any]]:
 
 
 def among(
-    connection: Connection, query: Query, column: Column[Any], values: Collection[Any]
+    connection: Connection, query: Query, column: ColumnElement[Any], values: Collection[Any]
 ) -> list[Record]:
     """Return the query's rows whose column is one of any number of values."""
     return [

@@ -10,7 +10,7 @@ from app.store.views import (
     latest_predictions,
     latest_verdicts,
 )
-from app.vocabulary import ACTIVATION_ENERGY, AGE, RATIO_COLUMNS
+from app.vocabulary import ACTIVATION_ENERGY, AGE, RATIO_COLUMNS, RATIOS
 
 STALE_AFTER_MIN = 15
 STUCK_AFTER_S = 90
@@ -43,16 +43,15 @@ STALENESS = {message.code: message for message in (FAILING, STALE, OUTDATED, EXP
 _SQLITE = {
     "points": "LEFT JOIN json_each({}) AS c",
     "real": "CAST(json_extract(c.value, '$[{}]') AS REAL)",
-    "integer": "json_extract(c.value, '$[{}]')",
-    "text": "json_extract(c.value, '$[{}]')",
+    "position": "c.key",
     "ago": "datetime('now', '-{} seconds')",
     "now": "strftime('%Y-%m-%d %H:%M:%f', 'now')",
 }
 _POSTGRESQL = {
-    "points": "LEFT JOIN LATERAL jsonb_array_elements(CAST({} AS jsonb)) AS c(value) ON true",
+    "points": "LEFT JOIN LATERAL jsonb_array_elements(CAST({} AS jsonb))"
+    " WITH ORDINALITY AS c(value, number) ON true",
     "real": "CAST(c.value ->> {} AS double precision)",
-    "integer": "CAST(c.value ->> {} AS integer)",
-    "text": "c.value ->> {}",
+    "position": "c.number - 1",
     "ago": "now() - interval '{} seconds'",
     "now": "now()",
 }
@@ -69,8 +68,8 @@ def view_queries(dialect: str) -> dict[str, str]:
         JOIN prediction_sets s ON s.id = n.set_id
         LEFT JOIN model_health h ON h.model = n.model
         LEFT JOIN freshness f ON f.material_id = n.material_id AND f.model = n.model"""
-    more = f"w.codes, w.notices, {staleness} AS staleness"
-    stored = _predictions(sql, current, more, "n.material_id")
+    more = f"p.codes, p.notices, {staleness} AS staleness"
+    stored = _predictions(current, more, "n.material_id")
     return {
         # LIMIT keeps SQLite from working this out again for each prediction that joins it.
         "model_health": f"""
@@ -86,8 +85,9 @@ def view_queries(dialect: str) -> dict[str, str]:
                     ORDER BY e.change_id LIMIT 1
                 ), false) AS stale
             FROM job_states j WHERE substr(j.job, 1, 7) = 'update ' LIMIT 100""",
+        "prediction_points": _points(sql),
         "prediction_history": _predictions(
-            sql, "prediction_sets s", "s.live, s.batch_id AS batch, w.codes AS warning_codes"
+            "prediction_sets s", "s.live, s.batch_id AS batch, p.codes AS warning_codes"
         ),
         "current_predictions": _as_served(current_predictions, f"{stored} WHERE n.live"),
         "current_verdicts": _as_served(current_verdicts, _verdicts(current, staleness)),
@@ -132,9 +132,10 @@ def _verdicts(current: str, staleness: str) -> str:
         FROM material_limits l
         JOIN materials m ON m.id = l.material_id
         LEFT JOIN (
-            SELECT n.material_id, s.atmosphere, s.gas, s.heating_rate_c_min, s.sampled_at,
+            SELECT n.material_id, x.atmosphere, x.gas, x.heating_rate_c_min, x.sampled_at,
                 k.*, w.text, w.codes, w.notices, {staleness} AS staleness
             FROM {current}
+            JOIN prediction_contexts x ON x.id = s.context_id
             JOIN verdicts k ON k.set_id = n.set_id
             LEFT JOIN messages w ON w.id = k.reason_id
             WHERE n.live
@@ -166,38 +167,55 @@ def _after(first: str, text: str) -> str:
     return f"COALESCE({first} || ' ' || {text}, {first}, {text})"
 
 
-def _predictions(
-    sql: dict[str, str], sets: str, more: str, material_id: str = "s.material_id"
-) -> str:
-    along, value, low, high = (sql["real"].format(index) for index in range(4))
+def _points(sql: dict[str, str]) -> str:
+    """Each stored value or point of a curve, in its own unit and with its whole warning."""
+    numbers = (
+        f"COALESCE(p.{name}, {sql['real'].format(place)}) / l.scale AS {name}"
+        for place, name in enumerate(("value", "low", "high"))
+    )
+    both_lists = "substr(w.notices, 1, length(w.notices) - 1) || ',' || substr(o.notices, 2)"
     return f"""
-        SELECT m.name AS material, s.sample, s.sampled_at, p.quantity,
-            CASE WHEN p.quantity <> '{ACTIVATION_ENERGY}' THEN {along} END AS temperature_c,
-            s.atmosphere, s.heating_rate_c_min,
-            COALESCE(p.value, {value}) AS value,
-            COALESCE(p.low, {low}) AS low,
-            COALESCE(p.high, {high}) AS high,
-            p.unit, s.model, v.method, s.version_id AS model_version, w.text AS warning,
-            b.predicted_at, s.gas, t.text AS note,
-            COALESCE({sql["text"].format(5)}, p.limit_status) AS limit_status,
-            {", ".join(f"s.{ratio}" for ratio in RATIO_COLUMNS[:6])}, {more},
-            CASE WHEN p.quantity = '{ACTIVATION_ENERGY}' THEN {along} END AS conversion,
-            {", ".join(f"s.{ratio}" for ratio in RATIO_COLUMNS[6:])},
+        SELECT p.set_id, l.quantity, l.unit, g.along, {", ".join(numbers)}, t.text AS note,
+            COALESCE(g.limit_status, l.limit_status) AS limit_status,
+            {_after("w.text", "o.text")} AS warning, {_after("w.codes", "o.codes")} AS codes,
+            COALESCE({both_lists}, w.notices, o.notices) AS notices
+        FROM predictions p
+        JOIN prediction_labels l ON l.id = p.label_id
+        LEFT JOIN messages t ON t.id = l.note_id
+        LEFT JOIN messages w ON w.id = p.warning_id
+        LEFT JOIN curves u ON u.id = p.curve_id
+        {sql["points"].format("u.points")}
+        LEFT JOIN grid_points g ON g.grid_id = u.grid_id AND g.position = {sql["position"]}
+        LEFT JOIN messages o ON o.id = g.warning_id"""
+
+
+def _predictions(sets: str, more: str, material_id: str = "s.material_id") -> str:
+    return f"""
+        SELECT m.name AS material, x.sample, x.sampled_at, p.quantity,
+            CASE WHEN p.quantity <> '{ACTIVATION_ENERGY}' THEN p.along END AS temperature_c,
+            x.atmosphere, x.heating_rate_c_min, p.value, p.low, p.high,
+            p.unit, s.model, v.method, s.version_id AS model_version, p.warning,
+            b.predicted_at, x.gas, p.note, p.limit_status,
+            {", ".join(map(_ratio, RATIO_COLUMNS[:6]))}, {more},
+            CASE WHEN p.quantity = '{ACTIVATION_ENERGY}' THEN p.along END AS conversion,
+            {", ".join(map(_ratio, RATIO_COLUMNS[6:]))},
             {", ".join(_class_of(index) for index in CLASSES)}
         FROM {sets}
         JOIN materials m ON m.id = {material_id}
         JOIN batches b ON b.id = s.batch_id
+        JOIN prediction_contexts x ON x.id = s.context_id
         LEFT JOIN model_versions v ON v.id = s.version_id
-        JOIN predictions p ON p.set_id = s.id
-        LEFT JOIN messages t ON t.id = p.note_id
-        LEFT JOIN curves u ON u.id = p.curve_id
-        {sql["points"].format("COALESCE(u.points, p.curve)")}
-        LEFT JOIN messages w ON w.id = COALESCE({sql["integer"].format(4)}, p.warning_id)"""
+        JOIN prediction_points p ON p.set_id = s.id"""
+
+
+def _ratio(name: str) -> str:
+    return f"x.{name}" if name in RATIOS else f"s.{name}"
 
 
 def _class_of(index: str) -> str:
     borders, words = CLASSES[index]
-    cases = [f"WHEN s.{index} >= {b} THEN '{w}'" for b, w in zip((0, *borders), words, strict=True)]
+    pairs = zip((0, *borders), words, strict=True)
+    cases = [f"WHEN {_ratio(index)} >= {border} THEN '{word}'" for border, word in pairs]
     return f"CASE {' '.join(reversed(cases))} END AS {CLASS_COLUMNS[index]}"
 
 
@@ -207,8 +225,8 @@ def _accuracy(readings: str) -> str:
     The plus signs keep SQLite from pairing each of a material's sets with each of its samples.
     """
     return f"""
-        SELECT m.name AS material, s.sample, x.name AS measured_sample, k.quantity,
-            k.temperature_c, s.atmosphere, s.heating_rate_c_min, k.value, k.low, k.high,
+        SELECT m.name AS material, t.sample, x.name AS measured_sample, k.quantity,
+            k.temperature_c, t.atmosphere, t.heating_rate_c_min, k.value, k.low, k.high,
             k.measured, k.over_range,
             CASE WHEN NOT k.over_range THEN k.value - k.measured END AS error,
             k.measured <= k.high AND (k.measured >= k.low OR k.over_range) AS covered,
@@ -218,6 +236,7 @@ def _accuracy(readings: str) -> str:
         FROM prediction_checks k
         JOIN {readings} r ON r.id = k.{readings.removesuffix("s")}_id
         JOIN prediction_sets s ON s.id = k.set_id
+        JOIN prediction_contexts t ON t.id = s.context_id
         LEFT JOIN renamed_materials n ON n.material_id = s.material_id
         JOIN sample_labels l ON l.sample_id = r.sample_id AND l.retracted_in IS NULL
             AND +l.material_id = +COALESCE(n.now_id, s.material_id)

@@ -10,11 +10,11 @@ from app.vocabulary import RATIO_COLUMNS
 
 _NUMBERS = {
     "temperature_c", "heating_rate_c_min", "value", "low", "high", "score", "measured", "error",
-    "offset_c",
+    "offset_c", "along",
     "bound", "margin", "conversion", *RATIO_COLUMNS,
 }  # fmt: skip
 _WHOLE = {"model_version", "n_samples", "seed", "log_position", "batch", "contest", "check_id"}
-_WHOLE |= {"revision", "refit_of", "limit_id", "alarm"}
+_WHOLE |= {"revision", "refit_of", "limit_id", "alarm", "set_id"}
 _FLAGS = {"live", "stale", "failing", "winner", "over_range", "covered"}
 
 
@@ -71,7 +71,13 @@ alarm_history = _view(
 )
 open_alarms = _view("open_alarms", " ".join(alarm_history.c.keys()))
 
-# The same for ashcast's own pages, with the notices behind each warning.
+# For ashcast's own queries: what the sets of predictions hold.
+prediction_points = _view(
+    "prediction_points",
+    "set_id quantity unit along value low high note limit_status warning codes notices",
+)
+
+# The latest, for ashcast's own pages, with the notices behind each warning.
 current_predictions, current_verdicts = (
     _view(name, " ".join([*view.c.keys(), "notices", "staleness"]))
     for name, view in (

@@ -1,10 +1,56 @@
 import numpy as np
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from sqlalchemy import select
 
-from app.notices import Message, Notices
+from app.notices import Message, Notices, notices_in
 from app.store import messages, parameters
+from app.store.forecast import Forecast, Point, Quantity
+from app.store.prediction_queries import served_by_material
+from app.store.publishing import publications, publish
+from app.store.schema.measurements import materials
+from app.store.sql import add
+from app.vocabulary import STATUSES
 from tests.support.plant import COAL, as_csv, melted_ashes
+
+_NOTICES = [Message(code, "{n}.")(n=f"{code} {n}") for code in "abc" for n in (1, 2)]
+_WARNINGS = st.lists(st.sampled_from(_NOTICES), max_size=3).map(lambda own: Notices(*own))
+_NUMBERS = st.builds(
+    lambda n, places: n / 10**places, st.integers(-(10**6), 10**6), st.integers(0, 4)
+)
+
+
+@st.composite
+def quantities(draw, name):
+    along = draw(st.just([None]) | st.lists(st.integers(1, 9), min_size=1, unique=True).map(sorted))
+    shared, points = draw(_WARNINGS), []
+    for at in along:
+        low, value, high = sorted(draw(st.tuples(_NUMBERS, _NUMBERS, _NUMBERS)))
+        warning = shared + draw(_WARNINGS)
+        numbers = [None] * 3 if warning and draw(st.booleans()) else [value, low, high]
+        points.append(Point(at, *numbers, warning, draw(st.sampled_from([None, *STATUSES]))))
+    unit = draw(st.sampled_from(["°C", "Pa·s", "%"]))
+    return Quantity(name, unit, points, draw(st.sampled_from(["", "A note."])))
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.tuples(quantities("ft_c"), quantities("viscosity_pa_s")))
+def test_the_views_give_back_every_number_and_warning_that_was_published(database, published):
+    with database.writing() as connection:
+        if not connection.scalar(select(materials.c.id)):
+            add(connection, materials, name="coal")
+        offered = publications([Forecast("coal", list(published))], ["coal"], live=True)
+        publish(connection, "melting", offered, 0)
+        rows = served_by_material(connection, ["coal"])["coal"]
+    columns = ("quantity", "unit", "note", *Point._fields[:4], "limit_status", "warning_codes")
+    found = {tuple(map(row.get, columns)): notices_in(row["warning"]).to_json() for row in rows}
+    codes = {p: " ".join(p.warning.codes) or None for q in published for p in q.points}
+    expected = {
+        (q.name, q.unit, q.note or None, *p[:4], p.limit_status, codes[p]): p.warning.to_json()
+        for q in published
+        for p in q.points
+    }
+    assert found == expected and len(rows) == len(expected)
 
 
 def test_a_refit_that_adds_a_row_stores_little_and_reads_back_exactly(database):
@@ -38,7 +84,8 @@ def test_a_curve_that_a_refit_leaves_alone_is_stored_once(sqlite_plant):
         plant.record(as_csv({"sample": day, "material": "coal"} | COAL))
         plant.run()
     stored = plant.sql(
-        "SELECT count(*), count(DISTINCT curve_id) FROM predictions WHERE quantity = 'solid_pct'"
+        "SELECT count(*), count(DISTINCT curve_id) FROM predictions"
+        " JOIN prediction_labels l ON l.id = label_id WHERE quantity = 'solid_pct'"
     )
     assert stored == [(2, 1)]
     solids = "SELECT temperature_c, value FROM prediction_history WHERE quantity = 'solid_pct'"

@@ -15,6 +15,8 @@ UNCOMPARED = {"alembic_version", "job_states", "model_health", "latest_predictio
 UNCOMPARED |= {"latest_predictions.warning"}
 # Fluxes have moved from here to columns of their own, where the next test finds them.
 UNCOMPARED |= {"ash_analyses.other_oxides"}
+# These tables have been split, and `prediction_history` shows all that they held.
+UNCOMPARED |= {"predictions", "prediction_sets"}
 
 
 def columns_of(database):

@@ -12,13 +12,12 @@ from app.curves import read_curve
 from app.learning.method import Predicted
 from app.notice_arrays import Warnings, filled, flagged, joined
 from app.notices import Message, Notices
-from app.vocabulary import LOGARITHMIC
+from app.vocabulary import DECIMALS, LOGARITHMIC
 
 OUTSIDE_CURVE = Message("outside_curve", "The curve runs only from {first:g} to {last:g} °C.")
 
 # Curves are most of the history's size, so they keep no digits that mean nothing.
 _DIGITS = {"Pa·s": 4}
-_MOST_DECIMALS = {"%": 3, "%/min": 4}
 _NUMBERS = ("value", "low", "high", "read_at_least", "read_at_most")
 
 
@@ -140,7 +139,7 @@ def rounded(values: Floats, unit: str = "") -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
         decimals = _DIGITS.get(unit, 6) - 1 - np.floor(np.log10(np.abs(values)))
     decimals = np.where(np.isfinite(decimals), decimals, 0)
-    scale = 10.0 ** np.clip(decimals, 0, _MOST_DECIMALS.get(unit, 22))
+    scale = 10.0 ** np.clip(decimals, 0, DECIMALS.get(unit, 22))
     return np.round(values * scale) / scale + 0.0
 
 

@@ -1,6 +1,5 @@
 """Pair each new measurement with what the plant had been told before it arrived."""
 
-import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import Any
@@ -17,12 +16,12 @@ from app.store.record_kinds import MELTING, TG, VISCOSITY, Kind
 from app.store.schema.measurements import OVER_RANGE, sample_labels
 from app.store.schema.predictions import (
     batches,
-    curves,
     prediction_checks,
+    prediction_contexts,
     prediction_sets,
-    predictions,
 )
 from app.store.sql import Record, among
+from app.store.views import prediction_points
 from app.vocabulary import LOGARITHMIC, MELTING_POINTS, UNITS
 
 Measured = dict[str, tuple[float, bool]]
@@ -59,27 +58,35 @@ def _checks(
         for pair in _served_before(connection, change_id, kind, model, point)
         if _same_conditions(kind, pair)
     ]
-    told = defaultdict(list)
-    set_ids = {pair.set_id for pair in pairs}
-    points = func.coalesce(curves.c.points, predictions.c.curve).label("points")
-    query = select(predictions, points).outerjoin(curves)
-    for row in among(connection, query, predictions.c.set_id, set_ids):
-        told[row.set_id].append(row)
+    told = _told(connection, {pair.set_id for pair in pairs}, kind)
     for pair in pairs:
         measured = _measured(connection, kind, pair, point)
         temperature_c = pair.temperature_c if kind is VISCOSITY else None
-        for row in told[pair.set_id]:
-            reading = measured.get(row.quantity.removeprefix("next_"))
-            if reading and None not in (interval := _interval(row, temperature_c)):
+        for quantity, points in told[pair.set_id].items():
+            reading = measured.get(quantity.removeprefix("next_"))
+            if reading and None not in (interval := _interval(points, temperature_c)):
                 yield {
                     "set_id": pair.set_id,
                     f"{kind.table.name.removesuffix('s')}_id": pair.id,
-                    "quantity": row.quantity,
-                    "unit": row.unit,
+                    "quantity": quantity,
+                    "unit": points[0].unit,
                     "temperature_c": temperature_c,
                     **dict(zip(("value", "low", "high"), interval, strict=True)),
                     **dict(zip(("measured", "over_range"), reading, strict=True)),
                 }
+
+
+def _told(
+    connection: Connection, set_ids: set[int], kind: Kind
+) -> dict[int, dict[str, list[Record]]]:
+    """Return by set and quantity the points that this kind of reading can check."""
+    view = prediction_points.c
+    checked = view.quantity == "viscosity_pa_s" if kind is VISCOSITY else view.along.is_(None)
+    query = select(prediction_points).where(checked)
+    told: dict[int, dict[str, list[Record]]] = {set_id: defaultdict(list) for set_id in set_ids}
+    for row in among(connection, query, view.set_id, set_ids):
+        told[row.set_id][row.quantity].append(row)
+    return told
 
 
 def _served_before(
@@ -118,9 +125,12 @@ def _served_before(
     )
     query = (
         select(table.c.id, *(table.c[name] for name in kind.columns), sets.c.id.label("set_id"))
-        .add_columns(*(sets.c[name].label(f"served_{name}") for name in TG.conditions))
+        .add_columns(
+            *(prediction_contexts.c[name].label(f"served_{name}") for name in TG.conditions)
+        )
         .join(sample_labels, sample_labels.c.sample_id == table.c.sample_id)
         .join(sets, sets.c.material_id == sample_labels.c.material_id)
+        .join(prediction_contexts, prediction_contexts.c.id == sets.c.context_id)
         .where(table.c.change_id == change_id, log.in_force(sample_labels))
         .where(sets.c.model == model, sets.c.live == True, sets.c.batch_id == last_batch)  # noqa: E712
         .where(sets.c.version_id.is_not(None))
@@ -147,11 +157,11 @@ def _measured(connection: Connection, kind: Kind, pair: Record, point: str | Non
     return {name: (float(v[0]), False) for name, v in values.items() if np.isfinite(v[0])}
 
 
-def _interval(row: Record, temperature_c: float | None) -> tuple[float | None, ...]:
-    if row.points is None:
-        return row.value, row.low, row.high
-    if temperature_c is None:
-        return (None,)
-    curve = np.array([point[:4] for point in json.loads(row.points)], dtype=float).T
-    values = read_curve(curve[0], curve[1:], temperature_c, logarithmic=row.quantity in LOGARITHMIC)
+def _interval(points: list[Record], temperature_c: float | None) -> tuple[float | None, ...]:
+    first = points[0]
+    if first.along is None or temperature_c is None:
+        return first.value, first.low, first.high
+    curve = np.array(sorted((p.along, p.value, p.low, p.high) for p in points), dtype=float).T
+    logarithmic = first.quantity in LOGARITHMIC
+    values = read_curve(curve[0], curve[1:], temperature_c, logarithmic=logarithmic)
     return tuple(values.tolist()) if np.isfinite(values).all() else (None,)

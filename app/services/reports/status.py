@@ -131,7 +131,7 @@ def _model(connection: Connection, model: str) -> Iterator[Finding]:
     first_rows = select(func.count(current_sets.c.material_id.distinct())).join(
         predictions, predictions.c.set_id == current_sets.c.set_id
     )
-    has_number = or_(*(predictions.c[name].is_not(None) for name in ("value", "curve", "curve_id")))
+    has_number = or_(predictions.c.value.is_not(None), predictions.c.curve_id.is_not(None))
     if n_predicted := connection.scalar(first_rows.where(served, has_number)):
         by = f"{len(live):,} versions are live"
         if len(live) == 1:

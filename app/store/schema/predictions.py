@@ -1,10 +1,10 @@
 """Predictions, stored compactly. People read them through the views."""
 
-from sqlalchemy import Boolean, CheckConstraint, Column, Double, Index, Integer, Text
+from sqlalchemy import Boolean, CheckConstraint, Column, Double, Index, Integer, Table, Text
 
-from app.store.schema.base import identity, number, one_of, refers, required, table
+from app.store.schema.base import Parts, identity, number, one_of, refers, required, table
 from app.store.utc import UtcTime
-from app.vocabulary import ATMOSPHERES, RATIO_COLUMNS, STATUSES
+from app.vocabulary import ATMOSPHERES, RATIOS, STATUSES
 
 messages = table(
     "messages",
@@ -26,6 +26,23 @@ batches = table(
     Index(None, "model", "id"),
 )
 
+
+def _shared(name: str, *parts: Parts) -> Table:
+    """Define a table whose rows are found again by their digest. Converted rows have none."""
+    return table(name, identity(), Column("sha256", Text, unique=True), *parts)
+
+
+# The analysis and the conditions, which stay the same from one refit to the next.
+prediction_contexts = _shared(
+    "prediction_contexts",
+    Column("sample", Text),
+    Column("sampled_at", UtcTime),
+    one_of("atmosphere", ATMOSPHERES, nullable=True),
+    Column("gas", Text),
+    Column("heating_rate_c_min", Double),
+    *(number(ratio, 0, 1e300) for ratio in RATIOS),
+)
+
 # One material under one set of conditions. A set with no predictions withdraws the material.
 prediction_sets = table(
     "prediction_sets",
@@ -35,37 +52,51 @@ prediction_sets = table(
     required("model"),
     required("live", Boolean),
     refers("version_id", "model_versions", nullable=True),
-    Column("sample", Text),
-    Column("sampled_at", UtcTime),
-    one_of("atmosphere", ATMOSPHERES, nullable=True),
-    Column("gas", Text),
-    Column("heating_rate_c_min", Double),
-    *(number(ratio, 0, 1e300) for ratio in RATIO_COLUMNS),
+    number("lignitic_slagging_index", 0, 1e300),
+    refers("context_id", "prediction_contexts"),
     Index(None, "material_id", "model", "live", "batch_id"),
 )
 
-# JSON: [temperature_c, value, low, high] for each point, then its own warning's id and limit
-# status where they differ from the prediction's. A curve that a refit leaves as it was is shared.
-curves = table("curves", identity(), required("points"))
+prediction_labels = _shared(
+    "prediction_labels",
+    required("quantity"),
+    required("unit"),
+    # The stored numbers are this many times the true ones. A whole number takes SQLite two or
+    # three bytes, and any other eight.
+    required("scale", Integer),
+    refers("note_id", "messages", nullable=True),
+    one_of("limit_status", STATUSES, nullable=True),
+)
+
+grids = _shared("grids")
+
+grid_points = table(
+    "grid_points",
+    refers("grid_id", "grids", primary_key=True),
+    Column("position", Integer, primary_key=True, autoincrement=False),
+    # A temperature, or a conversion.
+    required("along", Double),
+    # It follows the warning that the prediction has for all its points.
+    refers("warning_id", "messages", nullable=True),
+    one_of("limit_status", STATUSES, nullable=True),
+    sqlite_with_rowid=False,
+)
+
+# JSON: [value, low, high] for each point of the grid. A curve that a refit leaves alone is shared.
+curves = table("curves", identity(), refers("grid_id", "grids"), required("points"))
 
 predictions = table(
     "predictions",
     refers("set_id", "prediction_sets", primary_key=True),
     Column("position", Integer, primary_key=True, autoincrement=False),
-    required("quantity"),
-    required("unit"),
+    refers("label_id", "prediction_labels"),
     *(number(name, -1e300, 1e300) for name in ("value", "low", "high")),
-    # Release 0.1.0 wrote a curve's points here.
-    Column("curve", Text),
     refers("curve_id", "curves", nullable=True),
     refers("warning_id", "messages", nullable=True),
-    refers("note_id", "messages", nullable=True),
-    one_of("limit_status", STATUSES, nullable=True),
     CheckConstraint("low <= value AND value <= high", name="interval"),
     CheckConstraint(
         "(value IS NOT NULL AND low IS NOT NULL AND high IS NOT NULL)"
-        " OR curve IS NOT NULL OR curve_id IS NOT NULL"
-        " OR (value IS NULL AND warning_id IS NOT NULL)",
+        " OR curve_id IS NOT NULL OR (value IS NULL AND warning_id IS NOT NULL)",
         name="number_or_reason",
     ),
     sqlite_with_rowid=False,
