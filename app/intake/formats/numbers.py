@@ -8,7 +8,7 @@ AMBIGUOUS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 DIGITS = r"[.,]?\d(?:[\d.,]|[ '’](?=\d{3}(?!\d)))*"
 _NUMBER = re.compile(rf"([-+]?) ?({DIGITS})(e[-+]?\d{{1,3}})?", re.ASCII | re.IGNORECASE)
 _GROUPED = {
-    mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+)(?:[{mark}]\d*)?")
+    mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}([{other} '’])\d{{3}}(?:\1\d{{3}})*)(?:[{mark}]\d*)?")
     for mark, other in (".,", ",.")
 }
 _SHOWS_DECIMAL = {
