@@ -21,7 +21,7 @@ _CHECKS = """
     JOIN sample_labels l ON l.sample_id = t.sample_id
     JOIN current_sets n ON n.material_id = l.material_id AND n.live
         AND n.model IN ('melting', 'trend')
-    JOIN predictions p ON p.set_id = n.set_id AND p.value IS NOT NULL"""
+    JOIN prediction_points p ON p.set_id = n.set_id AND p.value IS NOT NULL"""
 
 
 def marks(connection: Connection) -> Marks:

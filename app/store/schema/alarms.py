@@ -1,8 +1,8 @@
 """Alarms, what happened to each, and how far each receiver has been told."""
 
-from sqlalchemy import Column, Index, Integer, Text, text
+from sqlalchemy import Column, Integer, Text
 
-from app.store.schema.base import identity, refers, required, table
+from app.store.schema.base import identity, refers, required, table, unique_among
 from app.store.utc import UtcTime
 
 alarms = table(
@@ -22,13 +22,7 @@ alarms = table(
     Column("acknowledged_at", UtcTime),
     Column("acknowledged_by", Text),
     Column("reason", Text),
-    Index(
-        "uq_alarms_open",
-        "cause",
-        unique=True,
-        sqlite_where=text("closed_at IS NULL"),
-        postgresql_where=text("closed_at IS NULL"),
-    ),
+    unique_among("uq_alarms_open", "cause", "closed_at IS NULL"),
     append_only=False,
 )
 

@@ -1,8 +1,8 @@
 """Which work is done, running or waiting."""
 
-from sqlalchemy import Column, Index, Integer, Text, UniqueConstraint, text
+from sqlalchemy import Column, Index, Integer, Text, UniqueConstraint
 
-from app.store.schema.base import identity, one_of, required, table
+from app.store.schema.base import identity, one_of, required, table, unique_among
 from app.store.utc import UtcTime
 
 job_runs = table(
@@ -19,13 +19,7 @@ job_runs = table(
     required("heartbeat_at", UtcTime),
     Column("finished_at", UtcTime),
     Column("outcome", Text),
-    Index(
-        "uq_job_runs_running",
-        "job",
-        unique=True,
-        sqlite_where=text("status = 'running'"),
-        postgresql_where=text("status = 'running'"),
-    ),
+    unique_among("uq_job_runs_running", "job", "status = 'running'"),
     append_only=False,
 )
 

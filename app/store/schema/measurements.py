@@ -14,11 +14,10 @@ from sqlalchemy import (
     Table,
     Text,
     false,
-    text,
 )
 from sqlalchemy.schema import SchemaItem
 
-from app.store.schema.base import identity, number, one_of, refers, required, table
+from app.store.schema.base import identity, number, one_of, refers, required, table, unique_among
 from app.store.utc import UtcTime
 from app.vocabulary import (
     ATMOSPHERES,
@@ -127,13 +126,7 @@ sample_labels = table(
     Column("place", Integer),
     # When another database, whose export this came from, had recorded it.
     Column("recorded_at", UtcTime),
-    Index(
-        "uq_sample_labels_in_force",
-        "sample_id",
-        unique=True,
-        sqlite_where=text("retracted_in IS NULL"),
-        postgresql_where=text("retracted_in IS NULL"),
-    ),
+    unique_among("uq_sample_labels_in_force", "sample_id", "retracted_in IS NULL"),
 )
 
 ash_analyses = table(
