@@ -26,6 +26,7 @@ def unused_path(path: Path, beside: str = "") -> Path:
 
 
 def refuse_existing(path: Path) -> None:
+    """Refuse to write over a file."""
     if path.exists():
         raise RefusedError(f"{path} exists already. Choose another name, or remove it first.")
 

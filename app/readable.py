@@ -6,6 +6,7 @@ _zone: tzinfo | None = None
 
 
 def readable(value: object) -> str:
+    """Return a value as people read it, with a time in the plant's zone."""
     if value is None:
         return ""
     if isinstance(value, bool):
@@ -29,6 +30,7 @@ def sentence(words: str) -> str:
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
+    """Return a number with its noun, in the singular or the plural."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 

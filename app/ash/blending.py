@@ -49,6 +49,7 @@ class Streams:
 
     @classmethod
     def stack(cls, parts: Sequence[Self]) -> Self:
+        """Return the parts as one."""
         arrays = {
             f.name: np.concatenate([getattr(part, f.name) for part in parts])
             for f in fields(cls)

@@ -98,6 +98,7 @@ class Ashes:
 
     @classmethod
     def stack(cls, parts: Sequence[Self]) -> Self:
+        """Return the parts as one."""
         if not parts:
             return cls.of()
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))

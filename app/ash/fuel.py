@@ -37,6 +37,7 @@ def gross_less_net(hydrogen_pct: Floats, oxygen_pct: Floats, nitrogen_pct: Float
 
 
 def first_known(*candidates: Floats) -> Floats:
+    """Return for each row the first candidate that is a number."""
     known = candidates[0]
     for candidate in candidates[1:]:
         known = np.where(np.isfinite(known), known, candidate)

@@ -120,6 +120,7 @@ def plant_zone(db: str) -> ZoneInfo:
 
 
 def author_of(by: str | None, reason: str | None = None) -> "Author":
+    """Return who makes a change: the one named, or else the login."""
     from app.store.log import Author
 
     try:
@@ -131,6 +132,7 @@ def author_of(by: str | None, reason: str | None = None) -> "Author":
 def filter_of(
     materials: list[str] | None, models: list[ModelName] | None, quantities: list[str] | None = None
 ) -> "Filter":
+    """Return the filter that the options ask for."""
     from app.store.prediction_queries import Filter
 
     return Filter(materials or (), [model.value for model in models or ()], quantities or ())

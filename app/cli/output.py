@@ -31,10 +31,12 @@ FormatOption = Annotated[Format, typer.Option("--format", help="How to print the
 
 
 def say(message: str) -> None:
+    """Print a message for a person, on standard error."""
     print(_printable(message), file=sys.stderr, flush=True)
 
 
 def print_json(data: object) -> None:
+    """Print data as JSON, with times in ISO 8601."""
     print(json.dumps(data, default=datetime.isoformat, allow_nan=False))
 
 

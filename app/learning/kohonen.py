@@ -28,4 +28,5 @@ def fit_centres(points: Floats, count: int, seed: int) -> Floats:
 
 
 def category(centres: Floats, points: Floats) -> Ints:
+    """Return each point's nearest centre."""
     return ((centres * centres).sum(axis=1) - 2 * points @ centres.T).argmin(axis=1)

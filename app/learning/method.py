@@ -118,6 +118,7 @@ class Model(Generic[Data, Query]):
     n_samples: Callable[[Data], int]
 
     def method(self, name: str) -> Method[Data, Query]:
+        """Return the method of this name."""
         for method in self.methods:
             if method.name == name:
                 return method

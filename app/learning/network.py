@@ -45,16 +45,20 @@ class Layers:
     output: str = "linear"
 
     def shapes(self, inputs: int, outputs: int) -> list[tuple[int, int]]:
+        """Return the shape of each layer's weights, with a row for its biases."""
         return [(a + 1, b) for a, b in pairwise((inputs, *self.hidden, outputs))]
 
     def size(self, inputs: int, outputs: int) -> int:
+        """Return the number of weights."""
         return sum(a * b for a, b in self.shapes(inputs, outputs))
 
     def random_weights(self, inputs: int, outputs: int, rng: np.random.Generator) -> Floats:
+        """Draw starting weights, scaled by each layer's inputs."""
         shapes = self.shapes(inputs, outputs)
         return np.concatenate([rng.normal(0, a**-0.5, a * b) for a, b in shapes])
 
     def matrices(self, weights: Array, inputs: int, outputs: int) -> list[Array]:
+        """Return the weights as one matrix for each layer."""
         matrices, start = [], 0
         for a, b in self.shapes(inputs, outputs):
             matrices.append(weights[..., start : start + a * b].reshape(*weights.shape[:-1], a, b))
@@ -122,9 +126,11 @@ class Scaling:
         return cls((low + high) / 2 - middle * scale, scale)
 
     def apply(self, values: Floats) -> Floats:
+        """Return the values centred and scaled."""
         return (values - self.centre) / self.scale
 
     def undo(self, scaled: Floats) -> Floats:
+        """Return scaled values in their own units."""
         return scaled * self.scale + self.centre
 
 
@@ -151,6 +157,7 @@ class Network:
         return self.outputs.undo(scaled[-1] if self.outputs.centre.ndim else scaled[-1][..., 0])
 
     def to_parameters(self, prefix: str = "") -> Parameters:
+        """Return the arrays to store."""
         arrays = {
             "hidden": np.array(self.layers.hidden, dtype=int),
             "activations": np.array([*self.layers.activations, self.layers.output]),
@@ -162,6 +169,7 @@ class Network:
 
     @classmethod
     def from_parameters(cls, parameters: Parameters, prefix: str = "") -> Self:
+        """Read what `to_parameters` stored."""
         *activations, output = parameters[prefix + "activations"].tolist()
         return cls(
             Layers(tuple(parameters[prefix + "hidden"].tolist()), tuple(activations), output),

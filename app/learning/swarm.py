@@ -27,6 +27,7 @@ def _uniform(rng: np.random.Generator, size: int, bound: float) -> Array:
 
 
 def particle_swarm(cost: Cost, size: int, seed: int) -> Array:
+    """Return the point of least cost that a particle swarm finds."""
     rng = np.random.default_rng(seed)
     place, speed = _uniform(rng, size, BOUND), _uniform(rng, size, MOST_SPEED)
     best, least = place.copy(), cost(place)

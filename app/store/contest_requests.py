@@ -34,12 +34,14 @@ def ask_for_contests(database: Database, by: str, models: tuple[str, ...] = MODE
 
 
 def was_requested(connection: Connection, model: str, occasion: str) -> bool:
+    """Return whether a contest was asked for on this occasion."""
     columns = contest_requests.c
     query = select(columns.id).where(columns.model == model, columns.occasion == occasion)
     return connection.scalar(query) is not None
 
 
 def widest_request(connection: Connection, model: str, after_id: int) -> str:
+    """Return the widest choice of scopes among the waiting requests."""
     columns = contest_requests.c
     query = select(columns.scopes).where(columns.model == model, columns.id > after_id)
     return max(connection.scalars(query), key=_WIDER.index, default="grown")

@@ -14,6 +14,7 @@ from app.store.views import contest_results, model_history
 def versions(
     connection: Connection, models: Sequence[str], scope: str | None, most: int
 ) -> list[Row]:
+    """Return the newest rows of `model_history`."""
     query = _narrowed(select(model_history), models, scope)
     return fetch(connection, query.order_by(model_history.c.model_version.desc()).limit(most))
 
@@ -33,6 +34,7 @@ def contest_entries(
 def live_periods(
     connection: Connection, models: Sequence[str], scope: str | None, most: int
 ) -> list[Row]:
+    """Return the newest changes of the live version."""
     query = select(
         *live_log.c["since", "model", "scope"],
         live_log.c.version_id.label("model_version"),
@@ -44,6 +46,7 @@ def live_periods(
 
 
 def runs_of_jobs(connection: Connection, most: int) -> list[Row]:
+    """Return the newest runs of jobs."""
     query = select(
         *job_runs.c["id", "job", "status", "started_at", "finished_at", "host", "outcome"]
     )

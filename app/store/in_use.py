@@ -12,6 +12,7 @@ from app.store.sql import Query
 
 
 def first_change_since(connection: Connection, since: datetime) -> int:
+    """Return the first change made since a moment, or else the next to come."""
     first = connection.scalar(select(func.min(m.changes.c.id)).where(m.changes.c.made_at >= since))
     return first or position(connection) + 1
 

@@ -75,12 +75,14 @@ class Filter:
 
 
 def fetch(connection: Connection, query: Query) -> list[Row]:
+    """Return a query's rows as dictionaries."""
     result = connection.execute(query)
     columns = [str(name) for name in result.keys()]  # noqa: SIM118
     return [dict(zip(columns, row, strict=True)) for row in result.all()]
 
 
 def in_order(rows: list[Row]) -> list[Row]:
+    """Return predictions by material, model, conditions, quantity and temperature."""
     return sorted(
         rows,
         key=lambda row: (
@@ -96,6 +98,7 @@ def in_order(rows: list[Row]) -> list[Row]:
 
 
 def latest(connection: Connection, only: Filter) -> list[Row]:
+    """Return the rows of `latest_predictions` that pass, in order."""
     return in_order(fetch(connection, only.query(connection, latest_predictions)))
 
 

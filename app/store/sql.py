@@ -14,6 +14,7 @@ VALUES_AT_A_TIME = 10_000
 
 
 def last_id(connection: Connection, table: Table, *conditions: Any) -> int:
+    """Return the highest id among the rows that meet the conditions, or 0."""
     return connection.scalar(select(func.max(table.c.id)).where(*conditions)) or 0
 
 
@@ -25,6 +26,7 @@ def add(connection: Connection, table: Table, **values: Any) -> int:
 
 
 def chunks(values: Collection[Any]) -> Iterator[Sequence[Any]]:
+    """Yield the values in lists that one statement can bind."""
     listed = list(values)
     for start in range(0, len(listed), VALUES_AT_A_TIME):
         yield listed[start : start + VALUES_AT_A_TIME]

@@ -27,6 +27,7 @@ class Marks(NamedTuple):
 
 
 def marks(connection: Connection) -> Marks:
+    """Return how far each part of the database has come."""
     row = tuple(connection.execute(_query(), {"now": now(connection)}).one())
     return Marks(row[0:4], row[4:6], row[6:8], row[8:10], row[10:-2], row[-2:])
 

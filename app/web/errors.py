@@ -54,6 +54,8 @@ def refusal(request: Request, status: int, *faults: _Cause) -> Response:
 
 
 def handle_failures(app: FastAPI) -> None:
+    """Have the application answer each kind of failure with its status and message."""
+
     @app.exception_handler(RefusedError)
     def refused(request: Request, error: RefusedError) -> Response:
         if isinstance(error, FaultyRowsError):

@@ -9,6 +9,7 @@ from app.web.page_request import FieldError, Visit
 
 
 def quantity_choices(names: list[str]) -> dict[str, str]:
+    """Return each quantity's label, with its unit."""
     return {name: ", ".join(filter(None, [label(name), unit_of(name)])) for name in names}
 
 

@@ -23,8 +23,10 @@ class LoginAttempts:
         )
 
     def failed(self, name: str, address: str) -> None:
+        """Count a failed login."""
         self._limiter.hit(_OF_ADDRESS, address)
         self._limiter.hit(_OF_NAME, name)
 
     def succeeded(self, name: str, address: str) -> None:
+        """Forget the failures of this name from this address."""
         self._limiter.clear(_OF_PAIR, address, name)

@@ -22,6 +22,7 @@ _SPANS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 
 
 def render(template: str, **context: Any) -> str:
+    """Fill a template."""
     return _environment().get_template(f"{template}.html").render(context)
 
 
@@ -38,6 +39,7 @@ def age(moment: datetime) -> str:
 
 
 def ago(moment: datetime) -> str:
+    """Return how long ago a moment was, in words."""
     seconds = (datetime.now(UTC) - moment).total_seconds()
     for noun, length in _SPANS:
         if seconds >= length:

@@ -69,6 +69,7 @@ class Server:
             self._uvicorn.run(sockets=[self._socket])
 
     def stop(self) -> None:
+        """Stop serving."""
         self._uvicorn.stop()
 
 

@@ -34,6 +34,7 @@ _PLAIN = FileOptions(TableOptions(simulated=True))
 
 
 def first_campaign(lab: SimulatedLab, today: date) -> Delivery:
+    """Return the simulated files that the demo starts from."""
     start = today - timedelta(days=_DAYS + 1)
     analyses = [
         identity(name, start) | ash | FUELS.get(name, {}) | {"price_per_t": _PRICES.get(name)}

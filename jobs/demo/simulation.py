@@ -35,10 +35,12 @@ def mix(parts: Sequence[tuple[Oxides, float]]) -> dict[str, float]:
 
 
 def table(name: str, rows: Sequence[Row]) -> Upload:
+    """Return rows as a CSV file."""
     return Upload(name, write_csv(pd.DataFrame(rows)))
 
 
 def identity(material: str, day: date) -> Row:
+    """Return the columns that name a simulated sample."""
     sample = f"{material} {day:%Y-%m-%d}"
     return {"sample": sample, "material": material, "sampled_at": str(day), "source": SOURCE}
 

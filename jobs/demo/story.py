@@ -61,6 +61,7 @@ def _is_untouched_demo(path: Path) -> bool:
 
 
 def tell_story(database: Database) -> None:
+    """Run the demo on a new database, and print what happens."""
     lab, today = SimulatedLab(seed=1), datetime.now(UTC).date()
     _tell(
         "A plant melts fly ash with sewage sludge ash, and burns sludge with coal. Its raw"

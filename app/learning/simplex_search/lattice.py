@@ -26,6 +26,7 @@ class Lattice:
         return (self.low + self.high) / (self.low + self.high).sum()
 
     def holds(self, points: Floats | Ints) -> Bools:
+        """Return which points lie within the bounds."""
         return np.all((self.low <= points) & (points <= self.high), axis=1)
 
     def nearest(self, points: Floats | Ints, steps: int = 1) -> Ints:

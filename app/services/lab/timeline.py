@@ -23,10 +23,12 @@ def as_times(dates: pd.Series) -> Times:
 
 
 def as_time(date: datetime) -> int:
+    """Return a date as microseconds since the epoch."""
     return (date - _EPOCH) // timedelta(microseconds=1)
 
 
 def as_date(time: int) -> datetime | None:
+    """Return the date of a time, or None for an undated one."""
     return None if time == UNDATED else _EPOCH + timedelta(microseconds=int(time))
 
 

@@ -33,6 +33,7 @@ class Region:
     cells: list[Cell]
 
     def to_json(self) -> dict[str, Any]:
+        """Return the region as plain data."""
         return asdict(self)
 
 

@@ -188,6 +188,7 @@ def check_subject(subject: Subject) -> None:
 
 
 def check_mix(materials: Sequence[str], basis: str) -> None:
+    """Refuse an unknown basis, or materials that cannot make a mix."""
     if basis not in RECIPE_BASES:
         raise RefusedError(f'"{basis}" is no basis. Choose from {", ".join(RECIPE_BASES)}.')
     if repeated := [name for name in materials if materials.count(name) > 1]:

@@ -38,6 +38,7 @@ OVERTAKEN = Message(
 
 
 def blend_name(text: str) -> str:
+    """Return a typed name for a blend, cleaned and checked."""
     name = clean_name(text)
     if not 0 < len(name) <= MAX_NAME_CHARACTERS:
         raise RefusedError(f"Give the blend a name of 1 to {MAX_NAME_CHARACTERS} characters.")

@@ -135,6 +135,8 @@ class Goals:
         return point if self._holds(goal, point) and self._is_allowed(point) else None
 
     def can_hold_alone(self, limit: int) -> bool:
+        """Return whether any recipe meets this limit, with the others set aside."""
+
         def goal(figures: Floats) -> Fitness:
             return Fitness(np.zeros(len(figures)), self._scaled(figures)[1][:, [limit]])
 

@@ -92,11 +92,13 @@ class Dashboard:
         ]
 
     def with_status(self, *statuses: str) -> list[str]:
+        """Return the materials whose worst verdict is one of these."""
         return [name for name, verdicts in self.verdicts.items() if worst(verdicts) in statuses]
 
     def cards(
         self, connection: Connection, names: Sequence[str], *, curves: bool = False
     ) -> list[Card]:
+        """Return a card for each material named."""
         single = () if curves else (current_predictions.c.quantity.not_in(ALL_CURVES),)
         rows = served_by_material(connection, names, *single)
         return [

@@ -28,6 +28,7 @@ class Contests:
     versions: list[Version] = field(default_factory=list)
 
     def commit(self, connection: Connection) -> str:
+        """Store the contests, and return what came of them."""
         for scope, contest in self.held:
             record_contest(
                 connection,

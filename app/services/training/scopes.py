@@ -63,6 +63,7 @@ class Scope:
     def fit(
         self, method: str, seed: int, score: float | None = None, scale: float | None = None
     ) -> Version:
+        """Fit a method to the scope's data."""
         model = self.binding.model
         parameters = model.fit(model.method(method), self.data, seed)
         return self.version(method, parameters, seed, score, scale)
@@ -75,6 +76,7 @@ class Scope:
         score: float | None,
         scale: float | None,
     ) -> Version:
+        """Return fitted parameters as a version of this scope."""
         return Version(
             model=self.binding.model.name,
             scope=self.name,
@@ -90,5 +92,6 @@ class Scope:
 
 
 def scopes_of(binding: Binding, scene: Scene) -> dict[str, Scope]:
+    """Return a model's scopes by name."""
     datasets = binding.datasets(scene)
     return {name: Scope(binding, scene, name, data) for name, data in datasets.items()}

@@ -40,6 +40,7 @@ class StoredVersions:
 
     @classmethod
     def read(cls, database: Database, connection: Connection, model: str) -> "StoredVersions":
+        """Read what is on record for a model."""
         return cls(
             database,
             model,

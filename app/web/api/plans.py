@@ -30,6 +30,7 @@ class RecipeBody(Body):
     limits: list[Text] = Field([], max_length=50, examples=[["ft_c<=1400"]])
 
     def parsed_limits(self) -> list[Limit]:
+        """Return the distinct limits, parsed and checked."""
         limits = list(dict.fromkeys(map(Limit.parse, self.limits)))
         for limit in limits:
             check_subject(limit.subject)

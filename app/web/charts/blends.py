@@ -27,6 +27,8 @@ _ZONES = {
 
 
 def sweep_charts(rows: list[Row], now_pct: float) -> Iterator[Chart]:
+    """Yield a chart for each quantity of a sweep that has numbers."""
+
     def title(row: Row) -> str:
         if row["quantity"] == "liquidus_c":
             return "Liquidus and first solid"

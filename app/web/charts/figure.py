@@ -28,6 +28,7 @@ class Chart:
     layout: dict[str, Any] = field(default_factory=dict)
 
     def figure(self) -> dict[str, Any]:
+        """Return the chart as Plotly takes it."""
         axes = {
             name: {"title": {"text": text(title)}, **own}
             for name, title, own in (
@@ -56,10 +57,12 @@ def numbers(values: Numbers) -> list[float | None]:
 
 
 def line(name: str, x: Sequence[Any], y: Numbers, colour: str, **style: Any) -> Trace:
+    """Return a trace drawn as a line."""
     return _trace(name, x, y, "lines") | {"line": {"color": colour, "width": 2, **style}}
 
 
 def points(name: str, x: Sequence[Any], y: Numbers, colour: str, **style: Any) -> Trace:
+    """Return a trace drawn as markers."""
     return _trace(name, x, y, "markers") | {"marker": {"color": colour, "size": 7, **style}}
 
 
@@ -88,6 +91,7 @@ def band(x: Sequence[Any], low: Numbers, high: Numbers, colour: str) -> Trace:
 
 
 def with_interval(trace: Trace, low: Sequence[float], high: Sequence[float]) -> Trace:
+    """Return the trace with error bars."""
     above = [top - y for y, top in zip(trace["y"], high, strict=True)]
     below = [y - bottom for y, bottom in zip(trace["y"], low, strict=True)]
     bars = {"array": numbers(above), "arrayminus": numbers(below), "thickness": 1.2}

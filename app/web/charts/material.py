@@ -80,6 +80,7 @@ def trend_chart(tests: list[Row], rows: list[Row], limits: Sequence[Limit]) -> C
 
 
 def burning_charts(rows: list[Row], runs: Sequence[MeasuredRun] = ()) -> Iterator[Chart]:
+    """Yield the charts of how a material burns, with its measured runs."""
     burning = [row for row in rows if row["model"] == "dtg" and row["heating_rate_c_min"]]
     for under in sorted({*map(conditions_of, burning), *(run.conditions for run in runs)}):
         own = [row for row in burning if conditions_of(row) == under]
@@ -105,6 +106,7 @@ def run_chart(run: TgRun) -> Chart:
 
 
 def conditions_of(row: Row) -> Conditions:
+    """Return the conditions of a prediction."""
     return Conditions(row["atmosphere"], row["gas"], row["heating_rate_c_min"])
 
 

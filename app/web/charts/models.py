@@ -23,6 +23,7 @@ _MOST_BARS = 40
 
 
 def parity_chart(checks: list[Row], quantity: str) -> Chart:
+    """Return predicted against measured values."""
     unit = unit_of(quantity)
     chart = Chart("Predicted against measured", f"Measured, {unit}", f"Predicted, {unit}")
     values = [check[name] for check in checks for name in ("measured", "value")]
@@ -69,6 +70,7 @@ def record_charts(periods: list[Row], period: str) -> list[Chart]:
 
 
 def ranking_chart(title: str, shares: Mapping[str, float], caption: str) -> Chart:
+    """Return the inputs as bars, by their share of the effect."""
     ranked = sorted(shares.items(), key=lambda item: item[1])
     bars = {
         "type": "bar",
@@ -82,6 +84,7 @@ def ranking_chart(title: str, shares: Mapping[str, float], caption: str) -> Char
 
 
 def correction_chart(scope: str, curves: Sequence[CorrectionCurve]) -> Chart:
+    """Return the correction curves of a set of fuels."""
     chart = Chart(f"Correction curves: {scope}", "Temperature, °C", "G(T), %/min")
     for number, curve in enumerate(curves):
         name = f"{curve.added} in {curve.base}, {curve.shares}"

@@ -94,12 +94,14 @@ _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def label(name: str) -> str:
+    """Return a column's name in words."""
     if _FORMULA.fullmatch(name):
         return name.translate(_SUBSCRIPTS)
     return LABELS.get(name) or name.replace("_", " ").capitalize()
 
 
 def unit_of(name: str) -> str:
+    """Return a column's unit."""
     by_ending = (unit for ending, unit in _UNIT_OF_ENDING.items() if name.endswith(ending))
     return "wt%" if _FORMULA.fullmatch(name) else _MODEL_UNITS.get(name) or next(by_ending, "")
 
@@ -117,10 +119,12 @@ def figure(value: float | None, unit: str = "") -> str:
 
 
 def subject_of(quantity: str, temperature_c: float | None) -> str:
+    """Return a quantity in words, with its temperature if it has one."""
     return label(quantity) + ("" if temperature_c is None else f" at {temperature_c:g} °C")
 
 
 def limit_in_words(limit: Limit) -> str:
+    """Return a limit as a phrase."""
     side = "at most" if limit.sign > 0 else "at least"
     if isinstance(limit, RateLimit):
         return f"Feed of {limit.material} {side} {limit.bound:.4g}\N{NO-BREAK SPACE}t/h"

@@ -58,6 +58,7 @@ class Link:
 
 
 def navigation(visit: "Visit") -> list[Link]:
+    """Return the menu's sections, with the pages that the visitor may open."""
     path, sections = visit.request.url.path, []
     with visit.database.reading() as connection:
         waiting = {"alarms": unacknowledged(connection)}

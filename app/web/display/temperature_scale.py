@@ -35,6 +35,7 @@ class Ruler:
 
 
 def ruler_of(card: Card) -> Ruler | None:
+    """Return the scale on which a card draws its temperatures."""
     known = {row["quantity"]: row for row in card.rows if row["value"] is not None}
     spans = [
         Span(

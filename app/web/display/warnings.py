@@ -21,6 +21,7 @@ class Remark:
 
 
 def remarks_on(rows: Iterable[Row]) -> list[Remark]:
+    """Return the rows' warnings and notes, grouped by what they concern."""
     rows = list(rows)
     grouped: dict[tuple[bool, str], list[str]] = defaultdict(list)
     for sentence, own in _by_sentence(rows).items():

@@ -21,6 +21,7 @@ _LONGEST_NAME = 200
 
 
 def ask_to_log_in(request: Request, error: Exception) -> Response:
+    """Send a visitor to the login page."""
     visit: Visit = request.state.visit
     if visit.is_posted and request.url.path not in ("/logout", "/account"):
         typed = [(name, value) for name, value in visit.form.multi_items() if type(value) is str]
@@ -30,11 +31,13 @@ def ask_to_log_in(request: Request, error: Exception) -> Response:
 
 @router.get("/login")
 def login(visit: Anonymous) -> Response:
+    """Show the login form."""
     return RedirectResponse(_next(visit), 303) if visit.user else visit.page("login")
 
 
 @router.post("/login")
 def log_in(visit: Anonymous) -> Response:
+    """Check the password and open a session."""
     name = visit.typed("name")[:_LONGEST_NAME]
     try:
         is_right = _check_password(visit, name, "password")
@@ -49,6 +52,7 @@ def log_in(visit: Anonymous) -> Response:
 
 @router.post("/logout")
 def log_out(visit: Anyone) -> Response:
+    """End the session."""
     accounts.close_session(visit.database, visit.request.cookies.get(SESSION_COOKIE, ""))
     response = visit.done("/login")
     response.delete_cookie(SESSION_COOKIE)
@@ -57,6 +61,7 @@ def log_out(visit: Anyone) -> Response:
 
 @router.get("/account")
 def account(visit: Anyone) -> Response:
+    """Show the user's password form and tokens."""
     with visit.database.reading() as connection:
         tokens = accounts.tokens(connection, visit.author().name)
     return visit.page("account", tokens=tokens, shortest=accounts.SHORTEST_PASSWORD)
@@ -64,6 +69,7 @@ def account(visit: Anyone) -> Response:
 
 @router.post("/account")
 def change_account(visit: Anyone) -> Response:
+    """Change the password, or make or revoke a token."""
     name, action = visit.author().name, visit.typed("action")
     with visit.refusals():
         if action == "token":
@@ -88,6 +94,7 @@ def change_account(visit: Anyone) -> Response:
 
 @router.get("/api")
 def reference(visit: Anyone) -> Response:
+    """Show the API's reference."""
     return visit.page("api", openapi=visit.request.app.openapi())
 
 

@@ -22,6 +22,7 @@ _MONTHS_BY_DAY = 2
 def accuracy(
     visit: Analyst, quantity: str = "", material: str = "", period: Period | None = None
 ) -> Response:
+    """Show predictions beside later measurements."""
     totals: list[Row] = []
     charts: list[Chart] = []
     materials = (material,) if material else ()
@@ -41,6 +42,7 @@ def accuracy(
 
 @router.get("/past")
 def past(visit: Analyst, material: str = "") -> Response:
+    """Show what the plant was told at a moment."""
     then, charts = None, []
     with visit.refusals(), visit.database.reading() as connection:
         if material:

@@ -15,6 +15,7 @@ _CLOSED_SHOWN = 50
 
 @router.get("")
 def listing(visit: Anyone) -> Response:
+    """Show the open alarms, and those that have closed."""
     update_alarms(visit.database)
     with visit.database.reading() as connection:
         opened, notices = alarms.open_alarms(connection), delivery_notices(connection)
@@ -25,6 +26,7 @@ def listing(visit: Anyone) -> Response:
 
 @router.get("/{number}")
 def one(visit: Anyone, number: int) -> Response:
+    """Show an alarm and its events."""
     update_alarms(visit.database)
     effect = effect_of(visit.database, visit.site.given, number)
     with visit.database.reading() as connection:
@@ -35,6 +37,7 @@ def one(visit: Anyone, number: int) -> Response:
 
 @router.post("/{number}")
 def answer(visit: Anyone, number: int) -> Response:
+    """Acknowledge an alarm."""
     assert visit.user
     with visit.database.reading() as connection:
         admit(visit.request, visit.user, roles_for(alarms.find_alarm(connection, number)))

@@ -27,6 +27,7 @@ _PIECE_BYTES = 1 << 20
 
 @router.get("/models/downloads")
 def downloads(visit: Analyst) -> Response:
+    """Show what can be downloaded."""
     return visit.page("downloads", tables=_TABLES)
 
 
@@ -34,6 +35,7 @@ def downloads(visit: Analyst) -> Response:
 def table_file(
     visit: Analyst, table: str, type: exports.FileType = "csv", material: str = ""
 ) -> Response:
+    """Download a table."""
     if table not in _TABLES:
         raise HTTPException(404)
     only = Filter([material] if material else ())
@@ -46,6 +48,7 @@ def table_file(
 
 @router.get("/lab/template")
 def template(visit: Anyone) -> Response:
+    """Download an empty workbook to fill in."""
     return download("ashcast-template.xlsx", exports.export_template("", "xlsx"))
 
 

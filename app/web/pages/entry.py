@@ -18,6 +18,7 @@ _RECENT, _FEWEST_ROWS = 8, 6
 
 @router.get("")
 def lab(visit: Auditor) -> Response:
+    """Show the lab's forms and its recent changes."""
     with visit.database.reading() as connection:
         changes = lists.changes(connection, 1, _RECENT)
     return visit.page("lab", forms=forms.FORMS, changes=changes)
@@ -25,6 +26,7 @@ def lab(visit: Auditor) -> Response:
 
 @router.get("/add/{kind}")
 def entry(visit: LabTech, kind: str) -> Response:
+    """Show the form for one kind of record."""
     form = _form(kind)
     n_rows = max(_FEWEST_ROWS, max(forms.grid_rows(visit, form), default=0) + 2)
     defaults = {"atmosphere": visit.site.settings.atmosphere}
@@ -40,6 +42,7 @@ def entry(visit: LabTech, kind: str) -> Response:
 
 @router.post("/add/{kind}")
 def save(visit: LabTech, kind: str) -> Response:
+    """Store a form, or show it again with its faults."""
     form = _form(kind)
     with forms.faults_beside_fields(visit, form):
         table = forms.read_typed(visit, form, forms.typed_rows(visit, form))

@@ -18,6 +18,7 @@ router = APIRouter()
 
 @router.get("/kinetics")
 def kinetics(visit: Anyone, name: str) -> Response:
+    """Show a material's activation energies and its curves at each rate."""
     predictor = visit.site.predictor().about([name])
     predictor.feeds([name])
     found, predicted, held_c = [], [], None

@@ -21,6 +21,7 @@ router = APIRouter()
 
 @router.get("/material")
 def material(visit: Anyone, name: str) -> Response:
+    """Show a material's predictions, limits and measurements."""
     with visit.database.reading() as connection:
         material_id(connection, name)
         board = visit.site.board(connection)
@@ -64,6 +65,7 @@ def _explanation(visit: Anyone, name: str) -> Explanation | None:
 
 @router.post("/material")
 def change_limits(visit: Operator, name: str) -> Response:
+    """Set or remove a material's limit."""
     with visit.refusals():
         if removed := visit.typed("remove"):
             with visit.database.reading() as connection:

@@ -15,12 +15,14 @@ router = APIRouter(prefix="/lab/pictures")
 
 @router.get("/{number}/mend")
 def mend_page(visit: LabTech, number: Number) -> Response:
+    """Show a picture, for clicks along a curve."""
     with visit.database.reading() as connection:
         return visit.page("mend_curve", shown=picture_review.picture(connection, number))
 
 
 @router.post("/{number}/mend")
 def mend(visit: LabTech, number: Number) -> Response:
+    """Trace a curve again through the clicked points."""
     with visit.database.reading() as connection:
         shown = picture_review.picture(connection, number)
     with visit.refusals():

@@ -36,6 +36,7 @@ _HELD = "It stays live against later contests until you release it."
 
 @router.get("")
 def overview(visit: Analyst) -> Response:
+    """Show each model's live version."""
     with visit.database.reading() as connection:
         live = {model: lists.live_versions(connection, model) for model in MODELS}
     findings = [finding for finding in visit.site.status() if finding.level != "ok"]
@@ -44,6 +45,7 @@ def overview(visit: Analyst) -> Response:
 
 @router.post("")
 def retrain(visit: Analyst) -> Response:
+    """Ask for contests."""
     wanted = tuple(model for model in MODELS if visit.typed("model") in ("", model))
     ask_for_contests(visit.database, visit.author().name, wanted)
     return visit.done("/models/jobs", "Retraining was asked for. Its jobs show below as they run.")
@@ -51,6 +53,7 @@ def retrain(visit: Analyst) -> Response:
 
 @router.get("/scopes")
 def scopes(visit: Analyst, model: Model, q: str = "", page: int = 1) -> Response:
+    """List a model's scopes."""
     with visit.database.reading() as connection:
         live = lists.live_versions(connection, model)
     found = [row for row in live if q.strip().casefold() in row["scope"].casefold()]
@@ -59,6 +62,7 @@ def scopes(visit: Analyst, model: Model, q: str = "", page: int = 1) -> Response
 
 @router.get("/model")
 def model_page(visit: Analyst, model: Model, scope: str = "", page: int = 1) -> Response:
+    """Show a scope's versions, and which was live when."""
     with visit.database.reading() as connection:
         listed = history.versions(connection, [model], scope, _MOST_VERSIONS)
         periods = history.live_periods(connection, [model], scope, _PERIODS)
@@ -81,6 +85,7 @@ def model_page(visit: Analyst, model: Model, scope: str = "", page: int = 1) -> 
 
 @router.post("/model")
 def choose(visit: Analyst, model: Model, scope: str = "") -> Response:
+    """Hold a method, release a hold, or roll back."""
     database, settings, action = visit.database, visit.site.given, visit.typed("action")
     with visit.refusals():
         author = visit.author(needs_reason=action != "release")
@@ -106,6 +111,7 @@ def choose(visit: Analyst, model: Model, scope: str = "") -> Response:
 
 @router.get("/version")
 def version(visit: Analyst, number: Number) -> Response:
+    """Show one version."""
     with visit.database.reading() as connection:
         described = versions.describe(connection, number)
     return visit.page(
@@ -118,6 +124,7 @@ def version(visit: Analyst, number: Number) -> Response:
 
 @router.post("/version")
 def promote(visit: Analyst, number: Number) -> Response:
+    """Make a version live, or refit it."""
     with visit.refusals():
         if visit.typed("action") == "verify":
             return visit.done(visit.address, replay.verify(visit.database, number))
@@ -133,6 +140,7 @@ def promote(visit: Analyst, number: Number) -> Response:
 
 @router.get("/contests")
 def contests(visit: Analyst, model: Model | Literal[""] = "", page: int = 1) -> Response:
+    """Show the contests."""
     with visit.database.reading() as connection:
         entries = history.contest_entries(
             connection, [model] if model else [], None, _MOST_CONTESTS
@@ -143,6 +151,7 @@ def contests(visit: Analyst, model: Model | Literal[""] = "", page: int = 1) -> 
 
 @router.get("/insights")
 def insights(visit: Analyst, point: str = "", page: int = 1) -> Response:
+    """Show what the models have learned."""
     with visit.database.reading() as connection:
         ranking = [
             row["model_version"]
@@ -164,6 +173,7 @@ def insights(visit: Analyst, point: str = "", page: int = 1) -> Response:
 
 @router.get("/jobs")
 def jobs(visit: Analyst, status: str = "", page: int = 1) -> Response:
+    """Show the runs of jobs."""
     with visit.database.reading() as connection:
         part = lists.runs_of_jobs(connection, page, _ROWS, status)
         findings = list(job_findings(connection))

@@ -24,6 +24,7 @@ _WORDS = ("colour", "kind", "y2_kind", "x_unit", "y_unit", "y2_unit")
 
 @router.get("")
 def pictures(visit: Auditor, page: int = 1) -> Response:
+    """List the pictures of plots."""
     with visit.database.reading() as connection:
         listed = sorted(
             picture_review.pictures(connection), key=lambda each: each.state != "needs review"
@@ -33,6 +34,7 @@ def pictures(visit: Auditor, page: int = 1) -> Response:
 
 @router.get("/{number}")
 def picture(visit: Auditor, number: Number) -> Response:
+    """Show a picture and what was read from it."""
     shown = _picture(visit, number)
     stored = {name: exact(value) for name, value in asdict(shown.about).items()}
     stored |= _hint_fields(shown.hints) | {"sampled_at": day(shown.about.sampled_at)[:10]}
@@ -41,6 +43,7 @@ def picture(visit: Auditor, number: Number) -> Response:
 
 @router.get("/{number}/overlay.png")
 def overlay(visit: Auditor, number: Number) -> Response:
+    """Return the picture with its traced curves drawn on it."""
     from app.digitizer.review.overlay import draw_overlay
 
     shown = _picture(visit, number)
@@ -52,6 +55,7 @@ def overlay(visit: Auditor, number: Number) -> Response:
 
 @router.post("/{number}")
 def review(visit: LabTech, number: Number) -> Response:
+    """Act on a tech's review of a picture."""
     action, shown = visit.typed("action"), _picture(visit, number)
     with visit.refusals():
         if action == "reject":

@@ -44,6 +44,7 @@ router = APIRouter(prefix="/what-if")
 
 @router.get("/plan")
 def planner(visit: Anyone, blend: str = "") -> Response:
+    """Show the planner's form, and the recipe that it finds."""
     start_from(visit, blend)
     found, card, maps = None, None, []
     with visit.refusals():

@@ -18,6 +18,7 @@ _SUGGESTIONS = 20
 def plant(
     visit: Anyone, show: Literal["use", "limits", "all"] = "use", q: str = "", page: int = 1
 ) -> Response:
+    """Show the plant's materials and how they stand to their limits."""
     with visit.database.reading() as connection:
         board = visit.site.board(connection)
         shown = {
@@ -56,5 +57,6 @@ def stamp(visit: Anyone) -> Response:
 
 @router.get("/names")
 def names(visit: Anyone, of: Literal["material", "sample"], q: str = "") -> list[str]:
+    """Suggest stored names like the one being typed."""
     with visit.database.reading() as connection:
         return lists.names_like(connection, of, q.strip(), _SUGGESTIONS)

@@ -13,12 +13,14 @@ router = APIRouter(prefix="/reports")
 
 @router.get("")
 def choices(visit: Anyone) -> Response:
+    """Show the reports on offer."""
     last_month = ReportPeriod.parse("", "", "", visit.site.settings.time_zone)
     return visit.page("reports", last_month=f"{last_month.first:%Y-%m}")
 
 
 @router.get("/period")
 def period_report(visit: Anyone) -> Response:
+    """Return the report on a period."""
     with visit.refusals():
         month, first, last = map(visit.typed, ("month", "first", "last"))
         period = ReportPeriod.parse(month, first, last, visit.site.settings.time_zone)
@@ -28,6 +30,7 @@ def period_report(visit: Anyone) -> Response:
 
 @router.get("/sheet")
 def sheet(visit: Anyone) -> Response:
+    """Return a material's data sheet."""
     with visit.refusals():
         html = material_sheet_html(visit.site.predictor(), visit.name("material") or "")
         return _handed(visit, "ashcast-sheet.html", html)

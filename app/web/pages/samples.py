@@ -31,6 +31,7 @@ _PAGES = {"sample": "/lab/sample", "material": "/lab/material"}
 
 @router.get("/samples")
 def samples(visit: Auditor, q: str = "", material: str = "", page: int = 1) -> Response:
+    """List samples."""
     with visit.database.reading() as connection:
         part = lists.samples(connection, page, _ROWS, q.strip(), material)
     return visit.page("samples", part=part, material=material)
@@ -38,6 +39,7 @@ def samples(visit: Auditor, q: str = "", material: str = "", page: int = 1) -> R
 
 @router.get("/sample")
 def sample(visit: Auditor, name: str) -> Response:
+    """Show a sample's records."""
     with visit.database.reading() as connection:
         records = audit_trail.sample_trail(connection, name)
         now_called = Log(connection).names.name_now("sample", name)
@@ -55,6 +57,7 @@ def sample(visit: Auditor, name: str) -> Response:
 
 @router.post("/sample")
 def change_sample(visit: LabTech, name: str) -> Response:
+    """Rename a sample, or retract or confirm its records."""
     with visit.refusals():
         return (
             _rename(visit, "sample", name) if visit.typed("action") == "rename" else _judge(visit)
@@ -64,6 +67,7 @@ def change_sample(visit: LabTech, name: str) -> Response:
 
 @router.get("/material")
 def material(visit: Auditor, name: str) -> Response:
+    """Show a material's records."""
     with visit.database.reading() as connection:
         material_id(connection, name)
         records = audit_trail.recipe_trail(connection, name)
@@ -80,6 +84,7 @@ def material(visit: Auditor, name: str) -> Response:
 
 @router.post("/material")
 def change_material(visit: LabTech, name: str) -> Response:
+    """Rename a material, or retract its records."""
     with visit.refusals():
         return (
             _rename(visit, "material", name) if visit.typed("action") == "rename" else _judge(visit)
@@ -89,6 +94,7 @@ def change_material(visit: LabTech, name: str) -> Response:
 
 @router.get("/run")
 def run(visit: Auditor, name: str, record: str) -> Response:
+    """Show a TG run."""
     with visit.database.reading() as connection:
         stored = standing_record(connection, name, record)
         if stored.kind is not TG or stored.id is None:
@@ -101,12 +107,14 @@ def run(visit: Auditor, name: str, record: str) -> Response:
 
 @router.get("/suspects")
 def suspects(visit: Auditor, page: int = 1) -> Response:
+    """List the readings that wait to be confirmed."""
     waiting = visit.site.until_next_change("suspects", audit_trail.suspects)
     return visit.page("suspects", part=lists.part_of(waiting, page, _ROWS))
 
 
 @router.post("/suspects")
 def judge_suspects(visit: LabTech, page: int = 1) -> Response:
+    """Confirm or retract suspects."""
     with visit.refusals():
         return _judge(visit)
     return suspects(visit, page)
@@ -114,12 +122,14 @@ def judge_suspects(visit: LabTech, page: int = 1) -> Response:
 
 @router.get("/correct")
 def correction(visit: LabTech, name: str, record: str) -> Response:
+    """Show the form that corrects a record."""
     form, shown = _correction_form(visit, name, record)
     return visit.page("correction", name=name, form=form, stored=shown)
 
 
 @router.post("/correct")
 def correct(visit: LabTech, name: str, record: str) -> Response:
+    """Store a correction."""
     form, shown = _correction_form(visit, name, record)
     with forms.faults_beside_fields(visit, form):
         values = forms.typed_values(visit, form.values)

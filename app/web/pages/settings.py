@@ -16,6 +16,7 @@ _ATMOSPHERES = get_args(Settings.model_fields["atmosphere"].annotation)
 
 @router.get("")
 def settings(visit: Analyst) -> Response:
+    """Show the settings and their history."""
     with visit.database.reading() as connection:
         rows = plant_settings.listed(connection, visit.site.given)
         history, labs = settings_history(connection), sources(connection)
@@ -29,6 +30,7 @@ def settings(visit: Analyst) -> Response:
 
 @router.post("")
 def change(visit: Analyst) -> Response:
+    """Store the settings that were edited."""
     # Only what this person edited, so that a page left open undoes no one else's change.
     edited = {
         n: visit.typed(n) for n in PLANT_SETTINGS if visit.typed(n) != visit.typed(f"was_{n}")

@@ -31,11 +31,13 @@ _MOST_CHARTS = 60
 
 @router.get("")
 def upload(visit: LabTech) -> Response:
+    """Show the upload form."""
     return visit.page("upload")
 
 
 @router.post("")
 def take(visit: LabTech) -> Response:
+    """Preview uploaded files, or store them."""
     held, owner, action = visit.site.uploads, visit.form_token, visit.typed("action")
     uploads = held.look(owner, visit.typed("ticket")) or _sent(visit)
     if not uploads:
@@ -78,12 +80,14 @@ def take(visit: LabTech) -> Response:
 
 @router.get("/mappings")
 def mappings(visit: LabTech) -> Response:
+    """Show the headers that users have mapped."""
     with visit.database.reading() as connection:
         return visit.page("mappings", mapping=remembered(connection), columns=_COLUMNS)
 
 
 @router.post("/mappings")
 def save_mappings(visit: LabTech) -> Response:
+    """Store changed mappings."""
     with visit.refusals():
         done = change_mappings(visit.database, _mapping(visit), visit.author())
         return visit.done(visit.address, done)

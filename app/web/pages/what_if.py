@@ -45,6 +45,7 @@ _SWEPT = [Subject(q) for m, own in UNITS.items() for q in own if m != "trend" an
 
 @router.get("")
 def trial(visit: Anyone, blend: str = "") -> Response:
+    """Show the predictions for a recipe that is being tried."""
     start_from(visit, blend)
     card, charts, shares, limits = None, [], {}, {}
     with visit.refusals():
@@ -101,6 +102,7 @@ def save_trial(visit: Operator) -> Response:
 
 @router.get("/measure")
 def measure(visit: Anyone, blend: str = "", find: str = "") -> Response:
+    """Show which blends are most worth measuring."""
     suggestions = None
     with visit.refusals():
         if find:

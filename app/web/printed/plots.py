@@ -43,10 +43,12 @@ class TimePlot:
         return cls(title, start, end, min(all_c) - room_c, max(all_c) + room_c)
 
     def x(self, moment: datetime) -> float:
+        """Return a moment's place along the plot."""
         part = min(max((moment - self.start) / (self.end - self.start), 0), 1)
         return round(_LEFT + part * (_RIGHT - _LEFT), 1)
 
     def y(self, temperature_c: float) -> float:
+        """Return a temperature's height in the plot."""
         part = (temperature_c - self.low_c) / (self.high_c - self.low_c)
         return round(_BOTTOM - part * (_BOTTOM - _TOP), 1)
 
