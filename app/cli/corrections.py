@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from app.store.log import Author
 
 KindOption = Annotated[
-    str | None, typer.Option(help="Only ash, fuel, melting, viscosity, critical or tg records..")
+    str | None, typer.Option(help="Only ash, fuel, melting, viscosity, critical or tg records.")
 ]
 
 
@@ -92,6 +92,7 @@ def _reverse(which: str, again: bool, author: "Author | None", fmt: Format, db: 
             return
         with database.reading() as connection:
             reversal = plan_reversal(connection, which, again)
+            effects = reversal.effects(connection)
     say(f"Change {reversal.change.id}: {reversal.outcome(done=False)}.")
     rows = [
         {
@@ -100,9 +101,7 @@ def _reverse(which: str, again: bool, author: "Author | None", fmt: Format, db: 
             "name": entry.owner,
             "values": as_typed(entry.facts),
         }
-        for effect, entries in zip(
-            ("goes", "comes back"), reversal.difference.in_effect(), strict=True
-        )
+        for effect, (_, entries) in zip(("goes", "comes back"), effects, strict=True)
         for entry in entries
     ]
     _print_records(rows, fmt)

@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 import pandas as pd
-from sqlalchemy import Connection, literal, or_, select
+from sqlalchemy import Connection, literal, or_, select, union
 
 from app.store import log
 from app.store.readings import add_readings, ids_for
@@ -173,6 +173,25 @@ def samples_touched(connection: Connection, change_ids: Collection[int]) -> set[
         touched = or_(*(mark.in_(list(change_ids)) for mark in marks))
         names |= set(connection.scalars(select(m.samples.c.name).join(table).where(touched)))
     return names
+
+
+def rows_written_only_by(
+    connection: Connection, change_id: int
+) -> dict[Kind, list[tuple[int, str]]]:
+    """Return the ids and owners of the rows of those samples that no other change has touched."""
+    others = []
+    for table in (kind.table for kind in OF_SAMPLES):
+        later = (table.c[c] for c in ("entered_in", "retracted_in", "confirmed_in") if c in table.c)
+        is_other = or_(table.c.change_id != change_id, *(mark.is_not(None) for mark in later))
+        others.append(select(table.c.sample_id).where(is_other))
+    shared = set(connection.scalars(union(*others)))
+    found = {}
+    for kind in OF_SAMPLES:
+        columns = kind.table.c
+        query = select(columns.id, m.samples.c.name, columns.sample_id).join(m.samples)
+        rows = connection.execute(query.where(columns.change_id == change_id).order_by(columns.id))
+        found[kind] = [(id_, name) for id_, name, sample in rows.all() if sample not in shared]
+    return found
 
 
 def samples_of_materials(connection: Connection, materials: Collection[str]) -> set[str]:

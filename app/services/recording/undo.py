@@ -2,13 +2,14 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
 from app.errors import NotFoundError, RefusedError
 from app.notices import Message
-from app.services.recording.entries import Step
+from app.services.recording.entries import LogEntry, Step
 from app.services.recording.intent import require_reason
 from app.services.recording.recipes import Written, nesting_fault
 from app.services.recording.replay import Log, Owners
@@ -16,7 +17,7 @@ from app.services.recording.writing import Difference, commit, listed, next_chan
 from app.store import log, log_rows
 from app.store.database import Database
 from app.store.log_rows import Change
-from app.store.record_kinds import LABEL, RECIPE
+from app.store.record_kinds import LABEL, RECIPE, Kind
 
 _NONE = 'There is no change "{which}".'
 NO_CHANGE = Message("no_change", f"{_NONE} See ashcast log.", page=_NONE, api=_NONE)
@@ -45,13 +46,29 @@ class Reversal:
         gone, back = self.difference.in_effect()
         seen = [
             self.redoes,
+            [(kind.name, rows) for kind, rows in self.difference.ended_unread.items()],
             *([(e.kind.name, e.owner, e.facts) for e in own] for own in (gone, back)),
         ]
         return hashlib.sha256(repr(seen).encode()).hexdigest()
 
+    def effects(
+        self, connection: Connection, most: int | None = None
+    ) -> list[tuple[int, list[LogEntry]]]:
+        """Return how many records go, with the first of them; and the same of those that return."""
+        gone, back = self.difference.in_effect()
+        count = len(gone) + sum(map(len, self.difference.ended_unread.values()))
+        unread = [
+            LogEntry.of(kind, row, self.change)
+            for kind, rows in self.difference.ended_unread.items()
+            for row in log_rows.rows_of(connection, kind, [id_ for id_, _ in rows[:most]], "id")
+        ]
+        return [(count, [*unread, *gone][:most]), (len(back), back[:most])]
+
     def outcome(self, *, done: bool) -> str:
         """Return in a few words what goes and what comes back."""
-        gone, back = map(listed, self.difference.in_effect())
+        ended, written = self.difference.in_effect()
+        unread = {kind: len(rows) for kind, rows in self.difference.ended_unread.items()}
+        gone, back = listed(ended, unread), listed(written)
         verbs = ("went", "came back") if done else ("would go", "would come back")
         parts = [f"{what} {verb}" for what, verb in zip((gone, back), verbs, strict=True) if what]
         return "; ".join(parts) or "no record in force differs"
@@ -91,12 +108,16 @@ def plan_reversal(connection: Connection, which: str, redo: bool | None = None) 
         raise RefusedError(ALREADY(change=change.id, state="undone" if redoes else "in force"))
     reversal = change._replace(id=0, action="redo" if redoes else "undo", undoes=change.id)
     undone = log_rows.undone_after([*history.reversals, reversal])
-    scope = Owners(_samples_at_stake(history, undone ^ history.undone), plant=True)
+    is_plain = change.action == "import" and not redoes and undone - history.undone == {change.id}
+    own = _rows_of_its_own_samples(history, change.id) if is_plain else {}
+    at_stake = _samples_at_stake(history, undone ^ history.undone)
+    scope = Owners(at_stake - {owner for _, owner in own.get(LABEL, ())}, plant=True)
     rows = history.rows(scope)
     records = history.replayed(scope, rows, undone)
     if wrong := nesting_fault([Written.of(entry, []) for entry in records if entry.kind is RECIPE]):
         raise RefusedError(CANNOT_RETURN(problem=wrong[0]))
-    return Reversal(change, redoes, Difference.between(history.standing(rows), records))
+    difference = Difference.between(history.standing(rows), records)
+    return Reversal(change, redoes, replace(difference, ended_unread=own))
 
 
 def reverse(
@@ -115,12 +136,31 @@ def reverse(
     with database.writing() as connection:
         if log.position(connection) != planned_at:
             reversal = plan_reversal(connection, which, redo)
-        if seen not in (None, reversal.fingerprint):
+        if seen is not None and seen != reversal.fingerprint:
             raise RefusedError(OVERTAKEN())
         step = Step(next_change(connection, "redo" if reversal.redoes else "undo"))
         number = commit(connection, step, reversal.difference, author, undoes=reversal.change.id)
     done = "Redid" if reversal.redoes else "Undid"
     return f"{done} change {reversal.change.id}: {reversal.outcome(done=True)} (change {number})."
+
+
+def _rows_of_its_own_samples(history: Log, change_id: int) -> dict[Kind, list[tuple[int, str]]]:
+    """Return the rows of samples that no other change has named. They go whole, with no replay."""
+    connection = history.connection
+    rows = log_rows.rows_written_only_by(connection, change_id)
+    label_ids = [id_ for id_, _ in rows[LABEL]]
+    named = {name for own in history.renamings.values() for _, *names in own for name in names}
+    for _, request in log_rows.requests(connection, change_id + 1):
+        named |= {owner for _, owner in request.get("cleared", ())}
+        named |= {row["owner"] for own in request.get("misread", {}).values() for row in own}
+        for item in request.get("offered", {}).get(LABEL.name, ()):
+            if isinstance(item, dict):
+                named.add(item["owner"])
+            else:
+                run = slice(bisect_left(label_ids, item[0]), bisect_right(label_ids, item[1]))
+                named.update(owner for _, owner in rows[LABEL][run])
+    own = {owner for _, owner in rows[LABEL]} - named
+    return {kind: [row for row in found if row[1] in own] for kind, found in rows.items()}
 
 
 def _samples_at_stake(history: Log, changes: set[int]) -> frozenset[str]:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy import Connection
@@ -25,6 +25,8 @@ class Difference:
     ended: list[LogEntry]
     written: list[LogEntry]
     confirmed: list[LogEntry]
+    ended_unread: Mapping[Kind, list[tuple[int, str]]] = field(default_factory=dict)
+    """The ids and owners of more rows to withdraw, whose contents do not matter."""
 
     @classmethod
     def between(cls, stored: Iterable[LogEntry], records: Records) -> "Difference":
@@ -57,7 +59,8 @@ class Difference:
     def subjects(self) -> list[str]:
         """The samples and blends that it concerns."""
         entries = (*self.written, *self.ended, *self.confirmed)
-        return list(dict.fromkeys(entry.owner for entry in entries if entry.kind is not PICTURE))
+        unread = (owner for rows in self.ended_unread.values() for _, owner in rows)
+        return list(dict.fromkeys([*unread, *(e.owner for e in entries if e.kind is not PICTURE)]))
 
     def write(
         self,
@@ -73,13 +76,18 @@ class Difference:
                 [entry for entry in entries if entry.kind is kind]
                 for entries in (self.ended, self.written, self.confirmed)
             )
-            for column, entries in (("retracted_in", ended), ("confirmed_in", confirmed)):
-                log.mark(connection, kind, [e.id for e in entries if e.id], column, change_id)
+            unread = [id_ for id_, _ in self.ended_unread.get(kind, ())]
+            for column, entries, more in (
+                ("retracted_in", ended, unread),
+                ("confirmed_in", confirmed, []),
+            ):
+                ids = [*more, *(entry.id for entry in entries if entry.id)]
+                log.mark(connection, kind, ids, column, change_id)
             written.sort(key=lambda entry: (entry.change.id, entry.sheet, entry.row or 0))
             if rows := [_row(entry, change_id) for entry in written]:
                 log_rows.add_rows(connection, kind, rows, change_id, curves or {})
             # A new sample's label changes no model until it has a reading.
-            if ended or confirmed or (written and kind is not LABEL):
+            if ended or unread or confirmed or (written and kind is not LABEL):
                 changed.add(kind)
         log.note_effects(connection, change_id, changed)
         pair_with_predictions(connection, change_id, changed)
@@ -90,6 +98,8 @@ def _as_stored(entry: LogEntry) -> tuple[Any, ...]:
 
 
 def _without(entries: list[LogEntry], others: list[LogEntry]) -> list[LogEntry]:
+    if not (entries and others):
+        return entries
     twins = Counter((other.content, other.is_suspect) for other in others)
     left = []
     for entry in entries:
@@ -103,9 +113,9 @@ def _row(entry: LogEntry, change_id: int) -> dict[str, Any]:
     return entry.columns() | {"entered_in": entered_in, "confirmed_in": entry.confirmed_in}
 
 
-def listed(entries: Iterable[LogEntry]) -> str:
+def listed(entries: Iterable[LogEntry], more: Mapping[Kind, int] | None = None) -> str:
     """Return how many there are of each kind, in words."""
-    counts = Counter(entry.kind for entry in entries)
+    counts = Counter(entry.kind for entry in entries) + Counter(more)
     return ", ".join(counted(counts[k], k.noun, k.plural) for k in KINDS.values() if counts[k])
 
 

@@ -27,11 +27,10 @@ def changes(visit: Auditor, page: int = 1) -> Response:
 def reversal(visit: LabTech, number: Number) -> Response:
     with visit.database.reading() as connection:
         planned = plan_reversal(connection, str(number))
+        found = planned.effects(connection, _MOST_RECORDS)
     effects = [
-        (title, len(entries), [(e, as_typed(e.facts)) for e in entries[:_MOST_RECORDS]])
-        for title, entries in zip(
-            ("Goes", "Comes back"), planned.difference.in_effect(), strict=True
-        )
+        (title, count, [(entry, as_typed(entry.facts)) for entry in entries])
+        for title, (count, entries) in zip(("Goes", "Comes back"), found, strict=True)
     ]
     return visit.page("reversal", planned=planned, effects=effects)
 
