@@ -8,7 +8,7 @@ _MOISTURE = {
     "as_received": (
         "as received|as recd|wet basis|anlieferungszustand|收到基",
         "ar arb wb",
-        "asrec asfed asfired wet gar nar roh an os original originalsubstanz",
+        "anl asrec asfed asfired wet gar nar roh an os original originalsubstanz",
     ),
     "air_dried": (
         "air dried|air dry|as determined|lufttrocken|空气干燥基|空干基",
@@ -49,9 +49,35 @@ _IN_TEXT = re.compile(
 )
 
 
+# Beside a unit, as in "(wt%, ad)", "MJ/kg DM" and "w_daf/%", any spelling names a basis.
+_UNIT = r"(?:(?:wt|mass) ?)?%|(?:[mk]j|kcal|btu|mg|g)/(?:kg|g|lb)"
+_AFTER_UNIT = re.compile(
+    rf"(?:{_UNIT})\)?[ ,;(]*(?:(?:on|in|of|wt) )?([a-z ]{{1,20}}?)(?: basis)?(?= ?[)\]\t,;:]|$)",
+    re.MULTILINE,
+)
+_BEFORE_UNIT = re.compile(
+    rf"(?:[(\[]|(?<![a-z])[wω][_(]?)([a-z]{{1,4}})\)?[ ,;/]*(?:{_UNIT})"
+    rf"|[ ,]({_SHORT})[ ,;/]*(?:{_UNIT})"
+)
+_DRY_SOMETHING = re.compile(
+    r"(?:\b(?:of|on|on an?|per|kg) |\(|% ?)(?:oven[ -])?(dry|oven.dried)"
+    r" (?:weight|wt|mass|substance|solids?|fuel|coal|biomass|sludge|samples?)\b"
+)
+_OTHER_BASIS = re.compile(r"(?i)\bd?\.?m\.?m\.?f\b|mineral.matter.free|equilibrated")
+
+
+def names_other_basis(text: str) -> bool:
+    """Return whether the words name a basis that is not stored, such as mineral-matter-free."""
+    return bool(_OTHER_BASIS.search(text))
+
+
 def moisture_bases_named(text: str) -> tuple[str, ...]:
     """Return each basis that a title or a note names. The text is in lower case."""
-    found = _IN_TEXT.findall(text.replace(".", ""))
+    text = text.replace(".", "")
+    found = _IN_TEXT.findall(text)
+    text = _IN_TEXT.sub("\t", text)
+    found += _DRY_SOMETHING.findall(text)
+    found += [*_AFTER_UNIT.findall(text), *_BEFORE_UNIT.findall(text)]
     named = {MOISTURE_BASES.get(re.sub(r"[ ,_&-]", "", "".join(words))) for words in found}
     return tuple(basis for basis in _MOISTURE if basis in named)
 

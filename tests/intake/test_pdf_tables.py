@@ -76,3 +76,34 @@ def test_a_subscript_joins_its_formula_and_a_footnote_mark_is_no_digit():
 def test_a_scan_and_a_damaged_pdf_are_named():
     assert "is a scan" in refusal(pdf(["0 0 100 100 re f"]))
     assert "damaged" in refusal(b"%PDF-1.4\nnothing")
+
+
+def footed(page, number):
+    return [*page, text(50, 40, f"Page {number} of 2"), text(300, 40, "Coal Services Ltd")]
+
+
+@pytest.mark.parametrize("ruled", [True, False])
+def test_a_section_and_its_headers_hold_past_a_page_break(ruled):
+    head, title = "Test|Unit|Dry|As received", text(50, 800, "Sample ID: C-1")
+    first = [head, "Ash|%|12.5|11.0", "Reducing|||", "Deformation|C||1150", "Hemisphere|C||1210"]
+    pages = [first, [head, "Flow|C||1260", "Chlorine|mg/kg|500|440"]]
+    found = read(pdf(*(footed([title, *table(760, p, ruled)], n) for n, p in enumerate(pages))))
+    assert values(found, "melting") == [("C-1", "reducing", 1150, 1210, 1260)]
+    assert values(found, "fuel") == [("C-1", "dry", 12.5, 0.05), ("C-1", "as_received", 11, 0.044)]
+
+
+@pytest.mark.parametrize("ruled", [True, False])
+def test_a_page_with_another_sample_or_atmosphere_is_no_continuation(ruled):
+    pages = [
+        table(790, [f"Sample no.|{number}", "Client|Works"], ruled)
+        + table(700, ["Oxide|wt%", f"SiO2|{silica}", "CaO|7.3"], ruled)
+        for number, silica in ((4471, 51.2), (4472, 48.0))
+    ]
+    assert values(read(pdf(*pages)), "ash") == [("4471", 51.2, 7.3), ("4472", 48, 7.3)]
+
+    def test(top, atmosphere, row):
+        return [text(50, top, atmosphere), *table(top - 25, ["Sample|IT|FT", row], ruled)]
+
+    first = test(790, "Reducing", "A|1100|1200") + test(650, "Oxidizing", "A|1200|1300")
+    found = values(read(pdf(first, test(790, "Reducing", "B|1110|1210"))), "melting")
+    assert found[-1] == ("B", "reducing", 1110, 1210)

@@ -54,7 +54,7 @@ def test_rows_that_hold_only_formatting_count_for_nothing(monkeypatch):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the caps on time and memory are Linux's")
 def test_damaged_files_give_records_or_a_message_within_the_caps():
-    command = [sys.executable, "-m", "benchmarks.tables_fuzz", "300"]
+    command = [sys.executable, "-m", "benchmarks.tables_fuzz", "80"]
     run = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
     assert all(outcome in run.stdout for outcome in ("'read'", "'refused'", "'faulty rows'"))

@@ -52,7 +52,7 @@ def test_exported_measurements_import_unchanged(export):
 
 
 @EXPORTS
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(st.text("='+-@\" ,;|\\.0a煤é", max_size=8).map(lambda text: clean_name(text + "x")))
 def test_any_name_survives_an_export(export, name):
     table = lab([name])

@@ -11,7 +11,7 @@ from app.intake.bases import moisture_bases_named
 _WORD_GAP = 0.15
 _CELL_GAP = 0.65  # just over a typewriter's space
 _PARAGRAPH_GAP = 2.6
-_RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
+_RAISED = str.maketrans("0123456789-−abcde", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻ᵃᵇᶜᵈᵉ")
 _NUMBER = r"[<>+\-−]?\d+(?:[.,]\d+)?"
 _VALUE = re.compile(rf"[<>≤≥]? ?{_NUMBER}(?:[ ,.]\d+)*(?: ?[^\d\s]{{1,8}}| ?± ?{_NUMBER})?")
 _TWO_VALUES = re.compile(rf"(?:.* )?[<>]?\d+[.,]\d+ {_NUMBER}|[<>]?\d{{4}} {_NUMBER}")
@@ -51,6 +51,15 @@ class Line:
     @property
     def has_values(self) -> bool:
         return any(_VALUE.fullmatch(phrase.text) for phrase in self.phrases)
+
+
+class Block(NamedTuple):
+    """Rows whose cells stand under each other."""
+
+    top: float
+    rows: list[list[str]]
+    columns: list[Phrase]
+    """How far each reaches."""
 
 
 def lines_of(characters: list[Character]) -> list[Line]:
@@ -96,8 +105,8 @@ def _phrases(characters: list[Character]) -> list[Phrase]:
     return phrases
 
 
-def aligned_blocks(lines: list[Line]) -> list[tuple[float, list[list[str]]]]:
-    """Return each run of lines that share their columns: where it starts, and its rows."""
+def aligned_blocks(lines: list[Line]) -> list[Block]:
+    """Return each run of lines that share their columns."""
     if not lines:
         return []
     seed = max(range(len(lines)), key=lambda n: (lines[n].has_values, len(lines[n].phrases)))
@@ -109,10 +118,11 @@ def aligned_blocks(lines: list[Line]) -> list[tuple[float, list[list[str]]]]:
         start -= 1
     rows = [_group_row(line, columns) or _row(line, columns) for line in lines[start:end]]
     above, below = aligned_blocks(lines[:start]), aligned_blocks(lines[end:])
-    return [*above, (lines[start].middle, _under_their_headers(rows)), *below]
+    return [*above, _under_their_headers(Block(lines[start].middle, rows, columns)), *below]
 
 
-def _overlapped(phrase: Phrase, columns: list[Phrase]) -> list[int]:
+def overlapped(phrase: Phrase, columns: list[Phrase]) -> list[int]:
+    """Return the columns that the phrase reaches into."""
     return [n for n, c in enumerate(columns) if c.left < phrase.right and phrase.left < c.right]
 
 
@@ -120,7 +130,7 @@ def _joins(line: Line, neighbour: Line, columns: list[Phrase]) -> bool:
     """Whether the line fits the columns. If so, they are widened and added to by its phrases."""
     if len(line.phrases) == 1 and not line.has_values:
         return True
-    places = [_overlapped(phrase, columns) for phrase in line.phrases]
+    places = [overlapped(phrase, columns) for phrase in line.phrases]
     firsts = [place[0] for place in places if place]
     is_apart = abs(line.middle - neighbour.middle) > _PARAGRAPH_GAP * line.height
     is_loose = any(len(place) != 1 for place in places)
@@ -144,7 +154,7 @@ def _joins(line: Line, neighbour: Line, columns: list[Phrase]) -> bool:
 def _row(line: Line, columns: list[Phrase]) -> list[str]:
     row = [""] * len(columns)
     for phrase in line.phrases:
-        place = _overlapped(phrase, columns)
+        place = overlapped(phrase, columns)
         is_title = len(line.phrases) == 1 and len(place) != 1
         position = 0 if is_title else place[0]
         row[position] = f"{row[position]} {phrase.text}".strip()
@@ -168,20 +178,29 @@ def _group_row(line: Line, columns: list[Phrase]) -> list[str] | None:
     return row if end else None
 
 
-def _under_their_headers(rows: list[list[str]]) -> list[list[str]]:
+def _under_their_headers(block: Block) -> Block:
     """Join neighbours that no row fills both of: headers set left, over numbers set right."""
-    cells = [list(column) for column in zip(*rows, strict=True)]
+    cells, spans = [list(each) for each in zip(*block.rows, strict=True)], list(block.columns)
     while pairs := [
         n
         for n in range(len(cells) - 1)
         if not any(a and b for a, b in zip(cells[n], cells[n + 1], strict=True))
-        and _has_values(cells[n]) != _has_values(cells[n + 1])
+        and has_values(cells[n]) != has_values(cells[n + 1])
+        and not any(map(_is_under_condition, cells[n : n + 2]))
     ]:
         # Of a chain of such pairs the first is taken, since its first column has no other partner.
         n = pairs[0]
         cells[n : n + 2] = [[a or b for a, b in zip(cells[n], cells[n + 1], strict=True)]]
-    return [list(row) for row in zip(*cells, strict=True)]
+        spans[n : n + 2] = [Phrase("", spans[n].left, spans[n + 1].right)]
+    return Block(block.top, [list(row) for row in zip(*cells, strict=True)], spans)
 
 
-def _has_values(cells: list[str]) -> bool:
+def _is_under_condition(cells: list[str]) -> bool:
+    """Values under "daf" have their header, though it may be in a second row of headers."""
+    first = next(filter(None, cells), "").casefold()
+    return has_values(cells) and bool(atmospheres_named(first) or moisture_bases_named(first))
+
+
+def has_values(cells: list[str]) -> bool:
+    """Return whether any of the cells is a number."""
     return any(map(_VALUE.fullmatch, cells))

@@ -10,16 +10,15 @@ from typing import Any
 from app.errors import RefusedError
 from app.intake import size_limits
 from app.intake.formats.grid import CellArray, Grid
-from app.intake.formats.page_text import Character, Line, aligned_blocks, lines_of
+from app.intake.formats.page_breaks import Pages, linked
+from app.intake.formats.page_text import Block, Character, Line, Phrase, aligned_blocks, lines_of
 from app.intake.formats.sniff import PASSWORD
 
-_Block = tuple[float, list[list[str]]]
-"""How far down the page it starts, and its rows."""
 _SEVERAL_NUMBERS = re.compile(r"(?:^|\s)[<>]?\d+[.,]\d+\s+[<>]?\d+[.,]\d+(?:\s|$)")
 
 
 def read_pdf(data: bytes) -> list[Grid]:
-    """Return a grid for each page. A scanned page, which has no text, gives an empty one."""
+    """Return a grid for each page, or for pages that a table links. A scan gives an empty one."""
     import pdfplumber
     from pdfminer.pdfdocument import PDFEncryptionError
 
@@ -28,7 +27,7 @@ def read_pdf(data: bytes) -> list[Grid]:
     try:
         with pdfplumber.open(io.BytesIO(data)) as pdf:
             size_limits.check_page_count(len(pdf.pages))
-            return [_grid(page) for page in pdf.pages]
+            return [_grid(pages) for pages in linked([_blocks(page) for page in pdf.pages])]
     except (RefusedError, MemoryError):
         raise
     except Exception as error:  # pdfminer raises a dozen types for a damaged file
@@ -37,25 +36,28 @@ def read_pdf(data: bytes) -> list[Grid]:
         raise RefusedError("The PDF is damaged. Ask for it again, or type its values.") from error
 
 
-def _grid(page: Any) -> Grid:
+def _blocks(page: Any) -> list[Block]:
     loose = _characters(page.chars)
-    blocks: list[_Block] = []
+    blocks: list[Block] = []
     # Small tables first: a frame round the whole page is a table too.
     for table in sorted(page.find_tables(), key=lambda t: t.bbox[3] - t.bbox[1]):
         if rows := _ruled_rows(table, _within(loose, table.bbox)):
-            blocks.append((table.bbox[1], rows))
+            blocks.append(Block(table.bbox[1], rows, _ruled_columns(table)))
             taken = set(_within(loose, table.bbox))
             loose = [character for character in loose if character not in taken]
     page.close()
     lines = lines_of(loose)
-    for top, bottom in pairwise([-1e9, *sorted(top for top, _ in blocks), 1e9]):
+    for top, bottom in pairwise([-1e9, *sorted(block.top for block in blocks), 1e9]):
         blocks += aligned_blocks([line for line in lines if top <= line.middle < bottom])
-    blocks.sort(key=lambda block: block[0])
-    rows = [row for _, block in blocks for row in block]
+    return sorted(blocks, key=lambda block: block.top)
+
+
+def _grid(pages: Pages) -> Grid:
+    rows = [row for block in pages.blocks for row in block.rows]
     return Grid(
-        f"page {page.page_number}",
+        pages.name,
         CellArray.of_rows(rows, max(map(len, rows), default=0)),
-        breaks=tuple(accumulate(len(block) for _, block in blocks)),
+        breaks=tuple(accumulate(len(block.rows) for block in pages.blocks)),
     )
 
 
@@ -73,6 +75,12 @@ def _characters(found: Iterable[dict[str, Any]]) -> list[Character]:
 def _within(characters: list[Character], box: tuple[float, ...]) -> list[Character]:
     left, top, right, bottom = box
     return [c for c in characters if left <= c.left + 1 < right and top <= c.middle < bottom]
+
+
+def _ruled_columns(table: Any) -> list[Phrase]:
+    """A little narrower than they are, since neighbours share a rule."""
+    edges = [*sorted({box[0] for box in table.cells}), table.bbox[2]]
+    return [Phrase("", left + 2, right - 2) for left, right in pairwise(edges)]
 
 
 def _ruled_rows(table: Any, characters: list[Character]) -> list[list[str]] | None:

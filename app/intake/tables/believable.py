@@ -61,7 +61,7 @@ def _is_condition(name: str) -> bool:
     return (
         is_known
         and not (name.isupper() and len(name) < 3)
-        and TitleHints.read(name).names_conditions
+        and (TitleHints.read(name).names_conditions or (name.islower() and key in MOISTURE_BASES))
     )
 
 

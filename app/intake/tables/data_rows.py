@@ -60,7 +60,12 @@ def note_texts(layout: TableLayout, columns: TableColumns, notes: Bools) -> list
     """Return the words around the table that may state a unit, a basis or an atmosphere."""
     headers = {heading.header for heading in layout.headings}
     rows = [*layout.body.texts[np.flatnonzero(notes)[:200]], *_lone_words(layout, columns, notes)]
-    unknown = [column for column in columns.all if not column.meaning and layout.transposed]
+    # The corner of a list may be its title, and look like a header: "Fusion temp. (F)".
+    unknown = [
+        column
+        for column in (columns.all if layout.transposed else ())
+        if not column.meaning or (column.used.doubtful and column.holds() == "text")
+    ]
     unheaded = [column.header for column in unknown if not may_be_name(column.header)]
     lines = [
         " ".join(cell for cell in dict.fromkeys(row) if cell and cell not in headers)

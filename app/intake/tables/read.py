@@ -1,5 +1,6 @@
 """Reads a lab's table, into checked records."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 
@@ -34,7 +35,7 @@ from app.intake.tables.layout.find import FoundTable, find_tables
 from app.intake.tables.layout.header_row import HeaderFinder
 from app.intake.tables.options import TableOptions
 from app.intake.tables.rejected_rows import bad_rows_csv
-from app.intake.tables.sheet import Sheet
+from app.intake.tables.sheet import Sheet, quoted
 from app.intake.tables.sheet_records import SheetRecords, as_table, read_sheets
 from app.intake.tables.statistics import skip_statistics
 from app.intake.typed import NAMES
@@ -72,6 +73,11 @@ UNUSED_SCAN = Message("unused_scan", "not used, as it is a picture with no text 
 UNUSED_ROWS = Message(
     "unused_rows", "the numbers above the table have no known headers, and were not used."
 )
+UNUSED_LINES = Message(
+    "unused_lines",
+    "the values of {labels} stand outside the table, and were not used. To store them, give them"
+    " a place in it.",
+)
 
 
 class NoTableError(UnclearHeadersError):
@@ -102,7 +108,7 @@ def _doubt_of_encoding(
         name
         for reading in readings
         for frame in reading.groups.values()
-        for column in frame.columns.intersection(NAMES)
+        for column in frame.columns.intersection([*NAMES])
         for name in pd.unique(frame[column].dropna())
     )
     headers = (column.header for reading in readings for column in reading.sheet.columns.used())
@@ -203,6 +209,16 @@ def _read_file(
     return readings, notices
 
 
+def _results_in(titles: tuple[str, ...], finder: HeaderFinder) -> list[str]:
+    """The labels of lines such as "LOI: 3.2 %"."""
+    labels = []
+    for title in titles:
+        label, *rest = (cell.strip() for cell in re.split(r"[\t:=：]", title[:300]))
+        if any(map(is_value, rest)) and finder.measured([label]):
+            labels.append(label)
+    return list(dict.fromkeys(labels))
+
+
 def _unknown_unit(tables: list[FoundTable], finder: HeaderFinder) -> Notice | None:
     headings = (h for table in tables if table.layout for h in table.layout.headings if h.below)
     known = (h for h in headings if finder.measured([h.header]) and not is_unit(h.below))
@@ -249,6 +265,8 @@ def _open_sheet(
         sheet.notice(f"the unit was taken from the words around the table: {unit.name}")
     if not columns.numeric():
         sheet.notice("no column of measurements was found, so only the samples were read")
-    if sum(sum(map(is_value, title.split("\t"))) > 2 for title in layout.titles) > 1:
+    if outside := _results_in(layout.titles, finder):
+        sheet.notices.append(sheet.about(UNUSED_LINES(labels=", ".join(map(quoted, outside)))))
+    elif sum(sum(map(is_value, title.split("\t"))) > 2 for title in layout.titles) > 1:
         sheet.notices.append(sheet.about(UNUSED_ROWS()))
     return sheet

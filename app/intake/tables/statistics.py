@@ -12,8 +12,18 @@ from app.intake.formats.numbers import read_number
 from app.intake.records import READING_GROUPS
 from app.intake.tables.columns.column import TableColumn
 from app.intake.tables.data_rows import exported_rows
-from app.intake.tables.layout.labels import ANNOTATION, LIST_ANNOTATION, MEAN, UNIT_LABEL
+from app.intake.tables.headers.parse import key_of
+from app.intake.tables.layout.labels import (
+    ANNOTATION,
+    CONTROL_TYPE,
+    CONTROLS,
+    LIST_ANNOTATION,
+    MEAN,
+    NOMINAL,
+    UNIT_LABEL,
+)
 from app.intake.tables.sheet import Sheet
+from app.intake.tables.values.placeholders import is_placeholder
 
 _SUMMARY = re.compile(
     rf"\s*(?:% ?)?(?:(?:grand|sub|overall|daily|weekly|monthly|annual|weighted) ?)?"
@@ -26,7 +36,10 @@ _SUMMARY = re.compile(
 _SURE_SUMMARY = re.compile(rf"(?i){MEAN}\.?|totals?|sd")
 # Also the initials of fuels: SD is sawdust.
 _MAY_BE_SUMMARY = re.compile(rf"(?i)\b(?:{MEAN}|s\.? ?[de]|c\.?v|std|n|rms)\b|^$")
+_SPREAD = re.compile(r"(?i)s\.? ?[de]\.?|std\.?|[12]? ?[σs]|\+/-")
 _NOTICE = "means, totals, limits and the like are no samples, and were left out"
+_CONTROLS_NOTICE = "the lab's standards and blanks are no samples, and were left out"
+_RANGE = re.compile(r"(?i)[\d.,]+ ?(?:[-–~]|to) ?[\d.,]+|[\d.,]+ ?(?:min|max)\.?")
 _MOST_ROWS = 1000
 _LAST_ROWS = 10
 
@@ -46,6 +59,13 @@ def skip_statistics(sheet: Sheet) -> None:
         sheet.is_data &= sheet.holds(*READING_GROUPS, "recipes") | ~_labelled(
             sheet, names, UNIT_LABEL
         )
+        annotations |= _without_readings(sheet)
+        if not (sheet.holds(*READING_GROUPS) & ~annotations).any():
+            annotations &= ~_labelled(sheet, names, NOMINAL)
+    else:
+        controls = _controls(sheet)
+        sheet.notice(_CONTROLS_NOTICE, controls)
+        sheet.is_data &= ~controls
     rows = sheet.is_data & ~annotations
     # The first row is a sample whatever its name, unless all of them sum up another table.
     if (
@@ -57,10 +77,38 @@ def skip_statistics(sheet: Sheet) -> None:
     else:
         summaries[np.argmax(rows)] = False
     if names and not columns.of_group("recipes"):
+        summaries |= _spreads_of_one(sheet, names, rows & ~summaries)
         summaries |= _computed(sheet, names, rows & ~summaries, summaries)
     left_out = (summaries | annotations) & sheet.is_data & ~exported_rows(columns, len(sheet))
     sheet.notice(_NOTICE, left_out)
     sheet.is_data &= ~left_out
+
+
+def _without_readings(sheet: Sheet) -> Bools:
+    """The columns of a list that hold only words or ranges, whatever their headers."""
+    cells = sheet.layout.body[:, [column.position for column in sheet.columns.numeric()]]
+    found = sheet.is_data & np.isnan(cells.numbers).all(axis=1)
+    for row in np.flatnonzero(found):
+        texts = [text for text in cells.texts[row] if not is_placeholder(text)]
+        found[row] = len(texts) > 1 and all(
+            _RANGE.fullmatch(text) or not (is_value(text) or text[0] in "#=") for text in texts
+        )
+    return found if (sheet.is_data & ~found).any() else found & False
+
+
+def _controls(sheet: Sheet) -> Bools:
+    """The rows under a heading such as "Reference materials", or of a type such as STD."""
+    body = sheet.layout.body
+    is_heading = (body.filled.sum(axis=1) == 1) & body.has_text.any(axis=1)
+    is_of_controls = np.zeros(len(sheet), bool)
+    for row in np.flatnonzero(is_heading)[:_MOST_ROWS]:
+        is_of_controls[row] = bool(CONTROLS.fullmatch("".join(body.texts[row])))
+    found = is_of_controls[last_where(is_heading)] & ~is_heading
+    for column in sheet.columns.all:
+        if not column.meaning and key_of(column.header) in ("type", "sampletype", "qctype"):
+            found |= _matching(column.cells.texts, CONTROL_TYPE)
+    found &= sheet.is_data
+    return found if (sheet.is_data & ~found & ~is_heading).any() else found & False
 
 
 def _labelled(sheet: Sheet, names: TableColumn | None, label: re.Pattern[str]) -> Bools:
@@ -79,17 +127,30 @@ def _labelled(sheet: Sheet, names: TableColumn | None, label: re.Pattern[str]) -
         may_head = sheet.layout.transposed or (label is not _SUMMARY and not column.meaning)
         if always or (may_head and column.position < first_value) or column.position == 0:
             found[rows] |= _matching(column.cells.texts[rows], label)
-        elif label is _SUMMARY:
+        if label is _SUMMARY and not always:
             found[rows] |= _matching(column.cells.texts[rows], _SURE_SUMMARY)
     return found
 
 
 def _matching(texts: Objects, label: re.Pattern[str]) -> Bools:
     cells = texts.tolist()
-    # A name that ends in a digit is the usual case, and no label.
-    labels = {text for text in cells if text[-1:] not in "0123456789"}
+    # In a long table, a name that ends in a digit is the usual case, and no label.
+    digits = "0123456789" * (len(cells) > _MOST_ROWS)
+    labels = {text for text in cells if text[-1:] not in digits}
     labels = set(filter(label.fullmatch, labels))
     return np.array([t in labels for t in cells], bool) if labels else np.zeros(len(cells), bool)
+
+
+def _spreads_of_one(sheet: Sheet, names: TableColumn, is_sample: Bools) -> Bools:
+    """The rows labelled SD or ± that follow a sample, and are small beside all of its values."""
+    window = np.flatnonzero(is_sample)[:_MOST_ROWS]
+    found = np.zeros(len(sheet), bool)
+    tried = np.flatnonzero(_matching(names.cells.texts[window[1:]], _SPREAD)) + 1
+    if len(tried) and sheet.columns.numeric():
+        own, above = (_values(sheet, window[rows]) for rows in (tried, tried - 1))
+        is_small = (own <= above).sum(axis=1) >= np.maximum(3, (~np.isnan(own)).sum(axis=1))
+        found[window[tried]] = is_small & (np.nansum(own, axis=1) < np.nansum(above, axis=1) / 10)
+    return found
 
 
 def _computed(sheet: Sheet, names: TableColumn, is_sample: Bools, summaries: Bools) -> Bools:

@@ -6,17 +6,21 @@ from itertools import pairwise
 
 from app.intake.atmospheres import ATMOSPHERE_WORDS
 from app.intake.bases import MOISTURE_BASES
+from app.intake.formats.grid import is_value
 from app.intake.records import READING_GROUPS
 from app.intake.tables.columns.column import TableColumn, TableColumns
 from app.intake.tables.headers import units
 from app.intake.tables.headers.formulas import ELEMENTS, RESTATED
-from app.intake.tables.headers.parse import Meaning, condition_key, key_of, words_of
+from app.intake.tables.headers.parse import Meaning, condition_key, key_of, qualified, words_of
+from app.intake.tables.headers.title_hints import TitleHints
 from app.intake.tables.layout.labels import LIST_ANNOTATION, UNIT_LABEL
 from app.intake.tables.options import TableOptions
 from app.intake.validate import ULTIMATE
 from app.vocabulary import OXIDES
 
 ELEMENT_AMONG_OXIDES = "an element, in an analysis of oxides"
+_MOST_ROWS_JUDGED = 100
+_SURE_BASES = ("dry", "daf", "adb", "arb", "db")
 _MAIN_ELEMENTS = {"Si", "Al", "Fe", "Ca", "Mg", "Ti", "Na", "K", "P"}
 
 
@@ -83,7 +87,8 @@ def _settle_halogens(columns: TableColumns) -> None:
             continue
         if has_own_basis or (nearest and nearest[0] not in ash):
             if column.used.name == "Cl":
-                column.meaning = replace(column.used, name="chlorine_pct", clean=False)
+                of_fuel = replace(column.used, name="chlorine_pct", clean=False)
+                column.meaning = TitleHints.read(column.heading.above).over_column(of_fuel)
                 column.remark = "of the fuel"
             else:
                 column.drop("fluorine is stored only as part of an ash analysis")
@@ -132,10 +137,14 @@ def _settle_recipe(columns: TableColumns) -> None:
 
 def _drop_out_of_place(columns: TableColumns, options: TableOptions) -> None:
     measured = columns.numeric()
-    for column in measured:
+    # A column that goes may have been all the company that an earlier one had.
+    for column in (column for column in (*measured, *measured) if column.meaning):
         others = [other.used for other in measured if other is not column and other.meaning]
         if (why := _why_out_of_place(column, others)) is not None:
             column.drop(why)
+    for column in columns.named("source"):
+        if (texts := column.first_texts()) and all(re.fullmatch(r"[a-z]\)|\*+", t) for t in texts):
+            column.drop("marks of footnotes")
     if not (options.for_prediction or columns.of_group("melting") or columns.of_group("viscosity")):
         for column in columns.named("atmosphere"):
             column.drop("the table has no melting or viscosity values")
@@ -170,6 +179,8 @@ def _why_out_of_place(column: TableColumn, others: list[Meaning]) -> str | None:
         return None
     if meaning.name == "temperature_c":
         fits = True
+    elif meaning.name == "volatile_pct" and meaning.unit is units.PERCENT.units["ppm"]:
+        return "vanadium, which is not stored"
     elif group == "fuel":
         # XRF reports give the carbon and sulfur of the ash, beside its oxides.
         neighbours -= {"carbon_pct", "sulfur_pct", "price_per_t"}
@@ -199,11 +210,12 @@ def _heads_names(column: TableColumn, others: list[Meaning]) -> bool:
 
 
 def _keep_one_of_each_text(columns: TableColumns) -> None:
+    points = {other.used.name for other in columns.of_group("melting")}
     for column in columns.named("sample"):
         # Between IT's neighbours, "ID" is the initial deformation.
-        points = {other.used.name for other in columns.of_group("melting")}
         if key_of(column.header) == "id" and points and "it_c" not in points and _is_hot(column):
-            column.meaning = Meaning("it_c")
+            meaning = qualified(Meaning("it_c"), words_of(column.heading.below)) or Meaning("it_c")
+            column.meaning = TitleHints.read(column.heading.above).over_column(meaning)
     for name in {c.used.name for c in columns.used() if not c.used.quantity.dimension}:
         rivals = sorted(columns.named(name), key=_preference)
         tied = len(rivals) > 1 and _preference(rivals[0]) == _preference(rivals[1])
@@ -239,15 +251,17 @@ def _name_by_content(columns: TableColumns) -> None:
         ("moisture_basis", "fuel", MOISTURE_BASES),
         ("atmosphere", "melting", ATMOSPHERE_WORDS),
     ):
-        for column in columns.all if columns.of_group(group) else ():
+        cells = [column.cells[:_MOST_ROWS_JUDGED].as_text() for column in columns.of_group(group)]
+        rows = [n for n, row in enumerate(zip(*cells, strict=True)) if any(map(is_value, row))]
+        for column in columns.all if rows else ():
             if column.meaning or column.remark or columns.named(name):
                 continue
-            keys = [
-                condition_key(text) for text in set(column.first_texts()) if not _describes(text)
-            ]
+            texts = set(column.cells[rows].as_text()) - {""}
+            keys = [condition_key(text) for text in texts if not _describes(text)]
             found = [key for key in keys if len(key) > 1 and key in known]
             # A lone "red" may be the ash's colour, and a lone "DM" dairy manure.
-            if 2 * len(found) > len(keys) and (len(found) > 1 or len(found[0]) > 3):
+            is_sure = len(found) > 1 or any(len(key) > 3 or key in _SURE_BASES for key in found)
+            if 2 * len(found) > len(keys) and is_sure:
                 column.rename(name)
                 column.remark = "judged by its cells"
 

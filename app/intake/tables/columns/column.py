@@ -11,7 +11,7 @@ from app.intake.records import ColumnReading
 from app.intake.tables.headers.formulas import FLUORIDES, RESTATED, TOTAL_IRON
 from app.intake.tables.headers.parse import Meaning, qualified, words_of
 from app.intake.tables.headers.spellings import DRY_MATTER
-from app.intake.tables.headers.title_hints import TitleHints
+from app.intake.tables.headers.title_hints import TitleHints, names_other_test
 from app.intake.tables.layout.header_row import HeaderFinder
 from app.intake.tables.layout.titles import stated
 from app.intake.tables.layout.wide import Heading, TableLayout
@@ -135,6 +135,9 @@ def _read_column(column: TableColumn, finder: HeaderFinder) -> TableColumn:
         return column
     if column.mapped:
         meaning = replace(meaning, doubtful=False)
+    elif meaning.quantity.group == "melting" and names_other_test(heading.above):
+        column.remark = "of a test of the coal, and not of its ash"
+        return column
     if meaning.quantity.dimension:
         with_units_row = qualified(meaning, words_of(heading.below))
         if with_units_row is None and not column.mapped:

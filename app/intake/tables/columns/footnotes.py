@@ -7,6 +7,7 @@ from dataclasses import astuple
 
 from app.errors import RefusedError
 from app.intake.tables.columns.column import TableColumn, TableColumns
+from app.intake.tables.headers.formulas import SYMBOLS
 from app.intake.tables.headers.parse import qualified, read_header, words_of
 from app.intake.tables.headers.title_hints import TitleHints
 from app.intake.tables.layout.labels import FOOTNOTE_SIGN
@@ -16,6 +17,7 @@ from app.notices import Message
 _SIGN = FOOTNOTE_SIGN.pattern
 _MARK_OF_NOTE = re.compile(rf"\(?({_SIGN}|[a-e1-4](?=[ )]))\)?\s*")
 _MARK_OF_HEADER = re.compile(rf"\(?({_SIGN})\)?|(?<=\S) ?[ (]([a-e1-4])\)?(?= ?(?:$|[(\[]))")
+_GLUED_MARK = re.compile(r"([A-Za-z ]{1,30})([a-e])( ?[(\[].*|)")
 _NEXT_NOTE = re.compile(rf"\s(?=(?:{_SIGN})\s*\w)|(?<=[;,.]) (?=\(?[a-e][ )])|;")
 _SUBJECT = re.compile(
     r"(?i)(?:\W*(?:notes?|remarks?) ?:)?(.+?)"
@@ -38,8 +40,20 @@ def marks_in(headings: Iterable[Heading]) -> set[str]:
     texts = {text for heading in headings for text in astuple(heading)}
     # Where samples stand in columns, the notes are among the headings.
     texts -= {t for t in texts if _MARK_OF_NOTE.match(t) and TitleHints.read(t).names_conditions}
-    found = ("".join(parts) for text in texts for parts in _MARK_OF_HEADER.findall(text))
+    found = ("".join(parts) for text in texts for parts in _MARK_OF_HEADER.findall(_spaced(text)))
     return {unicodedata.normalize("NFKC", mark) for mark in found}
+
+
+def _spaced(header: str) -> str:
+    """A table that was copied from a journal has lost its superscripts: "Ashb" was "Ash b"."""
+    glued = _GLUED_MARK.fullmatch(header)
+    if (
+        not glued
+        or glued[1] + glued[2] in SYMBOLS
+        or not (bare := read_header(glued[1] + glued[3]))
+    ):
+        return header
+    return f"{glued[1]} {glued[2]}{glued[3]}" if read_header(header) in (None, bare) else header
 
 
 def apply_footnotes(lines: Iterable[str], columns: TableColumns, marks: set[str]) -> list[str]:
@@ -95,7 +109,7 @@ def _marked(columns: TableColumns, mark: str) -> list[TableColumn]:
     marked = [column for column in columns.all if mark in marks_in([column.heading])]
     for column in marked:
         if not (column.meaning or column.mapped):
-            meaning = read_header(_MARK_OF_HEADER.sub(" ", column.header))
+            meaning = read_header(_MARK_OF_HEADER.sub(" ", _spaced(column.header)))
             column.meaning = meaning and qualified(meaning, words_of(column.heading.below))
     return [column for column in marked if column.meaning and column.used.quantity.dimension]
 

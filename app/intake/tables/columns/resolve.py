@@ -2,22 +2,33 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from app.errors import RefusedError
+from app.intake.bases import names_other_basis
 from app.intake.formats.grid import DASHES, is_value
+from app.intake.formats.numbers import read_number
 from app.intake.records import Fault
 from app.intake.tables.advice import MAP, UnclearHeadersError
 from app.intake.tables.columns.by_neighbours import resolve_by_neighbours
 from app.intake.tables.columns.column import TableColumn, TableColumns
 from app.intake.tables.columns.did_you_mean import unclear_headers
+from app.intake.tables.headers import units
 from app.intake.tables.headers.parse import key_of
-from app.intake.tables.headers.title_hints import TitleHints
+from app.intake.tables.headers.title_hints import TitleHints, sole
+from app.intake.tables.layout.labels import MEAN
 from app.intake.tables.layout.titles import stated
 from app.intake.tables.layout.wide import TableLayout
 from app.intake.tables.options import TableOptions
 from app.notices import Message, Notice
 
-_NOT_A_NAME = re.compile(r"notes?|comments?|remarks?|operator|analyst|method|units?|status|备注")
+_NOT_A_NAME = re.compile(
+    r"notes?|comments?|remarks?|operator|analyst|method|units?|status|备注|meas(?:pts|point)|step"
+)
+_STATISTIC = re.compile(rf"(?i){MEAN}|s\.?d\.?|st\w*\.? ?dev\w*|±|units?")
+# As elements, an ash totals about half.
+_WHOLE_ASH_PCT = (35, 105)
+_OTHER_BASIS = "on a basis that is not stored; convert to ar, ad, db or daf"
 _DECIMAL = re.compile(r"\d+[.,]\d+")
 READ_TWICE = Message(
     "repeated_column",
@@ -35,6 +46,8 @@ def find_sample_column(columns: TableColumns, layout: TableLayout, options: Tabl
         for column in columns.all
         if not (column.meaning or column.remark or _NOT_A_NAME.fullmatch(key_of(column.header)))
         and not all(map(DASHES.fullmatch, column.first_texts()))
+        # A result in words, such as "Type of ash", names nothing.
+        and (layout.cell_rows is None or not layout.cell_rows[:, column.position].any())
     ]
     has_material = bool(columns.named("material") or options.material)
     if layout.transposed and unknown:
@@ -42,13 +55,15 @@ def find_sample_column(columns: TableColumns, layout: TableLayout, options: Tabl
         top = min((column.position for column in columns.numeric()), default=0)
         above = [column for column in unknown if column.position < top]
         named = [c for c in above if not any(map(_DECIMAL.fullmatch, c.first_texts()))]
+        named = [c for c in named if not all(map(_STATISTIC.fullmatch, c.first_texts()))] or named
         for column in (named or above)[-1:]:
             column.rename("sample")
         return
-    is_titled = stated(layout.titles, "sample") and len(layout.rows) == 1
+    texts = [column for column in unknown if column.holds() == "text"]
+    # Under a sample's name, numbers count its points or its replicates.
+    is_titled = stated(layout.titles, "sample") and (len(layout.rows) == 1 or not texts)
     if options.sample or is_titled or (has_material and columns.named("sampled_at")):
         return
-    texts = [column for column in unknown if column.holds() == "text"]
     numbered = [
         column
         for column in unknown
@@ -101,6 +116,9 @@ def settle_columns(
     for column in columns.numeric():
         column.meaning = hints.with_unit(column.used)
     resolve_by_neighbours(columns, options)
+    _take_small_unit(columns, hints)
+    if _drop_on_other_basis(columns, layout, hints) and not columns.numeric():
+        raise RefusedError(fault(None, f"the values are {_OTHER_BASIS}."))
     unclear = unclear_headers(columns)
     if unclear:
         raise UnclearHeadersError(
@@ -117,6 +135,30 @@ def settle_columns(
             suggestions={column.header: "" for column, _ in problems},
         )
     find_sample_column(columns, layout, options)
+
+
+def _take_small_unit(columns: TableColumns, hints: TitleHints) -> None:
+    """Under "(g/kg)" or "(ppm)" an ash is in that unit, unless it totals what wt% would."""
+    ash, named = columns.of_group("ash"), sole(hints.small_units)
+    if not named or hints.content_units or any(column.used.unit for column in ash):
+        return
+    firsts = (text for column in ash for text in column.first_texts(1))
+    total = sum(read_number(text, "," if "," in text[-3:] else ".") or 0 for text in firsts)
+    if not _WHOLE_ASH_PCT[0] <= total <= _WHOLE_ASH_PCT[1]:
+        for column in ash:
+            column.meaning = replace(column.used, unit=units.PERCENT.units[named])
+
+
+def _drop_on_other_basis(columns: TableColumns, layout: TableLayout, hints: TitleHints) -> bool:
+    """Values that are free of mineral matter must not pass for those as received."""
+    dropped = False
+    is_titled = any(map(names_other_basis, layout.titles)) and not hints.bases
+    for column in () if columns.named("moisture_basis") else columns.of_group("fuel"):
+        is_other = is_titled or names_other_basis(column.heading.above)
+        if is_other and not (column.used.basis or column.mapped):
+            column.drop(_OTHER_BASIS)
+            dropped = True
+    return dropped
 
 
 def _is_tg_table(columns: TableColumns) -> bool:

@@ -36,6 +36,7 @@ _REWRITES = [
             "",
         ),
         (r"^(?:si|al|fe|ca|mg|ti|na|k|p|mn|s),? \(?as (?=\w{1,3}o\d?\b)", ""),
+        (r"\bcal ?(?=val)", "calorific "),
         (r"±|\+/-", " error "),
         # Here TS is no dry matter.
         (r"(total sul\w+)\W+ts\b", r"\1"),
@@ -53,6 +54,9 @@ _REWRITES = [
 ]
 _BESIDE_CONDITIONS = {"basis", "atmosphere", "atm", "result", "results", "value", "pct", "wt", "on"}
 _CYRILLIC_TWINS = str.maketrans("аекморстн", "aekmopcth")
+# Oxygen and fixed carbon are found by difference, which a footnote says.
+_FOOTNOTE_LETTER = re.compile(r"[ᵃᵇᶜᵉ]|(?:(?<=\bO)|(?<=\bFC)) ?[a-c]\b")
+_NOT_STORED = re.compile("|".join(spellings.NOT_STORED))
 _AT_TEMPERATURE = re.compile(r"(?:at |@ ?)?\b(\d{3,4}) ?[°º]? ?([CK])\b", re.IGNORECASE)
 
 
@@ -208,6 +212,11 @@ def read_header(header: str) -> Meaning | None:
     """Return what a header means, or None if any of its words is unknown."""
     if len(header) > LONGEST_HEADER:
         return None
+    plain = _read_plain_header(header)
+    return plain or _read_plain_header(_FOOTNOTE_LETTER.sub("", header))
+
+
+def _read_plain_header(header: str) -> Meaning | None:
     header = unicodedata.normalize("NFKC", header)
     if at := _AT_TEMPERATURE.search(header):
         meaning = _read_words(words_of(header.replace(at[0], " ")))
@@ -218,7 +227,7 @@ def read_header(header: str) -> Meaning | None:
 
 
 def _read_words(words: tuple[str, ...]) -> Meaning | None:
-    if len(words) > MOST_WORDS:
+    if len(words) > MOST_WORDS or _NOT_STORED.search("".join(words)):
         return None
     is_whole_unit = len(words) > 1 and "".join(words) in units.MEASURED_UNITS
     for meaning, before, after in spans(words):

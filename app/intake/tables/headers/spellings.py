@@ -51,7 +51,7 @@ ELEMENT_WORDS = (
 # only in the right company.
 SPELLINGS = {
     "sample": "sampleid samplename sampleno samplenumber samplenr samplecode sampleref samples"
-    " sampleidentification clientsampleid labsampleno labsamplenumber"
+    " sampledesignation sampleidentification clientsampleid labsampleno labsamplenumber"
     " yoursampleid yoursample clientsample clientid customersampleid samplereference samplemark"
     " probenbezeichnung probennummer labornummer labornr échantillon muestra 試料名 樣品 樣品編號"
     " sampleident samplelabel specimen specimenid labno labid labnumber labsampleid labref probe"
@@ -130,16 +130,16 @@ SPELLINGS = {
     "sulfur_pct": "sulfur sulphur schwefel 全硫 硫 硫分 | s st ts",
     "oxygen_pct": "oxygen sauerstoff 氧 | o",
     "hhv_mj_kg": "hhv gcv higherheatingvalue grosscalorificvalue grossheatingvalue grosscv qgr"
-    " qgrv qgrp brennwert"
+    " qgrv qgrp qvgr brennwert"
     " 高位发热量 calorificvalue heatingvalue 发热量 specificenergy"
-    " grossspecificenergy grossenergy | cv btulb btu kcalkg gar gad",
+    " grossspecificenergy grossenergy | cv btulb btu kcalkg calg caloriesgram gar gad",
     "lhv_mj_kg": "lhv ncv lowerheatingvalue netcalorificvalue netheatingvalue netcv qnet qnetv"
-    " qnetp heizwert 低位发热量 netspecificenergy | nar",
+    " qnetp qpnet qvnet heizwert 低位发热量 netspecificenergy | nar",
     "price_per_t": "price cost 价格 单价",
     # ISO 540's deformation, sphere, hemisphere and flow are ASTM D1857's IT, ST, HT and FT.
     "it_c": "it idt dt initialdeformation deformation initialdef initdef initdeformation"
     " deform tdef erweichungstemperatur 变形 | id initial",
-    "st_c": "st softening sphere spherical sphärischtemperatur 软化 | soft hw",
+    "st_c": "st sot softening sphere spherical sphärischtemperatur 软化 | soft hw",
     "ht_c": "ht hemisphere hemispherical hemispheric hemi halbkugel themi"
     " halbkugeltemperatur 半球 | melting h12w",
     "ft_c": "ft fluid fluidity fliess fliesstemperatur flowtemperature flowtemp 流动"
@@ -166,9 +166,12 @@ IMPLIED_BASES = {
 NOT_STORED = {
     # ISO 21404 and CEN/TS 15370 call it ST or SST, and it comes before the deformation.
     r"shrink|sinter|schrumpf|^sst": "the start of shrinkage, which is none of the four points",
+    r"^silicavalue": "an index, and no oxide",
     r"^(?:free|surface|equilibrium)moist|airdry(?:ing)?loss": "only a part of the moisture",
 }
 """Measurements that resemble a stored one, and are not it."""
+OTHER_TESTS = r"gieseler|plastomet|fluidity|dilatat|dilatomet|arnu|胶质层|基氏|奥阿"
+"""A coking coal's softening and fluid temperatures are not those of its ash."""
 LOG_BASES = {"log": 10.0, "log10": 10.0, "lg": 10.0, "ln": 2.718281828459045}
 
 # Words that add nothing to a header of the group.
@@ -180,10 +183,11 @@ FILLERS = {
         "ash": "ash content conc concentration xrf basis norm normalised normalized w 含量"
         " ω 质量分数 oxide by as compound",
         "fuel": "content basis standard at constant volume pressure const calculated calc by on"
+        " vol press"
         " ho hu hov hup h2o"
         " gesamt total bydiff bydifference diff w eur usd gbp cny rmb 元 含量",
         "melting": "t temp temperature temperatur point pt ash aft fusion atmosphere atm astm iso"
-        " hw h12w 温度 点 气氛 灰熔点 灰熔融性 煤灰熔融 灰熔融 mildly fusibility",
+        " or hw h12w 温度 点 气氛 灰熔点 灰熔融性 煤灰熔融 灰熔融 mildly fusibility",
         "viscosity": "dynamic apparent sample test slag melt atmosphere atm",
         "recipes": "mass",
     }.items()

@@ -5,10 +5,10 @@ import unicodedata
 from dataclasses import astuple, dataclass, replace
 
 from app.intake.atmospheres import atmospheres_named
-from app.intake.bases import moisture_bases_named, recipe_bases_named
+from app.intake.bases import moisture_bases_named, names_other_basis, recipe_bases_named
 from app.intake.tables.headers import units
 from app.intake.tables.headers.parse import Meaning
-from app.intake.tables.headers.spellings import WATER_NAMES
+from app.intake.tables.headers.spellings import OTHER_TESTS, WATER_NAMES
 
 _TEMPERATURE_UNITS = {
     "c": r"(?:°|deg\.?|degrees) ?c\b|celsius",
@@ -24,6 +24,7 @@ _CONTENT_UNITS = {
     "molpct": r"\bmol(?:e|ar)?\.?[ -]?(?:%|percent|pct|fraction)|摩尔",
     "wtpct": r"\b(?:wt|weight|mass)\.?[ -]?(?:%|percent|pct|fraction)",
 }
+_SMALL_UNITS = {"gkg": r"(?:\(|\bin )(?:g[/ ]kg|mg/g)", "ppm": r"(?:\(|\bin )(?:ppm|mg[/ ]kg|μg/g)"}
 _OF_ANALYSIS = re.compile(r"proximate|ultimate|elemental|immediat|elementar|工业分析|元素分析")
 _HEATING = r"calorific|heating val|energy|\bcv\b|发热量"
 _GROSS = r"\b(?:gross|higher|hhv|gcv|qgr|brennwert)|高位"
@@ -43,6 +44,7 @@ class TitleHints:
     temperature_units: tuple[str, ...]
     viscosity_units: tuple[str, ...]
     content_units: tuple[str, ...]
+    small_units: tuple[str, ...]
 
     @classmethod
     def read(cls, *texts: str) -> "TitleHints":
@@ -53,7 +55,7 @@ class TitleHints:
         text = re.sub(r"\d ?° ?[cf]\b", "", text)
         named_units = (
             tuple(key for key, pattern in patterns.items() if re.search(pattern, text))
-            for patterns in (_TEMPERATURE_UNITS, _VISCOSITY_UNITS, _CONTENT_UNITS)
+            for patterns in (_TEMPERATURE_UNITS, _VISCOSITY_UNITS, _CONTENT_UNITS, _SMALL_UNITS)
         )
         heating = _heating_bases(text, _GROSS, _NET), _heating_bases(text, _NET, _GROSS)
         bases = moisture_bases_named(text), *heating, recipe_bases_named(text)
@@ -107,6 +109,29 @@ def _heating_bases(text: str, own: str, other: str) -> tuple[str, ...]:
         return bool(is_named or not _OF_ANALYSIS.search(line))
 
     return moisture_bases_named("\n".join(filter(covers, text.split("\n"))))
+
+
+def is_section_heading(text: str) -> bool:
+    """Return whether a line in a list says something of the results below it."""
+    hints = TitleHints.read(text)
+    return (
+        hints.names_conditions
+        or bool(hints.temperature_units)
+        or names_other_test(text)
+        or names_other_basis(text)
+    )
+
+
+def names_other_test(text: str) -> bool:
+    """Return whether a heading is that of a test whose temperatures are no ash's."""
+    return bool(re.search(OTHER_TESTS, text.casefold()))
+
+
+def names_analysis(text: str) -> bool:
+    """Return whether a heading is that of one analysis, and so ends where the next begins."""
+    return bool(
+        _OF_ANALYSIS.search(text.casefold()) or re.search(r"(?i)fusi|\bash\b(?!.free)", text)
+    )
 
 
 def sole(named: tuple[str, ...]) -> str | None:

@@ -64,6 +64,8 @@ TEMPERATURE = Dimension(
             "f degf fahrenheit degfahrenheit degreef degreesf degreesfahrenheit",
         ),
         (Unit("K", 1, -273.15), "k degk kelvin"),
+        # Chinese certificates write 1130 °C as 1.13 under ×10³ °C.
+        (Unit("10³ °C", 1000), "103degc x103degc"),
     ),
 )
 VISCOSITY = Dimension(
@@ -84,11 +86,11 @@ COOLING_RATE = Dimension(
 # The calorie and the Btu are the International Table ones.
 HEATING_VALUE = Dimension(
     _units(
-        (Unit("MJ/kg"), "mjkg gjt kjg"),
+        (Unit("MJ/kg"), "mjkg gjt gjtonne kjg"),
         (Unit("kJ/kg", 1e-3), "kjkg jg"),
-        (Unit("kcal/kg", 4.1868e-3), "kcalkg calg kcal"),
+        (Unit("kcal/kg", 4.1868e-3), "kcalkg calg caloriesgram kcal"),
         (Unit("Btu/lb", 2.326e-3), "btulb btu"),
-        (Unit("kWh/kg", 3.6), "kwhkg mwht"),
+        (Unit("kWh/kg", 3.6), "kwhkg mwht mwhtonne"),
     ),
 )
 PRICE = Dimension(

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from app.intake import size_limits
+from app.intake.bases import moisture_bases_named
 from app.intake.formats.grid import CellArray, Grid
 from app.intake.tables.headers.formulas import ELEMENTS
 from app.intake.tables.headers.parse import is_unit, key_of
@@ -16,6 +17,7 @@ from app.intake.tables.layout.labels import ANNOTATION, RESULT, UNIT_LABEL
 from app.intake.tables.layout.lines import Lines
 from app.intake.tables.layout.titles import begin_a_table, stated, titles_of
 from app.intake.tables.layout.wide import refuse_spills
+from app.vocabulary import MELTING_POINTS
 
 _MOST_ROWS_TRIED = 5_000
 
@@ -92,8 +94,13 @@ def _is_after_gap(lines: Lines, row: int) -> bool:
 
 
 def _heads_list(lines: Lines, row: int) -> bool:
-    following = lines.below(row, 4)
-    if not following or lines.is_listed(row) or not any(map(lines.is_listed, following[:2])):
+    # Under a sure header, the first results may be of kinds that are not stored.
+    is_sure = any(
+        RESULT.fullmatch(t) or moisture_bases_named(t.casefold()) for t in lines.texts(row)
+    )
+    following = lines.below(row, 12 if is_sure else 4)
+    first = following if is_sure and not lines.values(row) else following[:2]
+    if lines.is_listed(row) or not any(map(lines.is_listed, first)):
         return False
     over_values = {n for below in following if lines.is_listed(below) for n in lines.values(below)}
     cells = [lines.texts(row)[n] for n in over_values]
@@ -127,7 +134,8 @@ def _last_with_values(lines: Lines, block: _Block, end: int) -> int | None:
 
 def _after(lines: Lines, last: int, header: int) -> int:
     """Where the next table's titles start. Notes that touch the table above belong to it."""
-    between = range(last + 1, header)
+    has_units = last + 1 < header and UNIT_LABEL.fullmatch(lines.texts(last + 1)[0])
+    between = range(last + 1 + bool(has_units), header)
     blank = (n for n in between if not lines.counts[n])
     titles = (n for n in between if lines.is_title(n) or not lines.values(n))
     return next(blank, None) or next(titles, header)
@@ -242,7 +250,10 @@ def _side_by_side(grid: Grid, finder: HeaderFinder) -> list[Grid]:
 
 def _second_name_columns(body: CellArray, lines: Lines, header: int) -> list[int]:
     labels, texts, edges = lines.labels(header), lines.texts(header), []
-    for left, right in pairwise(lines.naming(header, "sample")):
+    # Before a melting point, "ID" is the initial deformation.
+    points = {n - 1 for name in MELTING_POINTS for n in lines.naming(header, name)}
+    names_at = [n for n in lines.naming(header, "sample") if n not in points or texts[n] != "ID"]
+    for left, right in pairwise(names_at):
         is_apart = not texts[right - 1] or key_of(texts[left]) == key_of(texts[right])
         if is_apart and any(left < n < right for n in labels) and labels[-1] > right:
             names, others = body[:, left].as_text(), body[:, right].as_text()

@@ -17,12 +17,13 @@ from app.intake.tables.columns.qualifiers import UNIT_HEADER, holds_signs, with_
 from app.intake.tables.headers.parse import (
     Meaning,
     condition_key,
+    is_unit,
     key_of,
     qualified,
     read_header,
     words_of,
 )
-from app.intake.tables.headers.title_hints import TitleHints
+from app.intake.tables.headers.title_hints import TitleHints, is_section_heading
 from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder
 from app.intake.tables.layout.labels import FOOTNOTE_SIGN, NOTE_START, RESULT
 from app.intake.tables.layout.note_wording import check_is_note
@@ -105,6 +106,9 @@ def _widened(
     headers = list(grid.cells.texts[header_row])
     body = grid.cells[header_row + 1 :]
     others = {n: header for n, header in enumerate(headers) if n not in (kind, result)}
+    beside = set(body[:HEAD_ROWS].texts[:, result + 1 : result + 2].ravel()) - {""}
+    if others.get(result + 1) == "" and beside and all(map(is_unit, beside)):
+        others[result + 1] = "Unit"
     units = [n for n, header in others.items() if _is_unit_header(header)]
     used = used_cells(body, [kind, result, *units, *_roles(others, kind, finder)])
     is_note = _notes(used, finder)
@@ -185,13 +189,13 @@ def _notes(body: CellArray, finder: HeaderFinder) -> Bools:
 
 
 def _sections(body: CellArray) -> Objects:
-    """For each row, the heading above it, if that names a basis or an atmosphere."""
+    """For each row, the heading above it, if that says anything of its result."""
     is_heading = (body.filled.sum(axis=1) == 1) & body.has_text.any(axis=1)
     texts = np.full(len(is_heading), "", object)
     for row in np.flatnonzero(is_heading)[: 10 * HEAD_ROWS]:
         text = "".join(body.texts[row])
         is_heading[row] = not (meaning := read_header(text)) or meaning.doubtful
-        texts[row] = text if is_heading[row] and TitleHints.read(text).names_conditions else ""
+        texts[row] = text if is_heading[row] and is_section_heading(text) else ""
         check_is_note(texts[row])
     return texts[last_where(is_heading)]
 

@@ -158,7 +158,7 @@ def _units_row(head: Objects, index: int) -> list[str]:
 
 def _viscosity_heading(grid: Grid, before: Objects, unit: str) -> Heading | None:
     """None unless the unit or a title shows that the values are viscosities."""
-    words = "\n".join([grid.sheet, *titles_of(before)])
+    words = "\n".join([grid.sheet, *grid.titles, *titles_of(before)])
     told = qualified(Meaning("viscosity_pa_s"), words_of(unit))
     if told is None or not (told.unit or _VISCOSITY.search(words)):
         return None

@@ -15,9 +15,9 @@ from app.notices import Message
 _STATEMENT = re.compile(
     rf"(?i)^\(?(?:{FOOTNOTE_SIGN.pattern}|#(?! ?\d)|(?:alle?|notes?|remarks?|nb)\b|注|备注)"
     r"|\b(?:values|results|data|figures|is|are|was|were|reported|given|expressed|except|unless"
-    r"|atmosphere|werte|angaben|ergebnisse|bezogen)\b|结果|数据|气氛"
+    r"|measured (?:in|under|on)|atmosphere|werte|angaben|ergebnisse|bezogen)\b|结果|数据|气氛"
 )
-_MARK = re.compile(r"^\(?[a-e1-4][ )]")
+_MARK = re.compile(r"(?:^|(?<=[;,.] ))\(?[a-e1-4][ )]")
 _WORDS_OF_NOTES = (
     "a an the and of in to for under as with basis bases condition conditions state weight"
     " analysis analyses proximate ultimate elemental composition contents oxides elements major"

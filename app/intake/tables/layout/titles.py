@@ -39,20 +39,25 @@ def used_cells(body: CellArray, positions: list[int]) -> CellArray:
 
 def stated(titles: Iterable[str], name: str) -> str | None:
     """Return the sample, material or sampled_at that lines such as "Sample ID: S1" give."""
-    found: dict[bool, set[str]] = {}
+    found: dict[tuple[bool, bool], set[str]] = {}
     for label, value in _pairs(titles):
         meaning, key = read_header(label), key_of(label)
         # A bare date is that of the report.
         is_vague = name == "sampled_at" and not re.search("sampl|collect|nahme|样", key)
         if meaning and meaning.name == name and not meaning.doubtful and not is_vague:
             # The client's name for a sample is better than the lab's number.
-            found.setdefault(key.startswith("lab"), set()).add(clean_name(value))
+            rank = key.startswith("lab"), key.endswith(("no", "nr", "number", "nummer"))
+            found.setdefault(rank, set()).add(clean_name(value))
     values = found[min(found)] if found else set()
     return values.pop() if len(values) == 1 else None
 
 
 def _pairs(titles: Iterable[str]) -> Iterator[tuple[str, str]]:
-    for title in titles:
+    lines = list(titles)
+    for title, below in zip(lines, [*lines[1:], ""], strict=False):
+        # PANalytical sets a sample's name under its label.
+        if key_of(title[:40]) == "sampleident" and not re.search(r"[\t:]", below):
+            yield title, below
         cells = [cell for cell in title[:500].split("\t") if cell.strip(":： ")]
         for cell, following in zip(cells, [*cells[1:], ""], strict=True):
             if named := _OF_SAMPLE.fullmatch(cell):

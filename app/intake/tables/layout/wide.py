@@ -1,5 +1,6 @@
 """Where the table stands in a grid: its headers, the words around them, and its rows."""
 
+import re
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -9,8 +10,13 @@ from app.arrays import Ints
 from app.errors import RefusedError
 from app.intake.formats.grid import CellArray, Grid, Objects, is_value
 from app.intake.records import Fault
-from app.intake.tables.headers.parse import is_unit, qualified, words_of
-from app.intake.tables.headers.title_hints import TitleHints
+from app.intake.tables.headers.formulas import SYMBOLS
+from app.intake.tables.headers.parse import is_unit, key_of, qualified, words_of
+from app.intake.tables.headers.title_hints import (
+    TitleHints,
+    is_section_heading,
+    names_analysis,
+)
 from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder, Place
 from app.intake.tables.layout.labels import (
     ANNOTATION,
@@ -23,9 +29,15 @@ from app.intake.tables.layout.lines import Lines
 from app.intake.tables.layout.note_wording import check_is_note
 from app.intake.tables.layout.titles import stated, titles_of
 from app.intake.tables.values.placeholders import is_placeholder
+from app.notices import Message
 from app.vocabulary import MELTING_POINTS
 
 SECOND_TABLE = "these are the headers of another table. Put an empty row above them."
+UNITS_OF_EACH = Message(
+    "units_of_each_sample",
+    "The samples have units of their own, which differ. Write each unit in its value's cell, like"
+    ' "90 ppm", or convert the values.',
+)
 
 
 @dataclass(frozen=True)
@@ -174,7 +186,7 @@ def _unwrapped(
         is_condition = TitleHints.read(top).names_conditions
         if over and top and header and (whole := finder.meaning(f"{top} {header}")):
             if not own or own.name != whole.name or (own.slot != whole.slot and not is_condition):
-                headers[position], over[position] = f"{top} {header}", ""
+                headers[position], over[position] = f"{top} {header}", top * is_condition
         elif not own and under and not is_unit(under) and (header or not finder.meaning(top)):
             joined = f"{header} {under}".strip()
             headers[position], below[position] = (
@@ -195,12 +207,21 @@ def _units_rows(head: Objects, place: Place, finder: HeaderFinder) -> list[int]:
         describing = LIST_ANNOTATION if place.transposed else ANNOTATION
         if not any(row) or any(map(describing.fullmatch, labels)):
             continue
-        may_be = not in_data or any(map(UNIT_LABEL.fullmatch, labels))
+        cells = [cell for cell in row if cell not in labels]
+        is_bare = place.transposed and not any(labels) and all(map(is_unit, filter(None, cells)))
+        may_be = not in_data or is_bare or any(map(UNIT_LABEL.fullmatch, labels))
         if may_be and len(found) < 3 and _is_units_row(row, headers, finder):
+            if in_data and any(_are_other_units(row, list(head[n])) for n in found):
+                raise RefusedError(UNITS_OF_EACH())
             found.append(index)
         else:
             in_data = True
     return found
+
+
+def _are_other_units(row: list[str], earlier: list[str]) -> bool:
+    pairs = zip(row, earlier, strict=True)
+    return any(is_unit(a) and is_unit(b) and key_of(a) != key_of(b) for a, b in pairs)
 
 
 def _sections(
@@ -208,14 +229,16 @@ def _sections(
 ) -> tuple[list[str], tuple[str, ...]]:
     """With samples in columns, a line with no values is a title, or heads the lines below it."""
     is_alone = ~cells[place.index + 1 :].filled.any(axis=0)
-    above, titles = list(above), []
+    above, titles, section = list(above), [], ""
     for position in np.flatnonzero(is_alone):
         line = cells.texts[place.index, position]
         if line and (NOTE_START.match(line) or not finder.measured([line])):
             check_is_note(line)
             titles.append(line)
-            if TitleHints.read(line).names_conditions and not FOOTNOTE_SIGN.match(line):
-                above[position] = above[position] or line
+            # "Dry basis" holds for all the analyses under it, and "Proximate (dry)" for one.
+            ends_section = names_analysis(line) and names_analysis(section)
+            if (is_section_heading(line) or ends_section) and not FOOTNOTE_SIGN.match(line):
+                above[position] = section = above[position] or line
     return above, tuple(titles)
 
 
@@ -238,10 +261,11 @@ def _is_units_row(row: list[str], headers: list[str], finder: HeaderFinder) -> b
 
 
 def _echoes(cell: str, header: str) -> bool:
-    """A cell under a header that adds nothing: the header again, its last words, or "mean"."""
+    """A cell under a header that adds nothing: the header again, its element, or "mean"."""
     words = words_of(cell)
     return (
         cell in ("", header)
+        or (cell in SYMBOLS and bool(re.fullmatch(rf"{cell}\d?O\d?", header)))
         or words in (("mean",), ("avg",), ("average",))
         or (bool(words) and words_of(header)[-len(words) :] == words)
     )

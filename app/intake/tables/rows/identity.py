@@ -1,5 +1,6 @@
 """Which sample each row belongs to, and under which conditions it was measured."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -27,7 +28,15 @@ from app.intake.validate import far_from_replicates
 from app.notices import Message
 
 # Readings of one sample that differ by more than this, in °C or wt%, are no replicates.
-_REPLICATE_SPREAD = {units.TEMPERATURE: 50.0, units.PERCENT: 2.0}
+_REPLICATE_SPREAD: dict[units.Dimension | None, float] = {
+    units.TEMPERATURE: 50.0,
+    units.PERCENT: 2.0,
+}
+# What a study varies between rows that bear one fuel's name.
+_TREATMENT = re.compile(
+    r"(?i)(?:blend\w*|mix\w*|sludge|biomass|coal|mass|flux) (?:ratio|share|fraction)|addit"
+    r"|dos(?:ag)?e|ashing|ashed|particle size|size fraction|添加|掺|灰化"
+)
 
 NOT_NAMES = Message(
     "not_sample_names",
@@ -161,7 +170,7 @@ def _told_apart(
     codes = pd.factorize(names)[0] + 1
     if np.bincount(codes)[1:].max(initial=0) < 2 or exported_rows(sheet.columns, len(sheet)).any():
         return names
-    is_far = np.zeros(len(sheet), bool)
+    is_far, is_unlike = np.zeros((2, len(sheet)), bool)
     replicates = {"ash": pd.factorize(codes)[0]} | {
         group: pd.factorize(codes * (len(sheet) + 1) + pd.factorize(cells)[0] + 1)[0]
         for group, cells in conditions.items()
@@ -170,9 +179,18 @@ def _told_apart(
     for column, found in numbers.items():
         if (group := column.used.quantity.group) in replicates:
             is_far |= far_from_replicates(column.used.name, found.values, replicates[group])
-    rows = (np.bincount(codes, is_far)[codes] > 0) & given(names)
-    for column in sheet.columns.all if rows.any() else ():
-        if column.meaning or column.mapped or column.holds() != "text":
+            first = found.values[first_of_each(replicates[group], found.given)]
+            spread = _REPLICATE_SPREAD.get(column.used.quantity.dimension, np.inf)
+            is_unlike |= abs(found.values - first) > spread
+    far, unlike = (
+        (np.bincount(codes, each)[codes] > 0) & given(names) for each in (is_far, is_unlike)
+    )
+    for column in sheet.columns.all if (far | unlike).any() else ():
+        is_treatment = bool(_TREATMENT.search(column.header))
+        rows = far | unlike if is_treatment else far
+        if column.meaning or column.mapped or not rows.any():
+            continue
+        if not is_treatment and column.holds() != "text":
             continue
         longer = [
             read_name(f"{n} {t}"[:200])
@@ -189,7 +207,7 @@ def _told_apart(
             return names
     if sheet.options.for_prediction:
         problem = "rows of this name differ too widely to be one sample. Give each its own name."
-        sheet.refuse(rows, sheet.columns.first("sample"), problem)
+        sheet.refuse(far, sheet.columns.first("sample"), problem)
     return names
 
 

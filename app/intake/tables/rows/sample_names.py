@@ -11,7 +11,7 @@ from app.intake.formats.grid import Objects, last_where
 from app.intake.names import clean_name, dated_name
 from app.intake.tables.advice import bad_option
 from app.intake.tables.headers.parse import Meaning, qualified, words_of
-from app.intake.tables.layout.labels import MEAN, RESULT
+from app.intake.tables.layout.labels import MEAN, NOMINAL, RESULT
 from app.intake.tables.layout.titles import stated
 from app.intake.tables.sheet import Sheet, UnreadableError, given, or_else, quoted, read_name
 
@@ -19,6 +19,7 @@ _PLAIN_TITLE = re.compile(
     r"(?i)sheet|table|page|tabelle|feuil|工作表|data|result|visc|run|test|cooling"
 )
 _MOST_UNNAMED = 4
+_MEASURED = ("ash", "fuel", "melting", "viscosity")
 _REPLICATE = re.compile(r"(?i)(?:run|rep\w*|test|trial|meas\w*|messung|det\w*|#)\.? ?#?\d\d?")
 
 
@@ -62,7 +63,8 @@ def _is_no_name(text: str) -> bool:
     """Beside a lone line of values stands "Result" or "wt%"."""
     is_share = "%" in text and not re.search(r"\d", text)
     is_unit = is_share and qualified(Meaning("SiO2"), words_of(text))
-    return bool(is_unit or RESULT.fullmatch(text) or re.fullmatch(f"(?i){MEAN}|measured", text))
+    is_label = RESULT.fullmatch(text) or NOMINAL.fullmatch(text)
+    return bool(is_unit or is_label or re.fullmatch(f"(?i){MEAN}|measured", text))
 
 
 def _dated_names(material: Objects, dates: Objects) -> Objects:
@@ -85,7 +87,7 @@ def default_name(sheet: Sheet, name: str) -> str | None:
 
 def with_default_names(sheet: Sheet, names: Objects, rows: Bools) -> Objects:
     """Return the names, with those of the rows from an option, a title or the file's name."""
-    is_nameless = rows.any() and not given(names).any()
+    is_nameless = rows.any() and not given(names)[sheet.holds(*_MEASURED)].any()
     is_single = is_nameless and _is_one_sample(sheet, rows)
     default = default_name(sheet, "sample") or (rows.any() and _sheet_name(sheet)) or None
     default = default or (sheet.sample_above if is_single else None)

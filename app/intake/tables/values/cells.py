@@ -34,6 +34,7 @@ _AT_LIMIT = re.compile(
     rf"(?:< ?{_LIMIT} ?[=:(]? ?|{_LIMIT} ?\(?< ?|< ?(?=.*{_LIMIT}))"
     rf"([\d.,]+)\)?(?: ?\({_LIMIT}\))?"
 )
+_LEAST_HEATING_MJ_KG = 0.1
 AMBIGUOUS_NUMBER = Message("ambiguous_number", "{text} could be {readings}. {how}")
 # Of these, "n.d." can only mean "not determined".
 _NEVER_ABSENT = (
@@ -149,7 +150,10 @@ def _value(
     if len(values) == 1:
         return values[0]
     low, high = meaning.possible
-    possible = [v for v in values if low <= to_stored(np.array(v), meaning, unit) <= high]
+    stored = {value: to_stored(np.array(value), meaning, unit) for value in values}
+    # No fuel has 5.830 kcal/kg.
+    least = _LEAST_HEATING_MJ_KG * (meaning.quantity.dimension is units.HEATING_VALUE)
+    possible = [v for v in values if low <= stored[v] <= high and abs(stored[v]) >= least]
     if len(possible) > 1:
         either = " or ".join(f"{value:g}" for value in possible)
         raise UnreadableError(

@@ -4,7 +4,7 @@ import re
 
 MISSING = re.compile(
     r"pending|tbd|x{2,}|\*+|n\.? ?/?r\.?"
-    r"|insufficient(?: sample)?|not (?:available|reported|requested)"
+    r"|i\.? ?/?s\.?|nss|lnr|snr|insufficient(?: sample)?|not (?:available|reported|requested)"
     r"|:?[-–—]*:?|[/?.]|n\.? ?/?[abm]\.?|nan|null|none"
     r"|not (?:measured|analy[sz]ed|determined|tested)"
     r"|未测|未检测"
