@@ -2,31 +2,25 @@
 
 import gc
 import io
+import keyword
 import logging
 import os
 import signal
 import sys
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from app.cli.commands import add_commands
+from app.cli.commands import COMMANDS
 from app.cli.output import say
 from app.store.errors import explain
-from jobs.commands import demo, run, serve
-from jobs.reports import report
 
-# Plain help: drawing it with Rich would double the time to answer.
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+_MODULES = (
+    dict.fromkeys(("demo", "run", "serve"), "jobs.commands") | {"report": "jobs.reports"} | COMMANDS
 )
-for command in (demo, run, serve, report):
-    app.command()(command)
-add_commands(app)
 
 
 def _show_version(wanted: bool) -> None:
@@ -37,7 +31,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def ashcast(
     db: Annotated[
         str | None, typer.Option(metavar="URL", help="The database. Default: ASHCAST_DB.")
@@ -51,6 +44,26 @@ def ashcast(
         os.environ["ASHCAST_DB"] = db  # Where each command's own --db option looks.
 
 
+@cache
+def _program(only: str | None) -> Callable[..., object]:
+    """Return the program with one command, or with all, which take 0.06 s to set up."""
+    # Plain help: drawing it with Rich would double the time to answer.
+    app = typer.Typer(
+        callback=ashcast,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for name in [only] if only else _MODULES:
+        command = getattr(import_module(_MODULES[name]), name + "_" * keyword.iskeyword(name))
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return typer.main.get_command(app)
+
+
 def main() -> None:
     """Run the command line, and exit."""
     # The matrices are small and folds run in processes, so more threads only wait on each other.
@@ -58,7 +71,7 @@ def main() -> None:
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
     # Loading the libraries makes so many objects that collecting them would take a third longer.
-    gc.set_threshold(200_000, 20, 20)
+    gc.set_threshold(500_000, 20, 20)
     # Windows would write a pipe in a code page that lacks most names and units.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
@@ -71,8 +84,9 @@ def main() -> None:
 
 def execute(arguments: list[str]) -> int:
     """Run a command, and return its exit code."""
+    word = next(iter(arguments[2:] if arguments[:1] == ["--db"] else arguments), None)
     try:
-        app(arguments, prog_name="ashcast")
+        _program(word if word in _MODULES else None)(arguments, prog_name="ashcast")
     except SystemExit as ended:
         return int(ended.code or 0)
     except Exception as error:

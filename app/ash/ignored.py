@@ -27,10 +27,11 @@ _MUCH = Message(
 
 def ignored_warnings(ashes: Ashes, model: str, left_out: Sequence[str] = IGNORED) -> Warnings:
     """Return (n,) notices that name what a model leaves out, above a trace."""
-    pct = ignored_pct(ashes) * np.isin(IGNORED, left_out)
-    much = pct[:, np.isin(IGNORED, UNMODELLED)].sum(axis=1) > _MUCH_PCT
+    pct = ignored_pct(ashes) * [name in left_out for name in IGNORED]
+    much = pct[:, [name in UNMODELLED for name in IGNORED]].sum(axis=1) > _MUCH_PCT
     marks, warnings = np.column_stack([pct > _TRACE_PCT, much]), filled(len(ashes))
-    rows = np.flatnonzero(marks.any(axis=1))
+    if not len(rows := np.flatnonzero(marks.any(axis=1))):
+        return warnings
     patterns, which = np.unique(marks[rows], axis=0, return_inverse=True)
     for number, (*named, is_much) in enumerate(patterns):
         names = ", ".join(np.array(IGNORED)[named]) or "trace oxides"

@@ -167,14 +167,15 @@ def _predict(parameters: Parameters, query: MeltingQuery) -> Estimate:
         return prior
     local = _factored(_Stored(b"".join(parameters[n].tobytes() for n in _FACTORED), parameters))
     settings, tests = Hyperparameters(*parameters["settings"]), local.tests
-    value, spread, checked = np.empty((3, *prior.value.shape))
+    value, spread, checked = np.full((3, *prior.value.shape), np.nan)
     for start in range(0, len(asked), _BATCH):
         rows = np.arange(start, min(start + _BATCH, len(asked)))
         shared = covariance(settings, asked[rows], tests, tests.same_scale(asked[rows]))
         value[rows] = prior.value[rows] + shared @ parameters["weights"]
-        spread[rows], checked[rows] = local.predict(
-            asked[rows], prior.spread[rows], parameters["square_errors"]
-        )
+        if query.wants_spread:
+            spread[rows], checked[rows] = local.predict(
+                asked[rows], prior.spread[rows], parameters["square_errors"]
+            )
     return CheckedEstimate(value, spread, checked)
 
 

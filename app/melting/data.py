@@ -28,9 +28,13 @@ class MeltingQuery:
     atmosphere: Names
     source: Names
     """(n,): the lab on whose scale to answer. An empty or unknown one stands for the consensus."""
+    wants_spread: bool = True
+    """If not, a method may leave it out."""
 
     def __getitem__(self, rows: Ints | slice) -> Self:
-        return type(self)(self.ashes[rows], self.atmosphere[rows], self.source[rows])
+        return type(self)(
+            self.ashes[rows], self.atmosphere[rows], self.source[rows], self.wants_spread
+        )
 
 
 @dataclass(frozen=True)

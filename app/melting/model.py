@@ -80,7 +80,9 @@ def _estimate(
     """Return the method's estimate, the spread that the ash itself adds, and (n,) warnings."""
 
     def altered(ashes: Ashes, rows: Ints) -> Floats:
-        return method.predict(parameters, replace(query[rows], ashes=ashes)).value
+        return method.predict(
+            parameters, replace(query[rows], ashes=ashes, wants_spread=False)
+        ).value
 
     ashes, estimate = query.ashes, method.predict(parameters, query)
     to_lab, to_all = coverage.novelties(parameters, ashes)

@@ -1,7 +1,7 @@
 """What the other records say that may call for an alarm."""
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, func, select
 
@@ -12,6 +12,8 @@ from app.store.schema import measurements as m
 from app.store.schema.jobs import job_runs
 from app.store.schema.predictions import batches, drift_alarms
 from app.store.sql import Record, among
+
+DRIFT_SHOWN_FOR = timedelta(days=14)
 
 
 def limit_origins(connection: Connection) -> dict[int, int]:

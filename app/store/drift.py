@@ -1,7 +1,6 @@
 """Drift alarms, and the checks of predictions that they rest on."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 
 import pandas as pd
 from sqlalchemy import Connection, func, select
@@ -15,7 +14,6 @@ from app.store.schema.predictions import drift_alarms, prediction_checks
 from app.store.sql import add, last_id
 from app.store.views import prediction_accuracy
 
-DRIFT_SHOWN_FOR = timedelta(days=14)
 _RECENT_CHECKS = 20_000
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from app.arrays import Bools, Floats, Ints
 from app.learning.simplex_search.lattice import WHOLE, Lattice, grid
+from app.learning.simplex_search.linear_program import Rows, minimise
 
 _SCATTERED = 1500
 _DIVISIONS = {2: 1000, 3: 50}
@@ -208,9 +209,6 @@ def linear_steps(
     lattice: Lattice, points: Ints, reach: Floats, values: Floats, slopes: Floats
 ) -> tuple[Floats, Floats]:
     """Return each point's best (s, k) step if all were linear, and (s, m) shadow prices."""
-    from scipy.linalg import block_diag  # Slow to import, and only a plan needs them.
-    from scipy.optimize import linprog
-
     (count, k), m = points.shape, values.shape[1] - 1
     # More of a material that takes a number away is no step to take.
     barred = (np.isnan(slopes) & ~np.isnan(values[:, None])).any(axis=2)
@@ -218,19 +216,15 @@ def linear_steps(
     least = np.maximum(lattice.low - points, -reach[:, None]) / WHOLE
     most = np.minimum(lattice.high - points, reach[:, None] * ~barred) / WHOLE
     # One program for all points. Each one's unknowns are its k steps, then its m shortfalls.
-    result = linprog(
+    slacks = np.concatenate([slopes[:, :, 1:].swapaxes(1, 2), np.tile(np.eye(m), (count, 1, 1))], 2)
+    blocks = np.einsum("pq,pij->piqj", np.eye(count), slacks).reshape(count * m, count * (k + m))
+    found = minimise(
         np.hstack([slopes[:, :, 0], np.full((count, m), PENALTY)]).ravel(),
-        A_ub=block_diag(*(-np.hstack([own[:, 1:].T, np.eye(m)]) for own in slopes)),
-        b_ub=values[:, 1:].ravel(),
-        A_eq=np.kron(np.eye(count), np.r_[np.ones(k), np.zeros(m)]),
-        b_eq=np.zeros(count),
-        bounds=np.column_stack(
-            [
-                np.hstack([least, np.zeros((count, m))]).ravel(),
-                np.hstack([most, np.full((count, m), np.inf)]).ravel(),
-            ]
-        ),
+        np.hstack([least, np.zeros((count, m))]).ravel(),
+        np.hstack([most, np.full((count, m), np.inf)]).ravel(),
+        Rows(blocks, least=-values[:, 1:].ravel()),
+        Rows(np.kron(np.eye(count), np.r_[np.ones(k), np.zeros(m)]), 0, 0),
     )
-    if not result.success:
+    if found is None:
         return np.zeros((count, k)), np.full((count, m), PENALTY)
-    return WHOLE * result.x.reshape(count, -1)[:, :k], -result.ineqlin.marginals.reshape(count, m)
+    return WHOLE * found.x.reshape(count, -1)[:, :k], found.duals[: count * m].reshape(count, m)

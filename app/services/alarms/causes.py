@@ -15,8 +15,8 @@ from app.services.limits.subject import FEED_CARRIER, Subject
 from app.services.limits.verdict import BREAKS, MAY_BREAK, READING_BREAKS
 from app.services.reports.status import job_findings
 from app.store import alarm_causes
+from app.store.alarm_causes import DRIFT_SHOWN_FOR
 from app.store.database import now
-from app.store.drift import DRIFT_SHOWN_FOR
 from app.store.freshness import overtaken
 from app.store.job_log import BACKUP
 from app.store.prediction_queries import Row, worst_verdicts

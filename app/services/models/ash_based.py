@@ -99,10 +99,11 @@ def training_rows(scene: Scene, kind: Kind) -> tuple[pd.DataFrame, dict[str, Any
 
 def analysis_notes(ashes: Ashes) -> Warnings:
     """Return (n,) notes of what the analyses leave out."""
-    patterns, which = np.unique(ashes.doubtful(), axis=0, return_inverse=True)
-    listed = (", ".join(np.array(OXIDES)[pattern]) for pattern in patterns)
+    doubtful = ashes.doubtful()
+    _, firsts, which = np.unique(doubtful @ (1 << np.arange(len(OXIDES))), True, True)
+    listed = (", ".join(np.array(OXIDES)[pattern]) for pattern in doubtful[firsts])
     unmeasured = [Notices(_UNMEASURED(oxides=o)) if o else NONE for o in listed]
     return joined(
-        np.array(unmeasured, dtype=object)[which.ravel()],
+        np.array(unmeasured, dtype=object)[which],
         where(100 - ashes.unreported_pct < _LOW_TOTAL_PCT, _LOW_TOTAL()),
     )

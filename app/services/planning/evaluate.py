@@ -1,5 +1,6 @@
 """How recipes stand to a request's limits and aim."""
 
+from collections.abc import Hashable
 from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
@@ -54,6 +55,7 @@ class Evaluation:
 
     @property
     def outside(self) -> Bools:
+        """(n,): whether a model warns that it has seen no such recipe."""
         warned = [flagged(each) for each in self.extrapolations.values()]
         return np.sum([np.zeros(len(self.loss)), *warned], axis=0) > 0
 
@@ -64,6 +66,7 @@ class Evaluation:
 
     @property
     def feasible(self) -> Bools:
+        """(n,): whether all limits hold and the aim has a number."""
         return self.holds.all(axis=1) & ~np.isnan(self.loss)
 
 
@@ -82,6 +85,8 @@ class Evaluator:
         self._witnesses = [*map(_witness, request.limits), *request.aimed_at]
         subjects = list(dict.fromkeys([*request.subjects, *self._witnesses]))
         self.question = predictor.question(subjects=subjects, whole=False, runs=runs)
+        self._known: dict[Hashable, dict[Subject, Values]] = {}
+        """Shared with its variations, which often ask about the same recipes."""
 
     def feeds(self, shares: Floats) -> Feeds:
         """Return the recipes with these (n, k) fractions."""
@@ -108,6 +113,7 @@ class Evaluator:
 
     @property
     def is_slow(self) -> bool:
+        """Whether it asks about a slag or about burning."""
         return any(subject.model not in _QUICK for subject in self.question.subjects)
 
     def allowing_for_scatter_at(self, shares: Floats) -> "Evaluator":
@@ -141,7 +147,7 @@ class Evaluator:
         """Evaluate (n, k) fractions. `exact` is that of `Question`."""
         request = self.request
         feeds = self.feeds(shares)
-        values = read_subjects(replace(self.question, exact=exact), feeds) | self._rates(feeds)
+        values = self._read(feeds, exact=exact) | self._rates(feeds)
         checks = [
             check(each, self._tested(each, values[each.subject], shares), request.confidence)
             for each in self.constraints
@@ -155,6 +161,13 @@ class Evaluator:
             as_predicted[:, column] = np.where(found.status == "breaks", room, room.clip(0))
         outside = {subject: extrapolations(values[subject]) for subject in self._witnesses}
         return Evaluation(values, checks, slack, as_predicted, self._loss(shares, values), outside)
+
+    def _read(self, feeds: Feeds, *, exact: bool) -> dict[Subject, Values]:
+        question = replace(self.question, exact=exact or not self.is_slow)
+        key = (*question.subjects, question.exact, np.asarray(feeds.shares).tobytes())
+        if key not in self._known:
+            self._known[key] = read_subjects(question, feeds)
+        return self._known[key]
 
     def _rates(self, feeds: Feeds) -> dict[Subject, Values]:
         if not (feeders := self.request.feeders):

@@ -13,8 +13,8 @@ from app.services.limits.subject import Subject
 from app.services.reports.holds import hold_notices
 from app.services.reports.upkeep import upkeep
 from app.store import log
+from app.store.alarm_causes import DRIFT_SHOWN_FOR
 from app.store.database import now
-from app.store.drift import DRIFT_SHOWN_FOR
 from app.store.freshness import overtaken
 from app.store.job_log import INBOX
 from app.store.prediction_queries import worst_verdicts
