@@ -20,6 +20,11 @@ def of_materials(materials: Collection[str], at: int) -> Query:
     )
 
 
+def with_any(kind: Kind) -> Query:
+    """Select the samples that have ever had a kind of reading."""
+    return select(kind.table.c.sample_id)
+
+
 def last_tested(kind: Kind, most: int, at: int) -> Query:
     """Select the samples that were recorded last, of those with a trusted reading of a kind."""
     sample = kind.table.c.sample_id

@@ -25,7 +25,7 @@ from app.services.recording.mappings import altered, misread_values, with_rememb
 from app.services.recording.picture_review import read_waiting_pictures
 from app.services.recording.pictures import About, record_picture
 from app.services.recording.tables import Attached, Upload, record_table
-from app.services.recording.tg_runs import Label, record_runs
+from app.services.recording.tg_runs import CheckedRuns, Label, check_runs, record_runs
 from app.store import log, mappings
 from app.store.database import Database
 
@@ -59,6 +59,8 @@ class ReadFile:
     """TG runs come with the samples that the file gives them. A job reads a picture: None."""
     more: tuple["ReadFile", ...] = ()
     """What else the file holds: a workbook's TG runs beside its tables, or a PDF's plots."""
+    checked: CheckedRuns | None = None
+    """Its runs, as they were checked before the writers' lock was taken."""
 
     @property
     def needs_other_files(self) -> bool:
@@ -104,12 +106,23 @@ def _store_each(
             # A component may so far be named only in the legend of a picture.
             read_waiting_pictures(database)
         try:
+            checked = _with_checked_runs(database, file, options, intent)
             with database.writing() as connection:
-                receipt = _store(connection, file, options, intent)
+                receipt = _store(connection, checked, options, intent)
         except RefusedError as error:
             yield error
         else:
             yield receipt
+
+
+def _with_checked_runs(
+    database: Database, file: ReadFile, options: FileOptions, intent: Intent
+) -> ReadFile:
+    if not isinstance(file.content, list):
+        return file
+    runs = labelled_runs(file.upload, file.content, options)
+    with database.reading() as connection:
+        return replace(file, checked=check_runs(connection, runs, file.upload, intent))
 
 
 def _try_all(
@@ -209,7 +222,7 @@ def _store_part(
         )
         return record_picture(connection, file.upload, about, options.hints, intent)
     runs = labelled_runs(file.upload, file.content, options)
-    receipt = record_runs(connection, runs, file.upload, intent)
+    receipt = record_runs(connection, runs, file.upload, intent, checked=file.checked)
     if receipt.change_id and options.blank and options.blank.content:
         log.keep_file(connection, options.blank.content)
     return receipt

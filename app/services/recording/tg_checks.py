@@ -1,6 +1,6 @@
-"""Hold TG runs against those that are stored, within the transaction of a change."""
+"""Hold TG runs against those that are stored, as one transaction sees them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -14,6 +14,7 @@ from app.services.lab.snapshot import Lab, read_lab
 from app.services.lab.tg_lots import Conditions, TgLots
 from app.services.lab.tg_suspects import Contradicted, RunCheck
 from app.services.lab.timeline import as_time
+from app.store import log, lookup, sample_sets
 from app.store.record_kinds import ASH, FUEL, TG
 from app.thermal.single_run import nominal_rate_c_min
 
@@ -27,8 +28,12 @@ class _Transaction:
         yield self.connection
 
 
-def _check(connection: Connection) -> tuple[Lab, RunCheck]:
-    lab = read_lab(_Transaction(connection), connection, (ASH, FUEL, TG))
+def _check(connection: Connection, more: Iterable[str | None] = ()) -> tuple[Lab, RunCheck]:
+    """Read the materials that have runs, and any more."""
+    at = log.position(connection)
+    materials = sample_sets.materials_of(connection, sample_sets.with_any(TG), at)
+    materials |= set(filter(None, more))
+    lab = read_lab(_Transaction(connection), connection, (ASH, FUEL, TG), at, materials)
     return lab, RunCheck(lab, TgLots(lab, Analyses(lab)))
 
 
@@ -39,7 +44,12 @@ def with_suspicions(
     replaces: bool,
 ) -> Iterator[TgRun]:
     """Yield each run, given with its sample, material and date, with any suspicion of it."""
-    lab, check = _check(connection)
+    named = (
+        name
+        for _, sample, material, _ in runs
+        for name in (material, lookup.material_of(connection, sample) or sample)
+    )
+    lab, check = _check(connection, named)
     for run, sample, material, sampled_at in runs:
         stored = lab.samples[lab.samples["sample"] == sample].to_dict("records")
         known: Any = stored[0] if stored else {"material": sample, "known_at": lab.now}

@@ -10,13 +10,13 @@ from typing import Any
 from sqlalchemy import Connection
 
 from app.intake.names import clean_name
-from app.intake.records import TgRun, as_notice
+from app.intake.records import Table, TgRun, as_notice
 from app.intake.typed import TypedRow, table_of
 from app.notices import Message
 from app.services.recording.intent import FaultyRowsError, Intent, Receipt
 from app.services.recording.tables import Attached, Upload, record_table
 from app.services.recording.tg_checks import with_suspicions
-from app.store import in_force
+from app.store import in_force, log
 from app.store.record_kinds import TG
 from app.thermal.single_run import nominal_rate_c_min
 
@@ -35,20 +35,26 @@ class Label:
     simulated: bool = False
 
 
-def record_runs(
-    connection: Connection,
-    runs: Sequence[tuple[Label, TgRun]],
-    upload: Upload,
-    intent: Intent,
-    picture: Attached | None = None,
-) -> Receipt:
-    """Store runs as one change. `picture` tells of the one that they were read from."""
+@dataclass(frozen=True)
+class CheckedRuns:
+    """Runs as they would be stored at one position in the log."""
+
+    position: int
+    table: Table
+    rows: list[dict[str, Any]]
+    curves: dict[str, Any]
+
+
+def check_runs(
+    connection: Connection, runs: Sequence[tuple[Label, TgRun]], upload: Upload, intent: Intent
+) -> CheckedRuns:
+    """Hold runs against the stored ones. This is slow, and needs no lock."""
     labels = [_typed(label) for label, _ in runs]
     table = table_of([TypedRow(number, label) for number, label in enumerate(labels, 1)])
     if table.faults:
         raise FaultyRowsError(upload.name, [replace(fault, row=None) for fault in table.faults])
     rows: list[dict[str, Any]] = []
-    curves, attached = {}, picture or Attached()
+    curves = {}
     named_runs = [
         (run, label["sample"], label.get("material"), label.get("sampled_at"))
         for label, (_, run) in zip(labels, runs, strict=True)
@@ -62,10 +68,29 @@ def record_runs(
         digest = hashlib.sha256(json.dumps(curve, allow_nan=False).encode()).hexdigest()
         curves[digest] = curve
         named = {"owner": label["sample"], "source": label.get("source"), "curve_sha256": digest}
-        rows.append(_columns(run) | named | {"image_id": attached.picture})
-    attached = replace(attached, runs=rows, curves=curves)
+        rows.append(_columns(run) | named)
+    return CheckedRuns(log.position(connection), table, rows, curves)
+
+
+def record_runs(
+    connection: Connection,
+    runs: Sequence[tuple[Label, TgRun]],
+    upload: Upload,
+    intent: Intent,
+    picture: Attached | None = None,
+    checked: CheckedRuns | None = None,
+) -> Receipt:
+    """Store runs as one change. `picture` tells of the one that they were read from.
+
+    They are checked now, unless nothing has been recorded since they were `checked`.
+    """
+    if checked is None or checked.position != log.position(connection):
+        checked = check_runs(connection, runs, upload, intent)
+    attached = picture or Attached()
+    rows = [row | {"image_id": attached.picture} for row in checked.rows]
+    attached = replace(attached, runs=rows, curves=checked.curves)
     receipt = record_table(
-        connection, table, upload, intent, force=picture is not None, attached=attached
+        connection, checked.table, upload, intent, force=picture is not None, attached=attached
     )
     if receipt.added[TG.name]:
         told = [as_notice(notice) for _, run in runs for notice in run.notices]
