@@ -7,70 +7,26 @@ at their largest, and that history is copied to five years' worth. The databases
 and a second run only times them.
 """
 
-import re
-import shlex
-import sqlite3
 import sys
 import time
-from collections.abc import Callable, Iterator
 from contextlib import closing
-from functools import partial
 from pathlib import Path
-from statistics import median
 
 import psutil
-from fastapi.testclient import TestClient
 
 from app.settings import Settings
 from app.store.contest_requests import request_contest
 from app.store.database import Database
 from app.vocabulary import MODELS
-from app.web.application import create_app
 from benchmarks.plant import SimulatedPlant, fill
-from benchmarks.processes import cost_of
 from benchmarks.scale_history import copy_history, marks
+from benchmarks.scale_times import print_times
 from jobs.supervisor import run_due
 from tests.support.importing import record
 from tests.support.machines import services
 
 DAYS = 1825
 _REAL_DAYS = 15
-_ONE = "material = 'blend 10'"
-_QUERIES = (
-    f"SELECT * FROM latest_predictions WHERE {_ONE}",
-    "SELECT * FROM latest_predictions WHERE material = 'blend 01'",
-    "SELECT * FROM latest_predictions",
-    f"SELECT * FROM prediction_history WHERE {_ONE} AND quantity = 'ft_c'",
-    f"SELECT * FROM prediction_history WHERE {_ONE} AND quantity = 'ft_c' AND model = 'melting'",
-    "SELECT * FROM model_history WHERE live",
-    "SELECT * FROM contest_results",
-    "SELECT * FROM prediction_accuracy WHERE material = 'material 10'",
-    "SELECT model, quantity, avg(abs(error)) FROM prediction_accuracy GROUP BY 1, 2",
-)
-_COMMANDS = (
-    "--help",
-    "latest",
-    "latest --material 'blend 10'",
-    "latest --format json",
-    "status",
-    "run --contest",
-    "predict trial.csv",
-    "plan --use 'material 10' --use 'material 11' --use 'material 12' --basis ash"
-    " --limit 'ft_c<=1300' --maximize 'material 10'",
-    "sweep 'material 10' 'material 11' --basis ash",
-    "suggest 'blend 10'",
-    "history",
-    "history --contests",
-    "history --accuracy",
-    "history --as-of 2099-01-01 --material 'blend 10'",
-    "history --version 2",
-    "log",
-    "suspects",
-    "import trial.csv --dry-run",
-    "export measurements",
-    "export predictions",
-    "backup backup.db",
-)
 
 
 def build(database: Database, a_day: int) -> None:
@@ -124,51 +80,6 @@ def _megabytes(database: Database) -> float:
         return connection.exec_driver_sql(query).scalar_one() / 1e6
 
 
-def _median_ms(work: Callable[[], object]) -> float:
-    times_s: list[float] = []
-    while len(times_s) < 3 or (sum(times_s) < 0.5 and len(times_s) < 50):
-        started = time.perf_counter()
-        work()
-        times_s.append(time.perf_counter() - started)
-    return 1000 * median(times_s)
-
-
-def time_queries(path: Path) -> Iterator[str]:
-    with closing(sqlite3.connect(path)) as plain:
-        for query in _QUERIES:
-            yield f"{_median_ms(lambda q=query: plain.execute(q).fetchall()):9.1f} ms  {query}"
-
-
-def time_commands(database: Database, folder: Path) -> Iterator[str]:
-    (folder / "trial.csv").write_text("sample,SiO2,Al2O3,Fe2O3,CaO\ntrial,45,20,10,20\n")
-    next_day = SimulatedPlant(DAYS, seed=int(time.time())).measurements([int(time.time()) % 9999])
-    (folder / "day.csv").write_bytes(next_day[0].content or b"")
-    for command in (*_COMMANDS, "import day.csv --skip-bad", "run"):
-        (folder / "backup.db").unlink(missing_ok=True)
-        program = [sys.executable, "-m", "jobs", "--db", database.address]
-        cost = cost_of([*program, *shlex.split(command)], folder)
-        failed = f"  EXIT CODE {cost.code}" if cost.code else ""
-        yield f"{cost.wall_s:9.2f} s   {cost.peak_mb:4.0f} MB  ashcast {command}{failed}"
-
-
-def time_pages(database: Database) -> Iterator[str]:
-    """One page of each kind that links lead to: its first answer, and the median of the next."""
-    app = create_app(database, Settings(), host="127.0.0.1", exposed=False)
-    waiting, kinds = ["/", "/api/predictions/latest", "/api/status", "/health"], set()
-    with TestClient(app, "http://127.0.0.1") as client:
-        for path in waiting:
-            kind = re.sub(r"=[^&]*|\d+", "", path)
-            if kind not in kinds and not re.search("static|download|export|logout", path):
-                kinds.add(kind)
-                started = time.perf_counter()
-                answer = client.get(path)
-                first_ms = 1000 * (time.perf_counter() - started)
-                later_ms = _median_ms(partial(client.get, path))
-                yield f"{later_ms:9.1f} ms  (first {first_ms:.0f})  {answer.status_code} {path}"
-                links = re.findall(r'href="(/[^"#]*)', answer.text)
-                waiting += [link.replace("&amp;", "&") for link in links]
-
-
 def idle_share(database: Database) -> str:
     with services(database) as (service,):
         time.sleep(20)
@@ -190,13 +101,7 @@ def main(folder: Path, sizes: list[int]) -> None:
             if is_new:
                 build(database, a_day)
             print(f"database: {_megabytes(database):.0f} MB", flush=True)
-            for lines in (
-                time_queries(path),
-                time_commands(database, folder),
-                time_pages(database),
-            ):
-                for line in lines:
-                    print(line, flush=True)
+            print_times(path)
             print(idle_share(database))
 
 

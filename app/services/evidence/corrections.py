@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import scipy  # It loads its parts at their first use, and most questions need none.
 from numpy.typing import NDArray
-from scipy.special import ndtri, stdtrit
 
 from app.arrays import Bools, Floats, Ints
+from app.learning.intervals import Z90
 from app.notice_arrays import Warnings, filled, joined, where
 from app.notices import Message, Severity
 
@@ -135,7 +136,7 @@ def _compared(tests: Tests, offsets: Floats, today: Floats, repeatability: float
         reach_low = np.nan_to_num(value + residual - low)
         reach_high = np.nan_to_num(value + residual - high)
         # A reading outside the interval has an error of its own, so the truth may lie further out.
-        error = np.nan_to_num(ndtri(0.95) * repeatability)
+        error = np.nan_to_num(Z90 * repeatability)
         reach_low += reach_low.clip(-error, 0)
         reach_high += reach_high.clip(0, error)
         settled = np.pad(np.nan_to_num(steady - today), [(0, 0), (0, 0), (0, 1)])
@@ -215,7 +216,7 @@ def _steady(tests: Tests, readings: Floats, today: Floats, repeatability: float)
     )
     freedom = count - 1 + _WEIGHT_OF_REPEATABILITY
     pooled = ((count - 1) * variance + _WEIGHT_OF_REPEATABILITY * repeatability**2) / freedom
-    reach = stdtrit(freedom, 0.95) * np.sqrt(pooled * (1 + 1 / np.maximum(count, 1)))
+    reach = scipy.special.stdtrit(freedom, 0.95) * np.sqrt(pooled * (1 + 1 / np.maximum(count, 1)))
     with np.errstate(invalid="ignore"):
         tighter = 2 * reach < _CLEARLY_NARROWER * (today[2] - today[1])
         apart = (mean < today[1]) | (mean > today[2])

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import scipy  # It loads its parts at their first use, and most questions need none.
 
 from app.arrays import Floats, Ints
 from app.ash.composition import Ashes
@@ -84,16 +84,20 @@ class StandingReadings:
         is_blend = self._is_blend[: len(self._tested)]
         if not is_blend.any():
             return found
-        of_components = sparse.diags(is_blend * 1.0) @ self._own[:, : len(is_blend)]
+        of_components = scipy.sparse.diags(is_blend * 1.0) @ self._own[:, : len(is_blend)]
         shifts = np.array([of_components @ (each * ~is_blend[:, None]) for each in found.shifts])[
             ..., :-1
         ]
         return corrections_of(tests, now + shifts, self._rules.repeatability)
 
-    def _weights(self, feeds: Feeds, rows: Ints) -> sparse.csr_matrix:
+    def _weights(self, feeds: Feeds, rows: Ints) -> "scipy.sparse.csr_matrix":
         """Return (feeds, tested): the share of each feed's ash that each material speaks for."""
         shares, count = feeds.ash_shares, len(self._tested)
-        held = self._held[rows] if shares is None else sparse.csr_matrix(shares[rows]) @ self._held
+        held = (
+            self._held[rows]
+            if shares is None
+            else scipy.sparse.csr_matrix(shares[rows]) @ self._held
+        )
         weights = held[:, :count]
         blends = np.flatnonzero(self._is_blend[:count])
         if len(blends):
@@ -104,11 +108,13 @@ class StandingReadings:
             for column, recipe in enumerate(own[:, plain]):
                 near[:, column] = np.minimum(asked[:, recipe.indices], recipe.data).sum(axis=1)
             near = np.clip(1 - (1 - near) / NEAR_SHARE, 0, 1)
-            weights = weights.maximum(sparse.csr_matrix(near) @ sparse.eye(count).tocsr()[blends])
+            weights = weights.maximum(
+                scipy.sparse.csr_matrix(near) @ scipy.sparse.eye(count).tocsr()[blends]
+            )
         if shares is None:
             # A material with no ash analysis still has its own readings.
             names = pd.Index(self._tested).get_indexer(pd.Index(feeds.materials)[rows])
-            weights = weights.maximum(sparse.eye(count + 1).tocsr()[names][:, :count])
+            weights = weights.maximum(scipy.sparse.eye(count + 1).tocsr()[names][:, :count])
         return weights.tocsr()
 
     def weigh(self, values: list[Values], feeds: Feeds, rows: Ints) -> list[Values]:
@@ -139,7 +145,7 @@ class StandingReadings:
         moved = _unflattened(values, np.array([value, low, high, at_least, at_most]), warning)
         return self._rules.physics(moved)
 
-    def _shifts(self, weights: sparse.csr_matrix) -> Floats:
+    def _shifts(self, weights: "scipy.sparse.csr_matrix") -> Floats:
         """Return (3, feeds, subjects): how far the value and the interval's ends move."""
         found, is_blend = self._corrections, self._is_blend[: len(self._tested), None]
         # Blends that are nested or alike have seen the same thing, so they do not add up.
@@ -202,11 +208,13 @@ def _tests(
     return subjects, tests, today
 
 
-def _matrix(makeups: Sequence[dict[str, float]], columns: dict[str, int]) -> sparse.csr_matrix:
+def _matrix(
+    makeups: Sequence[dict[str, float]], columns: dict[str, int]
+) -> "scipy.sparse.csr_matrix":
     shares = [share for makeup in makeups for share in makeup.values()]
     indices = [columns[part] for makeup in makeups for part in makeup]
     ends = np.cumsum([0, *map(len, makeups)])
-    return sparse.csr_matrix((shares, indices, ends), shape=(len(makeups), len(columns)))
+    return scipy.sparse.csr_matrix((shares, indices, ends), shape=(len(makeups), len(columns)))
 
 
 def _on_scale(subjects: Sequence[Subject], numbers: Floats) -> Floats:
