@@ -8,7 +8,7 @@ import numpy as np
 from app.arrays import Bools, Floats
 from app.kinetics.rate_series import RateSeries
 from app.thermal.characteristics import DRYING_ENDS_C, LOWEST_END_C
-from app.thermal.curves import grid_between, held_at_ends, mean_tg, tg_on
+from app.thermal.curves import completed, grid_between, held_at_ends, mean_tg, tg_on
 from app.thermal.data import BlendData, MeasuredBlend, Replicates
 from app.thermal.heating_rates import carried, carried_excess, rate_series
 from app.thermal.single_run import by_rate
@@ -42,6 +42,8 @@ class AveragedRuns:
     """(b, T)"""
     excess: Floats
     """(b, T): measured mass minus the linear mix."""
+    blend_runs: tuple[Floats, ...]
+    """For each blend (runs, T), in %. Runs at other rates count as one."""
     rate_series: tuple[RateSeries, ...]
     """Of the k fuels, and then of the b blends."""
     run_at_c_min: Floats
@@ -121,10 +123,7 @@ def _fuel_runs(runs: Replicates, series: RateSeries, rate_c_min: float) -> Float
     if measured_c_min == rate_c_min:
         return curves
     usual = series.at(measured_c_min).tg_pct
-    whole: list[Floats] = [
-        usual + held_at_ends(curve - usual) for curve in curves if np.isfinite(curve).any()
-    ]
-    return carried(np.array(whole or [usual]), series, measured_c_min, rate_c_min).clip(min=0)
+    return carried(completed(curves, usual), series, measured_c_min, rate_c_min).clip(min=0)
 
 
 def average_runs(data: BlendData) -> AveragedRuns:
@@ -158,11 +157,14 @@ def average_runs(data: BlendData) -> AveragedRuns:
         for blend in blends
     ]
     excess, replicates = np.zeros_like(linear), np.zeros(len(blends))
+    blend_runs: dict[int, Floats] = {}
     for n, (blend, series) in enumerate(zip(blends, own, strict=True)):
         run_c_min, runs = _nearest_runs(blend.runs, rate)
         replicates[n] = len(runs) * (1 if run_c_min == rate else _RUN_AT_ANOTHER_RATE)
         if run_c_min == rate:
-            excess[n] = held_at_ends(mean_tg(_runs_on(grid_c, runs) - linear[n]))
+            curves = _runs_on(grid_c, runs)
+            excess[n] = held_at_ends(mean_tg(curves - linear[n]))
+            blend_runs[n] = completed(curves, linear[n] + excess[n])
         elif len(series.rates_c_min) > 1:
             excess[n] = series.at(rate).tg_pct - linear[n]
         else:
@@ -180,6 +182,7 @@ def average_runs(data: BlendData) -> AveragedRuns:
         blend_pure,
         linear,
         excess,
+        tuple(blend_runs.get(n, mean[None]) for n, mean in enumerate(linear + excess)),
         (*fuels, *own),
         np.array([_nearest_runs(runs, rate)[0] for runs in data.pure], float),
         np.array(

@@ -59,6 +59,12 @@ def held_at_ends(curve: Floats) -> Floats:
     return np.interp(np.arange(len(curve)), known, curve[known])
 
 
+def completed(runs: Floats, usual: Floats) -> Floats:
+    """Return (runs, T) curves that follow the usual one where they do not reach."""
+    whole = [usual + held_at_ends(run - usual) for run in runs if np.isfinite(run).any()]
+    return np.array(whole or [usual])
+
+
 def blurred(curves: Floats, width_c: float) -> Floats:
     """Return a Gaussian average along temperature, with `width_c` as its standard deviation."""
     from scipy.ndimage import gaussian_filter1d

@@ -11,7 +11,7 @@ from app.learning.method import Parameters
 from app.thermal import gaussian_process
 from app.thermal.averaged_runs import AveragedRuns
 from app.thermal.characteristics import BURNT_OUT, EARLIEST_STAGE, LATEST_STAGE, UNITS, Burning
-from app.thermal.curves import STEP_C, blurred, dtg, held_at_ends
+from app.thermal.curves import STEP_C, blurred, completed, dtg
 from app.thermal.heating_rates import AtRate
 from app.thermal.physics import linear_mix
 
@@ -43,6 +43,8 @@ _SCATTER_TESTED = 0.98
 _VALUES_LEARNED = 0.45
 # A change of rate is judged on few runs, so its 90% interval is that of Student's t.
 _T90, _HEIGHT_PER_C = 1.8, 0.02
+_RESIDUALS = 1.3
+"""An interval is at least this many times as wide as the fit's miss of the blends near it."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,11 @@ def _logarithm(values: Floats) -> Floats:
     return np.log(np.maximum(values, 1e-30))
 
 
+def on_error_scale(quantity: str, values: Floats) -> Floats:
+    """Return values on the scale on which their intervals are set."""
+    return _logarithm(values) if quantity in _PROPORTIONAL else values
+
+
 def quantities_of(burning: Burning) -> dict[str, Floats]:
     """Return the curves and the characteristic values, by name."""
     return {"tg_pct": burning.tg_pct, "dtg_pct_min": burning.dtg_pct_min, **burning.values()}
@@ -143,9 +150,7 @@ def scatter_of(averaged: AveragedRuns) -> Parameters:
     default = _curve_deviations(pure, _BETWEEN_RUNS) | _value_deviations(pure, _BETWEEN_RUNS)
     scatter: dict[str, list[Floats]] = {quantity: [] for quantity in QUANTITIES}
     for fuel, (runs, mean) in enumerate(zip(averaged.pure_runs, averaged.pure, strict=True)):
-        whole = np.array(
-            [mean + held_at_ends(run - mean) for run in runs if np.isfinite(run).any()]
-        )
+        whole = completed(runs, mean)
         # A run that lies where those at other rates put it is as good as a close replicate.
         series = averaged.rate_series[fuel]
         inner = max(len(series.rates_c_min) - 2, 0)
@@ -153,7 +158,7 @@ def scatter_of(averaged: AveragedRuns) -> Parameters:
         freedom = len(whole) - 1 + agreeing + _WEIGHT_OF_DEFAULT
         factor = stdtrit(freedom + 2, 0.95) * np.sqrt(1 + 1 / len(whole))
         for quantity, values in quantities_of(Burning.of(averaged.grid_c, whole, rate)).items():
-            values = _logarithm(values) if quantity in _PROPORTIONAL else values
+            values = on_error_scale(quantity, values)
             squares = np.nansum((values - values.mean(axis=0)) ** 2, axis=0)
             if squares.ndim:
                 squares = blurred(squares, _BETWEEN_RUNS.blur_c)
@@ -180,8 +185,7 @@ def curve_bands(blends: PredictedBlends) -> dict[str, Band]:
     ):
         # Where the fuels are known to interact strongly, the size of that is uncertain as well.
         size = np.hypot(interaction[quantity], blurred(np.abs(effect), 10.0) / 3)
-        scatter = blends.shares @ parameters[f"scatter.{quantity}"]
-        fixed, spread = _widths(blends, scatter, size)
+        fixed, spread = _widths(blends, quantity, size)
         lowest = highest = value
         if blends.rate_deviations:
             std_c, std_pct = blends.rate_deviations
@@ -207,14 +211,13 @@ def _envelope(curves: Floats, reach_c: Floats) -> tuple[Floats, Floats]:
 
 def value_bands(blends: PredictedBlends) -> dict[str, Band]:
     """Return the bands of the characteristic values."""
-    burning, parameters = blends.burning, blends.at_rate.parameters
+    burning = blends.burning
     values = burning.values()
     interaction = _value_deviations(burning, _INTERACTION)
-    ranges, of_rate = _ambiguities(burning, values), _rate_deviations(blends, values)
+    ranges, of_rate = ambiguities(burning, values), _rate_deviations(blends, values)
     found = {}
     for quantity, value in values.items():
-        scatter = blends.shares @ parameters[f"scatter.{quantity}"]
-        fixed, spread = _widths(blends, scatter, interaction[quantity])
+        fixed, spread = _widths(blends, quantity, interaction[quantity])
         spread = spread * np.interp(blends.untested, (0.3, 1), (_VALUES_LEARNED, 1))
         fixed = np.hypot(fixed, _T90 * of_rate.get(quantity, 0))
         ends = ranges.get(quantity, (value, value))
@@ -242,8 +245,10 @@ def _rate_deviations(blends: PredictedBlends, values: dict[str, Floats]) -> dict
     }
 
 
-def _widths(blends: PredictedBlends, scatter: Floats, interaction: Floats) -> tuple[Floats, Floats]:
+def _widths(blends: PredictedBlends, quantity: str, interaction: Floats) -> tuple[Floats, Floats]:
     """A band's fixed half-width and its spread."""
+    parameters = blends.at_rate.parameters
+    scatter = blends.shares @ parameters[f"scatter.{quantity}"]
     each = (-1, *[1] * (scatter.ndim - 1))
     untested = blends.untested.reshape(each)
     spread = untested * interaction
@@ -251,11 +256,14 @@ def _widths(blends: PredictedBlends, scatter: Floats, interaction: Floats) -> tu
     far = Z90 * spread * np.minimum(untested, 1) ** 2
     tested = _SCATTER_TESTED * blends.at_rate.reliance.sum(axis=1).reshape(each)
     fixed = np.hypot(scatter * np.sqrt(1 - tested), far)
+    fixed = np.maximum(
+        fixed, _RESIDUALS * blends.at_rate.reliance @ parameters[f"residual.{quantity}"]
+    )
     return fixed, np.hypot(spread, scatter * np.sqrt(tested) / Z90)
 
 
-def _ambiguities(burning: Burning, values: dict[str, Floats]) -> dict[str, tuple[Floats, Floats]]:
-    """The range of each reading that can jump: to a rival peak, or along a slow tail."""
+def ambiguities(burning: Burning, values: dict[str, Floats]) -> dict[str, tuple[Floats, Floats]]:
+    """Return the range of each reading that can jump: to a rival peak, or along a slow tail."""
     rivals = burning.peaks_above(0.85)
     peaks_c = [
         burning.grid_c[rivals.argmax(axis=1)],

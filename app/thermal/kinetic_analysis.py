@@ -32,7 +32,7 @@ TOO_FEW_RATES = Message(
 )
 _NOT_FIXED = Message(
     "energy_not_fixed",
-    "The runs do not fix an energy here: faster heating does not delay them in step.",
+    "Where there is no energy, faster heating does not delay the runs in step.",
 )
 _WEAK = Message(
     "single_rate_estimate",

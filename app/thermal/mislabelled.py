@@ -1,6 +1,6 @@
 """Whether other runs contradict a TG run, as they do when it was given the wrong name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from app.thermal.data import Ramp
 from app.thermal.scores import r_squared
 
 # Root mean squares of the difference in mass. Real replicates differ by up to about 2%.
-ALIKE_PCT, _APART_PCT, _APART_AT_TWO_RATES_PCT = 2.5, 6.0, 12.0
+ALIKE_PCT, APART_PCT, _APART_AT_TWO_RATES_PCT = 2.5, 6.0, 12.0
 _OTHER_SHARE, _SAME_SHAPE_R2 = 0.15, 0.85
 _TIMES_NEIGHBOURS = 3.0
 
@@ -65,7 +65,7 @@ def apart_pct(run: Ramp, other: Ramp) -> float:
 
 def _differs(run: Ramp, other: Ramp) -> bool:
     same_rate = abs(np.log(run.heating_rate_c_min / other.heating_rate_c_min)) < 0.1
-    return apart_pct(run, other) > (_APART_PCT if same_rate else _APART_AT_TWO_RATES_PCT)
+    return apart_pct(run, other) > (APART_PCT if same_rate else _APART_AT_TWO_RATES_PCT)
 
 
 def unlike_replicates(run: Ramp, replicates: Sequence[Ramp], what: str) -> Notice | None:
@@ -103,18 +103,21 @@ def unlike_components(
         and _rms(curve - found @ pure) < min(ALIKE_PCT, apart / 4)
         and r_squared(dtg(found @ pure, 1.0), dtg(curve, 1.0)) > _SAME_SHAPE_R2
     ):
-        return _OTHER_RECIPE(found=_recipe(components, found), recipe=_recipe(components, shares))
+        return _OTHER_RECIPE(
+            found=as_recipe(components, found), recipe=as_recipe(components, shares)
+        )
     usual = []
     for own_shares, other in blends:
         own, own_pure = _dry_curves(other, list(components.values()))
         # A blend with less of the minor fuel is expected to interact less.
         scale = max(1, (1 - shares.max()) / max(1 - own_shares.max(), 1e-3))
         usual.append(scale * _rms(own - own_shares @ own_pure))
-    if len(usual) > 1 and apart > _TIMES_NEIGHBOURS * np.median(usual) + _APART_PCT:
+    if len(usual) > 1 and apart > _TIMES_NEIGHBOURS * np.median(usual) + APART_PCT:
         return _UNLIKE_NEIGHBOURS(apart_pct=apart, usual_pct=np.ceil(np.median(usual)))
     return None
 
 
-def _recipe(components: Mapping[str, Ramp], shares: Floats) -> str:
+def as_recipe(components: Iterable[str], shares: Floats) -> str:
+    """Return shares in words, such as 10% sludge + 90% coal."""
     parts = zip(components, shares, strict=True)
     return " + ".join(f"{share:.0%} {name}" for name, share in parts if share >= 0.005)

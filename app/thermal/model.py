@@ -1,6 +1,5 @@
 """The dtg model: how a blend loses mass as it is heated."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import compress
 
@@ -18,7 +17,7 @@ from app.thermal.curves import SMOOTHING_WINDOW_C, dtg
 from app.thermal.data import BlendData, BlendQuery
 from app.thermal.heating_rates import AtRate
 from app.thermal.intervals import Band, PredictedBlends, curve_bands, quantities_of, value_bands
-from app.thermal.methods.base import BlendMethod
+from app.thermal.methods.base import BlendMethod, as_made
 from app.thermal.methods.correction_curves import CORRECTION_CURVES
 from app.thermal.methods.linear import LINEAR_MIX
 from app.thermal.methods.moving_peaks import MOVING_PEAKS
@@ -53,15 +52,9 @@ def _estimate(method: BlendMethod, parameters: Parameters, shares: Floats) -> Es
     return replace(estimate, value=physical(parameters, shares, estimate.value))
 
 
-def _as_made(parameters: Parameters, runs: AveragedRuns) -> Iterator[tuple[Parameters, Floats]]:
-    """A blend is judged against the fuels that it was made of, which may since have changed."""
-    for pure, shares in zip(runs.blend_pure, runs.shares, strict=True):
-        yield {**parameters, "pure": pure}, shares[None]
-
-
 def predicted_tg(method: BlendMethod, parameters: Parameters, runs: AveragedRuns) -> Floats:
-    """Return (b, T) masses for the measured blends of a runs, through the physics step."""
-    return np.vstack([_estimate(method, *blend).value for blend in _as_made(parameters, runs)])
+    """Return (b, T) masses for the measured blends, through the physics step."""
+    return as_made(method.predict, parameters, runs)
 
 
 def _predicted(method: BlendMethod, parameters: Parameters, query: BlendQuery) -> PredictedBlends:
@@ -81,8 +74,9 @@ def _errors(method: BlendMethod, parameters: Parameters, test: BlendData) -> Err
     """The loss has a term for each point of each DTG curve, and its mean is 1 − R²."""
     runs = average_runs(test)
     losses, in_spreads = [], []
-    for (made, shares), tg_pct in zip(_as_made(parameters, runs), runs.measured, strict=True):
-        blends = _predicted(method, made, BlendQuery(shares))
+    for pure, shares, tg_pct in zip(runs.blend_pure, runs.shares, runs.measured, strict=True):
+        # A blend is judged against the fuels that it was made of, which may since have changed.
+        blends = _predicted(method, parameters | {"pure": pure}, BlendQuery(shares[None]))
         found, predicted = curve_bands(blends) | value_bands(blends), blends.burning
         measured = Burning.of(runs.grid_c, tg_pct[None], runs.heating_rate_c_min)
         losses.append(unexplained_parts(predicted.dtg_pct_min, measured.dtg_pct_min)[0])

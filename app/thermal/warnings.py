@@ -19,6 +19,7 @@ from app.thermal.curves import STEP_C, blurred, smoothed_tg
 from app.thermal.data import BlendData
 from app.thermal.heating_rates import AtRate, log_distance
 from app.thermal.intervals import Band, PredictedBlends
+from app.thermal.mislabelled import as_recipe
 from app.thermal.self_heating import may_burn
 
 _SHARE_TOLERANCE = 0.005
@@ -41,6 +42,12 @@ _SHARE_OUTSIDE = Message(
     "The share of {second} in its mix with {first} is outside those measured ({span}).",
     Severity.EXTRAPOLATION,
 )
+_CONTRADICTED = Message(
+    "blends_contradict",
+    "The model cannot reconcile a run of {recipe} with the others, and it may have moved this "
+    "prediction. Check its name and recipe, or run it again.",
+    Severity.UNRELIABLE,
+)
 UNFINISHED = Message(
     "run_unfinished",
     "Mass is still being lost at {last_c:.0f} °C, where the curve ends: burnout may be later.",
@@ -53,8 +60,8 @@ _NO_OXYGEN = Message(
 )
 _IN_STAGES = Message(
     "ignites_in_stages",
-    "It ignites in stages that lie far apart. The interval spans them, and the value lies nearer "
-    "the larger.",
+    "It ignites in stages that lie far apart. The interval spans them, and the value moves towards "
+    "the first as that stage grows.",
 )
 _STAGES_APART_C = 40.0
 _ENERGY_ASSUMED = Message(
@@ -139,6 +146,9 @@ def share_warnings(fitted: Fitted, shares: Floats) -> Warnings:
     if not len(measured):
         how = "measured in full" if unused else "measured"
         return joined(where(mixed, _LINEAR_MIX(how=how)), warnings)
+    for odd in measured[parameters["residual.contradicted"]]:
+        alike = ((shares > 0) & (odd > 0)).sum(axis=1) > 1
+        warnings = joined(warnings, where(alike, _CONTRADICTED(recipe=as_recipe(names, odd))))
     for i, j in combinations(range(len(names)), 2):
         warnings = joined(
             _pair_warning(names[[i, j]], measured[:, [i, j]], shares[:, [i, j]]), warnings

@@ -238,3 +238,17 @@ def test_values_alone_are_those_of_the_full_prediction():
 def test_left_out_simulated_blends_of_real_fuels_are_predicted(shared_data, kind):
     folds = [fold for pair in PAIRS for fold in MODEL.folds(simulated(pair, kind))]
     assert np.mean([score(MODEL.default_method, f.train, f.test).r2 for f in folds]) >= 0.97
+
+
+def test_a_run_that_contradicts_the_others_moves_no_neighbour_unseen():
+    data = blends(PAPER_RECIPES)
+    wrong = replace(data.blends[2], runs=data.blends[2].runs + data.pure[1])
+    query = BlendQuery(np.array(binary(0.2, 0.0)))
+    before, after = (
+        {p.quantity: p for p in MODEL.predict(replace(fit(each), interval_scale=0.1), query)}
+        for each in (data, replace(data, blends=(*data.blends[:2], wrong, *data.blends[3:])))
+    )
+    for quantity in ("ignition_c", "burnout_c", "peak_rate_pct_min"):
+        assert after[quantity].low[0] < before[quantity].value[0] < after[quantity].high[0]
+    warned = ["blends_contradict" in w.codes for r in (before, after) for w in r["peak_c"].warning]
+    assert warned == [False, False, True, False]

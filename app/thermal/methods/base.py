@@ -1,5 +1,6 @@
 """What every blend method shares."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
@@ -10,7 +11,8 @@ from app.thermal.averaged_runs import AveragedRuns, average_runs, missing_runs, 
 from app.thermal.data import BlendData, BlendQuery
 from app.thermal.heating_rates import to_parameters
 from app.thermal.intervals import scatter_of, untested_interaction
-from app.thermal.physics import limits_of, linear_mix
+from app.thermal.physics import limits_of, linear_mix, physical
+from app.thermal.residuals import residuals_of
 
 BlendMethod = Method[BlendData, BlendQuery]
 
@@ -29,7 +31,7 @@ def blend_method(
 
     def fit(data: BlendData, seed: int) -> Parameters:
         runs = average_runs(data)
-        return {
+        parameters = {
             "grid_c": runs.grid_c,
             "heating_rate_c_min": np.array(runs.heating_rate_c_min),
             "pure": runs.pure,
@@ -40,6 +42,7 @@ def blend_method(
             **scatter_of(runs),
             **(learn(runs, seed) if len(runs.shares) else {}),
         }
+        return parameters | residuals_of(runs, as_made(predict, parameters, runs))
 
     def predict(parameters: Parameters, query: BlendQuery) -> Estimate:
         curves = tg_pct if len(parameters["shares"]) else linear_mix
@@ -55,6 +58,21 @@ def blend_method(
         return None
 
     return Method(name, summary, fit, predict, needs)
+
+
+def as_made(
+    predict: Callable[[Parameters, BlendQuery], Estimate],
+    parameters: Parameters,
+    runs: AveragedRuns,
+) -> Floats:
+    """Return (b, T) masses for measured blends, from the fuels that each was made of."""
+    tg_pct, lots = np.zeros_like(runs.linear), defaultdict(list)
+    for n, pure in enumerate(runs.blend_pure):
+        lots[pure.tobytes()].append(n)
+    for rows in lots.values():
+        made, shares = parameters | {"pure": runs.blend_pure[rows[0]]}, runs.shares[rows]
+        tg_pct[rows] = physical(made, shares, predict(made, BlendQuery(shares)).value)
+    return tg_pct
 
 
 def compact(masses_pct: Floats) -> np.ndarray:
