@@ -88,7 +88,7 @@ def predict(
         settings = settings_of(database)
         with database.reading() as connection:
             options = with_remembered(
-                connection, replace(options, time_zone=settings.time_zone.key)
+                connection, replace(options, time_zone=settings.time_zone.key), content
             )
         read = within_caps(file.name, [content], read_table, file.name, content, options)
         predictor = read_predictor(database, settings, version)

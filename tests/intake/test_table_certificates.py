@@ -113,6 +113,50 @@ SAME = {
         "Sample: A\nNo.,Temperature,Viscosity (P)\n1,1500,21\n2,1450,39",
         "sample,temperature_c,viscosity_pa_s\nA,1500,2.1\nA,1450,3.9",
     ),
+    "unknown results above the known ones": (
+        "Parameter,A,B\nHGI,48,52\nAsh,9,10\nSulfur,1,2",
+        "sample,Ash,Sulfur\nA,9,1\nB,10,2",
+    ),
+    "an unknown result under the bases": (
+        "Sample: A,,\n,As received,Dry\nDensity,1.3,1.4\nAsh,9,10\nSulfur,1,2",
+        "sample,Ash ar,Sulfur ar,Ash db,Sulfur db\nA,9,1,10,2",
+    ),
+    "one analyte in two spellings": (
+        "Sample,Analyte,Result\nA,SIO2,48\nA,CaO,7\nB,SiO2,35",
+        "sample,SiO2,CaO\nA,48,7\nB,35,",
+    ),
+    "curves with their temperatures last, and remarks": (
+        "A （Pa s）,B （Pa s）,T (C),Remarks\n1.2,2.5,1500,ok",
+        "sample,temperature_c,viscosity_pa_s\nA,1500,1.2\nB,1500,2.5",
+    ),
+    "degrees as the header of the results": (
+        "Sample: A,,\nAsh fusion,Atmosphere,°F\nDeformation,Reducing,2012\nFlow,Reducing,2192",
+        "sample,IT red,FT red\nA,1100,1200",
+    ),
+    "water-soluble alkalis": (
+        "Sample: A,\n,Dry\nAsh,10\nSulfur,1\nWATER SOLUBLE ALKALIES,\nNa2O,0.05\nK2O,0.01",
+        "sample,Ash db,Sulfur db\nA,10,1",
+    ),
+    "calculated beside measured points": (
+        ",Experimental,,Calculated,\nSample,DT,FT,DT,FT\nA,1150,1250,1162,1270",
+        "sample,IT,FT\nA,1150,1250",
+    ),
+    "a model's curve beside a slag's": (
+        "Viscosity (Pa s),,\nTemperature,A,Urbain\n1500,2.1,1.8",
+        "sample,temperature_c,viscosity_pa_s\nA,1500,2.1",
+    ),
+    "an uncertainty beside each basis": (
+        "Sample: A,,,,\n,As received,U,Dry,U\nAsh,9,0.2,10,0.2\nSulfur,0.9,0.05,1,0.06",
+        "sample,Ash ar,Sulfur ar,Ash db,Sulfur db\nA,9,0.9,10,1",
+    ),
+    "oxides again, normalised and as shares of the coal": (
+        "Sample: A,,,\nOxide,Measured,Normalised,% of dry coal\nSiO2,60,66.7,6\nCaO,30,33.3,3",
+        "sample,SiO2,CaO\nA,60,30",
+    ),
+    "shares of the dry fuel": (
+        "Sample: A,\nParameter,% of dry fuel\nAsh,6\nSulfur,1",
+        "sample,Ash db,Sulfur db\nA,6,1",
+    ),
     "thousands of degrees": (
         "样品名称：A,,\n检测项目,单位,检测结果\n变形温度,×10³℃,1.13\n软化温度,×10³℃,1.16",
         "sample,IT,ST\nA,1130,1160",
@@ -133,6 +177,7 @@ def test_a_result_among_the_titles_is_named():
 
 def test_what_cannot_be_converted_is_refused_with_its_cause():
     assert "basis that is not stored" in refusal("Ultimate (dmmf)\nSample,C,H,N\nA,82,5,1.5")
+    assert "cannot be converted" in refusal("EDS (at%)\nSpot,Si,Al,Ca\n1,19,10,6")
     assert "units of their own" in refusal("Oxide,A,Unit,B,Unit\nSiO2,50,%,47,%\nMnO,1,%,90,ppm")
 
 

@@ -47,6 +47,8 @@ def check_believable(sheet: Sheet, groups: dict[str, pd.DataFrame]) -> None:
 def _why_not(names: list[str], values: pd.DataFrame) -> str | None:
     if sum(map(_is_condition, names)) >= 2:
         return "after a basis or an atmosphere"
+    if any(is_unit(name) for name in names if "°" in name or "/k" in name):
+        return "after a unit"
     if len(names) >= _FEWEST_SAMPLES and 2 * sum(map(_is_no_name, names)) > len(names):
         return "after what was measured"
     given = values.notna().to_numpy()

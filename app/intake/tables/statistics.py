@@ -37,6 +37,8 @@ _SURE_SUMMARY = re.compile(rf"(?i){MEAN}\.?|totals?|sd")
 # Also the initials of fuels: SD is sawdust.
 _MAY_BE_SUMMARY = re.compile(rf"(?i)\b(?:{MEAN}|s\.? ?[de]|c\.?v|std|n|rms)\b|^$")
 _SPREAD = re.compile(r"(?i)s\.? ?[de]\.?|std\.?|[12]? ?[σs]|\+/-")
+_UNCERTAINTY_OR_QUALIFIER, _OTHER_LETTER = re.compile("[UQ]"), re.compile("[A-PR-TV-Z]")
+_OF_THE_FUEL = re.compile(r"(?i)(?:wt\.? ?)?% (?:of|in) [a-z ]*(?:coal|fuel)")
 _NOTICE = "means, totals, limits and the like are no samples, and were left out"
 _CONTROLS_NOTICE = "the lab's standards and blanks are no samples, and were left out"
 _RANGE = re.compile(r"(?i)[\d.,]+ ?(?:[-–~]|to) ?[\d.,]+|[\d.,]+ ?(?:min|max)\.?")
@@ -60,6 +62,10 @@ def skip_statistics(sheet: Sheet) -> None:
             sheet, names, UNIT_LABEL
         )
         annotations |= _without_readings(sheet)
+        if not _labelled(sheet, names, _OTHER_LETTER).any():
+            annotations |= _labelled(sheet, names, _UNCERTAINTY_OR_QUALIFIER)
+        if not columns.of_group("fuel") and sheet.is_data.sum() > 1:
+            annotations |= _labelled(sheet, names, _OF_THE_FUEL)
         if not (sheet.holds(*READING_GROUPS) & ~annotations).any():
             annotations &= ~_labelled(sheet, names, NOMINAL)
     else:

@@ -80,7 +80,8 @@ def import_files(
     All are read before any is stored, so that they arrive together. Recipes go last.
     """
     with database.reading() as connection:
-        reading = replace(options, table=with_remembered(connection, options.table))
+        table = with_remembered(connection, options.table, *(each.content for each in uploads))
+    reading = replace(options, table=table)
     read = []
     for upload in uploads:
         try:
@@ -248,7 +249,7 @@ def run_key(upload: Upload, number: int) -> str:
 def _store_table(
     connection: Connection, upload: Upload, table: Table, given: TableOptions, intent: Intent
 ) -> Receipt:
-    reading = with_remembered(connection, given)
+    reading = with_remembered(connection, given, upload.content)
 
     def read_with(mapping: Mapping[str, str]) -> Table:
         return reread_table(

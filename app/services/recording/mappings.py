@@ -35,11 +35,15 @@ def parse_mappings(texts: Iterable[str]) -> dict[str, str]:
     return mapping
 
 
-def with_remembered(connection: Connection, options: TableOptions) -> TableOptions:
-    """Return the options with the stored names, and the remembered mappings that they lack."""
+def with_remembered(
+    connection: Connection, options: TableOptions, *files: bytes | None
+) -> TableOptions:
+    """Return the options with the remembered mappings, and any stored names that the files need."""
     mapping = {**mappings.remembered(connection), **altered(connection, options.mapping)}
     mapping = {header: to for header, to in mapping.items() if to}
-    return replace(options, mapping=mapping, stored_names=non_ascii_names(connection))
+    is_ascii = all(data.isascii() for data in files if data)
+    names = frozenset() if is_ascii else non_ascii_names(connection)
+    return replace(options, mapping=mapping, stored_names=names)
 
 
 def altered(connection: Connection, mapping: Mapping[str, str]) -> dict[str, str]:

@@ -60,7 +60,8 @@ def preview_files(
     trial = replace(intent, dry_run=True, skip_bad=True)
     results = {id(u): result for u, result in import_files(database, uploads, options, trial)}
     with database.reading() as connection:
-        reading = replace(options, table=with_remembered(connection, options.table))
+        table = with_remembered(connection, options.table, *(each.content for each in uploads))
+        reading = replace(options, table=table)
         known = {key_of(header): to for header, to in remembered(connection).items()}
         previews = [_preview(connection, each, results[id(each)], reading) for each in uploads]
     for preview in previews:

@@ -135,8 +135,8 @@ def _read_column(column: TableColumn, finder: HeaderFinder) -> TableColumn:
         return column
     if column.mapped:
         meaning = replace(meaning, doubtful=False)
-    elif meaning.quantity.group == "melting" and names_other_test(heading.above):
-        column.remark = "of a test of the coal, and not of its ash"
+    elif meaning.quantity.group in ("melting", "ash") and names_other_test(heading.above):
+        column.remark = "under a heading that is no test of the ash"
         return column
     if meaning.quantity.dimension:
         with_units_row = qualified(meaning, words_of(heading.below))

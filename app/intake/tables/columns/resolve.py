@@ -29,6 +29,8 @@ _STATISTIC = re.compile(rf"(?i){MEAN}|s\.?d\.?|st\w*\.? ?dev\w*|±|units?")
 # As elements, an ash totals about half.
 _WHOLE_ASH_PCT = (35, 105)
 _OTHER_BASIS = "on a basis that is not stored; convert to ar, ad, db or daf"
+_OTHER_UNIT = "in a unit that cannot be converted; give them in wt%"
+_NOT_BY_MASS = re.compile(r"(?i)\bat(?:om(?:ic)?)?\.? ?%|\b[mμµ]g[/ ]l\b|\bvol\.? ?%|\bk?cps\b")
 _DECIMAL = re.compile(r"\d+[.,]\d+")
 READ_TWICE = Message(
     "repeated_column",
@@ -51,12 +53,7 @@ def find_sample_column(columns: TableColumns, layout: TableLayout, options: Tabl
     ]
     has_material = bool(columns.named("material") or options.material)
     if layout.transposed and unknown:
-        # The names stand directly above the values, under any titles. Decimals are values too.
-        top = min((column.position for column in columns.numeric()), default=0)
-        above = [column for column in unknown if column.position < top]
-        named = [c for c in above if not any(map(_DECIMAL.fullmatch, c.first_texts()))]
-        named = [c for c in named if not all(map(_STATISTIC.fullmatch, c.first_texts()))] or named
-        for column in (named or above)[-1:]:
+        for column in _names_above_values(unknown, columns)[-1:]:
             column.rename("sample")
         return
     texts = [column for column in unknown if column.holds() == "text"]
@@ -88,6 +85,19 @@ def find_sample_column(columns: TableColumns, layout: TableLayout, options: Tabl
             column.guessed, column.remark = True, "the first column of names"
 
 
+def _names_above_values(unknown: list[TableColumn], columns: TableColumns) -> list[TableColumn]:
+    """Names stand above the known values, under any titles. So may unknown results, such as HGI."""
+    top = min((column.position for column in columns.numeric()), default=0)
+    above = [column for column in unknown if column.position < top and column.cells.filled.any()]
+    named = [c for c in above if not all(map(_STATISTIC.fullmatch, c.first_texts()))] or above
+    words = [c for c in named if c.holds() == "text"]
+    if distinct := [c for c in words if len(set(c.first_texts())) == len(c.first_texts())]:
+        return distinct
+    conditions = [c.position for c in columns.named("moisture_basis", "atmosphere")]
+    named = [c for c in named if c in words or c.position < min(conditions, default=top)]
+    return [c for c in named if not any(map(_DECIMAL.fullmatch, c.first_texts()))] or named
+
+
 def _distinct(column: TableColumn) -> int:
     return len(set(column.cells.as_text()))
 
@@ -117,8 +127,8 @@ def settle_columns(
         column.meaning = hints.with_unit(column.used)
     resolve_by_neighbours(columns, options)
     _take_small_unit(columns, hints)
-    if _drop_on_other_basis(columns, layout, hints) and not columns.numeric():
-        raise RefusedError(fault(None, f"the values are {_OTHER_BASIS}."))
+    if (why := _drop_unconvertible(columns, layout, hints)) and not columns.numeric():
+        raise RefusedError(fault(None, f"the values are {why}."))
     unclear = unclear_headers(columns)
     if unclear:
         raise UnclearHeadersError(
@@ -149,16 +159,20 @@ def _take_small_unit(columns: TableColumns, hints: TitleHints) -> None:
             column.meaning = replace(column.used, unit=units.PERCENT.units[named])
 
 
-def _drop_on_other_basis(columns: TableColumns, layout: TableLayout, hints: TitleHints) -> bool:
-    """Values that are free of mineral matter must not pass for those as received."""
-    dropped = False
+def _drop_unconvertible(columns: TableColumns, layout: TableLayout, hints: TitleHints) -> str:
+    """Values under "dmmf" or "at%" must not pass for the usual ones. Return why any went."""
+    why = ""
     is_titled = any(map(names_other_basis, layout.titles)) and not hints.bases
     for column in () if columns.named("moisture_basis") else columns.of_group("fuel"):
         is_other = is_titled or names_other_basis(column.heading.above)
         if is_other and not (column.used.basis or column.mapped):
-            column.drop(_OTHER_BASIS)
-            dropped = True
-    return dropped
+            column.drop(why := _OTHER_BASIS)
+    captions = " ".join(re.findall(r"\([^()]*\)", " ".join(layout.titles)))
+    if _NOT_BY_MASS.search(captions) and not hints.content_units:
+        for column in columns.of_group("ash"):
+            if not (column.used.unit or column.mapped):
+                column.drop(why := _OTHER_UNIT)
+    return why
 
 
 def _is_tg_table(columns: TableColumns) -> bool:
@@ -179,6 +193,7 @@ def _repeated(
 ) -> Iterator[tuple[TableColumn, str | Notice]]:
     """One quantity may stand twice in different units. In one unit, which is right is unknown."""
     seen: dict[tuple[object, ...], TableColumn] = {}
+    is_listed = layout.transposed or layout.cell_rows is not None
     for column in sorted(columns.numeric(), key=lambda column: not column.cells.filled.any()):
         meaning = column.used
         assert meaning.quantity.dimension
@@ -188,7 +203,7 @@ def _repeated(
             continue
         if not column.cells.filled.any() or column.repeats(twin):
             column.drop(f'repeats "{twin.header}"')
-        elif layout.transposed and not (column.cells.filled & twin.cells.filled).any():
+        elif is_listed and not (column.cells.filled & twin.cells.filled).any():
             continue
         elif layout.transposed:
             yield column, f"{meaning.name} stands twice. Give each sample one row, or one column."

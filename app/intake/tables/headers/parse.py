@@ -127,7 +127,8 @@ def is_unit(text: str) -> bool:
 def condition_key(text: str) -> str:
     """Return the spelling of the basis or atmosphere in a cell such as "Result, % (dry basis)"."""
     words = [word for word in words_of(text[:LONGEST_HEADER]) if word not in _BESIDE_CONDITIONS]
-    return "".join(words).removesuffix("basis").removesuffix("气氛")
+    key = "".join(words).removesuffix("basis").removesuffix("气氛")
+    return "dry" if re.fullmatch(r"(?:of|in)?dry(?:fuel|coal|biomass|sample|matter)", key) else key
 
 
 def _index_spellings() -> dict[str, list[Meaning]]:

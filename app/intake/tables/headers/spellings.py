@@ -123,7 +123,7 @@ SPELLINGS = {
     "ash_pct": "ash ashyield asche aschegehalt 灰分 | a",
     "volatile_pct": "volatile volatiles volatilematter volatilematters volmatter"
     " flüchtigebestandteile vm 挥发分 | v",
-    "fixed_carbon_pct": "fixedcarbon fixedc fc 固定碳",
+    "fixed_carbon_pct": "fixedcarbon carbonfixed fixedc fc 固定碳",
     "carbon_pct": "carbon kohlenstoff 碳 | c",
     "hydrogen_pct": "hydrogen wasserstoff 氢 | h",
     "nitrogen_pct": "nitrogen stickstoff 氮 | n",
@@ -170,8 +170,11 @@ NOT_STORED = {
     r"^(?:free|surface|equilibrium)moist|airdry(?:ing)?loss": "only a part of the moisture",
 }
 """Measurements that resemble a stored one, and are not it."""
-OTHER_TESTS = r"gieseler|plastomet|fluidity|dilatat|dilatomet|arnu|胶质层|基氏|奥阿"
-"""A coking coal's softening and fluid temperatures are not those of its ash."""
+OTHER_TESTS = (
+    r"gieseler|plastomet|fluidity|dilatat|dilatomet|\barnu|胶质层|基氏|奥阿|soluble|leachate|eluat"
+    r"|^(?:calc(?:ulated|\.|$)|pred(?:icted|\.)|factsage)"
+)
+"""Headings over temperatures or oxides that were not measured on the ash."""
 LOG_BASES = {"log": 10.0, "log10": 10.0, "lg": 10.0, "ln": 2.718281828459045}
 
 # Words that add nothing to a header of the group.

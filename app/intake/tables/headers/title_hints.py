@@ -123,7 +123,7 @@ def is_section_heading(text: str) -> bool:
 
 
 def names_other_test(text: str) -> bool:
-    """Return whether a heading is that of a test whose temperatures are no ash's."""
+    """Return whether a heading is over temperatures or oxides that are not the ash's own."""
     return bool(re.search(OTHER_TESTS, text.casefold()))
 
 

@@ -7,7 +7,7 @@ MEAN = r"(?:mean|averages?|avg|ave|mittelwert|平均值?|均值)"
 _MASS_SHARE = r"(?:wt|weight|mass|m/m|w/w|ma|gew)"
 RESULT = re.compile(
     r"(?i)(?:(?:reported|final|numeric|measured|test|analy\w+)[ _]?)?"
-    r"(?:results?|actual|value|conc\.?|concentration|content|ergebnis|messwert|wert|gehalt|résultats?"
+    r"(?:results?|actual|values?|conc\.?|concentration|content|ergebnis|messwert|wert|gehalt|résultats?"
     r"|检测结果|结果|测定值|含量|分析値)"
     rf"(?:[ _]?value)?(?P<unit> ?[(\[].*|,? ?{_MASS_SHARE}?\.? ?%.*)?"
 )
@@ -29,6 +29,7 @@ LIST_ANNOTATION = re.compile(
     r"|certified(?: values?)?|diff(?:erence|\.)?|guarantee[ds]?|contract(?:ual)?|target"
     r"|det\.? ?lim\.?|remarks?"
     r"|.*(?:\bci\b|confidence|tolerance).*|(?:limit|threshold|grenzwert|requirement)s?\b.*"
+    r"|normali[sz]ed.*|mu|unc\.?|[rd]l|pql|qual(?:ifiers?)?|flags?|u ?[(%].*"
     r"|enplus.*|(?:din |en )*iso ?\d{4}.*"
 )
 """The same over a column of a list. These would also do as names at the start of a row."""
@@ -38,8 +39,8 @@ CONTROLS = re.compile(
 )
 """The heading of a lab's own control samples, under those of its client."""
 CONTROL_TYPE = re.compile(r"(?i)std|standard|crm|blk|(?:prep |control |method )?blank")
-NOMINAL = re.compile(r"(?i)(?:typical|certified)(?: values?| analysis)?")
-"""A supplier's or a reference material's values, which count where nothing was measured."""
+NOMINAL = re.compile(r"(?i)(?:typical|certified)(?: values?| analysis)?|normali[sz]ed.*")
+"""Typical, certified or normalised values count where there are no others."""
 FOOTNOTE_SIGN = re.compile(r"\*+|[†‡§ᵃᵇᶜᵈᵉ¹²³⁴]")
 """A line that begins with one is a note, and no heading of the lines below it."""
 NOTE_START = re.compile(rf"{FOOTNOTE_SIGN.pattern}|[a-e][ )]|(?i:on an? )|[^:]+: \w")

@@ -69,7 +69,7 @@ def from_long_form(grid: Grid, finder: HeaderFinder) -> TableLayout | None:
             and not RESULT.fullmatch(row[own[0]])
             and not _OF_COMPOUND.fullmatch(row[own[0]])
         ):
-            is_sole = kind < own[0] and known[kind] >= 2
+            is_sole = kind < own[0] and known[kind] >= (1 if "°" in row[own[0]] else 2)
         if sure <= {"temperature_c"} and known[kind] and is_sole:
             refuse_spills(grid, index)
             if not _has_more(row, body, own[0]):
@@ -92,7 +92,8 @@ def _result_columns(headers: Objects, body: CellArray) -> list[int]:
     ranks = {}
     for position, header in enumerate(headers):
         bare = qualified(Meaning("SiO2"), words_of(header)) if "%" in header else None
-        if not (bare or RESULT.fullmatch(header) or _OF_COMPOUND.fullmatch(header)):
+        is_degrees = "°" in header and is_unit(header)
+        if not (bare or is_degrees or RESULT.fullmatch(header) or _OF_COMPOUND.fullmatch(header)):
             continue
         if RESULT.fullmatch(header) or any(map(is_value, body[:, position].as_text())):
             is_derived = bool(re.search(r"(?i)mol|norm", header))

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,10 +16,13 @@ from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder
 from app.intake.tables.layout.titles import titles_of
 from app.intake.tables.layout.wide import Heading, TableLayout, refuse_spills
 
-_BRACKETS = re.compile(r"(.*?) ?[(\[]([^()\[\]]*)[)\]]")
+_BRACKETS = re.compile(r"(.*?) ?[(\[（]([^()\[\]]*)[)\]）]")
 _TEMPERATURE = re.compile(r"(\d{3,4}(?:\.\d+)?) ?(?:[°º]? ?[CFK]|℃)?")
 _VISCOSITY = re.compile(r"(?i)visc|viskos|[粘黏]度|η")
 _SUMMARY = re.compile(r"total|sum|mean|average|sd")
+_MODEL = re.compile(
+    r"(?i)calc(?:ulated|\b)|pred(?:icted|\b)|model\b(?! slag)|urbain|riboud|factsage"
+)
 _MOST_TITLES = 10
 
 
@@ -74,8 +78,13 @@ def _curves_in_columns(
     """One column of temperatures, and a column of viscosities under each slag's name."""
     row, hot = head[index], _named(meanings, "temperature_c")
     slags = [n for n, header in enumerate(row) if header and n not in hot]
-    if len(hot) != 1 or hot[0] > min(slags, default=0) or any(_is_sure(meanings[n]) for n in slags):
+    if len(hot) != 1 or any(_is_sure(meanings[n]) for n in slags):
         return None
+    unused = [
+        n for n in slags if not any(map(is_value, grid.cells[index + 1 : HEAD_ROWS, n].as_text()))
+    ]
+    unused += [n for n in slags if _MODEL.match(row[n]) and n not in unused]
+    slags = [n for n in slags if n not in unused]
     units_row = _units_row(head, index)
     names, stated = [], set()
     for position in slags:
@@ -89,7 +98,8 @@ def _curves_in_columns(
         return None
     headings = [Heading("sample"), Heading(row[hot[0]], below=units_row[hot[0]]), viscosity]
     series = [(name, hot[0], n) for name, n in zip(names, slags, strict=True)]
-    return _stacked(grid, headings, series, head[:index], index + 1 + any(units_row))
+    layout = _stacked(grid, headings, series, head[:index], index + 1 + any(units_row))
+    return replace(layout, unused=tuple(row[unused]))
 
 
 def _curves_in_rows(

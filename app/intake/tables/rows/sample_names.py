@@ -62,7 +62,7 @@ def own_names(sheet: Sheet, material: Objects, dates: Objects) -> tuple[Objects,
 def _is_no_name(text: str) -> bool:
     """Beside a lone line of values stands "Result" or "wt%"."""
     is_share = "%" in text and not re.search(r"\d", text)
-    is_unit = is_share and qualified(Meaning("SiO2"), words_of(text))
+    is_unit = is_share and (text.startswith("%") or qualified(Meaning("SiO2"), words_of(text)))
     is_label = RESULT.fullmatch(text) or NOMINAL.fullmatch(text)
     return bool(is_unit or is_label or re.fullmatch(f"(?i){MEAN}|measured", text))
 
