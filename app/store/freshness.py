@@ -65,6 +65,12 @@ def mark_up_to_date(
         connection.execute(one.values(valid_until=bindparam("until")), moved)
 
 
+def models_behind(connection: Connection) -> set[str]:
+    """Return the models that have yet to see some change."""
+    query = select(freshness.c.model).where(freshness.c.outdated_by.is_not(None))
+    return set(connection.scalars(query.distinct()))
+
+
 def overtaken(connection: Connection, moment: datetime) -> list[Record]:
     """Return the `name`, `model` and `valid_until` of the predictions that wait for a refit."""
     query = select(materials.c.name, freshness).join_from(freshness, materials)

@@ -61,7 +61,9 @@ def held_at_ends(curve: Floats) -> Floats:
 
 def completed(runs: Floats, usual: Floats) -> Floats:
     """Return (runs, T) curves that follow the usual one where they do not reach."""
-    whole = [usual + held_at_ends(run - usual) for run in runs if np.isfinite(run).any()]
+    whole: list[Floats] = [
+        usual + held_at_ends(run - usual) for run in runs if np.isfinite(run).any()
+    ]
     return np.array(whole or [usual])
 
 

@@ -86,9 +86,11 @@ def test_the_next_delivery_answers_at_every_rate_until_it_is_undone(sqlite_plant
     plant.run()
     add(plant, "char", later, (rate,), "--sampled-at", f"2026-01-{day}", name="later")
     for truth in (later, CHAR):
-        plant.run()
-        (told,) = numbers(plant.ask("kinetics", "char", "--heating-rate", 18), "peak_c")
+        asked = ("kinetics", "char", "--heating-rate", 18, "--quantity", "peak_c")
+        (told,) = numbers(plant.ask(*asked), "peak_c")  # The jobs have not run yet.
         assert told[0] == pytest.approx(peak_c(truth, 18), abs=1.5)
+        plant.run()
+        assert numbers(plant.ask(*asked), "peak_c") == [told]
         rows = plant.ask("latest", "--quantity", "peak_c")
         served = {row["heating_rate_c_min"]: row["value"] for row in rows}
         rates = {5, 10, 20, rate if truth is later else 10}

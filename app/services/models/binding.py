@@ -1,6 +1,6 @@
 """All that the services know of a model: what it trains on, and how it answers for feeds."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
@@ -77,6 +77,8 @@ class Question:
     """Without `runs`: in place of the rates that were measured, in every gas."""
     fit: Callable[[str, str, Any], Version | None] | None = None
     """Fits a model's scope that has no live version to its data, without storing it."""
+    behind: Collection[tuple[str, str]] = ()
+    """The models and scopes whose live version may wait for a refit, which `fit` anticipates."""
     exact: bool = True
     """If not, a search is asking, and a model may save work by a close approximation."""
     upstream: Mapping[str, Values] = field(default_factory=dict)

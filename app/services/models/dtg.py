@@ -203,11 +203,16 @@ def _with_readings(
 
 
 def _version(question: Question, fuels: Fuels, conditions: Conditions) -> Version | None:
-    """A set of fuels that no stored recipe has is fitted on the spot."""
+    """A set of fuels that no stored recipe has is fitted on the spot.
+
+    So is one that waits for its refit: a version holds the fuels' curves, and would answer for the
+    last delivery under the name of the new one.
+    """
     scene, scope = question.scene, scope_key(fuels, conditions)
 
     def find() -> Version | None:
-        if (live := question.versions("dtg")(scope)) or not question.fit:
+        live = question.versions("dtg")(scope)
+        if not question.fit or (live and ("dtg", scope) not in question.behind):
             return live
         return question.fit("dtg", scope, scene.tg_scopes.dataset(fuels, conditions))
 

@@ -19,6 +19,7 @@ from app.services.training.scopes import Scope
 from app.settings import Settings
 from app.store import log
 from app.store.database import Database
+from app.store.freshness import models_behind
 from app.store.live_log import is_outdated
 from app.store.prediction_queries import stale_models
 from app.store.record_kinds import READINGS, Kind
@@ -72,6 +73,8 @@ class Predictor:
     live_ids: dict[tuple[str, str], int]
     """By model and scope."""
     staleness: dict[str, Notice] = field(default_factory=dict)
+    behind: set[tuple[str, str]] = field(default_factory=set)
+    """Those of the live versions that the jobs may be about to refit."""
     models: tuple[str, ...] = _OF_RECIPES
     _only: frozenset[str] | None = None
     _loaded: dict[int, Version] = field(default_factory=dict)
@@ -106,6 +109,7 @@ class Predictor:
             scene,
             lambda model: partial(self.live, model),
             fit=fit,
+            behind=self.behind,
             staleness=self.staleness,
             **wanted,
         )
@@ -136,10 +140,16 @@ class Predictor:
 
     def _fit(self, scene: Scene, model: str, scope: str, data: Any) -> Version | None:
         unstored = Scope(binding_of(model), scene, scope, data)
-        if (method := unstored.default_method) is None:
+        live = self.live(model, scope)
+        if live and live.data_digest == unstored.digest:
+            return live
+        method, scale = unstored.default_method, None
+        if live and not unstored.needs(live.fitted.method):
+            method, scale = live.fitted.method, live.fitted.interval_scale
+        if method is None:
             return None
         if unstored.digest not in self._fitted:
-            self._fitted[unstored.digest] = unstored.fit(method, self.settings.seed)
+            self._fitted[unstored.digest] = unstored.fit(method, self.settings.seed, scale=scale)
         return self._fitted[unstored.digest]
 
 
@@ -168,23 +178,26 @@ def read_predictor(
                 f"There is no version {version_id} that predicts from a table. See ashcast history."
             )
         predictor.live_ids[row.model, row.scope] = version_id
+        predictor.behind.discard((row.model, row.scope))
         predictor.models = (row.model,)
     return predictor
 
 
 def _read(database: Database, settings: Settings) -> Predictor:
     with database.reading() as connection:
-        live_ids = {
-            (model, scope): pointer.version_id
+        pointers = {
+            (model, scope): pointer
             for model in Predictor.models
             for scope, pointer in newest_by_scope(connection, live_log, model).items()
             if pointer.version_id
         }
+        waiting = models_behind(connection)
         settings = settings_in_force(connection, settings)
         return Predictor(
             database,
             settings,
             Scenes(database, connection, settings),
-            live_ids,
+            {key: pointer.version_id for key, pointer in pointers.items()},
             stale_models(connection),
+            {key for key, p in pointers.items() if key[0] in waiting and p.held != "version"},
         )
