@@ -32,6 +32,12 @@ def last_tested(kind: Kind, most: int, at: int) -> Query:
     return query.distinct().order_by(sample.desc()).limit(most)
 
 
+def tested_since(kind: Kind, position: int, at: int) -> Query:
+    """Select the samples with a reading of a kind that was recorded after a position in the log."""
+    table = kind.table
+    return select(table.c.sample_id).where(table.c.change_id > position, log.in_force(table, at))
+
+
 def either(one: Query, other: Query) -> Query:
     """Select the samples of both."""
     return select(union_all(select(one.subquery()), select(other.subquery())).subquery())

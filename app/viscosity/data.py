@@ -68,6 +68,8 @@ class ViscosityQuery:
     """(n,): the upper end of its interval."""
     held_out: bool = False
     """Set while scoring: a prior must then answer without what it learned from these slags."""
+    unmelted_c: Floats | None = None
+    """(n,): up to where a melting test showed that a cone does not flow; NaN where none did."""
 
     def __len__(self) -> int:
         return len(self.ashes)
@@ -83,6 +85,7 @@ class ViscosityQuery:
             self.fluid_c[rows],
             self.fluid_high_c[rows],
             self.held_out,
+            None if self.unmelted_c is None else self.unmelted_c[rows],
         )
 
     def at(self, temperature_c: Floats) -> Self:

@@ -6,7 +6,7 @@ the model's errors moves a whole family of ashes. Then the measurements themselv
 of the prediction, for the same slag and less with distance.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,6 +35,11 @@ _CURVE_C, _READING_C = 3.0, 10.0
 _C_PER_PCT = 15.0
 """How far a slag's critical temperature may differ for each wt% of distance."""
 _MOST_FLOWING_PA_S = 1e4
+# Judged too. At its measured fluid temperature a slag has at least this log10 Pa·s, which is less
+# than a cone needs to stand. Two labs' fluid temperatures may differ by so many °C (ASTM D1857).
+_CONE_LOG, _CONE_C = float(np.log10(25.0)), 55.0
+# A liquid that is a decade stiffer than that holds up a cone without solids, down this many °C.
+_GLASSY_CONE_C, _QUICK_DECADES = 1000.0, 0.5
 # The Gaussian process: its length in wt%, and the variance of one slag's own error over the rest.
 _LENGTH_PCT, _NUGGET, _MOST_SLAGS = 12.0, 0.25, 200
 
@@ -53,6 +58,8 @@ class Solidification:
     """(n,): the fluid temperature, or where a like slag was seen to flow if that is colder."""
     seen_to_crystallise: Floats
     """(n,): 1 for a slag whose critical temperature was measured, falling to 0 with distance."""
+    unexplained_c: Floats
+    """(n,): where a cone was seen to stand, if that is above the predicted liquidus; else NaN."""
 
 
 def coldest_flowing_c(data: ViscosityData, runs: Runs) -> Floats:
@@ -94,6 +101,25 @@ def remember_criticals(
     }
 
 
+def with_criticals(parameters: Parameters, slags: ViscosityData) -> Parameters:
+    """Return a version's parameters with newer `tcv_c` readings, as it would have stored them."""
+    read_c = slags.temperature_c
+    newer = remember_criticals(slags, reading_c(read_c), read_c, slags.sample)
+    for name in parameters.keys() & {"runs.sequence", "criticals.sequence"}:
+        newer["criticals.sequence"] += parameters[name].max() + 1
+    if "criticals.temperatures_c" not in parameters:
+        return parameters | newer
+    older, added = (MeasuredSlags.from_parameters(p, "criticals.") for p in (parameters, newer))
+    has_twin = (older.composition[:, None] == added.composition).all(axis=2).any(axis=1)
+    stored = parameters | replace(older, superseded=older.superseded + has_twin).to_parameters(
+        "criticals."
+    )
+    return parameters | {
+        name: np.concatenate([stored[name], array], axis=int(array.ndim == 3))
+        for name, array in newer.items()
+    }
+
+
 def fit_shift(
     parameters: Parameters, slags: ViscosityData, critical_c: Floats, is_bound: Bools
 ) -> Parameters:
@@ -115,13 +141,24 @@ def fit_shift(
 
 
 def solidify(
-    parameters: Parameters, query: ViscosityQuery, cooling: Cooling, runs: Neighbours | None
+    parameters: Parameters,
+    query: ViscosityQuery,
+    liquid: Floats,
+    cooling: Cooling,
+    runs: Neighbours | None,
 ) -> Solidification:
-    """Return the cooling as the lab's readings, and the fluid temperature, correct it."""
+    """Return the cooling as the lab's readings, and the fluid temperature, correct it.
+
+    `liquid` is the (n, knots) log viscosity without solids.
+    """
     levels_c = solids.stiffening_c(cooling)
     predicted_c = np.column_stack([levels_c[:, _CRITICAL], levels_c])
     half_width_c = Z90 * cooling.liquidus.std_c[:, None]
     at_c = predicted_c + _shift_c(parameters, query) + _SIDES * half_width_c
+    unmelted_c = np.full(len(query), np.nan) if query.unmelted_c is None else query.unmelted_c
+    unexplained_c = np.where(unmelted_c > at_c[2, :, 1], unmelted_c, np.nan)
+    if len(rows := np.flatnonzero(~np.isnan(unmelted_c))):
+        at_c[:, rows] = np.maximum(at_c[:, rows], _standing_c(unmelted_c[rows], liquid[rows]))
     # A slag may be stiff wherever its cone may still stand.
     below_c = _DECADE_C[2] * (_COLUMNS - CRITICAL_STIFFENING)
     at_c[2] = np.fmax(at_c[2], query.fluid_high_c[:, None] - below_c)
@@ -156,7 +193,21 @@ def solidify(
     path_c = np.minimum.accumulate(path_c + np.maximum(moved_c, least_c), axis=1)
     equilibrium_c = path_c + _SIDES * half_width_c
     equilibrium_c[1] += np.maximum(stiffening_c[1, :, :1] - equilibrium_c[1, :, :1], 0)
-    return Solidification(at_c[..., 0], stiffening_c, equilibrium_c, fluid_c, seen)
+    return Solidification(at_c[..., 0], stiffening_c, equilibrium_c, fluid_c, seen, unexplained_c)
+
+
+def _standing_c(unmelted_c: Floats, liquid: Floats) -> Floats:
+    """Return (3, n, columns): the least temperatures of slags whose cones stood up to `unmelted_c`.
+
+    Solids make up what the liquid lacks of a cone's stiffness there. They come as quickly as any
+    slag's do until just below that temperature, and then as slowly.
+    """
+    at_c = unmelted_c[:, None]
+    lacking = _CONE_LOG - physics.interpolate(liquid, at_c)
+    beyond = _COLUMNS - np.maximum(lacking, 0)
+    slowly = np.maximum(beyond - _QUICK_DECADES, 0)
+    at_c = at_c - _DECADE_C[2] * (beyond - slowly) - _DECADE_C[1] * slowly
+    return at_c + _GLASSY_CONE_C * np.minimum(lacking, 0) + _SIDES * _CONE_C * (_SIDES < 0)
 
 
 def _shift_c(parameters: Parameters, query: ViscosityQuery) -> Floats | float:

@@ -55,7 +55,7 @@ def _predict(fitted: Fitted, query: ViscosityQuery) -> list[Predicted]:
     near = curves.nearest_runs(parameters, query)
     liquid = curves.liquid_curves(MODEL.method(fitted.method), parameters, query, near, scale / Z90)
     cooling = solids.cooled(parameters, query)
-    slag = solidify(parameters, query, cooling, near)
+    slag = solidify(parameters, query, liquid.value, cooling, near)
     return publish(parameters, query, liquid, cooling, slag, remark)
 
 

@@ -37,6 +37,12 @@ BELOW_FLUID = Message(
     "Below its fluid temperature the ash has not melted, and may be much stiffer.",
     Severity.UNRELIABLE,
 )
+_NOT_FLUID = Message(
+    "not_fluid_above_liquidus",
+    "A melting test puts the fluid temperature above the predicted liquidus. This is raised to"
+    " match, but the slag may hold still more solids. Check that test, and the analysis.",
+    Severity.UNRELIABLE,
+)
 _CROSSING_BELOW_FLUID = Message(
     "crossing_below_fluid_temperature",
     "This is below the fluid temperature, and the interval reaches up to that.",
@@ -188,11 +194,10 @@ def _solids(
     notes = [WordedText.of(FIRST_SOLID(solid=name)) for name in names.tolist()]
     at_c, note = query.grid_c(), np.array(notes, object)[which]
     solid_pct = [physics.interpolate_rows(-at_c, -e, cooling.solid_pct) for e in slag.equilibrium_c]
-    along = np.repeat(ignored[:, None], at_c.shape[1], axis=1)
+    along = _warnings(ignored, (at_c < slag.unexplained_c[:, None], _NOT_FLUID()))
+    warning = _warnings(ignored, (~np.isnan(slag.unexplained_c), _NOT_FLUID()))
     return [
-        _predicted(
-            "liquidus_c", "°C", slag.equilibrium_c[..., 0].copy(), ignored.copy(), note=note
-        ),
+        _predicted("liquidus_c", "°C", slag.equilibrium_c[..., 0].copy(), warning, note=note),
         _predicted("solid_pct", "%", np.array(solid_pct), along, query.temperature_c),
     ]
 

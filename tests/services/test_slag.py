@@ -29,7 +29,11 @@ def test_an_ash_that_did_not_melt_has_no_viscosity_within_its_limit(sqlite_plant
     limits = ("viscosity_pa_s@1400<=25", "t25_c<=1490", "tap_c<=1490")
     found = verdicts(sqlite_plant, "coal", *limits, "liquidus_c<=1450", "solid_pct@1400<=20")
     assert "within" not in found.values()
-    assert found["tap_c", None] == "breaks"
+    assert {found[each] for each in found if each[0] != "solid_pct"} == {"breaks"}
+    curve = "SELECT value FROM latest_predictions WHERE quantity = 'viscosity_pa_s'"
+    assert sqlite_plant.sql(f"{curve} AND temperature_c = 1400")[0][0] > 250
+    for quantity in ("t25_c", "tap_c", "liquidus_c"):
+        assert sqlite_plant.told("coal", quantity)["value"] >= 1499
 
 
 def test_a_solid_slag_breaks_its_limit_until_it_is_measured_to_flow(sqlite_plant):
@@ -47,18 +51,23 @@ def test_a_solid_slag_breaks_its_limit_until_it_is_measured_to_flow(sqlite_plant
     }
 
 
-@pytest.mark.parametrize("sample", ["analysed", "not analysed"])
+@pytest.mark.parametrize(("sample", "held"), [("analysed", False), ("not analysed", True)])
 def test_a_critical_temperature_that_the_lab_read_sets_the_tapping_temperature(
-    sqlite_plant, sample
+    sqlite_plant, sample, held
 ):
     sqlite_plant.record(as_csv({"sample": "analysed", "material": "slag"} | SLAG))
     sqlite_plant.run()
-    assert sqlite_plant.told("slag", "tap_c")["value"] < 1400
+    before = sqlite_plant.told("slag", "tap_c")
+    assert before["value"] < 1400
+    if held:
+        sqlite_plant.do("promote", before["model_version"], "--reason", "audited")
     sqlite_plant.record(
         as_csv({"sample": sample, "material": "slag", "tcv_c": 1450}), name="tcv.csv"
     )
     assert verdicts(sqlite_plant, "slag", "critical_c<=1420") == {("critical_c", None): "breaks"}
-    assert sqlite_plant.told("slag", "tap_c")["value"] == pytest.approx(1450, abs=1)
+    after = sqlite_plant.told("slag", "tap_c")
+    assert after["value"] == pytest.approx(1450, abs=1)
+    assert (after["model_version"] == before["model_version"]) == held
 
 
 def test_a_slag_that_rests_on_an_extrapolated_fluid_temperature_is_warned_of(sqlite_plant):

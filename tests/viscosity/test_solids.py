@@ -11,6 +11,7 @@ from app.ash.composition import Ashes
 from app.ash.melt import COMPONENTS
 from app.notices import Severity
 from app.viscosity.data import ViscosityData
+from app.viscosity.measured_solids import with_criticals
 from tests.viscosity.slags import COAL, ashes, fitted, measured, predict
 
 GEHLENITE = {"SiO2": 21.9, "Al2O3": 37.2, "CaO": 40.9}  # It melts at 1593 °C.
@@ -133,6 +134,15 @@ def test_a_measured_turn_says_nothing_of_a_very_different_slag():
         for version in (fitted(), fitted(run(SLAG, TURNING)))
     )
     assert after == pytest.approx(before, abs=1)
+
+
+@pytest.mark.parametrize("earlier", [run(SLAG, SMOOTH), reading(SLAG, 1380)], ids=["flow", "tcv"])
+def test_a_tcv_reading_added_to_an_old_version_acts_as_in_a_refit(earlier):
+    newer, old = replace(reading(SLAG, 1450), sample=np.array(["newer"])), fitted(earlier)
+    added = replace(old, parameters=with_criticals(old.parameters, newer))
+    found, refitted = (predict(v, ashes(SLAG)) for v in (added, fitted(in_turn(earlier, newer))))
+    assert found["tap_c"].value == pytest.approx(refitted["tap_c"].value, abs=1)
+    assert found["tap_c"].high > 1450
 
 
 def test_a_tcv_reading_alone_sets_the_critical_temperature_and_moves_the_family():

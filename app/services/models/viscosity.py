@@ -9,46 +9,52 @@ import pandas as pd
 from app.arrays import Floats
 from app.ash.composition import Ashes
 from app.curves import read_curve
-from app.learning.method import Predicted
-from app.notice_arrays import filled, flagged, joined, mapped, where
-from app.notices import Message, Severity
+from app.learning.method import Fitted, Predicted
+from app.notice_arrays import filled, flagged, joined, mapped
+from app.notices import Severity
 from app.services.evidence.corrections import CONTRADICTED
 from app.services.evidence.readings import ReadingRules
+from app.services.lab.analyses import Analyses
+from app.services.lab.snapshot import Lab, read_lab
 from app.services.limits.subject import Subject
 from app.services.models.ash_based import AshModel
 from app.services.models.binding import WHOLE, Binding, Question, Scene
 from app.services.models.values import Values
-from app.store.record_kinds import ASH, CRITICAL, VISCOSITY
+from app.store import sample_sets
+from app.store.record_kinds import ASH, CRITICAL, FUEL, VISCOSITY
 from app.store.versions import Version
+from app.viscosity.curves import usable
 from app.viscosity.data import ViscosityData, ViscosityQuery
+from app.viscosity.fitting import MOST_CRITICALS
+from app.viscosity.measured_solids import with_criticals
 from app.viscosity.model import MODEL, TEMPERATURES_C
 from app.viscosity.quantities import LEVELS_PA_S
 
 _CURVE, _LIQUID = "viscosity_pa_s", "liquid_viscosity_pa_s"
 
-NOT_FLUID = Message(
-    "not_fluid_above_liquidus",
-    "A melting test puts the fluid temperature above the predicted liquidus, so the slag may hold"
-    " more solids than this says. Check that test, and the analysis.",
-    Severity.UNRELIABLE,
-)
 _ON_FLUID = (_CURVE, *LEVELS_PA_S, "critical_c", "tap_c")
 
 
 def _datasets(scene: Scene) -> dict[str, ViscosityData]:
+    lab = scene.lab
+    return {WHOLE: _as_data(scene.analyses, lab.labelled(CRITICAL), lab.labelled(VISCOSITY))}
+
+
+def _as_data(analyses: Analyses, criticals: pd.DataFrame, *points: pd.DataFrame) -> ViscosityData:
     """A sample with no analysis takes that of its material on its date."""
-    criticals = scene.lab.labelled(CRITICAL).rename(columns={"tcv_c": "temperature_c"})
-    frame = pd.concat([scene.lab.labelled(VISCOSITY), criticals], ignore_index=True)
+    criticals = criticals.rename(columns={"tcv_c": "temperature_c"})
+    criticals = criticals.assign(viscosity_pa_s=np.nan, cooling_rate_c_min=np.nan)
+    frame = pd.concat([*points, criticals], ignore_index=True)
     frame = frame.sort_values(["known_at", "sample_id"], kind="stable")
-    own, found = scene.analyses.of_samples(frame["sample_id"].to_numpy())
-    borrowed = scene.analyses.when_sampled(frame[~found])
+    own, found = analyses.of_samples(frame["sample_id"].to_numpy())
+    borrowed = analyses.when_sampled(frame[~found])
     ashes = Ashes.stack([own, borrowed])[np.argsort(np.argsort(~found, kind="stable"))]
     numbers = ("temperature_c", _CURVE, "cooling_rate_c_min")
     names = ("atmosphere", "sample", "material", "source")
     columns = {name: frame[name].to_numpy(float) for name in numbers}
     columns |= {name: frame[name].to_numpy().astype(str) for name in names}
     data = ViscosityData(ashes=ashes, own_analysis=found, for_scoring=False, **columns)
-    return {WHOLE: data[found | ashes.measured.any(axis=1)]}
+    return data[found | ashes.measured.any(axis=1)]
 
 
 def _predict(question: Question, version: Version, ashes: Ashes) -> list[Predicted]:
@@ -66,26 +72,40 @@ def _predict(question: Question, version: Version, ashes: Ashes) -> list[Predict
         source=np.full(n, scene.reference_labs.get(VISCOSITY.name, "")),
         fluid_c=fluid_c,
         fluid_high_c=fluid_high_c,
+        unmelted_c=_unmelted_c(fluid) if fluid else None,
     )
-    results = MODEL.predict(version.fitted, query)
-    return _doubting_the_solids(_with_fluid_warnings(results, fluid), fluid) if fluid else results
+    results = MODEL.predict(_with_newer_criticals(scene.lab, version), query)
+    return _with_fluid_warnings(results, fluid) if fluid else results
 
 
-def _doubting_the_solids(predicted: list[Predicted], fluid: Values) -> list[Predicted]:
-    """An ash that was not fluid above its predicted liquidus holds solids that the model misses."""
-    named = {each.quantity: each for each in predicted}
-    # A mix has no reading of its own, but its interval follows its components' readings.
+def _unmelted_c(fluid: Values) -> Floats:
+    """Return (n,): the least fluid temperature that melting tests show; NaN without any."""
+    # A mix has no reading of its own, but its value follows its components' readings.
     follows = mapped(fluid.warning, lambda notices: CONTRADICTED.code in notices.codes).astype(bool)
-    shown_c = np.fmax(fluid.read_at_least, np.where(follows, fluid.value, np.nan))
-    liquidus, solids = named["liquidus_c"], named["solid_pct"]
-    doubted = shown_c > liquidus.high[:, None]
-    for each, applies in (
-        (liquidus, doubted),
-        (solids, doubted & (solids.temperature_c < shown_c)),
-    ):
-        warning = joined(each.warning.reshape(len(applies), -1), where(applies, NOT_FLUID()))
-        named[each.quantity] = replace(each, warning=warning.reshape(each.value.shape))
-    return list(named.values())
+    return np.fmax(fluid.read_at_least, np.where(follows, fluid.value, np.nan))[:, 0]
+
+
+def _with_newer_criticals(lab: Lab, version: Version) -> Fitted:
+    """Return the fit with the `tcv_c` readings that it has not seen, as when it is held by hand."""
+    fitted, seen = version.fitted, version.log_position
+    if seen >= lab.position:
+        return fitted
+    if (key := ((_with_newer_criticals, seen), CRITICAL.name)) not in lab.facts:
+        lab.facts[key] = _criticals_since(lab, seen)
+    if not (slags := lab.facts[key]):
+        return fitted
+    return replace(fitted, parameters=with_criticals(fitted.parameters, slags))
+
+
+def _criticals_since(lab: Lab, seen: int) -> ViscosityData | None:
+    with lab.database.reading() as connection:
+        samples = sample_sets.tested_since(CRITICAL, seen, lab.position)
+        if not (materials := sample_sets.materials_of(connection, samples, lab.position)):
+            return None
+        theirs = read_lab(lab.database, connection, (ASH, FUEL, CRITICAL), lab.position, materials)
+    criticals = theirs.labelled(CRITICAL)
+    newer = _as_data(Analyses(theirs), criticals[criticals["change_id"] > seen])
+    return usable(newer)[-MOST_CRITICALS:]
 
 
 def _with_fluid_warnings(results: list[Predicted], fluid: Values) -> list[Predicted]:
