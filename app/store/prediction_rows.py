@@ -1,6 +1,5 @@
 """Write predicted quantities in the compact form that the view `prediction_points` reads."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
@@ -13,14 +12,15 @@ from app.notices import NONE, Notices, notices_in
 from app.store.bulk import add_frame
 from app.store.forecast import Quantity
 from app.store.messages import message_ids
+from app.store.packed_decimal import pack
 from app.store.schema.predictions import curves, grid_points, grids, prediction_labels, predictions
 from app.store.shared_rows import sha256_of, shared_ids
 from app.store.sql import among, last_id
 from app.vocabulary import DECIMALS
 
 Numbers = list[list[float | None]]
-Curve = tuple[int, str]
-"""Its grid's id, and its numbers as JSON."""
+Curve = tuple[int, bytes]
+"""Its grid's id, and its packed numbers."""
 
 
 class _GridPoint(NamedTuple):
@@ -37,16 +37,41 @@ class _Parts:
     scale: int
     numbers: Numbers
     warning: Notices
+    """Of a single value."""
     grid: tuple[_GridPoint, ...]
-    """Empty for a single value."""
+    """Of a curve."""
+
+
+def shared_warning(quantities: Sequence[Quantity]) -> Notices:
+    """Return the notices that all warnings begin with, which are stored once for the set.
+
+    The view joins two lists of codes, so no code may stand both here and in a point's own
+    warning. A point without a number keeps a reason of its own.
+    """
+    points = [point for quantity in quantities for point in quantity.points]
+    warnings = [list(warning) for warning in {point.warning for point in points}]
+    reasons = {point.warning for point in points if point.value is None}
+    alike = takewhile(lambda column: len(set(column)) == 1, zip(*warnings, strict=False))
+    first = [column[0] for column in alike]
+    for length in range(len(first), 0, -1):
+        shared = Notices(*first[:length])
+        later = {notice.code for warning in warnings for notice in warning[length:]}
+        if later.isdisjoint(shared.codes) and shared not in reasons:
+            return shared
+    return NONE
 
 
 def write_quantities(
-    connection: Connection, by_set: Mapping[int, Sequence[Quantity]], earlier_sets: Sequence[int]
+    connection: Connection,
+    by_set: Mapping[int, tuple[Sequence[Quantity], Notices]],
+    earlier_sets: Sequence[int],
 ) -> None:
-    """Store each set's quantities. They share the curves that the earlier sets have too."""
-    places = [(set_id, place) for set_id, own in by_set.items() for place in range(len(own))]
-    parts = [_parts_of(by_set[set_id][place]) for set_id, place in places]
+    """Store each set's quantities, without its shared warning.
+
+    A curve that one of the earlier sets has too is not stored again.
+    """
+    places = [(set_id, place) for set_id, (own, _) in by_set.items() for place in range(len(own))]
+    parts = [_parts_of(quantity, shared) for own, shared in by_set.values() for quantity in own]
     distinct_grids = list(dict.fromkeys(each.grid for each in parts if each.grid))
     ids = message_ids(
         connection,
@@ -61,7 +86,7 @@ def write_quantities(
         for each in parts
     ]
     grid_ids = dict(zip(distinct_grids, _grid_ids(connection, distinct_grids, ids), strict=True))
-    drawn = [(grid_ids[each.grid], _json(each.numbers)) if each.grid else None for each in parts]
+    drawn = [(grid_ids[each.grid], pack(each.numbers)) if each.grid else None for each in parts]
     curve_ids = _curve_ids(connection, filter(None, drawn), earlier_sets)
     singles = [[None] * 3 if each.grid else each.numbers[0] for each in parts]
     frame = pd.DataFrame(singles, columns=["value", "low", "high"], dtype=float)
@@ -72,14 +97,14 @@ def write_quantities(
     add_frame(connection, predictions, frame)
 
 
-def _parts_of(quantity: Quantity) -> _Parts:
-    points = quantity.points
+def _parts_of(quantity: Quantity, shared: Notices) -> _Parts:
+    points, skipped = quantity.points, len(list(shared))
     scale, numbers = _scaled([[p.value, p.low, p.high] for p in points], quantity.unit)
+    own = {whole: Notices(*list(whole)[skipped:]) for whole in {p.warning for p in points}}
     if not quantity.is_curve:
-        return _Parts(quantity, scale, numbers, points[0].warning, ())
-    shared, rests = _split({point.warning for point in points})
-    grid = tuple(_GridPoint(p.temperature_c, rests[p.warning], p.limit_status) for p in points)
-    return _Parts(quantity, scale, numbers, shared, grid)
+        return _Parts(quantity, scale, numbers, own[points[0].warning], ())
+    grid = tuple(_GridPoint(p.temperature_c, own[p.warning], p.limit_status) for p in points)
+    return _Parts(quantity, scale, numbers, NONE, grid)
 
 
 def _scaled(numbers: Numbers, unit: str) -> tuple[int, Numbers]:
@@ -88,26 +113,6 @@ def _scaled(numbers: Numbers, unit: str) -> tuple[int, Numbers]:
     if all(round(x * scale) / scale == x for point in numbers for x in point if x):
         return scale, [[x and round(x * scale) for x in point] for point in numbers]
     return 1, numbers
-
-
-def _split(warnings: set[Notices]) -> tuple[Notices, dict[Notices, Notices]]:
-    """Return the notices that all warnings begin with, and the rest of each.
-
-    The view joins the two lists of codes, so no code may stand in both.
-    """
-    alike = takewhile(lambda column: len(set(column)) == 1, zip(*warnings, strict=False))
-    first = [column[0] for column in alike]
-    for length in range(len(first), 0, -1):
-        shared = Notices(*first[:length])
-        rests = {whole: Notices(*list(whole)[length:]) for whole in warnings}
-        if all(set(shared.codes).isdisjoint(rest.codes) for rest in rests.values()):
-            return shared, rests
-    return NONE, {whole: whole for whole in warnings}
-
-
-def _json(numbers: Numbers) -> str:
-    text = json.dumps(numbers, separators=(",", ":"), allow_nan=False)
-    return text.replace(".0,", ",").replace(".0]", "]")
 
 
 def _grid_ids(

@@ -16,7 +16,7 @@ from app.store.forecast import Forecast
 from app.store.freshness import mark_up_to_date
 from app.store.log import known_ids
 from app.store.messages import message_ids
-from app.store.prediction_rows import write_quantities
+from app.store.prediction_rows import shared_warning, write_quantities
 from app.store.schema.measurements import materials
 from app.store.schema.predictions import (
     batches,
@@ -136,9 +136,12 @@ def _write(
         for publication, forecast in pairs
     ).assign(batch_id=batch_id, model=model)
     sets["context_id"] = shared_ids(connection, prediction_contexts, contexts)
+    warnings = [shared_warning(forecast.quantities) for _, forecast in pairs]
+    sets["warning_id"] = list(map(message_ids(connection, set(warnings)).get, warnings))
     sets["set_id"] = add_frame(connection, prediction_sets, sets)
     forecasts = dict(zip(sets["set_id"].tolist(), (each for _, each in pairs), strict=True))
-    write_quantities(connection, {id_: f.quantities for id_, f in forecasts.items()}, earlier_sets)
+    said = zip((each.quantities for each in forecasts.values()), warnings, strict=True)
+    write_quantities(connection, dict(zip(forecasts, said, strict=True)), earlier_sets)
     _write_verdicts(connection, forecasts)
     add_frame(connection, current_sets, sets[sets["digest"].notna()])
 

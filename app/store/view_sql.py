@@ -4,6 +4,7 @@ from sqlalchemy import TableClause
 
 from app.ash.index_classes import CLASS_COLUMNS, CLASSES
 from app.notices import Message, Severity
+from app.store.packed_decimal import unpacking
 from app.store.views import (
     current_predictions,
     current_verdicts,
@@ -44,6 +45,7 @@ _SQLITE = {
     "points": "LEFT JOIN json_each({}) AS c",
     "real": "CAST(json_extract(c.value, '$[{}]') AS REAL)",
     "position": "c.key",
+    "hexadecimal": "NULLIF(hex({}), '')",
     "ago": "datetime('now', '-{} seconds')",
     "now": "strftime('%Y-%m-%d %H:%M:%f', 'now')",
 }
@@ -52,6 +54,7 @@ _POSTGRESQL = {
     " WITH ORDINALITY AS c(value, number) ON true",
     "real": "CAST(c.value ->> {} AS double precision)",
     "position": "c.number - 1",
+    "hexadecimal": "upper(encode({}, 'hex'))",
     "ago": "now() - interval '{} seconds'",
     "now": "now()",
 }
@@ -173,20 +176,23 @@ def _points(sql: dict[str, str]) -> str:
         f"COALESCE(p.{name}, {sql['real'].format(place)}) / l.scale AS {name}"
         for place, name in enumerate(("value", "low", "high"))
     )
+    curve = unpacking(sql["hexadecimal"].format("u.points"))
     both_lists = "substr(w.notices, 1, length(w.notices) - 1) || ',' || substr(o.notices, 2)"
     return f"""
-        SELECT p.set_id, l.quantity, l.unit, g.along, {", ".join(numbers)}, t.text AS note,
+        SELECT s.id AS set_id, p.position, l.quantity, l.unit, g.along,
+            {", ".join(numbers)}, t.text AS note,
             COALESCE(g.limit_status, l.limit_status) AS limit_status,
             {_after("w.text", "o.text")} AS warning, {_after("w.codes", "o.codes")} AS codes,
             COALESCE({both_lists}, w.notices, o.notices) AS notices
-        FROM predictions p
+        FROM prediction_sets s
+        LEFT JOIN messages w ON w.id = s.warning_id
+        JOIN predictions p ON p.set_id = s.id
         JOIN prediction_labels l ON l.id = p.label_id
         LEFT JOIN messages t ON t.id = l.note_id
-        LEFT JOIN messages w ON w.id = p.warning_id
         LEFT JOIN curves u ON u.id = p.curve_id
-        {sql["points"].format("u.points")}
+        {sql["points"].format(curve)}
         LEFT JOIN grid_points g ON g.grid_id = u.grid_id AND g.position = {sql["position"]}
-        LEFT JOIN messages o ON o.id = g.warning_id"""
+        LEFT JOIN messages o ON o.id = COALESCE(g.warning_id, p.warning_id)"""
 
 
 def _predictions(sets: str, more: str, material_id: str = "s.material_id") -> str:

@@ -14,7 +14,7 @@ _NUMBERS = {
     "bound", "margin", "conversion", *RATIO_COLUMNS,
 }  # fmt: skip
 _WHOLE = {"model_version", "n_samples", "seed", "log_position", "batch", "contest", "check_id"}
-_WHOLE |= {"revision", "refit_of", "limit_id", "alarm", "set_id"}
+_WHOLE |= {"revision", "refit_of", "limit_id", "alarm", "set_id", "position"}
 _FLAGS = {"live", "stale", "failing", "winner", "over_range", "covered"}
 
 
@@ -74,7 +74,7 @@ open_alarms = _view("open_alarms", " ".join(alarm_history.c.keys()))
 # For ashcast's own queries: what the sets of predictions hold.
 prediction_points = _view(
     "prediction_points",
-    "set_id quantity unit along value low high note limit_status warning codes notices",
+    "set_id position quantity unit along value low high note limit_status warning codes notices",
 )
 
 # The latest, for ashcast's own pages, with the notices behind each warning.

@@ -73,6 +73,10 @@ def _share_contexts() -> None:
             batch.drop_constraint(op.f(f"ck_prediction_sets_{name}"), type_="check")
         for name in _CONTEXT:
             batch.drop_column(name)
+        batch.add_column(sa.Column("warning_id", sa.Integer))
+        batch.create_foreign_key(
+            op.f("fk_prediction_sets_warning_id"), "messages", ["warning_id"], ["id"]
+        )
         batch.alter_column("context_id", nullable=False)
         batch.create_foreign_key(
             op.f("fk_prediction_sets_context_id"), "prediction_contexts", ["context_id"], ["id"]
@@ -108,7 +112,7 @@ def _create_tables() -> list[sa.Table]:
             "curves",
             _id(),
             _refers("grid_id", "grids", nullable=False),
-            sa.Column("points", sa.Text, nullable=False),
+            sa.Column("points", sa.LargeBinary, nullable=False),
         ),
         op.create_table(
             "predictions",
@@ -142,6 +146,13 @@ def _old_rows() -> Iterator[Any]:
         yield connection.execute(query, {"first": first, "last": first + _SETS_AT_A_TIME - 1}).all()
 
 
+def _packed(points: list[list[float | None]]) -> bytes:
+    """Pack numbers as this revision stores them, whatever later ones do."""
+    text = "A".join("B".join(map(json.dumps, point)) for point in points).replace("null", "F")
+    text = text.translate(str.maketrans(".-", "CD", "+"))
+    return bytes.fromhex(text + "A" * (len(text) % 2))
+
+
 def _convert(tables: list[sa.Table]) -> None:
     ids: dict[str, dict[bytes, int]] = {table.name: {} for table in tables}
     new: dict[str, list[dict[str, Any]]] = {table.name: [] for table in tables}
@@ -156,18 +167,19 @@ def _convert(tables: list[sa.Table]) -> None:
     def curve_of(old: Any) -> dict[str, int | None]:
         # A point was [along, value, low, high], then a warning in place of the row's, and a status.
         points = [[*point, None, None] for point in json.loads(old.points)]
-        warning_id = None if any(point[4] for point in points) else old.warning_id
         grid = [
             {"position": place, "along": point[0], "limit_status": point[5]}
-            | {"warning_id": None if warning_id else point[4] or old.warning_id}
+            | {"warning_id": point[4] or old.warning_id}
             for place, point in enumerate(points)
         ]
         last = len(ids["grids"])
         if (grid_id := shared("grids", grid)) > last:
             new["grid_points"] += [point | {"grid_id": grid_id} for point in grid]
-        numbers = json.dumps([point[1:4] for point in points], separators=(",", ":"))
-        curve_id = shared("curves", None, grid_id=grid_id, points=numbers)
-        return {"curve_id": curve_id, "warning_id": warning_id}
+        packed = _packed([point[1:4] for point in points])
+        return {
+            "curve_id": shared("curves", None, grid_id=grid_id, points=packed),
+            "warning_id": None,
+        }
 
     for rows in _old_rows():
         for old in rows:

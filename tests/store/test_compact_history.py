@@ -15,9 +15,8 @@ from tests.support.plant import COAL, as_csv, melted_ashes
 
 _NOTICES = [Message(code, "{n}.")(n=f"{code} {n}") for code in "abc" for n in (1, 2)]
 _WARNINGS = st.lists(st.sampled_from(_NOTICES), max_size=3).map(lambda own: Notices(*own))
-_NUMBERS = st.builds(
-    lambda n, places: n / 10**places, st.integers(-(10**6), 10**6), st.integers(0, 4)
-)
+_POWERS = st.sampled_from([-11, -4, -2, 0, 12])
+_NUMBERS = st.builds(lambda n, power: float(f"{n}e{power}"), st.integers(-99999, 99999), _POWERS)
 
 
 @st.composite

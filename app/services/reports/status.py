@@ -21,10 +21,10 @@ from app.store.prediction_queries import worst_verdicts
 from app.store.record_kinds import READINGS
 from app.store.schema import measurements as m
 from app.store.schema.jobs import job_runs, job_states
-from app.store.schema.predictions import current_sets, messages, predictions
+from app.store.schema.predictions import current_sets, predictions
 from app.store.schema.versions import live_log, model_versions
 from app.store.view_sql import STALE_AFTER_MIN, STUCK_AFTER_S
-from app.store.views import drift_history
+from app.store.views import drift_history, prediction_points
 from app.vocabulary import MODEL_SPECS, MODELS
 
 SILENT_FOR_DEAD = timedelta(seconds=45)
@@ -144,13 +144,14 @@ def _model(connection: Connection, model: str) -> Iterator[Finding]:
         yield Finding("note", model, f"No prediction yet. It needs {MODEL_SPECS[model].needs}.")
     for scope, notice in hold_notices(connection, model):
         yield Finding("note", f"{model} {scope}".strip(), WordedText.of(Notices(notice)))
+    said = prediction_points.c
     reasons = connection.execute(
-        first_rows.add_columns(func.min(m.materials.c.name), messages.c.text)
-        .join(messages, messages.c.id == predictions.c.warning_id)
+        first_rows.add_columns(func.min(m.materials.c.name), said.warning)
+        .join(prediction_points, said.set_id == predictions.c.set_id)
         .join(m.materials, m.materials.c.id == current_sets.c.material_id)
-        .where(served, ~has_number, predictions.c.position == 0)
-        .group_by(messages.c.text)
-        .order_by(first_rows.selected_columns[0].desc(), messages.c.text)
+        .where(served, ~has_number, predictions.c.position == 0, said.position == 0)
+        .group_by(said.warning)
+        .order_by(first_rows.selected_columns[0].desc(), said.warning)
         .limit(_MOST_REASONS)
     )
     for number, example, reason in reasons:

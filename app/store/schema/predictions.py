@@ -1,6 +1,16 @@
 """Predictions, stored compactly. People read them through the views."""
 
-from sqlalchemy import Boolean, CheckConstraint, Column, Double, Index, Integer, Table, Text
+from sqlalchemy import (
+    Boolean,
+    CheckConstraint,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+)
 
 from app.store.schema.base import Parts, identity, number, one_of, refers, required, table
 from app.store.utc import UtcTime
@@ -54,6 +64,8 @@ prediction_sets = table(
     refers("version_id", "model_versions", nullable=True),
     number("lignitic_slagging_index", 0, 1e300),
     refers("context_id", "prediction_contexts"),
+    # What the warnings of all its values and points begin with. Each holds only the rest.
+    refers("warning_id", "messages", nullable=True),
     Index(None, "material_id", "model", "live", "batch_id"),
 )
 
@@ -76,14 +88,14 @@ grid_points = table(
     Column("position", Integer, primary_key=True, autoincrement=False),
     # A temperature, or a conversion.
     required("along", Double),
-    # It follows the warning that the prediction has for all its points.
     refers("warning_id", "messages", nullable=True),
     one_of("limit_status", STATUSES, nullable=True),
     sqlite_with_rowid=False,
 )
 
-# JSON: [value, low, high] for each point of the grid. A curve that a refit leaves alone is shared.
-curves = table("curves", identity(), refers("grid_id", "grids"), required("points"))
+# The value, low and high of each point of the grid, as packed decimal. A curve that a refit leaves
+# alone is shared.
+curves = table("curves", identity(), refers("grid_id", "grids"), required("points", LargeBinary))
 
 predictions = table(
     "predictions",
