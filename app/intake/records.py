@@ -89,7 +89,7 @@ class Fault:
         return problem.at(", ".join(filter(None, place))) if any(place) else problem
 
 
-_NUMBERED = re.compile(r"(?:(?:page|table) \d+.*)?")
+_NUMBERED = re.compile(r"(?:(?:pages?|table) \d+.*)?")
 _SENTENCE = Message("table", "{sentence}")
 
 

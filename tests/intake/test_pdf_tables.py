@@ -107,3 +107,18 @@ def test_a_page_with_another_sample_or_atmosphere_is_no_continuation(ruled):
     first = test(790, "Reducing", "A|1100|1200") + test(650, "Oxidizing", "A|1200|1300")
     found = values(read(pdf(first, test(790, "Reducing", "B|1110|1210"))), "melting")
     assert found[-1] == ("B", "reducing", 1110, 1210)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Ash|%|4.4", "(dry basis)", "Volatile matter|%|45.1", "(dry ash free)", "Moisture|%|10"],
+        ["Ash content, on", "dry basis|%|4.4", "Volatiles (daf)|%|45.1", "Moisture|%|10"],
+        ["Ash", "|%|4.4", "(dry basis)", "Volatiles (daf)|%|45.1", "Moisture|%|10"],
+        ["Ash (db) ..............|%|4.4", "Volatiles (daf) ......|%|45.1", "Moisture ......|%|10"],
+    ],
+)
+def test_a_label_that_wraps_or_trails_off_stays_with_its_values(lines):
+    page = [text(50, 800, "Sample ID: A"), *table(760, ["Parameter|Unit|Result", *lines])]
+    clean = "sample,Moisture,Ash db,VM daf\nA,10,4.4,45.1"
+    assert everything(read(pdf(page))) == everything(read(clean))

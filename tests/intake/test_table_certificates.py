@@ -157,6 +157,14 @@ SAME = {
         "Sample: A,\nParameter,% of dry fuel\nAsh,6\nSulfur,1",
         "sample,Ash db,Sulfur db\nA,6,1",
     ),
+    "bases after the samples": (
+        "Parameter,A,B,Basis\nMoisture,9,8,ar\nAsh,10,11,db\nSulfur,1,2,db",
+        "sample,Moisture,Ash db,Sulfur db\nA,9,10,1\nB,8,11,2",
+    ),
+    "bases that run over two rows": (
+        "Sample: A,,\nParameter,As,Air\n,received,dried\nAsh,4.4,5.1\nSulfur,1,1.2",
+        "sample,Ash ar,Sulfur ar,Ash ad,Sulfur ad\nA,4.4,1,5.1,1.2",
+    ),
     "thousands of degrees": (
         "样品名称：A,,\n检测项目,单位,检测结果\n变形温度,×10³℃,1.13\n软化温度,×10³℃,1.16",
         "sample,IT,ST\nA,1130,1160",

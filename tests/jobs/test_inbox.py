@@ -160,3 +160,10 @@ def test_an_old_file_needs_no_last_line_break_unless_a_buffer_ended_it(sqlite_pl
     inbox.take()
     assert names(folder) == ["cut.csv", "done"]
     assert "add a line break" in of_the_inbox(sqlite_plant, "problem")[0]
+
+
+def test_a_name_in_an_unclear_encoding_rejects_its_file(sqlite_plant, inbox, folder):
+    (folder / "day.csv").write_bytes("sample,ft_c\n煤,1200\n".encode("big5"))
+    inbox.take()
+    assert "CSV UTF-8" in of_the_inbox(sqlite_plant, "note")[0]
+    assert sqlite_plant.count("samples") == 0

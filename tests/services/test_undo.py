@@ -203,3 +203,12 @@ def test_replaying_a_database_of_format_0001_gives_what_is_in_force(url, plant_o
         assert plant.count("sample_labels", "retracted_in IS NULL") < samples
         plant.do("redo", 1, *WHY)
         assert plant.do("export", "measurements").out == before
+
+
+def test_an_import_takes_its_own_samples_with_it_and_leaves_those_that_were_repeated(lab):
+    lab.record("sample,ft_c\na,1200\nb,1210\nc,1220\n")
+    lab.record("sample,ft_c\nb,1210\nd,1230\n")
+    listed = lab.do("undo", 1, "--dry-run", "--format", "csv").out
+    assert [name for name in "abcd" if f"goes,melting,{name}," in listed] == ["a", "c"]
+    assert "2 samples, 2 melting tests went" in lab.do("undo", 1, *WHY).err
+    assert [name for name in "abcd" if values(lab, name, "melting")] == ["b", "d"]

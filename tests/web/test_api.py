@@ -124,3 +124,9 @@ def test_the_described_example_gives_predictions(sqlite_plant, serve, visitor_at
     assert web.post("/api/measurements", json={"rows": rows}).status_code == 200
     sqlite_plant.run()
     assert all(sqlite_plant.told(name, "ft_c")["value"] for name in ("lignite", "fluxed"))
+
+
+def test_a_body_that_is_not_utf_8_is_refused_with_the_cause(web):
+    body = '{"rows": [{"sample": "Popiół", "ft_c": 1200}]}'.encode("cp1250")
+    sent = web.post("/api/measurements", content=body, headers={"content-type": "application/json"})
+    assert [fault["code"] for fault in sent.json()["errors"]] == ["not_utf8"]

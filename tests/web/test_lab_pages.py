@@ -311,3 +311,11 @@ def test_each_tg_run_of_an_upload_gets_its_own_sample_and_material(lab, web):
     )
     page = web.open("/lab/sample", name="C-1")
     assert "A sample of coal" in page.text and web.open(page.links["Show the curve"]).charts
+
+
+def test_a_name_in_an_unclear_encoding_is_stored_only_once_that_is_given(lab, web):
+    files = [("files", ("a.csv", "sample,ft_c\n煤,1200\n".encode("big5")))]
+    preview = web.press("/lab/upload", "Preview", files=files)
+    assert "encoding is unclear" in preview.text and "--encoding" not in preview.text
+    web.press(web.press(preview, "Read again", {"encoding": "big5"}), "Store")
+    assert ("煤",) in lab.sql("SELECT name FROM samples")

@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 from app.intake.atmospheres import atmospheres_named
 from app.intake.bases import moisture_bases_named
+from app.intake.formats.wrapped_labels import with_labels_joined
 
 # In heights of the type.
 _WORD_GAP = 0.15
@@ -83,9 +85,16 @@ def lines_of(characters: list[Character]) -> list[Line]:
     return sorted(lines, key=lambda line: line.middle)
 
 
+def _without_leaders(characters: list[Character]) -> list[Character]:
+    """A row of dots only leads the eye from a label to its value."""
+    runs = [list(run) for _, run in groupby(characters, lambda c: c.text in ".…_")]
+    kept = [c for run in runs if len(run) < 4 or run[0].text not in ".…_" for c in run]
+    return kept or characters
+
+
 def _phrases(characters: list[Character]) -> list[Phrase]:
     words: list[tuple[Phrase, Character]] = []
-    for character in sorted(characters, key=lambda c: c.left):
+    for character in _without_leaders(sorted(characters, key=lambda c: c.left)):
         if not words or character.left - words[-1][0].right > _WORD_GAP * words[-1][1].height:
             words.append((Phrase(character.text, character.left, character.right), character))
             continue
@@ -117,6 +126,7 @@ def aligned_blocks(lines: list[Line]) -> list[Block]:
     while start and _joins(lines[start - 1], lines[start], columns):
         start -= 1
     rows = [_group_row(line, columns) or _row(line, columns) for line in lines[start:end]]
+    rows = with_labels_joined(rows)
     above, below = aligned_blocks(lines[:start]), aligned_blocks(lines[end:])
     return [*above, _under_their_headers(Block(lines[start].middle, rows, columns)), *below]
 

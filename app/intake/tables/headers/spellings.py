@@ -86,7 +86,7 @@ SPELLINGS = {
     "Na2O": "sodiumoxide 氧化钠",
     "K2O": "potassiumoxide 氧化钾",
     "SO3": "sulfurtrioxide sulphurtrioxide 三氧化硫",
-    "P2O5": "phosphoruspentoxide phosphorouspentoxide 五氧化二磷",
+    "P2O5": "phospentoxide phosphoruspentoxide phosphorouspentoxide 五氧化二磷",
     "MnO": "manganeseoxide 氧化锰",
     "B2O3": "boronoxide borontrioxide boricoxide boria 氧化硼 三氧化二硼",
     "Li2O": "lithiumoxide lithia 氧化锂",

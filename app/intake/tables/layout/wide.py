@@ -2,16 +2,18 @@
 
 import re
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 
 from app.arrays import Ints
 from app.errors import RefusedError
+from app.intake.atmospheres import ATMOSPHERE_WORDS
+from app.intake.bases import MOISTURE_BASES
 from app.intake.formats.grid import CellArray, Grid, Objects, is_value
 from app.intake.records import Fault
 from app.intake.tables.headers.formulas import SYMBOLS
-from app.intake.tables.headers.parse import is_unit, key_of, qualified, words_of
+from app.intake.tables.headers.parse import condition_key, is_unit, key_of, qualified, words_of
 from app.intake.tables.headers.title_hints import (
     TitleHints,
     is_section_heading,
@@ -90,7 +92,7 @@ def lay_out(grid: Grid, finder: HeaderFinder) -> TableLayout | None:
     cells = grid.cells
     title_block: tuple[str, ...] = ()
     if place.transposed:
-        cells, title_block = _without_title_block(cells, finder)
+        cells, title_block = _without_title_block(_with_conditions_unwrapped(cells), finder)
         cells = cells.transposed()
     numbers = np.arange(len(cells.texts)) + 1
     if place.transposed and not cells[place.index + 1 :].filled.any():
@@ -207,9 +209,9 @@ def _units_rows(head: Objects, place: Place, finder: HeaderFinder) -> list[int]:
         describing = LIST_ANNOTATION if place.transposed else ANNOTATION
         if not any(row) or any(map(describing.fullmatch, labels)):
             continue
-        cells = [cell for cell in row if cell not in labels]
-        is_bare = place.transposed and not any(labels) and all(map(is_unit, filter(None, cells)))
-        may_be = not in_data or is_bare or any(map(UNIT_LABEL.fullmatch, labels))
+        cells = [cell for cell in row if cell not in labels and key_of(cell)]
+        qualifies = place.transposed and all(map(_is_unit_or_condition, cells))
+        may_be = not in_data or qualifies or any(map(UNIT_LABEL.fullmatch, labels))
         if may_be and len(found) < 3 and _is_units_row(row, headers, finder):
             if in_data and any(_are_other_units(row, list(head[n])) for n in found):
                 raise RefusedError(UNITS_OF_EACH())
@@ -217,6 +219,31 @@ def _units_rows(head: Objects, place: Place, finder: HeaderFinder) -> list[int]:
         else:
             in_data = True
     return found
+
+
+def _is_unit_or_condition(cell: str) -> bool:
+    key = condition_key(cell)
+    return is_unit(cell) or key in MOISTURE_BASES or key in ATMOSPHERE_WORDS
+
+
+def _with_conditions_unwrapped(cells: CellArray) -> CellArray:
+    """Over a list, join two rows of headers that split a basis, as "As" over "received" does."""
+    head = cells[:HEAD_ROWS].as_text()
+    for row, (upper, lower) in enumerate(pairwise(head)):
+        keys = [
+            (condition_key(a), condition_key(f"{a} {b}"))
+            for a, b in zip(upper, lower, strict=True)
+            if a and b
+        ]
+        is_split = any(
+            own not in MOISTURE_BASES and own and whole in MOISTURE_BASES for own, whole in keys
+        )
+        if is_split and not any(map(is_value, (*upper, *lower))):
+            mixed = cells.mixed()
+            mixed[row + 1] = [f"{a} {b}".strip() for a, b in zip(upper, lower, strict=True)]
+            mixed[row] = ""
+            return CellArray.of(mixed)
+    return cells
 
 
 def _are_other_units(row: list[str], earlier: list[str]) -> bool:
