@@ -21,7 +21,7 @@ from app.store.engines import (
 )
 from app.store.errors import BusyError, NoDatabaseError
 
-REVISION = "0013"
+REVISION = "0014"
 """The newest migration. Comparing with it spares most commands the import of Alembic."""
 _ONE_WAIT_S = 1.0
 _MOST_WAITING = 24

@@ -119,7 +119,7 @@ def of_materials(connection: Connection, kind: Kind, materials: Collection[str])
 
 def suspect_samples(connection: Connection, kind: Kind, at: int | None = None) -> set[int]:
     """Return the ids of the samples with a reading of this kind that waits for confirmation."""
-    waits = log.in_force(kind.table, at) & ~log.trusted(kind.table, at)
+    waits = log.suspect(kind.table, at)
     return set(connection.scalars(select(kind.table.c.sample_id).where(waits)))
 
 
@@ -136,7 +136,7 @@ def acknowledged(connection: Connection, at: int) -> dict[str, dict[int, int]]:
 
 def suspect_readings(connection: Connection, kind: Kind) -> list[int]:
     """Return the ids of the readings that wait for confirmation."""
-    waits = log.in_force(kind.table) & ~log.trusted(kind.table)
+    waits = log.suspect(kind.table)
     return list(connection.scalars(select(kind.table.c.id).where(waits)))
 
 

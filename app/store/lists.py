@@ -109,7 +109,7 @@ def changes(connection: Connection, number: int, size: int) -> Part[Row]:
 def waiting_for_people(connection: Connection) -> dict[str, int]:
     """Return how many suspect readings and unused pictures there are."""
     count, pictures = select(func.count()), m.plot_images
-    suspects = (count.where(log.in_force(k.table), ~log.trusted(k.table)) for k in READINGS)
+    suspects = (count.where(log.suspect(k.table)) for k in READINGS)
     unused = count.where(log.in_force(pictures), pictures.c.confirmed_in.is_(None))
     return {
         "suspects": sum(connection.scalar(query) or 0 for query in suspects),

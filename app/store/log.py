@@ -51,6 +51,12 @@ def trusted(table: Table, at: int | None = None) -> ColumnElement[bool]:
     return or_(table.c.suspicion.is_(None), confirmed)
 
 
+def suspect(table: Table, at: int | None = None) -> ColumnElement[bool]:
+    """Return the condition that a reading is in force and waits for confirmation."""
+    # SQLite uses the index of suspicions only if the query repeats its condition.
+    return table.c.suspicion.is_not(None) & in_force(table, at) & ~trusted(table, at)
+
+
 def open_change(connection: Connection, action: str, author: Author, **origin: Any) -> int:
     """Add a change to the log, and return its number."""
     return add(

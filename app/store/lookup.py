@@ -1,8 +1,8 @@
 """Names that users type, resolved or refused with the nearest that exists."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import Connection, Table, select, union
+from sqlalchemy import Connection, Table, exists, select, union
 
 from app.errors import NotFoundError
 from app.readable import suggestion
@@ -15,7 +15,7 @@ from app.store.schema.measurements import (
     sample_labels,
     samples,
 )
-from app.store.sql import Query
+from app.store.sql import Query, among
 
 _MOST_CANDIDATES = 5000
 
@@ -41,16 +41,24 @@ def select_names(noun: str) -> Query:
     """Select the names of the samples, or of the materials that have a sample or a recipe."""
     if noun == "sample":
         return select(samples.c.name).join(sample_labels).where(in_force(sample_labels))
-    used = union(
-        select(sample_labels.c.material_id).where(in_force(sample_labels)),
-        select(recipes.c.blend_id).where(in_force(recipes)),
+    has_sample = exists().where(
+        sample_labels.c.material_id == materials.c.id, in_force(sample_labels)
     )
-    return select(materials.c.name).where(materials.c.id.in_(used))
+    has_recipe = exists().where(recipes.c.blend_id == materials.c.id, in_force(recipes))
+    return select(materials.c.name).where(has_sample | has_recipe)
 
 
 def names_in_force(connection: Connection, noun: str) -> list[str]:
     """Return the names of the samples or materials in force."""
     return list(connection.scalars(select_names(noun)))
+
+
+def newest_sample_names(connection: Connection, most: int, also: Collection[str]) -> list[str]:
+    """Return the names of the newest samples in force, and of those that are `also` in force."""
+    query = select_names("sample")
+    newest = connection.scalars(query.order_by(samples.c.id.desc()).limit(most)).all()
+    older = among(connection, query, samples.c.name, also) if len(newest) == most else ()
+    return [*(name for (name,) in older), *reversed(newest)]
 
 
 def non_ascii_names(connection: Connection) -> frozenset[str]:

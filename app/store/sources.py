@@ -47,7 +47,7 @@ def _has(connection: Connection, kind: Kind, is_wanted: _Test, at: int) -> bool:
     own = kind.table.c.source
     inherits = exists().where(_label_of(kind, at), _counts(kind, at), own.is_(None))
     queries = (
-        select(own).where(is_wanted(own), _counts(kind, at)),
+        select(own).where(own.is_not(None), is_wanted(own), _counts(kind, at)),
         select(labels.c.id).where(is_wanted(func.coalesce(labels.c.source, "")), inherits),
     )
     return any(connection.scalar(select(query.exists())) for query in queries)

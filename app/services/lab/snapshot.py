@@ -299,7 +299,7 @@ def _waiting(
     connection: Connection, kinds: Collection[Kind], position: int, samples: pd.DataFrame
 ) -> dict[tuple[str, str], Notice]:
     warnings = {}
-    for kind in kinds:
+    for kind in kinds if len(samples) else ():
         suspect = in_force.suspect_samples(connection, kind, position)
         held = samples.loc[samples.index.intersection(list(suspect))]
         for material, sample in zip(held["material"], held["sample"], strict=True):

@@ -111,8 +111,9 @@ def tests_near(
 
 
 def _plant_recipes(predictor: Predictor, blends: Sequence[str]) -> list[Recipe]:
-    lab = predictor.about(blends).feeds(blends).analyses.lab
+    lab = predictor.about(()).lab
     if plain_ones := [name for name in blends if name not in lab.blends]:
+        predictor.about(plain_ones).feeds(plain_ones)  # Refuses those that are unknown.
         raise RefusedError(f'"{plain_ones[0]}" has no recipe. Name a blend.')
     newest = list(dict.fromkeys(recipe.blend for recipe in reversed(lab.recipes)))
     recipes = (lab.recipe(name) for name in dict.fromkeys(blends) or newest[:_MOST_RECIPES])

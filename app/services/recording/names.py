@@ -7,7 +7,7 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from app.notices import Message, Notice, Severity
-from app.store.lookup import names_in_force
+from app.store.lookup import names_in_force, newest_sample_names
 
 _APART = '"{name}" is stored as a new {noun}, apart from "{near}". If they are one, '
 NEAR_NAME = Message(
@@ -18,7 +18,7 @@ NEAR_NAME = Message(
 )
 NEW_MATERIALS = Message("new_material", "New {materials}: {names}.", Severity.NOTE)
 
-_MOST_NAMED = 10
+_MOST_NAMED, _MOST_SAMPLES_COMPARED = 10, 20_000
 _MARKS = re.compile(r"[^\w\n]+")
 # Between two digits a mark counts: "1-12" is not "11-2".
 _IDLE = re.compile(r" (?:(?!\d)|(?<!\d ))")
@@ -37,8 +37,9 @@ def new_names(connection: Connection, labels: pd.DataFrame, blends: list[str]) -
     notices = _near("material", new, old, among_new=named)
     pointed_out = {notice.argument("name") for notice in notices}
     if len(labels):
-        samples = (name for name in labels["sample"].tolist() if name not in pointed_out)
-        notices += _near("sample", samples, names_in_force(connection, "sample"))
+        samples = [name for name in labels["sample"].tolist() if name not in pointed_out]
+        rivals = newest_sample_names(connection, _MOST_SAMPLES_COMPARED, samples)
+        notices += _near("sample", samples, rivals)
     if new:
         more = f" and {len(new) - _MOST_NAMED:,} more" if len(new) > _MOST_NAMED else ""
         names = ", ".join(f'"{name}"' for name in new[:_MOST_NAMED]) + more

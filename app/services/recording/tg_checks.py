@@ -1,6 +1,6 @@
 """Hold TG runs against those that are stored, as one transaction sees them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -14,7 +14,7 @@ from app.services.lab.snapshot import Lab, read_lab
 from app.services.lab.tg_lots import Conditions, TgLots
 from app.services.lab.tg_suspects import Contradicted, RunCheck
 from app.services.lab.timeline import as_time
-from app.store import log, lookup, sample_sets
+from app.store import in_force, log, lookup, sample_sets
 from app.store.record_kinds import ASH, FUEL, TG
 from app.thermal.single_run import nominal_rate_c_min
 
@@ -28,12 +28,12 @@ class _Transaction:
         yield self.connection
 
 
-def _check(connection: Connection, more: Iterable[str | None] = ()) -> tuple[Lab, RunCheck]:
-    """Read the materials that have runs, and any more."""
-    at = log.position(connection)
-    materials = sample_sets.materials_of(connection, sample_sets.with_any(TG), at)
-    materials |= set(filter(None, more))
-    lab = read_lab(_Transaction(connection), connection, (ASH, FUEL, TG), at, materials)
+def _materials_with_runs(connection: Connection) -> set[str]:
+    return sample_sets.materials_of(connection, sample_sets.with_any(TG), log.position(connection))
+
+
+def _check(connection: Connection, materials: set[str]) -> tuple[Lab, RunCheck]:
+    lab = read_lab(_Transaction(connection), connection, (ASH, FUEL, TG), materials=materials)
     return lab, RunCheck(lab, TgLots(lab, Analyses(lab)))
 
 
@@ -49,7 +49,7 @@ def with_suspicions(
         for _, sample, material, _ in runs
         for name in (material, lookup.material_of(connection, sample) or sample)
     )
-    lab, check = _check(connection, named)
+    lab, check = _check(connection, _materials_with_runs(connection).union(filter(None, named)))
     for run, sample, material, sampled_at in runs:
         stored = lab.samples[lab.samples["sample"] == sample].to_dict("records")
         known: Any = stored[0] if stored else {"material": sample, "known_at": lab.now}
@@ -67,7 +67,6 @@ def with_suspicions(
 
 def contradicted_runs(connection: Connection) -> dict[int, Contradicted]:
     """Return by their ids the stored runs that became suspect after their import."""
-    lab, check = _check(connection)
-    return {
-        n: found for blend in sorted(lab.blends) for n, found in check.contradicted(blend).items()
-    }
+    blends = _materials_with_runs(connection) & set(in_force.recipes(connection)["blend"])
+    _, check = _check(connection, blends)
+    return {n: found for blend in sorted(blends) for n, found in check.contradicted(blend).items()}

@@ -169,8 +169,7 @@ def _drift(connection: Connection) -> Iterator[Finding]:
 def _waiting_for_people(connection: Connection) -> Iterator[Finding]:
     count = select(func.count())
     if suspects := sum(
-        connection.scalar(count.where(log.in_force(kind.table), ~log.trusted(kind.table))) or 0
-        for kind in READINGS
+        connection.scalar(count.where(log.suspect(kind.table))) or 0 for kind in READINGS
     ):
         held = counted(suspects, "suspect reading")
         yield Finding("note", "lab", WordedText.of(_SUSPECTS(count=held)))

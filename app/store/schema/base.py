@@ -51,9 +51,19 @@ def refers(name: str, target: str, *, nullable: bool = False, **options: Any) ->
     return Column(name, Integer, ForeignKey(f"{target}.id"), nullable=nullable, **options)
 
 
+def index_among(
+    name: str | None, column: Column[Any] | str, rows: str, *, unique: bool = False
+) -> Index:
+    """Define an index of the rows that meet an SQL condition.
+
+    Its migration gives the condition to PostgreSQL too. To do so here would import that dialect.
+    """
+    return Index(name, column, unique=unique, sqlite_where=text(rows))
+
+
 def unique_among(name: str, column: str, rows: str) -> Index:
     """Define an index that keeps a column unique among the rows that meet an SQL condition."""
-    return Index(name, column, unique=True, sqlite_where=text(rows), postgresql_where=text(rows))
+    return index_among(name, column, rows, unique=True)
 
 
 def number(name: str, low: float, high: float, *, nullable: bool = True) -> list[SchemaItem]:

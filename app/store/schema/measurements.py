@@ -17,7 +17,16 @@ from sqlalchemy import (
 )
 from sqlalchemy.schema import SchemaItem
 
-from app.store.schema.base import identity, number, one_of, refers, required, table, unique_among
+from app.store.schema.base import (
+    identity,
+    index_among,
+    number,
+    one_of,
+    refers,
+    required,
+    table,
+    unique_among,
+)
 from app.store.utc import UtcTime
 from app.vocabulary import (
     ATMOSPHERES,
@@ -118,7 +127,7 @@ sample_labels = table(
     "sample_labels",
     _logged(),
     refers("sample_id", "samples", index=True),
-    refers("material_id", "materials", index=True),
+    refers("material_id", "materials"),
     Column("sampled_at", UtcTime),
     Column("source", Text),
     required("simulated", Boolean, server_default=false()),
@@ -126,6 +135,7 @@ sample_labels = table(
     Column("place", Integer),
     # When another database, whose export this came from, had recorded it.
     Column("recorded_at", UtcTime),
+    Index("ix_sample_labels_of_material", "material_id", "sample_id", "change_id", "retracted_in"),
     unique_among("uq_sample_labels_in_force", "sample_id", "retracted_in IS NULL"),
 )
 
@@ -265,9 +275,16 @@ def _index_by_change(*tables: Table) -> None:
     for each in tables:
         Index(None, each.c.change_id)
         for mark in (each.c[name] for name in LATER_MARKS if name in each.c):
-            Index(None, mark, sqlite_where=mark.is_not(None), postgresql_where=mark.is_not(None))
+            index_among(None, mark, f"{mark.name} IS NOT NULL")
 
 
+def _index_rows_with(column: str, *tables: Table) -> None:
+    for each in tables:
+        index_among(f"ix_{each.name}_with_{column}", each.c.change_id, f"{column} IS NOT NULL")
+
+
+_index_rows_with("suspicion", ash_analyses, fuel_analyses, melting_tests, viscosity_points)
+_index_rows_with("source", melting_tests, viscosity_points)
 _index_by_change(
     sample_labels, ash_analyses, fuel_analyses, melting_tests, viscosity_points, tg_runs
 )
