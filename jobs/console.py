@@ -70,6 +70,8 @@ def main() -> None:
     # One thread also gives the same numbers on every machine's core count.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    # Pydantic would search every installed package for plug-ins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Loading the libraries makes so many objects that collecting them would take a third longer.
     gc.set_threshold(500_000, 20, 20)
     # Windows would write a pipe in a code page that lacks most names and units.
