@@ -139,7 +139,7 @@ def filter_of(
 
 
 def moment_of(option: str, text: str, zone: tzinfo) -> datetime:
-    """ISO 8601. With no offset, in the plant's time zone."""
+    """Parse an ISO 8601 time. One with no offset is in the plant's time zone."""
     try:
         moment = datetime.fromisoformat(text.strip())
     except ValueError:

@@ -112,7 +112,8 @@ def plan(
     )
     with opened(db, create=False) as database:
         predictor = read_predictor(database, load_settings())
-        found = planner.plan(predictor, request, save or "plan", trade_offs=details)
+        brief = not details and fmt is not Format.json
+        found = planner.plan(predictor, request, save or "plan", trade_offs=details, brief=brief)
         remarks, saved = (
             [*found.missing, *(blame.reason for blame in found.blame), *found.warnings],
             False,

@@ -104,7 +104,7 @@ def predict(
 
 
 def print_predictions(rows: Rows, fmt: Format, *, whole: bool = False) -> None:
-    """CSV and JSON hold everything. A table leaves out the TG curves unless `whole`."""
+    """Print predictions. A table leaves out the TG curves unless `whole`."""
     from app.store.views import PREDICTION_COLUMNS
 
     if fmt is not Format.table:

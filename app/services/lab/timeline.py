@@ -33,7 +33,7 @@ def as_date(time: int) -> datetime | None:
 
 
 def sequence(owners: pd.Series, dates: Times) -> Ints:
-    """Ranks in time order, for rows given in the order recorded.
+    """Return ranks in time order, for rows given in the order recorded.
 
     An undated row comes after every row of its owner that was recorded before it.
     """

@@ -14,7 +14,6 @@ from app.services.lab.feeds import Feeds
 from app.services.limits.limit import Limit
 from app.services.limits.subject import Subject
 from app.services.limits.verdict import Check, check
-from app.services.models import dtg
 from app.services.models.values import Values
 from app.services.planning.request import PlanRequest
 from app.services.planning.scatter import NO_SCATTER, past_deliveries, scatter_at
@@ -141,7 +140,11 @@ class Evaluator:
 
     def is_approximate(self, shares: Floats) -> Bools:
         """Return the recipes whose evaluation depends on `exact`."""
-        return dtg.stands_in(self.question, self.feeds(shares))
+        if self.question.runs is None:
+            return np.zeros(len(shares), bool)
+        from app.services.models.dtg import stands_in
+
+        return stands_in(self.question, self.feeds(shares))
 
     def __call__(self, shares: Floats, *, exact: bool = True) -> Evaluation:
         """Evaluate (n, k) fractions. `exact` is that of `Question`."""

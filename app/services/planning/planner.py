@@ -26,9 +26,17 @@ _TESTS, _TESTS_WITHIN_PCT = 3, 3.0
 
 
 def plan(
-    predictor: Predictor, request: PlanRequest, name: str = "plan", *, trade_offs: bool = False
+    predictor: Predictor,
+    request: PlanRequest,
+    name: str = "plan",
+    *,
+    trade_offs: bool = False,
+    brief: bool = False,
 ) -> Plan:
-    """Find the best recipe. `name` is the material in the rows of its predictions."""
+    """Find the best recipe. `name` is the material in the rows of its predictions.
+
+    A `brief` plan has no predictions or dosing, and asks only the models that the request names.
+    """
     if not request.limits and not request.objective:
         raise RefusedError("Give a plan a limit, or something to maximize or minimize.")
     predictor = predictor.about(request.materials)
@@ -60,6 +68,10 @@ def plan(
             point = goals.nearest(hopeless)
         found = _as_predicted(predictor, goals, evaluator, point, found)
     found = _described(goals, evaluator, point, hopeless, found)
+    if brief:
+        return found
+    if found.feasible and found.limits:
+        found = replace(found, dosing=dosing.tolerances(evaluator, point))
     if trade_offs and found.feasible:
         found = replace(
             found, trade_offs=sensitivity.trade_offs(goals, evaluator, point, found.limits)
@@ -93,7 +105,6 @@ def _described(
         tonnes=tonnage(request.operation, feeds) if request.operation else None,
         limits=reports,
         scatter=scatter,
-        dosing=dosing.tolerances(evaluator, point) if feasible and reports else [],
         blame=explanation.blame(evaluator, evaluation, reports, hopeless),
         outside_data=outside,
         within_data=within_data,

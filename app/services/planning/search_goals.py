@@ -108,7 +108,7 @@ class Goals:
         return Fitness(loss, slack)
 
     def best(self) -> Ints:
-        """Within the limits if any recipe is, else the one that breaks them least in all."""
+        """Return the best recipe within the limits, else the one that breaks them least in all."""
         if self._quick and self._evaluator((point := self._quick.best())[None] / WHOLE).feasible[0]:
             return point
         return self._settled(self._aim)
@@ -145,7 +145,7 @@ class Goals:
         return bool((self._search.figures[:, 1 + limit] >= 0).any())
 
     def nearest(self, hopeless: Bools) -> Ints:
-        """Within the other limits, and as close as can be to those that no recipe meets."""
+        """Return the recipe within the other limits that is closest to the hopeless ones."""
 
         def goal(figures: Floats) -> Fitness:
             slack = self._scaled(figures)[1]

@@ -71,7 +71,7 @@ def status(connection: Connection) -> list[Finding]:
 
 
 def job_findings(connection: Connection) -> Iterator[Finding]:
-    """Jobs that fail or are stuck, and measurements that no job has taken up."""
+    """Yield jobs that fail or are stuck, and measurements that no job has taken up."""
     moment = now(connection)
     states = {state.job: state for state in connection.execute(job_states.select())}
     for state in states.values():
