@@ -53,6 +53,7 @@ class AveragedRuns:
 
     @property
     def measured(self) -> Floats:
+        """Return the (b, T) mean masses of the blends."""
         return self.linear + self.excess
 
 

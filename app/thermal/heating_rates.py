@@ -130,10 +130,12 @@ class AtRate:
 
     @property
     def fuels(self) -> list[RateSeries]:
+        """Return the series of each fuel."""
         return self._every[: self.shares.shape[1]]
 
     @property
     def blends(self) -> list[RateSeries]:
+        """Return the series of each measured blend."""
         return self._every[self.shares.shape[1] :]
 
     @property

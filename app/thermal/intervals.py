@@ -58,6 +58,7 @@ class PredictedBlends:
 
     @property
     def shares(self) -> Floats:
+        """Return the (n, k) shares of the blends."""
         return self.at_rate.shares
 
     @cached_property

@@ -115,6 +115,7 @@ class KineticAnalysis:
 
     @cached_property
     def rates_c_min(self) -> list[float]:
+        """Return the programmed rates, slowest first."""
         return list(by_rate(self.runs))
 
     @cached_property
@@ -126,6 +127,7 @@ class KineticAnalysis:
 
     @cached_property
     def conversions(self) -> Conversions:
+        """Return the mean temperature of each conversion at each rate."""
         groups = by_rate(self.runs).values()
         return Conversions(
             np.array([np.mean([run.heating_rate_c_min for run in runs]) for runs in groups]),

@@ -37,6 +37,7 @@ class SampleRuns:
 
     @property
     def log_rate(self) -> float:
+        """Return the log of the heating rate."""
         return float(np.log(self.runs[0].heating_rate_c_min))
 
 

@@ -5,14 +5,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from app.arrays import Floats
+from app.arrays import Floats, Ints
 from app.thermal.characteristics import (
     LEAST_LOSS_PCT,
     PEAK_REACH_C,
     Burning,
     end_of_drying,
 )
-from app.thermal.curves import STEP_C, blurred, dtg, smoothed_tg
+from app.thermal.curves import STEP_C, blurred, dtg, nearby_maximum, smoothed_tg
 from app.thermal.data import Ramp, Replicates
 
 # A furnace follows its programme within a few percent; programmes differ by 20% or more.
@@ -90,19 +90,29 @@ def _dried(curves: Curves) -> int:
     return int(end_of_drying(curves.temperature_c, curves.dtg_pct_min[None])[0])
 
 
+def _prominent_peaks(rates: Floats) -> Ints:
+    """Those that stand out from the valleys on both sides. scipy.signal takes 0.7 s to load."""
+    tops = (rates >= nearby_maximum(rates, PEAK_REACH_C - STEP_C)) & (
+        np.diff(rates, prepend=np.inf) > 0
+    )
+
+    def valley(side: Floats) -> float:
+        return float(side[np.maximum.accumulate(side) <= side[0]].min())
+
+    least = np.maximum(0.015 * rates.max(), 0.2 * rates)
+    found = np.flatnonzero(tops)
+    return found[
+        [rates[n] - max(valley(rates[n::-1]), valley(rates[n:])) >= least[n] for n in found]
+    ]
+
+
 def stages(curves: Curves) -> list[Stage]:
     """Return the stages that lose at least 1% of the mass, or 5% of all that is lost."""
-    from scipy.signal import find_peaks
-
     grid_c, tg_pct = curves.temperature_c, curves.tg_pct
     dried = _dried(curves)
     rates = blurred(curves.dtg_pct_min, 2 * STEP_C)
     # The added zero lets a stage count that is still rising when the run ends.
-    late = np.append(rates[dried:], 0)
-    peaks, found = find_peaks(
-        late, prominence=0.015 * late.max(), distance=round(PEAK_REACH_C / STEP_C)
-    )
-    peaks = peaks[found["prominences"] >= 0.2 * late[peaks]] + dried
+    peaks = _prominent_peaks(np.append(rates[dried:], 0)) + dried
     valleys = [a + int(rates[a:b].argmin()) for a, b in pairwise(peaks)]
     borders = sorted({0, dried, *valleys, len(grid_c) - 1})
     least_pct = min(LEAST_LOSS_PCT, max(0.05 * float(np.ptp(tg_pct)), 0.1))

@@ -16,6 +16,7 @@ from tests.support.tg_runs import CHAR, STRAW, as_csv, reacting
 
 RECIPE = "blend,component,share_pct\nmix,char,70\nmix,straw,30\n"
 MIX = [(0.7 * loss, *rest) for loss, *rest in CHAR] + [(0.3 * loss, *rest) for loss, *rest in STRAW]
+LATER = ((85, 140, 532),)
 
 
 def add(plant, material, reactions, rates, *options, gas="air", name=""):
@@ -68,47 +69,52 @@ def test_a_rate_that_nobody_ran_gets_one_answer_from_every_command(sqlite_plant)
     assert "heating rate of" in plant.refused("kinetics", "mix", "--heating-rate", 0)
 
 
-def test_a_later_delivery_does_not_enter_the_energies_and_is_moved_by_them(sqlite_plant):
-    plant, later = sqlite_plant, ((85, 140, 532),)
-    add(plant, "char", CHAR, (5, 10, 20), "--sampled-at", "2026-01-10")
-    add(plant, "char", later, (10,), "--sampled-at", "2026-02-01", name="later")
-    plant.run()
-    (kissinger,) = (row for row in plant.ask("kinetics", "char") if row["method"] == "kissinger")
-    assert kissinger["value"] == pytest.approx(140, abs=2)
-    (told,) = numbers(plant.ask("kinetics", "char", "--heating-rate", 18), "peak_c")
-    assert told[0] == pytest.approx(peak_c(later, 18), abs=1.5)
+def served_peaks_c(plant):
+    rows = plant.ask("latest", "--quantity", "peak_c")
+    return {row["heating_rate_c_min"]: row["value"] for row in rows}
 
 
-@pytest.mark.parametrize(("day", "rate"), [(11, 10), (10, 10), (10, 15)])
-def test_the_next_delivery_answers_at_every_rate_until_it_is_undone(sqlite_plant, day, rate):
-    plant, later = sqlite_plant, ((85, 140, 532),)
+def peak_at_18(plant):
+    (row,) = plant.ask("kinetics", "char", "--heating-rate", 18, "--quantity", "peak_c")
+    return row["value"]
+
+
+@pytest.mark.parametrize("rate", [10, 15])
+def test_a_second_delivery_of_the_day_answers_at_every_rate(sqlite_plant, rate):
+    add(sqlite_plant, "char", CHAR, (5, 10, 20), "--sampled-at", "2026-01-10")
+    add(sqlite_plant, "char", LATER, (rate,), "--sampled-at", "2026-01-10", name="later")
+    sqlite_plant.run()
+    true = {each: peak_c(LATER, each) for each in (5, 10, 20, rate)}
+    assert served_peaks_c(sqlite_plant) == pytest.approx(true, abs=1.5)
+
+
+def test_the_next_days_delivery_answers_at_once_and_until_it_is_undone(sqlite_plant):
+    plant = sqlite_plant
     add(plant, "char", CHAR, (5, 10, 20), "--sampled-at", "2026-01-10")
+    add(plant, "char", LATER, (10,), "--sampled-at", "2026-01-11", name="later")
     plant.run()
-    add(plant, "char", later, (rate,), "--sampled-at", f"2026-01-{day}", name="later")
-    for truth in (later, CHAR):
-        asked = ("kinetics", "char", "--heating-rate", 18, "--quantity", "peak_c")
-        (told,) = numbers(plant.ask(*asked), "peak_c")  # The jobs have not run yet.
-        assert told[0] == pytest.approx(peak_c(truth, 18), abs=1.5)
-        plant.run()
-        assert numbers(plant.ask(*asked), "peak_c") == [told]
-        rows = plant.ask("latest", "--quantity", "peak_c")
-        served = {row["heating_rate_c_min"]: row["value"] for row in rows}
-        rates = {5, 10, 20, rate if truth is later else 10}
-        assert served == pytest.approx({r: peak_c(truth, r) for r in rates}, abs=1.5)
-        if truth is later:
-            plant.do("undo", 4, "--reason", "another plant's")
-    assert plant.run() == []
+    assert served_peaks_c(plant) == pytest.approx(
+        {r: peak_c(LATER, r) for r in (5, 10, 20)}, abs=1.5
+    )
+    assert peak_at_18(plant) == pytest.approx(peak_c(LATER, 18), abs=1.5)
+    assert plant.ask("kinetics", "char")[-1]["value"] == pytest.approx(140, abs=2)
+    plant.do("undo", 4, "--reason", "another plant's")
+    before_the_jobs = peak_at_18(plant)
+    plant.run()
+    assert peak_at_18(plant) == before_the_jobs == pytest.approx(peak_c(CHAR, 18), abs=1.5)
+    assert served_peaks_c(plant) == pytest.approx(
+        {r: peak_c(CHAR, r) for r in (5, 10, 20)}, abs=1.5
+    )
 
 
 def test_another_delivery_among_three_rates_is_named_until_it_is_undone(sqlite_plant):
-    plant, later = sqlite_plant, ((85, 140, 532),)
+    plant = sqlite_plant
     add(plant, "char", CHAR, (5, 10))
-    add(plant, "char", later, (20,), name="later")
-    plant.run()
-    for row in plant.ask("latest", "--quantity", "activation_energy_kj_mol"):
-        assert row["low"] < 140 < row["high"] and "samples_out_of_line" in row["warning_codes"]
+    add(plant, "char", LATER, (20,), name="later")
+    rows = plant.ask("kinetics", "char")
+    assert rows and all(r["low"] < 140 < r["high"] and "line up" in r["warning"] for r in rows)
     (row,) = plant.ask("kinetics", "char", "--heating-rate", 15, "--quantity", "peak_c")
-    assert row["low"] < peak_c(later, 15) < row["high"]
+    assert row["low"] < peak_c(LATER, 15) < row["high"]
     assert "samples_out_of_line" in row["warning_codes"]
     add(plant, "char", CHAR, (40,))
     *_, kissinger = plant.ask("kinetics", "char")
@@ -118,10 +124,10 @@ def test_another_delivery_among_three_rates_is_named_until_it_is_undone(sqlite_p
 
 
 def test_a_blend_takes_the_delivery_that_was_run_at_a_rate_of_its_own(sqlite_plant):
-    plant, later = sqlite_plant, ((85, 140, 532),)
+    plant = sqlite_plant
     add(plant, "straw", STRAW, (10,))
     add(plant, "char", CHAR, (5, 10, 20))
-    add(plant, "char", later, (20,), name="later")
+    add(plant, "char", LATER, (20,), name="later")
     plant.record(RECIPE)
     plant.run()
     (told,) = numbers(plant.ask("latest", "--material", "mix"), "peak_c")

@@ -113,6 +113,7 @@ class Layout:
 
     @property
     def columns(self) -> tuple[Column, ...]:
+        """Return the temperature, the mass and any time."""
         return (self.temperature, self.mass, *([self.time] if self.time else []))
 
     @property

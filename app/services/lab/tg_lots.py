@@ -84,6 +84,7 @@ class Specimen:
 
     @property
     def order(self) -> tuple[int, int]:
+        """Return what sorts a material's specimens from oldest to newest."""
         return self.known_at, self.rank
 
 
@@ -105,10 +106,12 @@ class RateStudy:
 
     @property
     def runs(self) -> Replicates:
+        """Return the runs at all rates."""
         return tuple(run for lot in self.lots for run in lot.runs)
 
     @property
     def samples(self) -> list[str]:
+        """Return the samples that stand for the rates."""
         return list(dict.fromkeys(str(lot.origin.sample) for lot in self.lots))
 
 

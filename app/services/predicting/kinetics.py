@@ -51,6 +51,7 @@ class Kinetics:
 
     @property
     def is_measured(self) -> bool:
+        """Return whether the material's own runs are analysed."""
         return bool(self.samples)
 
     def energy_rows(self) -> list[Row]:
