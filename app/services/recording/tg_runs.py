@@ -87,7 +87,7 @@ def record_runs(
     if checked is None or checked.position != log.position(connection):
         checked = check_runs(connection, runs, upload, intent)
     attached = picture or Attached()
-    rows = [row | {"image_id": attached.picture} for row in checked.rows]
+    rows: list[dict[str, Any]] = [row | {"image_id": attached.picture} for row in checked.rows]
     attached = replace(attached, runs=rows, curves=checked.curves)
     receipt = record_table(
         connection, checked.table, upload, intent, force=picture is not None, attached=attached
