@@ -36,7 +36,7 @@ def test_an_ash_that_did_not_melt_has_no_viscosity_within_its_limit(sqlite_plant
         assert sqlite_plant.told("coal", quantity)["value"] >= 1499
 
 
-def test_a_solid_slag_breaks_its_limit_until_it_is_measured_to_flow(sqlite_plant):
+def test_a_solid_slag_is_within_its_limit_only_while_it_is_measured_to_flow(sqlite_plant):
     sqlite_plant.record(as_csv({"sample": "a", "material": "slag"} | GEHLENITE))
     assert verdicts(sqlite_plant, "slag", "viscosity_pa_s@1400<=25") == {
         ("viscosity_pa_s", 1400): "breaks"
@@ -48,6 +48,10 @@ def test_a_solid_slag_breaks_its_limit_until_it_is_measured_to_flow(sqlite_plant
     )
     assert verdicts(sqlite_plant, "slag", "viscosity_pa_s@1400<=25") == {
         ("viscosity_pa_s", 1400): "within"
+    }
+    sqlite_plant.record("sample,material,ft_c\nc,slag,>1550\n", name="c.csv")
+    assert verdicts(sqlite_plant, "slag", "viscosity_pa_s@1400<=25") == {
+        ("viscosity_pa_s", 1400): "may_break"
     }
 
 

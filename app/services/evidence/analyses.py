@@ -1,6 +1,6 @@
 """Analyses that say that a material is not what its prediction assumes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -8,9 +8,10 @@ from app.arrays import Floats
 from app.ash.composition import Ashes
 from app.notice_arrays import Warnings, flagged
 from app.notices import NONE, Message, Notice, Notices, Severity
-from app.services.lab.analyses import Analyses
 from app.services.models.binding import Scene
 from app.vocabulary import OXIDES
+
+_Find = Callable[[Scene, set[str]], Iterator[tuple[str, Notice]]]
 
 # An oxide differs when it is off by the first, in wt%, plus the second as a part of itself.
 # That is about three times what two labs differ by.
@@ -36,14 +37,20 @@ def ash_distance_pct(one: Ashes, other: Ashes) -> Floats:
     return (abs(apart).sum(axis=1) + abs(one.fluxes_pct - other.fluxes_pct).sum(axis=1)) / 2
 
 
-def analysis_conflicts(scene: Scene, materials: Sequence[str]) -> Warnings:
+def conflicts_in(scene: Scene, materials: Sequence[str], find: _Find) -> Warnings:
     """Return for each material the conflicts in it and in all that go into it."""
     parts = [scene.lab.parts(name) for name in materials]
-    found = dict(_conflicts(scene.analyses, {part for each in parts for part in each}))
+    found = dict(find(scene, {part for each in parts for part in each}))
     return np.array([Notices.of(found.get(part, NONE) for part in each) for each in parts], object)
 
 
-def _conflicts(analyses: Analyses, materials: set[str]) -> Iterator[tuple[str, Notice]]:
+def analysis_conflicts(scene: Scene, materials: Sequence[str]) -> Warnings:
+    """Return for each material where a newer analysis is not the ash that is predicted from."""
+    return conflicts_in(scene, materials, _conflicts)
+
+
+def _conflicts(scene: Scene, materials: set[str]) -> Iterator[tuple[str, Notice]]:
+    analyses = scene.analyses
     samples, ashes = analyses.unused(materials)
     names = samples["material"].to_numpy()
     now = analyses.of_materials(names)

@@ -1,6 +1,6 @@
 """What the models that start from an ash composition share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -42,6 +42,8 @@ class AshModel:
     name: str
     predict: Callable[[Question, Version, Ashes], list[Predicted]]
     readings: ReadingRules
+    conflicts: tuple[Callable[[Scene, Sequence[str]], Warnings], ...] = ()
+    """What else in the records keeps its numbers from being relied on."""
 
     def answer(self, question: Question, feeds: Feeds) -> list[Answer]:
         """Answer for the feeds, but for materials with no analysis, recipe or reading."""
@@ -53,9 +55,10 @@ class AshModel:
             (self.name, "readings", feeds.materials),
             lambda: StandingReadings(question, version, self.readings, predict, feeds.materials),
         )
-        conflicts = question.kept(
-            ("conflicts", feeds.materials), lambda: analysis_conflicts(scene, feeds.materials)
-        )
+        conflicts = [
+            question.kept((find, feeds.materials), partial(find, scene, feeds.materials))
+            for find in (analysis_conflicts, *self.conflicts)
+        ]
         conditions, lacking, answers = {"atmosphere": scene.atmosphere}, flagged(streams.lacks), []
         if lacking.any() and len(rows := np.flatnonzero(lacking & self._is_known(scene, feeds))):
             values = readings.weigh(no_numbers(self.name, streams.lacks[rows]), feeds, rows)
@@ -66,7 +69,9 @@ class AshModel:
             values = predict(replace(question, upstream=upstream), ashes)
             predicted = np.isfinite(np.hstack([each.value for each in values])).any(axis=1)
             notes = np.where(predicted, analysis_notes(ashes), filled(()))
-            warnings = joined(feeds.inherited(conflicts)[rows], notes, self._scale(question))
+            warnings = joined(
+                feeds.inherited(joined(*conflicts))[rows], notes, self._scale(question)
+            )
             values = readings.weigh(values, feeds, rows)
             values = [each.warned(warnings) for each in values if question.wants(each.quantity)]
             answers.append(Answer(rows, values, version, conditions))

@@ -13,6 +13,7 @@ from app.learning.method import Fitted, Predicted
 from app.notice_arrays import filled, flagged, joined, mapped
 from app.notices import Severity
 from app.services.evidence.corrections import CONTRADICTED
+from app.services.evidence.flow import flow_conflicts
 from app.services.evidence.readings import ReadingRules
 from app.services.lab.analyses import Analyses
 from app.services.lab.snapshot import Lab, read_lab
@@ -181,6 +182,5 @@ def _in_order(values: list[Values]) -> list[Values]:
 
 
 _READINGS = ReadingRules(VISCOSITY, ("sample_id", "cooling_rate_c_min"), _bounds, _in_order)
-BINDING = Binding(
-    MODEL, _datasets, AshModel("viscosity", _predict, _READINGS).answer, ASH, VISCOSITY
-)
+_SLAG = AshModel("viscosity", _predict, _READINGS, (flow_conflicts,))
+BINDING = Binding(MODEL, _datasets, _SLAG.answer, ASH, VISCOSITY)
