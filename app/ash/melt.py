@@ -35,7 +35,7 @@ CATION_MASS_G_MOL = NET_MASS * FORMULA_MASS_G_MOL / CATIONS_PER_FORMULA
 # gas of a cone test, 60% CO and 40% CO2, leaves about a twentieth of it ferric.
 FERROUS_SHARE = {"reducing": (0.95, 1.0), "inert": (0.4, 1.0), "oxidizing": (0.0, 0.3)}
 
-_CHLORINE_G_MOL = 35.453
+_CHLORINE_G_MOL, _OXYGEN_G_MOL = 35.453, 15.999
 _FERRIC, _FERROUS = COMPONENTS.index("Fe2O3"), COMPONENTS.index("FeO")
 _ALKALIS = [COMPONENTS.index("Na2O"), COMPONENTS.index("K2O")]
 
@@ -60,12 +60,30 @@ def slag_yield(ashes: Ashes) -> Floats:
     return np.minimum((oxides_pct - OXYGEN_PER_F * ashes.column("F")) / 100, 1)
 
 
-def _staying_cations(ashes: Ashes) -> Floats:
+def chloride_share(ashes: Ashes) -> Floats:
+    """Return the part of each ash's mass that is NaCl and KCl, before they leave."""
+    moles = _as_chlorides(ashes, _reported_cations(ashes))
+    salts = moles @ (CATION_MASS_G_MOL[_ALKALIS] - _OXYGEN_G_MOL / 2 + _CHLORINE_G_MOL)
+    # The analysis counts their metals as oxides, with oxygen that the ash does not have.
+    total = ashes.wt_pct.sum(axis=1) + ashes.extras_pct.sum(axis=1)
+    return salts / np.maximum(total - moles.sum(axis=1) * _OXYGEN_G_MOL / 2, 1e-9)
+
+
+def _reported_cations(ashes: Ashes) -> Floats:
     reported = np.column_stack([ashes.wt_pct[:, _STAYING], ashes.fluxes_pct])
-    cations = reported * CATIONS_PER_FORMULA / FORMULA_MASS_G_MOL
-    alkalis = cations[:, _ALKALIS].sum(axis=1)
-    leaving = np.minimum(ashes.column("Cl") / _CHLORINE_G_MOL / np.maximum(alkalis, 1e-12), 1)
-    cations[:, _ALKALIS] *= 1 - leaving[:, None]
+    return reported * CATIONS_PER_FORMULA / FORMULA_MASS_G_MOL
+
+
+def _as_chlorides(ashes: Ashes, cations: Floats) -> Floats:
+    """Return (n, 2): the moles of sodium and of potassium that the chlorine takes."""
+    alkalis = cations[:, _ALKALIS]
+    share = ashes.column("Cl") / _CHLORINE_G_MOL / np.maximum(alkalis.sum(axis=1), 1e-12)
+    return alkalis * np.minimum(share, 1)[:, None]
+
+
+def _staying_cations(ashes: Ashes) -> Floats:
+    cations = _reported_cations(ashes)
+    cations[:, _ALKALIS] -= _as_chlorides(ashes, cations)
     return cations
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.arrays import Floats
+from app.arrays import Bools, Floats
 from app.ash.composition import Ashes
 from app.ash.melt import IGNORED, ignored_pct
 from app.learning.kernels import spread_out, squared_distances
@@ -17,6 +17,7 @@ NEAR = 2.5
 
 # The prior's errors on sources left out double about here.
 _NOVEL_TO_PRIOR = 0.8
+_MOST_SALT = 0.85
 _MOST_LANDMARKS = 400
 _LANDMARK_SPACING = 0.4
 # Judged, not fitted: what one wt% may do. Chlorides melt early, and some oxides never do. SO3 is
@@ -71,6 +72,18 @@ def typical_pct(parameters: Parameters) -> tuple[Floats, Floats]:
 def ignored_std_c(ashes: Ashes) -> Floats:
     """Return (n,) standard deviations for the chlorine and the oxides that the model ignores."""
     return ignored_pct(ashes) @ _STD_C_PER_IGNORED_PCT
+
+
+def is_unmeasured_salt(parameters: Parameters, ashes: Ashes) -> Bools:
+    """Return (n,) marks on ashes that are nearly all alkali salts, and unlike any of the lab's.
+
+    Neither the public ashes nor the phases know molten chlorides, sulfates or carbonates.
+    """
+    total = ashes.wt_pct.sum(axis=1) + ashes.extras_pct.sum(axis=1)
+    is_salt = sum(map(ashes.column, ("Na2O", "K2O", "Cl", "SO3"))) > _MOST_SALT * total
+    if is_salt.any():
+        is_salt[is_salt] = novelties(parameters, ashes[is_salt])[0] > 1
+    return is_salt
 
 
 def fly_ash_likeness(ashes: Ashes) -> Floats:

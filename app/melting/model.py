@@ -50,6 +50,11 @@ _POINT_UNREAD = Message(
 )
 _LACKS_OXIDES = Message("lacks_oxides", "No melting points without {oxides} in the analysis.")
 _ALL_ZERO = Message("all_oxides_zero", "No melting points: every oxide is zero.")
+_SALT = Message(
+    "alkali_salt",
+    "No melting points: this is nearly all alkali chlorides, sulfates or carbonates, which the"
+    " model does not know. Test it, or predict a blend that holds it.",
+)
 
 
 def _fit(method: MeltingMethod, data: MeltingData, seed: int) -> Parameters:
@@ -122,11 +127,12 @@ def _gaps_in_readings(parameters: Parameters, query: MeltingQuery) -> Warnings:
     )
 
 
-def _lacking(ashes: Ashes) -> Warnings:
+def _lacking(parameters: Parameters, ashes: Ashes) -> Warnings:
     """Return (n,) reasons why an ash gets no prediction."""
     missing = ~essentials_measured(ashes)
     names = np.array(["iron" if oxide == "Fe2O3" else oxide for oxide in ESSENTIAL_OXIDES])
-    reasons = where(~ashes.wt_pct.any(axis=1), _ALL_ZERO())
+    reasons = where(coverage.is_unmeasured_salt(parameters, ashes), _SALT())
+    reasons = np.where(ashes.wt_pct.any(axis=1), reasons, filled((), _ALL_ZERO()))
     for row in np.flatnonzero(missing.any(axis=1)):
         reasons[row] = Notices(_LACKS_OXIDES(oxides=", ".join(names[missing[row]])))
     return reasons
@@ -145,7 +151,7 @@ def _predict(fitted: Fitted, query: MeltingQuery) -> list[Predicted]:
     warning = joined(
         of_ash[:, None], _gaps_in_readings(parameters, query), UNSCORED() if unscored else NONE
     )
-    lacking = _lacking(query.ashes)[:, None]
+    lacking = _lacking(parameters, query.ashes)[:, None]
     refused = flagged(lacking)
     value = np.where(refused, np.nan, estimate.value)
     return published(value, half_width, np.where(refused, lacking, warning))

@@ -18,6 +18,7 @@ from app.melting.data import MeltingQuery
 from app.melting.model import MODEL, oxide_importances
 from app.notice_arrays import mapped
 from app.store.parameters import pack
+from app.vocabulary import OXIDES
 from tests.support.melting_data import SLUDGE_ASHES_PCT, lab_of, paper_mixes, simulated_lab
 
 COAL = {
@@ -60,7 +61,9 @@ def without(*oxides):
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_keeps_the_points_in_order_and_inside_their_intervals(method):
     mixes = 100 * np.random.default_rng(0).dirichlet(np.full(12, 0.4), 150)
-    ashes = Ashes.from_reported(np.vstack([mixes, 100 * np.eye(12)]))
+    pct = np.vstack([mixes, 100 * np.eye(12)])
+    is_salt = pct[:, np.isin(OXIDES, ("Na2O", "K2O", "SO3"))].sum(axis=1) > 85
+    ashes = Ashes.from_reported(pct[~is_salt])
     low, value, high = (ask(fitted_to_lab(method), ashes, f) for f in ("low", "value", "high"))
     assert (np.diff([low, value, high], axis=-1) >= 0).all()
     assert (low <= value).all() and (value <= high).all() and (low < high).all()

@@ -14,6 +14,7 @@ from tests.melting.test_model import COAL, NO_DATA, ask, fit, width
 from tests.support.melting_data import lab_of, melting_tests, public_table, simulated_lab
 
 NOTHING = dict.fromkeys(COAL, 0)
+STRAW = {"SiO2": 55, "Al2O3": 1, "Fe2O3": 1, "CaO": 8, "MgO": 2, "K2O": 22, "SO3": 3, "P2O5": 3}
 
 
 @pytest.fixture(scope="module")
@@ -92,9 +93,37 @@ def test_each_dose_of_a_flux_melts_a_coal_ash_lower(flux):
     assert (np.diff(flow_c) < 0).all() and flow_c[-1] < flow_c[0] - 80
 
 
-def test_boron_does_not_raise_the_points_of_a_lime_rich_ash():
+@pytest.mark.parametrize(
+    ("oxides", "melting_c"),
+    [({"Na2O": 30.8, "B2O3": 69.2}, 743), ({"CaO": 71.8, "F": 48.7}, 1418)],
+    ids=["borax", "fluorspar"],
+)
+def test_a_pure_flux_flows_at_its_handbook_melting_point(oxides, melting_c):
+    flow_c = ask(fit(NO_DATA), Ashes.of(NOTHING | oxides))[0, 3]
+    assert flow_c == pytest.approx(melting_c, abs=30)
+
+
+def test_an_alkali_salt_has_no_number_until_the_lab_has_tested_it():
+    salts = Ashes.of(
+        NOTHING | {"K2O": 63.2, "Cl": 47.6}, NOTHING | {"Na2O": 43.6, "SO3": 56.4}, NOTHING | STRAW
+    )
+    assert np.isnan(ask(fit(NO_DATA), salts)[:, 3]).tolist() == [True, True, False]
+    assert "alkali chlorides" in ask(fit(NO_DATA), salts, "warning")[0, 3]
+    tested = fit(lab_of(salts[[1] * 6], np.tile([875.0, 880, 884, 890], (6, 1))))
+    assert ask(tested, salts)[1, 3] == pytest.approx(890, abs=30)
+
+
+def test_chlorine_lowers_the_first_melting_of_straw_but_not_below_that_of_kcl():
+    straws = Ashes.of(*(NOTHING | STRAW | {"Cl": pct} for pct in (0, 0.01, 2, 5, 10)))
+    points_c = ask(fit(NO_DATA), straws)
+    assert (np.diff(points_c[:, 0]) < 0).all() and points_c[-1, 0] > 771
+    assert points_c[1] == pytest.approx(points_c[0], abs=0.5)
+
+
+@pytest.mark.parametrize("flux", ["B2O3", "F"])
+def test_a_flux_does_not_raise_the_points_of_a_lime_rich_ash(flux):
     bark = {"SiO2": 7, "Al2O3": 2, "Fe2O3": 2, "CaO": 82, "MgO": 2, "K2O": 1, "SO3": 2, "P2O5": 2}
-    ashes = Ashes.of(*(NOTHING | bark | {"B2O3": pct} for pct in (0, 1, 3, 6)))
+    ashes = Ashes.of(*(NOTHING | bark | {flux: pct} for pct in (0, 1, 3, 6)))
     points_c = ask(fit(NO_DATA), ashes)
     assert (points_c[1:] <= points_c[0] + 0.5).all()
 

@@ -9,20 +9,23 @@ from dataclasses import astuple
 import numpy as np
 
 from app.arrays import Floats, Names
-from app.ash.composition import Ashes
+from app.ash.composition import FLUXES, Ashes
+from app.ash.melt import COMPONENTS, pct_of_cations
 from app.errors import RefusedError
 from app.learning.adam import Adam
 from app.learning.cross_fitting import Groups
 from app.learning.method import PRIOR_PREFIX, Parameters, Progress, no_progress
 from app.learning.network import Layers, Network, Scaling
 from app.melting.data import MeltingData
-from app.melting.features import CONSTITUENTS, places_of
+from app.melting.features import CONSTITUENTS, constituents_pct, places_of
 from app.melting.prior import surface
 from app.melting.prior.spread import fit_spread, spread_c
 from app.melting.prior.teachers import Described, Lesson, teach, weights_by_lab
+from app.phases.solids import FORMULA_CATIONS
 
 _FEWEST, _MOST_TESTS = 50, 2000
 _SIMULATED = 30_000
+_SHARE_OF_COMPOUNDS, _FLUX_REPEATS = 0.35, 5
 _LAYERS = Layers((96, 96), ("squareplus", "squareplus"))
 _STEPS, _BATCH, _RATE = 16_000, 256, 0.006
 # An error of one in the network's outputs is this many °C, and the loss turns linear at this.
@@ -84,9 +87,24 @@ def _simulate(pct: Floats, weight: Floats, rng: np.random.Generator) -> Ashes:
     mixed *= rng.random(mixed.shape) > np.where(mixed < 4, 0.08, 0)
     is_common = np.isin(CONSTITUENTS, ("SiO2", "Al2O3", "CaO"))
     additive = 100 * rng.dirichlet(np.where(is_common, 0.35, 0.06), _SIMULATED)
-    dose = np.clip(rng.uniform(-1.5, 1.1, (_SIMULATED, 1)), 0, 1) ** 1.5
+    # A melting point peaks at a compound, which random mixtures of oxides never meet.
+    compounds = _compounds_pct()
+    is_compound = rng.random((_SIMULATED, 1)) < _SHARE_OF_COMPOUNDS
+    additive = np.where(is_compound, rng.choice(compounds, _SIMULATED), additive)
+    dose = np.clip(rng.uniform(-1.5, 1.1 + 0.4 * is_compound), 0, 1) ** 1.5
     dosed = (1 - dose) * mixed + dose * additive
     return Ashes.from_columns(dict(zip(CONSTITUENTS, dosed.T, strict=True)))
+
+
+def _compounds_pct() -> Floats:
+    """Return the `CONSTITUENTS` of the phase model's solids. Those with a flux stand several times.
+
+    They are what plants buy as fluxes, and lie furthest from the measured ashes.
+    """
+    named = dict(zip(COMPONENTS, pct_of_cations(FORMULA_CATIONS).T, strict=True))
+    pct = constituents_pct(Ashes.from_columns(named | {"SO3": 0}))
+    is_flux = pct[:, np.isin(CONSTITUENTS, FLUXES)].any(axis=1)
+    return np.repeat(pct, np.where(is_flux, _FLUX_REPEATS, 1), axis=0)
 
 
 def _distil(x: Floats, targets: Floats, rng: np.random.Generator) -> Network:

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from app.arrays import Bools, Floats, Ints, Names
-from app.ash.composition import Ashes
+from app.ash.composition import FLUXES, Ashes
 from app.learning.kernels import kernel, squared_distances
 from app.learning.weights import group_weights
 from app.melting.data import MeltingData
@@ -32,10 +32,13 @@ _TREES = 100
 # An over-range reading is taken to lie at least this far above its bound.
 _EXCESS_C = 15.0
 _USUAL_FT_C, _USUAL_MELTED_C, _TREND_SLOPE = 1330.0, 1350.0, 0.35
-# The distance from measured ashes at which the phases count as much as the learners. The phase
-# model has no molten carbonates or sulfates, and is weakest on fluxes, so with these it is longer.
+# The distance from measured ashes at which an ash is novel. Those with salts lie further apart.
 _SALTS = ("K2O", "Na2O", "SO3", "P2O5", "B2O3", "F", "Li2O")
 _SALTS_PCT, _REACH = (3.0, 6.0), (1.9, 5.2)
+# The distance at which the phases count as much as the learners. The phase model has no molten
+# carbonates or sulfates, so it is long for a salty ash, unless the liquidus is well known or
+# there is more flux than any melting test had.
+_PHASES_REACH, _LIQUIDUS_STD_C, _FLUXES_PCT = (1.9, 7.0), (45.0, 110.0), (24.0, 36.0)
 _NEIGHBOURS = 3
 # Lime-rich cones slump far below their liquidus, so a third of what lies past a furnace counts.
 _SHARE_PAST_FURNACE = 1 / 3
@@ -49,14 +52,17 @@ class Described:
     """Of `CONSTITUENTS`."""
     freezing_c: Floats
     """Where the reduced melt holds each of `_SOLID_PCT`."""
+    liquidus_std_c: Floats
 
     @classmethod
     def of(cls, ashes: Ashes) -> Self:
         """Describe ashes, which takes a cooling path for each."""
-        return cls(constituents_pct(ashes), cool(ashes, "reducing").temperature_at(_SOLID_PCT))
+        cooling = cool(ashes, "reducing")
+        freezing_c = cooling.temperature_at(_SOLID_PCT)
+        return cls(constituents_pct(ashes), freezing_c, cooling.liquidus.std_c)
 
     def __getitem__(self, rows: Ints | Bools) -> Self:
-        return type(self)(self.pct[rows], self.freezing_c[rows])
+        return type(self)(self.pct[rows], self.freezing_c[rows], self.liquidus_std_c[rows])
 
     def total_pct(self, *names: str) -> Floats:
         """Return (n,) totals of some constituents."""
@@ -71,6 +77,15 @@ class Described:
         above_c = self.freezing_c[:, 1:2] - _USUAL_MELTED_C
         above_c = np.where(above_c > 0, 350 * np.tanh(above_c / 350), above_c)
         return _USUAL_FT_C + _TREND_SLOPE * above_c + ABOVE_IT_C - ABOVE_IT_C[-1]
+
+    def reach_of_learners(self) -> Floats:
+        """Return (n,) distances from measured ashes at which the phases are as good a guide."""
+        reaches = (
+            np.interp(self.total_pct(*_SALTS), _SALTS_PCT, _PHASES_REACH),
+            np.interp(self.liquidus_std_c, _LIQUIDUS_STD_C, _PHASES_REACH),
+            np.interp(self.total_pct(*FLUXES), _FLUXES_PCT, _PHASES_REACH[::-1]),
+        )
+        return np.min(reaches, axis=0)
 
     def by_phases_c(self) -> Floats:
         """Return (n, 4) points from the phases alone: a cone flows with about 13% solids left."""
@@ -91,7 +106,7 @@ class Lesson:
     distance: Floats
     """(n,): to the nearest measured ashes, in `places`."""
     novelty: Floats
-    """(n,): that distance over the learners' reach."""
+    """(n,): that distance over the one at which an ash is novel."""
     from_phases_c: Floats
     """(n, 4): how far the learners lie from the phases."""
 
@@ -124,7 +139,8 @@ def teach(data: MeltingData, described: Described, asked: Described, seed: int) 
     squares.partition(_NEIGHBOURS - 1, axis=1)
     distance = np.sqrt(squares[:, :_NEIGHBOURS]).mean(axis=1)
     novelty = distance / np.interp(asked.total_pct(*_SALTS), _SALTS_PCT, _REACH)
-    points_c = learned_c + share_of_phases(novelty)[:, None] * (phases_c - learned_c)
+    of_phases = share_of_phases(distance / asked.reach_of_learners())
+    points_c = learned_c + of_phases[:, None] * (phases_c - learned_c)
     return Lesson(points_c, np.sqrt(variance), distance, novelty, learned_c - phases_c)
 
 
