@@ -11,10 +11,12 @@ import sys
 from contextlib import closing
 from datetime import date, timedelta
 from tempfile import TemporaryDirectory
+from unittest import mock
 
 from app.settings import Settings
 from app.store.database import Database
 from app.vocabulary import MELTING_POINTS
+from jobs import due
 from jobs.demo.materials import ASHES
 from jobs.demo.simulation import SimulatedLab, identity, table
 from jobs.supervisor import run_due
@@ -71,8 +73,10 @@ def lab_switch(seed: int) -> tuple[int, list[str]]:
     return number, blamed
 
 
-if __name__ == "__main__":
-    years = int((sys.argv[1:] or [5])[0])
+# No viscosity is measured, so that model can raise no alarm.
+@mock.patch.object(due, "MODELS", ("melting", "trend"))
+def main(years: int) -> None:
+    """Print how soon the alarms came."""
     for place, name in enumerate(_SHIFTS):
         results = [year(name, 100 * place + n) for n in range(years)]
         false, delays = zip(*results, strict=True)
@@ -80,3 +84,7 @@ if __name__ == "__main__":
             f"{name} (simulated): samples to the alarm {delays}; false alarms {false}", flush=True
         )
     print("Another lab (simulated):", *map(lab_switch, range(2 * years)))
+
+
+if __name__ == "__main__":
+    main(int((sys.argv[1:] or [5])[0]))
