@@ -6,17 +6,18 @@ import re
 # "basis"; and words that do only in a header or a cell.
 _MOISTURE = {
     "as_received": (
-        "as received|as recd|wet basis|anlieferungszustand|收到基",
+        "as received|as recd|wet basis|anlieferungszustand|收到基"
+        "|sur brut|base húmeda|stan roboczy",
         "ar arb wb",
         "anl asrec asfed asfired wet gar nar roh an os original originalsubstanz",
     ),
     "air_dried": (
-        "air dried|air dry|as determined|lufttrocken|空气干燥基|空干基",
+        "air dried|air dry|as determined|lufttrocken|stan analityczny|空气干燥基|空干基",
         "ad adb",
         "asanalysed asanalyzed gad lftr",
     ),
     "dry": (
-        "dry basis|dry matter|moisture free|wasserfrei|干燥基|干基",
+        "dry basis|dry matter|moisture free|wasserfrei|sur sec|base seca|stan suchy|干燥基|干基",
         "dry db",
         "d dm drymass ds drysolids drysubstance mf wf dw dryweight drywt ovendry ovendried ts tm"
         " tr trockensubstanz trockenmasse anhydrous",
@@ -44,13 +45,16 @@ _SHORT = "|".join(short for _, short, _ in _MOISTURE.values()).replace(" ", "|")
 _IN_TEXT = re.compile(
     # "The results relate to the sample as received" is a lab's disclaimer, and names no basis.
     rf"(?:relate|apply|refer)\w* [^\n]*as.received|(?<![a-z])({_PHRASES})(?![a-z])"
-    rf"|(?:^|[(\[\t]|% ?)({_SHORT})(?=[)\]\t]|$)|\b({_SHORT})(?= basis)",
+    rf"|(?:^|[(\[\t]|% ?)({_SHORT})(?=[)\]\t]|$)|\b({_SHORT})(?= basis)"
+    r"|\bon (?:an? )?(arb?|adb|db|dm|dw|maf)\b",
     re.MULTILINE,
 )
 
 
 # Beside a unit, as in "(wt%, ad)", "MJ/kg DM" and "w_daf/%", any spelling names a basis.
-_UNIT = r"(?:(?:wt|mass) ?)?%|(?:[mk]j|kcal|btu|mg|g)/(?:kg|g|lb)"
+# "20% DM" is a share of dairy manure.
+_UNIT = r"(?<!\d)(?<!\d )(?:(?:wt|mass) ?)?(?<!\dwt)(?<!\d wt)%"
+_UNIT += r"|(?:[mk]j|kcal|btu|mg|g)/(?:kg|g|lb)"
 _AFTER_UNIT = re.compile(
     rf"(?:{_UNIT})\)?[ ,;(]*(?:(?:on|in|of|wt) )?([a-z ]{{1,20}}?)(?: basis)?(?= ?[)\]\t,;:]|$)",
     re.MULTILINE,
@@ -59,9 +63,10 @@ _BEFORE_UNIT = re.compile(
     rf"(?:[(\[]|(?<![a-z])[wω][_(]?)([a-z]{{1,4}})\)?[ ,;/]*(?:{_UNIT})"
     rf"|[ ,]({_SHORT})[ ,;/]*(?:{_UNIT})"
 )
-_DRY_SOMETHING = re.compile(
-    r"(?:\b(?:of|on|on an?|per|kg) |\(|% ?)(?:oven[ -])?(dry|oven.dried)"
-    r" (?:weight|wt|mass|substance|solids?|fuel|coal|biomass|sludge|samples?)\b"
+_DRY_MASS = re.compile(
+    r"(?:\bon (?:an? )?|\()(?:oven[ -])?(dry|oven.dried)"
+    r" (?:weight|wt|mass|substance|solids|samples?)\b"
+    rf"|(?:{_UNIT}) ?(?:of |in )?(dry) (?:weight|wt|mass|substance|solids|fuel|coal|biomass|sludge)"
 )
 _OTHER_BASIS = re.compile(r"(?i)\bd?\.?m\.?m\.?f\b|mineral.matter.free|equilibrated")
 
@@ -76,7 +81,7 @@ def moisture_bases_named(text: str) -> tuple[str, ...]:
     text = text.replace(".", "")
     found = _IN_TEXT.findall(text)
     text = _IN_TEXT.sub("\t", text)
-    found += _DRY_SOMETHING.findall(text)
+    found += _DRY_MASS.findall(text)
     found += [*_AFTER_UNIT.findall(text), *_BEFORE_UNIT.findall(text)]
     named = {MOISTURE_BASES.get(re.sub(r"[ ,_&-]", "", "".join(words))) for words in found}
     return tuple(basis for basis in _MOISTURE if basis in named)

@@ -165,6 +165,14 @@ SAME = {
         "Sample: A,,\nParameter,As,Air\n,received,dried\nAsh,4.4,5.1\nSulfur,1,1.2",
         "sample,Ash ar,Sulfur ar,Ash ad,Sulfur ad\nA,4.4,1,5.1,1.2",
     ),
+    "an ultimate analysis alone, with samples in columns": (
+        ",A,B\nC,50,52\nH,6,6.1\nN,0.3,0.5\nH/C,1.44,1.41",
+        "sample,carbon,hydrogen,nitrogen\nA,50,6,0.3\nB,52,6.1,0.5",
+    ),
+    "bases in Spanish, and one that is not stored": (
+        "Sample: A,,,\n,Base seca,Base húmeda,DMMF\nAsh,10,9,\nVM,30,27,34",
+        "sample,Ash db,VM db,Ash ar,VM ar\nA,10,30,9,27",
+    ),
     "thousands of degrees": (
         "样品名称：A,,\n检测项目,单位,检测结果\n变形温度,×10³℃,1.13\n软化温度,×10³℃,1.16",
         "sample,IT,ST\nA,1130,1160",
@@ -192,3 +200,20 @@ def test_what_cannot_be_converted_is_refused_with_its_cause():
 def test_a_heating_value_with_a_thousands_mark_needs_no_question():
     table = read(workbook([["Sample", "GCV (kcal/kg)"], ["A", "5,000"]]))
     assert values(table, "fuel") == [("A", "as_received", 20.934)]
+
+
+@pytest.mark.parametrize(
+    ("title", "basis"),
+    [
+        ("Proximate analysis (wt.%, d)", "dry"),
+        ("Results in % of dry fuel", "dry"),
+        ("Analyses (db, wt%)", "dry"),
+        ("Analyses, wt% (air dry)", "air_dried"),
+        ("Analyses (% dry ash free)", "dry_ash_free"),
+        ("All results are reported on d.b.", "dry"),
+        ("Co-firing of dry sludge", "as_received"),
+        ("Coal with 20% DM, and with 10 wt% dry sludge", "as_received"),
+    ],
+)
+def test_a_title_names_a_basis_only_beside_a_unit(title, basis):
+    assert values(read(f"{title}\nSample;VM;Sulfur\nA;30;1"), "fuel") == [("A", basis, 30, 1)]

@@ -153,6 +153,7 @@ class Stored(BaseModel):
 
     @classmethod
     def of(cls, receipt: Receipt) -> "Stored":
+        """Build from the receipt of a change."""
         return cls(
             change=receipt.change_id,
             added=+receipt.added,

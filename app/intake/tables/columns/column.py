@@ -17,7 +17,7 @@ from app.intake.tables.layout.titles import stated
 from app.intake.tables.layout.wide import Heading, TableLayout
 from app.intake.tables.values.placeholders import is_placeholder
 
-_NUMBER = re.compile(r"(?:<\s?LOD\W*|[<>])?[\d\s.,eE+\-±]*\d ?(?:[%+]|(?i:ppm))?")
+_NUMBER = re.compile(r"(?:<\s?LOD\W*|[<>])?[\d\s.,eE+\-±]*\d ?(?:[%+]|(?i:ppm|m?g/kg|[µμ]g/g))?")
 
 
 @dataclass(eq=False)

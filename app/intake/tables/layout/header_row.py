@@ -84,7 +84,9 @@ class HeaderFinder:
         # A remembered header may be a sample's name in this file, which must not turn the table.
         if across.score > 1 and HeaderFinder({}).measured(head[:, down.index]) < 2:
             return across
-        return down if down.score > max(across.score, 1) else across
+        # Each of C, H and N could mean something else, but not all of them.
+        is_ultimate = {"C", "H", "N"} <= set(head[:, down.index])
+        return down if down.score > max(across.score, 0 if is_ultimate else 1) else across
 
     def numeric_columns(self, cells: CellArray, place: Place) -> list[int]:
         """Return the positions of the columns that surely hold numbers."""

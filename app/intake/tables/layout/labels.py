@@ -30,7 +30,7 @@ LIST_ANNOTATION = re.compile(
     r"|det\.? ?lim\.?|remarks?"
     r"|.*(?:\bci\b|confidence|tolerance).*|(?:limit|threshold|grenzwert|requirement)s?\b.*"
     r"|normali[sz]ed.*|mu|unc\.?|[rd]l|pql|qual(?:ifiers?)?|flags?|u ?[(%].*"
-    r"|enplus.*|(?:din |en )*iso ?\d{4}.*"
+    r"|equilibri\w+(?: basis)?|d?mmf|enplus.*|(?:din |en )*iso ?\d{4}.*"
 )
 """The same over a column of a list. These would also do as names at the start of a row."""
 CONTROLS = re.compile(

@@ -34,8 +34,8 @@ _REPLICATE_SPREAD: dict[units.Dimension | None, float] = {
 }
 # What a study varies between rows that bear one fuel's name.
 _TREATMENT = re.compile(
-    r"(?i)(?:blend\w*|mix\w*|sludge|biomass|coal|mass|flux) (?:ratio|share|fraction)|addit"
-    r"|dos(?:ag)?e|^temp|pyrolysis|torrefaction"
+    r"(?i)(?:blend\w*|mix\w*|sludge|biomass|coal|mass|flux) (?:ratio|share|fraction)"
+    r"|additi(?:on|ve)\b|dos(?:ag)?e|^temp|pyrolysis|torrefaction"
     r"|ashing|ashed|particle size|size fraction|添加|掺|灰化"
 )
 
