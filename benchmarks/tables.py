@@ -124,8 +124,23 @@ def compare_workbook(rows: int = 15_000) -> None:
     print(f"TG workbook of {rows:,} rows: {own:.2f} s CPU, {own / peer:.2f} times openpyxl")
 
 
+def time_undo(rows: int = 20_000) -> None:
+    """Print the time to undo an import, beside that of making it."""
+    ashcast = [str(Path(sys.executable).with_name("ashcast")), "--db", "sqlite:///new.db"]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        simulated_melting_table(rows).to_csv(folder / "table.csv", index=False)
+        made = _run([*ashcast, "import", "table.csv"], folder)
+        undone = cost_of([*ashcast, "undo", "1", "--reason", "timing"], folder)
+    if undone.code:
+        sys.exit(undone.messages)
+    share = undone.cpu_s / made.cpu_s
+    print(f"Undo of {rows:,} samples: {undone.cpu_s:.2f} s CPU, {share:.2f} of their import")
+
+
 def main() -> None:
     compare_workbook()
+    time_undo()
     melting = simulated_melting_table(ROWS)
     compare("Melting table", melting)
     compare("Viscosity table", simulated_viscosity_table(ROWS))
