@@ -24,6 +24,8 @@ def exact(points_c: Floats, over_range: Bools) -> Bools:
 
 @dataclass(frozen=True)
 class MeltingQuery:
+    """n ashes whose melting points are asked for."""
+
     ashes: Ashes
     atmosphere: Names
     source: Names
