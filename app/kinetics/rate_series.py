@@ -31,6 +31,9 @@ _IN_LINE_C, _IN_LINE_PCT = 3.0, 2.5
 """How far careful runs of one material stray, in their main loss and in their residue."""
 _ODD_RUN_DEVIATIONS = 1.8
 _LEAST_STRETCH = 0.2
+_MOST_SQUEEZED = 0.3
+_STEEPEST_PER_K = R_KJ_MOL_K / 45
+"""The slope of a reaction of about 35 kJ/mol, which is as low as a fuel's energy gets."""
 _PINNED_C = 40.0
 
 
@@ -78,7 +81,8 @@ class RateSeries:
             return self._assumed(-logs[0])
         fine_c, start = self._fine_c, _FINER * self.dried
         inverse_k, masses = self._aligned
-        line, between = _weights(logs, 0.0), _weights(logs, float(np.clip(0, *logs[[0, -1]])))
+        beyond = float(np.clip(0, *logs[[0, -1]]))  # The log of the nearest end over the rate.
+        line, between = _weights(logs, 0.0), _weights(logs, beyond)
         # The shape comes from the nearest rates, as the mean root of their loss per degree.
         # Where the runs disagree, that would add up to far too few degrees, so take plain means.
         own_steps = (-np.diff(inverse_k, axis=1)).clip(min=1e-18)
@@ -98,8 +102,12 @@ class RateSeries:
 
         stray_c, stray_pct = self._strays
         blur_c = float(np.clip(_BLUR_PER_MISFIT * self.misfit_c, *_BLURS_C))
-        moved_c = 1 / (shape_k + smooth(line @ inverse_k - shape_k, blur_c)) - KELVIN
-        moved_c = np.maximum.accumulate(moved_c).clip(min=fine_c[start])
+        # Where the yield of a stage differs, equal progress is no longer the same reaction, and
+        # the delay between the runs is none that could go on beyond them.
+        slopes = ((inverse_k[0] - inverse_k[-1]) / np.ptp(logs)).clip(0, _STEEPEST_PER_K)
+        shift_k = between @ inverse_k + beyond * slopes - shape_k
+        moved_c = 1 / (shape_k + smooth(shift_k, blur_c)) - KELVIN
+        moved_c = _not_squeezed(moved_c, shape_c).clip(min=fine_c[start])
 
         def on_grid(drying: Floats, values: Floats) -> Floats:
             return np.interp(self.grid_c, np.r_[fine_c[:start], moved_c], np.r_[drying, values])
@@ -117,12 +125,11 @@ class RateSeries:
             if self.unconfirmed and logs.all()
             else (0.0, 0.0)
         )
-        slope = smooth((inverse_k[0] - inverse_k[-1]) / np.ptp(logs), 2 * blur_c).clip(min=0)
         return Moved(
             on_grid(between @ self._fine_pct[:, :start], mass),
             deviation(stray_c, usual_c).clip(min=odd_c),
             deviation(stray_pct, usual_pct).clip(min=odd_pct),
-            on_grid(np.zeros(start), slope),
+            on_grid(np.zeros(start), smooth(slopes, 2 * blur_c)),
         )
 
     def _assumed(self, log_ratio: float) -> Moved:
@@ -261,6 +268,13 @@ def _weights(logs: Floats, asked: float) -> Floats:
     weights = np.array([np.interp(inside, logs, row) for row in np.eye(len(logs))])
     weights[[0, -1]] += np.array([-1, 1]) * (asked - inside) / np.ptp(logs)
     return weights
+
+
+def _not_squeezed(moved_c: Floats, from_c: Floats) -> Floats:
+    """Keep moved temperatures apart: a stretch that shrank to nothing would be a false peak."""
+    spare_c = moved_c - _MOST_SQUEEZED * from_c
+    rising_c = np.maximum.accumulate(spare_c) + np.minimum.accumulate(spare_c[::-1])[::-1]
+    return rising_c / 2 + _MOST_SQUEEZED * from_c
 
 
 def _variogram(logs: Floats, weights: Floats, asked: float) -> float:

@@ -199,6 +199,13 @@ def test_real_wood_is_predicted_at_a_rate_that_was_left_out(shared_data, wood):
     ).series.unconfirmed
 
 
+def test_stages_whose_yields_change_with_the_rate_make_no_false_peak(shared_data):
+    *slower, test, _ = real_series("mixture_o2/both")
+    found = at_rate(BlendData(("both",), (tuple(slower),), (), "oxidizing", 10), [1.0], 15)
+    (measured,) = run_burning(test).peak()[1]
+    assert found["peak_rate_pct_min"].value[0] == pytest.approx(measured, rel=0.3)
+
+
 def test_self_heating_is_named_and_the_intervals_hold_the_truth(shared_data):
     runs = real_series("rates/cellulose")
     assert all(trial.values_covered == 1 for trial in fuel_trials(runs))
