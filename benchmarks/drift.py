@@ -11,16 +11,15 @@ import sys
 from contextlib import closing
 from datetime import date, timedelta
 from tempfile import TemporaryDirectory
-from unittest import mock
 
 from app.settings import Settings
 from app.store.database import Database
 from app.vocabulary import MELTING_POINTS
-from jobs import due
 from jobs.demo.materials import ASHES
 from jobs.demo.simulation import SimulatedLab, identity, table
 from jobs.supervisor import run_due
 from tests.support.importing import record
+from tests.support.models import only_models
 
 _SAMPLES, _FIRST_SHIFTED = 104, 52
 # The sludge's ash after the shift, and the °C added to each of its melting points.
@@ -74,7 +73,7 @@ def lab_switch(seed: int) -> tuple[int, list[str]]:
 
 
 # No viscosity is measured, so that model can raise no alarm.
-@mock.patch.object(due, "MODELS", ("melting", "trend"))
+@only_models("melting", "trend")
 def main(years: int) -> None:
     """Print how soon the alarms came."""
     for place, name in enumerate(_SHIFTS):

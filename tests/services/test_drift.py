@@ -2,7 +2,14 @@ import numpy as np
 import pytest
 
 from tests.services.test_lab_offsets import weekly
+from tests.support.models import only_models
 from tests.support.plant import COAL, WASTE, as_csv
+
+
+@pytest.fixture(autouse=True)
+def melting_models_only():
+    with only_models("melting", "trend"):
+        yield
 
 
 def deliveries(first, last, source, shift_c=0, ash=COAL):

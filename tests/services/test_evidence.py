@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.support.models import only_models
 from tests.support.plant import COAL, as_csv
 from tests.support.plant import WASTE as MAIN_OXIDES
 
@@ -14,7 +15,15 @@ HALF_AND_HALF = "blend,component,share_pct,basis\nmix,slag,50,ash\nmix,coal,50,a
 
 @pytest.fixture
 def plant(sqlite_plant):
-    return sqlite_plant
+    """A plant whose jobs refit only the melting model, which is quicker."""
+    with only_models("melting"):
+        yield sqlite_plant
+
+
+@pytest.fixture
+def with_viscosity(plant):
+    with only_models("melting", "viscosity"):
+        yield
 
 
 def sample(name, **values):
@@ -46,6 +55,7 @@ def steady(plant):
     assert limited(plant, "ft_c<=1320") == ["within"]
 
 
+@pytest.mark.usefixtures("with_viscosity")
 def test_no_limit_holds_below_the_temperature_where_the_slag_crystallised(plant):
     plant.record(as_csv(sample("a", **WASTE)))
     plant.record(curve("a", {1500: 3, 1450: 5, 1400: 8.5, 1350: 15, 1330: 90, 1310: 900}))
@@ -114,6 +124,7 @@ def test_steady_readings_without_analyses_are_good_grounds(plant):
     assert limited(plant, "ft_c<=1303") == ["within"]
 
 
+@pytest.mark.usefixtures("with_viscosity")
 def test_a_stiff_curve_of_an_unanalysed_sample_breaks_the_limits(plant):
     plant.record(as_csv(sample("a", **WASTE)))
     assert limited(plant, "t25_c<=1450", "viscosity_pa_s@1475<=25") == ["within"] * 2

@@ -3,9 +3,16 @@
 import numpy as np
 import pytest
 
+from tests.support.models import only_models
 from tests.support.plant import COAL, WASTE, as_csv
 
 ASHES = {"coal": COAL, "waste": WASTE, "peat": COAL | {"SiO2": 42, "Fe2O3": 16}}
+
+
+@pytest.fixture(autouse=True)
+def melting_model_only():
+    with only_models("melting"):
+        yield
 
 
 def weekly(weeks, source, **shifts_c):

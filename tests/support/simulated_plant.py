@@ -12,15 +12,14 @@ from contextlib import closing, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 import time_machine
 
 from app.settings import Settings
 from app.store.database import Database
-from jobs import due
 from jobs.console import execute
+from tests.support.models import only_models
 
 OXIDES = ("SiO2", "Al2O3", "Fe2O3", "CaO", "MgO", "TiO2", "Na2O", "K2O", "SO3", "P2O5")
 ASHES = {
@@ -86,7 +85,7 @@ class SimulatedPlant:
         """Return the tally of material-days."""
         stopped_until = -1
         # Only the melting model bears on these limits.
-        with mock.patch.object(due, "MODELS", ("melting",)), time_machine.travel(START) as clock:
+        with only_models("melting"), time_machine.travel(START) as clock:
             for day in range(-7 * 8, 7 * self.weeks):
                 clock.move_to(START + timedelta(days=max(day, 0)))
                 if day % 7 == 0:

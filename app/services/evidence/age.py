@@ -25,6 +25,8 @@ TOO_OLD = Message(
 
 @dataclass(frozen=True)
 class Expiry:
+    """When a material's newest measurement grows too old."""
+
     days: float
     """The longest age."""
     at: int
