@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+import chardet
+
 from app.errors import RefusedError
 from app.notices import Message
 
@@ -13,7 +15,6 @@ ENCODINGS = [
 ]  # fmt: skip
 # "°C", "µV" and "Pa·s" in a Windows code page are each also one rare Chinese character.
 _SIGN_OF_A_UNIT = re.compile(rb"[\xb0\xba\xb5\xb7](?<![\x80-\xff].)(?=[CFVgms](?![A-Za-z]))")
-_PLAIN_TEXT = b"\t\n\r" + bytes(range(32, 127))
 _WORD = re.compile(r"[^\W\d_]+")
 _MOST_BYTES_SEARCHED = 100_000
 
@@ -53,10 +54,6 @@ def decode(data: bytes, encoding: str | None, stored_names: Collection[str] = ()
 
 def likely_encoding(data: bytes, stored_names: Collection[str] = ()) -> Guess:
     """Return the encoding that suits the bytes best."""
-    if not data.translate(None, _PLAIN_TEXT):
-        return Guess("utf-8", 1.0)
-    import chardet  # It takes 0.1 s to load, and most files are plain.
-
     sample = _telling_lines(data)
     allowed = spelling_most(data, stored_names) if stored_names else ENCODINGS
     guess = chardet.detect(
