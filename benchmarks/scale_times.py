@@ -3,6 +3,7 @@
     python -m benchmarks.scale_times DATABASE [views|commands|pages]...
 
 `benchmarks.scale` builds such a database, and calls this. Each part works on a copy.
+The jobs of `ashcast run` are timed as it is built.
 """
 
 import gc
@@ -14,7 +15,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from itertools import count
+from itertools import count, repeat
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -91,18 +92,17 @@ _DOING = (
     "export predictions",
     "export accuracy",
     "backup backup.db",
-    "run",
     "limit 'blend 10' 'ft_c<=1000'",
     "import trial.csv --material 'material 10'",
     "import run.csv --material 'blend 00'",
     "undo trial.csv --reason benchmark",
     f"rename sample {_SAMPLE} renamed --reason benchmark",
     "retract renamed --reason benchmark",
-    "run",
+    "alarms",
     "acknowledge 1 --reason benchmark",
-    "settings in_use_days=80",
     "rollback melting --reason benchmark",
     "release melting --reason benchmark",
+    "settings in_use_days=80",
 )
 _MIX = "basis=ash&material.0=material+10&material.1=material+11"
 _PAGES = (
@@ -124,7 +124,7 @@ _PAGES = (
     "/api/predictions/latest", "/api/predictions/latest?material=blend+10&curves=true",
     "/api/predictions/history?material=blend+10", "/api/predictions/explanation?material=blend+10",
 )  # fmt: skip
-_RUNS = 3
+_TRIES = 3
 
 
 @contextmanager
@@ -166,9 +166,9 @@ def time_commands(database: Database) -> Iterator[str]:
     (folder / "recipe.csv").write_text(as_csv(*parts))
     run = SimulatedLab(1).tg_run("run", [(COAL_STEPS, 0.9), (SLUDGE_STEPS, 0.1)])
     (folder / run.name).write_bytes(run.content or b"")
-    for command in (*_ASKING, *_DOING):
+    for command, tries in (*zip(_ASKING, repeat(_TRIES)), *zip(_DOING, repeat(1))):
         words = [sys.executable, "-m", "jobs", "--db", database.address, *shlex.split(command)]
-        costs = [cost_of(words, folder) for _ in range(_RUNS if command in _ASKING else 1)]
+        costs = [cost_of(words, folder) for _ in range(tries)]
         cost = sorted(costs, key=lambda each: each.cpu_s)[len(costs) // 2]
         failed = f"  EXIT CODE {cost.code} {cost.messages[-200:]!r}" if cost.code else ""
         yield f"{cost.cpu_s:8.2f} s  {cost.peak_mb:4.0f} MB  ashcast {command}{failed}"

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from app.errors import NotFoundError, RefusedError
@@ -36,15 +37,31 @@ TEMPLATES = {
 }
 _CHOICES = {"atmosphere": ATMOSPHERES, "moisture_basis": MOISTURE_BASES, "basis": RECIPE_BASES}
 _NAME_COLUMNS = ("sample", "material", "source", "blend", "component")
+_ROWS_AT_A_TIME = 20_000
 _RECORDS = {"samples": "sample", "recipes": "recipe"}
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def write_csv(frame: pd.DataFrame) -> bytes:
     """Return UTF-8 with a byte-order mark, without which Excel garbles accents."""
+    return _csv(list(map(str, frame.columns)), [(column for _, column in frame.items())])
+
+
+def _csv(headers: list[str], blocks: Iterable[Iterable[pd.Series]]) -> bytes:
+    """Each block is some rows, given by their columns."""
     text = io.StringIO()
-    csv.writer(text).writerows(map(_csv_cell, row) for row in _rows(frame))
+    writer = csv.writer(text)
+    writer.writerow(map(_csv_cell, headers))
+    for columns in blocks:
+        writer.writerows(zip(*map(_csv_cells, columns), strict=True))
     return text.getvalue().encode("utf-8-sig", "replace")
+
+
+def _csv_cells(column: pd.Series) -> list[Any]:
+    """Most cells of a table of all measurements are empty, and those cost nothing."""
+    cells, given = np.full(len(column), None), column.notna().to_numpy()
+    cells[given] = np.fromiter(map(_csv_cell, column[given].tolist()), object)
+    return cells.tolist()
 
 
 def write_xlsx(sheets: Mapping[str, pd.DataFrame]) -> bytes:
@@ -54,8 +71,14 @@ def write_xlsx(sheets: Mapping[str, pd.DataFrame]) -> bytes:
 
 def measurements_csv(groups: Mapping[str, pd.DataFrame]) -> bytes:
     """Return one table with a row for each record, which `read_table` reads back."""
-    frames = [frame.astype(object) for frame in _as_typed(groups).values()]
-    return write_csv(pd.concat(frames))
+    frames = _as_typed(groups).values()
+    headers = list(dict.fromkeys(name for frame in frames for name in frame.columns))
+    blocks = (
+        frame[start : start + _ROWS_AT_A_TIME].reindex(columns=headers)
+        for frame in frames
+        for start in range(0, len(frame), _ROWS_AT_A_TIME)
+    )
+    return _csv(headers, ((column for _, column in block.items()) for block in blocks))
 
 
 def measurements_xlsx(groups: Mapping[str, pd.DataFrame]) -> bytes:
@@ -154,7 +177,7 @@ def _plain(value: Any) -> str | float | None:
 
 
 def _csv_cell(value: Any) -> str | float | None:
-    value = _plain(value)
+    value = value if type(value) in (float, str) else _plain(value)
     if isinstance(value, float):
         return number_text(value)
     return as_spreadsheet_text(value) if isinstance(value, str) else value

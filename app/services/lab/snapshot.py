@@ -267,12 +267,12 @@ def sample_frame(labels: pd.DataFrame, recorded_at: Times, present: int) -> pd.D
         "material": labels["material"].to_numpy(object),
         "source": labels["source"].fillna("").to_numpy(object),
     }
-    index = labels["sample_id"].to_numpy()
+    index, owners = labels["sample_id"].to_numpy(), pd.Series(pd.factorize(labels["material"])[0])
     return pd.DataFrame(columns, index, dtype=object).assign(
         simulated=labels["simulated"].to_numpy(bool),
         sampled_at=dates,
         known_at=np.where(dates == UNDATED, recorded_at, taken),
-        rank=sequence(labels["material"], _dated(labels["material"], taken, recorded_at)),
+        rank=sequence(owners, _dated(owners, taken, recorded_at)),
     )
 
 
