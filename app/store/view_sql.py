@@ -42,6 +42,8 @@ UNCHECKED = Message("unchecked", "No prediction shows that this limit holds.")
 STALENESS = {message.code: message for message in (FAILING, STALE, OUTDATED, EXPIRED)}
 
 _SQLITE = {
+    # It has no statistics, and would scan all past predictions to find the current ones.
+    "join_in_order": "CROSS JOIN",
     "points": "LEFT JOIN json_each({}) AS c",
     "real": "CAST(json_extract(c.value, '$[{}]') AS REAL)",
     "position": "c.key",
@@ -50,6 +52,7 @@ _SQLITE = {
     "now": "strftime('%Y-%m-%d %H:%M:%f', 'now')",
 }
 _POSTGRESQL = {
+    "join_in_order": "JOIN",
     "points": "LEFT JOIN LATERAL jsonb_array_elements(CAST({} AS jsonb))"
     " WITH ORDINALITY AS c(value, number) ON true",
     "real": "CAST(c.value ->> {} AS double precision)",
@@ -67,12 +70,12 @@ def view_queries(dialect: str) -> dict[str, str]:
         CASE WHEN h.failing THEN '{FAILING.code}' WHEN h.stale THEN '{STALE.code}'
             WHEN f.outdated_by IS NOT NULL THEN '{OUTDATED.code}'
             WHEN f.valid_until <= {sql["now"]} THEN '{EXPIRED.code}' END"""
-    current = """current_sets n
-        JOIN prediction_sets s ON s.id = n.set_id
+    current = f"""current_sets n
+        {sql["join_in_order"]} prediction_sets s ON s.id = n.set_id
         LEFT JOIN model_health h ON h.model = n.model
         LEFT JOIN freshness f ON f.material_id = n.material_id AND f.model = n.model"""
     more = f"p.codes, p.notices, {staleness} AS staleness"
-    stored = _predictions(current, more, "n.material_id")
+    stored = _predictions(sql, current, more, "n.material_id")
     return {
         # LIMIT keeps SQLite from working this out again for each prediction that joins it.
         "model_health": f"""
@@ -90,7 +93,7 @@ def view_queries(dialect: str) -> dict[str, str]:
             FROM job_states j WHERE substr(j.job, 1, 7) = 'update ' LIMIT 100""",
         "prediction_points": _points(sql),
         "prediction_history": _predictions(
-            "prediction_sets s", "s.live, s.batch_id AS batch, p.codes AS warning_codes"
+            sql, "prediction_sets s", "s.live, s.batch_id AS batch, p.codes AS warning_codes"
         ),
         "current_predictions": _as_served(current_predictions, f"{stored} WHERE n.live"),
         "current_verdicts": _as_served(current_verdicts, _verdicts(current, staleness)),
@@ -186,7 +189,7 @@ def _points(sql: dict[str, str]) -> str:
             COALESCE({both_lists}, w.notices, o.notices) AS notices
         FROM prediction_sets s
         LEFT JOIN messages w ON w.id = s.warning_id
-        JOIN predictions p ON p.set_id = s.id
+        {sql["join_in_order"]} predictions p ON p.set_id = s.id
         JOIN prediction_labels l ON l.id = p.label_id
         LEFT JOIN messages t ON t.id = l.note_id
         LEFT JOIN curves u ON u.id = p.curve_id
@@ -195,7 +198,9 @@ def _points(sql: dict[str, str]) -> str:
         LEFT JOIN messages o ON o.id = COALESCE(g.warning_id, p.warning_id)"""
 
 
-def _predictions(sets: str, more: str, material_id: str = "s.material_id") -> str:
+def _predictions(
+    sql: dict[str, str], sets: str, more: str, material_id: str = "s.material_id"
+) -> str:
     return f"""
         SELECT m.name AS material, x.sample, x.sampled_at, p.quantity,
             CASE WHEN p.quantity <> '{ACTIVATION_ENERGY}' THEN p.along END AS temperature_c,
@@ -211,7 +216,7 @@ def _predictions(sets: str, more: str, material_id: str = "s.material_id") -> st
         JOIN batches b ON b.id = s.batch_id
         JOIN prediction_contexts x ON x.id = s.context_id
         LEFT JOIN model_versions v ON v.id = s.version_id
-        JOIN prediction_points p ON p.set_id = s.id"""
+        {sql["join_in_order"]} prediction_points p ON p.set_id = s.id"""
 
 
 def _ratio(name: str) -> str:

@@ -1,9 +1,10 @@
 import numpy as np
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from sqlalchemy import select
+from sqlalchemy import event, select
 
 from app.notices import Message, Notices, notices_in
+from app.services.reports.status import status
 from app.store import messages, parameters
 from app.store.forecast import Forecast, Point, Quantity
 from app.store.prediction_queries import served_by_material
@@ -11,7 +12,7 @@ from app.store.publishing import publications, publish
 from app.store.schema.measurements import materials
 from app.store.sql import add
 from app.vocabulary import STATUSES
-from tests.support.plant import COAL, as_csv, melted_ashes
+from tests.support.plant import COAL, as_csv, melted_ashes, series
 
 _NOTICES = [Message(code, "{n}.")(n=f"{code} {n}") for code in "abc" for n in (1, 2)]
 _WARNINGS = st.lists(st.sampled_from(_NOTICES), max_size=3).map(lambda own: Notices(*own))
@@ -107,3 +108,18 @@ def test_the_papers_method_skips_slight_growth_but_not_a_retraction(sqlite_plant
     assert plant.count("prediction_history", "material = 's1-0' AND method = 'network_8'") == 4
     plant.do("retract", "s0-5", "--reason", "spilt")
     assert sizes_fitted() == [110, 110]
+
+
+def test_what_is_served_now_is_found_without_a_scan_of_the_history(sqlite_plant):
+    sqlite_plant.record(series("slag", [1200, 1210, 1220, 1230]))
+    sqlite_plant.run()
+    asked = [(f"SELECT * FROM {view}", ()) for view in ("latest_predictions", "latest_verdicts")]
+    with sqlite_plant.database.reading() as connection:
+        event.listen(connection, "before_cursor_execute", lambda *call: asked.append(call[2:4]))
+        status(connection)
+        plans = [
+            connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {q}", v).all() for q, v in asked[:]
+        ]
+    scanned = {step[3].split()[1] for plan in plans for step in plan if step[3].startswith("SCAN")}
+    assert "n" in scanned
+    assert scanned.isdisjoint({"predictions", "p", "prediction_sets", "s"})

@@ -127,7 +127,10 @@ def _model(connection: Connection, model: str) -> Iterator[Finding]:
         .join(model_versions)
         .where(live_log.c.id.in_(newest))
     ).all()
-    served = (current_sets.c.model == model) & current_sets.c.live
+    # As a list of sets, or SQLite would scan all past predictions.
+    served = predictions.c.set_id.in_(
+        select(current_sets.c.set_id).filter_by(model=model, live=True).correlate(None)
+    )
     first_rows = select(func.count(current_sets.c.material_id.distinct())).join(
         predictions, predictions.c.set_id == current_sets.c.set_id
     )
