@@ -119,8 +119,8 @@ def _fit(prior: Parameters, data: MeltingData) -> Parameters:
     # The lab's own tests meet the whole prior, in a fold too, as they do when it is served.
     estimate, tests = _prior_and_sites(parameters | {"held_out": np.array(False)}, data.query())
     # Rounded before the fit, so that the stored features are those that the weights belong to.
-    features = tests.features.astype(np.float16)
-    tests = replace(tests, features=features.astype(float))
+    features, gain = tests.features.astype(np.float16), tests.gain.astype(np.float16)
+    tests = replace(tests, features=features.astype(float), gain=gain.astype(float))
     residual_c = data.points_c - estimate.value
     settings = _tune(tests, residual_c, data)
     posterior = Posterior.fit(Readings(tests, residual_c, data.over_range), settings)
@@ -132,12 +132,12 @@ def _fit(prior: Parameters, data: MeltingData) -> Parameters:
         | {
             "settings": np.array(astuple(settings), dtype=float),
             "features": features,
-            "gain": tests.gain,
+            "gain": gain,
             "atmosphere": tests.atmosphere,
             "source": tests.source,
             "exact": spread.exact,
-            "weights": posterior.weights(),
-            "square_errors": square_errors.astype(np.float32),
+            "weights": posterior.weights().astype(np.float32),
+            "square_errors": square_errors.astype(np.float16),
         }
     )
 
@@ -157,7 +157,7 @@ _FACTORED = ("settings", "features", "gain", "atmosphere", "source", "exact")
 def _factored(stored: _Stored) -> LocalSpread:
     """Return the spread of a fit. It is cubic in the tests, and a search asks many times."""
     settings, features, gain, atmosphere, source, exact = (stored.parameters[n] for n in _FACTORED)
-    tests = Sites(features.astype(float), gain, atmosphere, source)
+    tests = Sites(features.astype(float), gain.astype(float), atmosphere, source)
     return _local_spread(Hyperparameters(*settings), tests, exact)
 
 

@@ -165,7 +165,7 @@ def scatter_of(averaged: AveragedRuns) -> Parameters:
                 squares = blurred(squares, _BETWEEN_RUNS.blur_c)
             pooled = (squares + _WEIGHT_OF_DEFAULT * default[quantity][fuel] ** 2) / freedom
             scatter[quantity].append(factor * np.sqrt(pooled))
-    return {f"scatter.{name}": np.array(each, np.float32) for name, each in scatter.items()}
+    return {f"scatter.{name}": np.array(each, np.float16) for name, each in scatter.items()}
 
 
 def untested_interaction(parameters: Parameters, shares: Floats) -> Floats:

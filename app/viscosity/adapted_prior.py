@@ -66,7 +66,10 @@ def _fit(load_prior: Callable[[], Parameters], data: ViscosityData, seed: int) -
         settings, weights, variance = fit_process(
             clusters, count, means[:, 1:], means[:, 0], typical
         )
-        parameters[f"{name}.settings"], parameters[f"{name}.variance"] = settings, variance
+        parameters[f"{name}.settings"], parameters[f"{name}.variance"] = (
+            settings,
+            variance.astype(np.float32),
+        )
         parameters[f"{name}.weights"] = (unit * weights).astype(np.float32)
         return (covariance(settings, *related) @ (unit * weights))[cluster]
 

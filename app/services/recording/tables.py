@@ -108,7 +108,8 @@ def record_table(
         raise RefusedError(*(notice.at(upload.name) for notice in lone))
     new_file = upload.content is not None and not log.find_file(connection, upload.content)
     if does_something or new_file or force:
-        columns_read = [asdict(column) for column in table.columns] if upload.content else None
+        columns = map(asdict, table.columns) if upload.content else ()
+        columns_read = [{key: text for key, text in each.items() if text} for each in columns]
         receipt.change_id = open_import(
             connection, upload, intent, columns_read=columns_read or None,
             subjects=log_rows.subjects(draft.subjects()), follows=attached.follows,
