@@ -1,6 +1,7 @@
-"""Shows that each tracing rule serves a picture: python -m benchmarks.plots_rules [DATA_FOLDER]
+"""Shows that each tracing rule serves a picture: python -m benchmarks.plots_rules
 
 Each picture is read with its rule and without it. A rule that makes no difference should go.
+It takes a DATA_FOLDER, and then the names of the only rules to try.
 """
 
 import contextlib
@@ -27,6 +28,10 @@ def _never(*_: Any) -> bool:
 
 def _unchanged(first: Any, *_: Any) -> Any:
     return first
+
+
+def _free(graph: Any, *_: Any) -> Any:
+    return np.zeros(len(graph.length))
 
 
 def _no_swap(trace: Any, *_: Any, **__: Any) -> Any:
@@ -59,7 +64,14 @@ RULES: dict[str, tuple[int | str, Callable[..., Any]]] = {
     "tracing.colours._in_shades": ("pale_line", _never),
     "tracing.ink._erase_ticks": ("11", _never),
     "tracing.by_style._on_ink": (128, _unchanged),
-    "tracing.by_style._reversal": (50016, _never),
+    "tracing.style_evidence.reversal_cost": (60005, _free),
+    "tracing.style_paths.restless_cost": (60090, _free),
+    "tracing.style_paths._unswapped": (60045, _unchanged),
+    "tracing.twins.Derivative.tg_cost": (60000, lambda _, graph: _free(graph)),
+    "tracing.twins.Derivative.dtg_cost": (60017, lambda _, graph: _free(graph)),
+    "tracing.style_paths.borrowed": (60072, _never),
+    "tracing.graph.InkGraph.across": (100055, _free),
+    "markers.find._resized": ("shows_them_larger", _unchanged),
     "curves.find.style_groups": ("06", lambda *_: []),
 }
 """Each rule, the picture that it serves, and what stands in for it to turn it off.
@@ -70,7 +82,7 @@ A picture is a simulated one's seed, a real one's number, or words in the name o
 
 def faults(result: Score) -> tuple[bool, int, bool]:
     """Return, worst first: wrong and unmarked; the number of wrong curves; right but marked."""
-    wrong = len(result.errors) - result.good + result.surplus
+    wrong = result.wrong
     return bool(wrong) and not result.marked, wrong, not wrong and result.marked
 
 
@@ -103,8 +115,9 @@ def _is_needed(rule: str, folder: Path) -> bool:
         return serves(with_rule, score(digitize(picture).to_json(), truth, folder))
 
 
-def main(data: str = str(SHARED_DATA)) -> None:
-    for rule, (name, _) in RULES.items():
+def main(data: str = str(SHARED_DATA), *rules: str) -> None:
+    for rule in rules or RULES:
+        name = RULES[rule][0]
         verdict = "serves" if _is_needed(rule, Path(data) / "plots") else "DOES NOTHING FOR"
         print(rule, verdict, name, flush=True)
 

@@ -10,11 +10,13 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from PIL.PngImagePlugin import PngInfo
 
 from app.digitizer.page.image import decode
-from benchmarks import plots_journal, plots_matplotlib, plots_pillow
+from benchmarks import plots_journal, plots_matplotlib, plots_origin, plots_pillow
 from benchmarks.plots_scenes import make_scene, pick
 
 FIRST_JOURNAL_SEED = 50_000
 """From this seed on, the plots are drawn as journals print them."""
+FIRST_ORIGIN_SEED = 100_000
+"""From this seed on, they show real runs in the manner of Origin, and are mostly small JPEGs."""
 
 
 def write_plots(folder: Path, seeds: range) -> None:
@@ -30,14 +32,18 @@ def write_plots(folder: Path, seeds: range) -> None:
 def simulate(seed: int) -> tuple[bytes, dict[str, Any]]:
     """A picture file, and its entry in truth.json."""
     rng = np.random.default_rng(seed)
-    if seed >= FIRST_JOURNAL_SEED:
+    wear_odds = (52, 18, 10, 10, 10)
+    if seed >= FIRST_ORIGIN_SEED:
+        scene, wear_odds = plots_origin.origin_scene(rng), (35, 65, 0, 0, 0)
+        image, spans = plots_origin.draw(scene, rng)
+    elif seed >= FIRST_JOURNAL_SEED:
         scene = plots_journal.journal_scene(rng)
         image, spans = plots_journal.draw(scene, rng)
     else:
         scene = make_scene(rng)
         odds = (7, 3) if len(scene.panels[0]) < 3 else (1, 0)
         image, spans = pick(rng, (plots_matplotlib, plots_pillow), odds).draw(scene, rng)
-    wear = pick(rng, ("clean", "jpeg", "scan", "screenshot", "shrunk"), (52, 18, 10, 10, 10))
+    wear = pick(rng, ("clean", "jpeg", "scan", "screenshot", "shrunk"), wear_odds)
     data, suffix = saved(image, wear, rng)
     axes = [axis for panel in scene.panels for axis in panel]
     curves = [

@@ -99,7 +99,7 @@ def _read_panel(
     if canvas.lines_per_column > MAX_LINES_PER_COLUMN:
         return [], [reasons.TOO_CROWDED()]
     listed = plot_text.entries_for(panel)
-    found, selection = find_curves(canvas, listed, panel.ys)
+    found, selection = find_curves(canvas, listed, panel)
     if hints.colour:
         wanted = page.as_printed(np.array(list(bytes.fromhex(hints.colour[1:])), float))
         found = [each for each in found if colour_gap(each.trace, wanted, canvas) < 1.2]

@@ -18,14 +18,18 @@ def rate_pct_min(*step, rate_c_min=10, **named):
     return np.gradient(mass_pct(*step, **named), CELSIUS) * rate_c_min
 
 
-def frame(y_title="Mass (%)", x_title="Temperature (°C)"):
-    axes = Figure((6.4, 4.4), dpi=100, layout="constrained").subplots()
+def frame(y_title="Mass (%)", x_title="Temperature (°C)", layout=None):
+    """Fixed margins are quicker to draw, and their labels are recognised only once."""
+    margins = {} if layout else {"left": 0.12, "right": 0.88, "bottom": 0.13, "top": 0.89}
+    axes = Figure((6.4, 4.4), dpi=100, layout=layout).subplots(gridspec_kw=margins)
     axes.set(xlabel=x_title, ylabel=y_title)
     return axes
 
 
 def png(axes, **options):
-    axes.figure.savefig(file := io.BytesIO(), format="png", **options)
+    axes.figure.savefig(
+        file := io.BytesIO(), format="png", pil_kwargs={"compress_level": 1}, **options
+    )
     return file.getvalue()
 
 

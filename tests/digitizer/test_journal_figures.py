@@ -81,8 +81,8 @@ def test_the_best_path_equals_the_best_of_every_path(seed):
     edge = {pair: i for i, pair in enumerate(zip(graph.tail, graph.head, strict=True))}
 
     def total(path):
-        turns = np.diff(np.arctan2(*graph.step[path].T[::-1]))
-        return gain[path].sum() - 2 * np.square(turns).sum()
+        turns = np.abs(np.diff(np.arctan2(*graph.step[path].T[::-1])))
+        return gain[path].sum() - 2 * np.where(turns < 1, turns**2, turns).sum()
 
     subsets = (np.flatnonzero(chosen) for chosen in product((0, 1), repeat=8) if sum(chosen) > 1)
     best = max(total([edge[pair] for pair in pairwise(s)]) for s in subsets)

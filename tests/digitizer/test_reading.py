@@ -132,7 +132,7 @@ def test_a_real_plot_matches_its_known_curves(shared_data, name):
 
 
 def test_shades_of_one_hue_are_told_apart_where_they_cross():
-    axes, one, other = frame(), mass_pct(400, 70, 60), mass_pct(400, 55, 12)
+    axes, one, other = frame(layout="constrained"), mass_pct(400, 70, 60), mass_pct(400, 55, 12)
     truths = {"Pale": one, "Middle": (one + other) / 2, "Dark": other}
     for grey, (name, y) in zip(("0.65", "0.35", "0"), truths.items(), strict=True):
         axes.plot(CELSIUS, y, color=grey, label=name, linewidth=2)
@@ -157,6 +157,7 @@ def test_x_labels_are_read_however_they_are_set(habit):
     elif habit == "turned":
         axes.tick_params(axis="x", labelrotation=90)
         axes.xaxis.labelpad = 12
+        axes.set_position((0.12, 0.2, 0.8, 0.74))
     else:
         axes.set_xticks([200, 400, 600, 800], ["200°C", "400°C", "600°C", "800°C"])
     (curve,) = sure_curves(png(axes))

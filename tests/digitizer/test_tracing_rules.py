@@ -46,7 +46,8 @@ def test_the_rims_of_a_band_of_uncertainty_are_no_curves():
 
 
 def test_a_dashed_peak_keeps_its_tip():
-    axes, rate = frame("DTG (%/min)"), rate_pct_min(400, 40, 2.5) + rate_pct_min(550, 30)
+    axes = frame("DTG (%/min)", layout="constrained")
+    rate = rate_pct_min(400, 40, 2.5) + rate_pct_min(550, 30)
     axes.plot(CELSIUS, rate, "--", linewidth=2)
     (curve,) = digitize(png(axes)).curves
     assert min(curve.y) == pytest.approx(rate.min(), rel=0.03)

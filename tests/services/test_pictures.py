@@ -1,4 +1,5 @@
 import io
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,12 @@ FUELS = {"Coal": COAL_STEPS, "Sludge": SLUDGE_STEPS}
 WHY = ("--reason", "blurred")
 
 
+@cache
 def true_run(name):
     return pd.read_csv(io.BytesIO(SimulatedLab(0).tg_run(name, [(FUELS[name], 1)]).content))
 
 
+@cache
 def plot_of(*names, legend=True):
     figure = Figure(figsize=(7, 5), dpi=110)
     axes = figure.subplots()
@@ -35,7 +38,8 @@ def runs_in_force(plant):
     )
 
 
-def test_a_job_reads_a_picture_whose_legend_names_the_samples(plant):
+def test_a_job_reads_a_picture_whose_legend_names_the_samples(sqlite_plant):
+    plant = sqlite_plant
     plant.record("sample,ash_pct\ncoal,4\n")
     options = ("--heating-rate", 20, "--atmosphere", "air")
     plant.record(plot_of("Coal", "Sludge"), *options, name="report.png")
@@ -57,20 +61,20 @@ def test_a_job_reads_a_picture_whose_legend_names_the_samples(plant):
 def test_a_picture_without_a_heating_rate_trains_nothing_until_it_is_given(sqlite_plant):
     plant, picture = sqlite_plant, plot_of("Coal", legend=False)
     assert "What was the heating rate?" in plant.record(picture, name="peat.png")
-    plant.run()
+    plant.run(["digitize"])
     (waiting,) = plant.ask("pictures", "list")
     assert waiting["state"] == "needs review" and "heating rate" in waiting["warning"]
     assert "heating rate" in plant.refused("pictures", "accept", 1)
     assert runs_in_force(plant) == []
     plant.record(picture, "--heating-rate", 10, name="peat.png")
-    plant.run()
+    plant.run(["digitize"])
     assert runs_in_force(plant) == [("peat", "unknown", 10)]
 
 
 def test_unlabelled_curves_wait_for_a_person_to_name_them(sqlite_plant):
     plant = sqlite_plant
     plant.record(plot_of("Coal", "Sludge", legend=False), "--heating-rate", 20, name="two.png")
-    plant.run()
+    plant.run(["digitize"])
     assert runs_in_force(plant) == [] and "1 picture not yet in use" in plant.do("status").out
     plant.do("pictures", "show", 1, "--overlay", "check.png")
     assert (plant.folder / "check.png").read_bytes().startswith(b"\x89PNG")
@@ -83,8 +87,7 @@ def test_unlabelled_curves_wait_for_a_person_to_name_them(sqlite_plant):
 
 
 @pytest.mark.parametrize(("undone", "state"), [("report.png", "undone"), (2, "needs review")])
-def test_either_change_of_a_picture_is_undone_whole(sqlite_plant, undone, state):
-    plant = sqlite_plant
+def test_either_change_of_a_picture_is_undone_whole(plant, undone, state):
     plant.record(plot_of("Coal"), "--heating-rate", 20, "--sample", "c", name="report.png")
     plant.run(["digitize"])
     plant.do("undo", undone, *WHY)

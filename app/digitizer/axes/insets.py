@@ -47,7 +47,7 @@ def find_insets(marks: Components, frame: Box, size: float) -> list[Box]:
         if large and len(columns) and len(rows) and width * height < 0.45 * dark.size:
             left, top = inner.left + x, inner.top + y
             box = Box(left, top, left + width, top + height)
-            if len(labels := _labels(marks, box, inner, size)) >= 3:
+            if len(labels := _labels(marks, box, inner, size)) >= 2:
                 insets += [box.grown(0.4 * size), *(label.grown(2) for label in labels)]
     return insets
 

@@ -161,13 +161,14 @@ def _places(words: tuple[Word, ...], upright: bool) -> Floats:
 
 def _evenly_spaced(places: Floats, size: float) -> Bools:
     """Which places are in some triple of near neighbours with equal steps."""
-    even = np.zeros(len(places), bool)
-    for middle in range(1, len(places) - 1):
+    even, at = np.zeros(len(places), bool), places.tolist()
+    least, slack = 1.4 * float(size), 2 + 0.3 * float(size)
+    for middle in range(1, len(at) - 1):
         for before in range(max(middle - 2, 0), middle):
-            for after in range(middle + 1, min(middle + 3, len(places))):
-                one, two = places[middle] - places[before], places[after] - places[middle]
-                if one > 1.4 * size and abs(one - two) <= 2 + 0.3 * size:
-                    even[[before, middle, after]] = True
+            for after in range(middle + 1, min(middle + 3, len(at))):
+                one, two = at[middle] - at[before], at[after] - at[middle]
+                if one > least and abs(one - two) <= slack:
+                    even[before] = even[middle] = even[after] = True
     return even
 
 

@@ -32,7 +32,9 @@ class PlottedCurve:
 
 def is_step_like(rows: Floats) -> bool:
     """Tell whether a curve ends far from where it starts without doubling back, as TG does."""
-    coarse = np.array([np.median(part) for part in np.array_split(rows, min(40, len(rows)))])
+    parts = min(40, len(rows))
+    even = np.linspace(0, len(rows) - 1, parts * (len(rows) // parts)).astype(int)
+    coarse = np.median(rows[even].reshape(parts, -1), axis=1)
     return bool(abs(coarse[-1] - coarse[0]) > 0.72 * np.abs(np.diff(coarse)).sum())
 
 

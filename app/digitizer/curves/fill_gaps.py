@@ -14,7 +14,7 @@ from app.digitizer.tracing.trace import Trace
 
 def completed(traces: list[Trace], canvas: Canvas, known: Sequence[Trace] = ()) -> list[Trace]:
     """Return the curves with their hidden parts filled in, along each other or `known` ones."""
-    traces = [_without_spikes(trace, canvas) for trace in traces]
+    traces = [each if each.marker_px else _without_spikes(each, canvas) for each in traces]
     for _ in range(2):  # A curve may hide under one that is itself hidden.
         for i, trace in enumerate(traces):
             traces[i] = _completed(trace, [*traces[:i], *traces[i + 1 :], *known], canvas)
@@ -103,6 +103,7 @@ def _onward(trace: Trace, end: int, way: int, others: list[Trace], canvas: Canva
     options = []
     for other in others:
         away = other.distances(tip)[0] - (trace.chain.width + other.chain.width) / 2
+        away -= (trace.marker_px + other.marker_px) / 2
         if away < slack + 0.25 * gap * other.is_dashed(canvas):
             further = int(np.isfinite(other.y[end::way]).sum())
             merit = (further > gap) + (other.seen[end::way].sum() > gap)

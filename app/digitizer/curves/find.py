@@ -1,10 +1,9 @@
 """Finds a panel's curves: by the legend's styles where hues are shared, and the rest by hue."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from app.digitizer.axes.calibrate import Axis
-from app.digitizer.axes.titles import kind_in_label
+from app.digitizer.axes.panels import Panel
+from app.digitizer.axes.titles import is_conversion, kind_in_label
 from app.digitizer.curves.assign import match_entries
 from app.digitizer.curves.fill_gaps import completed
 from app.digitizer.curves.select import Selection, select_curves
@@ -14,6 +13,7 @@ from app.digitizer.tracing.by_style import StyledTrace, trace_styles
 from app.digitizer.tracing.ink import Canvas
 from app.digitizer.tracing.style_evidence import StyleGroup, style_groups
 from app.digitizer.tracing.trace import Trace, trace_curves
+from app.digitizer.tracing.twins import Twins
 
 
 @dataclass(frozen=True)
@@ -26,13 +26,13 @@ class FoundCurve:
 
 
 def find_curves(
-    canvas: Canvas, listed: list[LegendEntry], axes: Sequence[Axis]
+    canvas: Canvas, listed: list[LegendEntry], panel: Panel
 ) -> tuple[list[FoundCurve], Selection]:
     """Return the curves, and how the ink that no style explains was sorted."""
     styled = [
         each
         for group in style_groups(listed, canvas)
-        for each in trace_styles(group, canvas, len(axes), falling=_has_tg_twins(group, axes))
+        for each in trace_styles(group, canvas, len(panel.ys), _twins(group, panel))
     ]
     rest = canvas
     for each in styled:
@@ -41,7 +41,11 @@ def find_curves(
     tracing = trace_curves(rest, [entry.colour for entry in unused])
     selection = select_curves(tracing, unused, rest, [each.trace for each in styled])
     matched = match_entries(selection.curves, unused, canvas)
-    by_hue = [FoundCurve(*pair) for pair in zip(selection.curves, matched, strict=True)]
+    by_hue: list[FoundCurve] = []
+    for trace, entry in zip(selection.curves, matched, strict=True):
+        # JPEG may split one line's colour in two.
+        if not (entry and any(c.entry is entry and trace.lies_along(c.trace) for c in by_hue)):
+            by_hue.append(FoundCurve(trace, entry))
     return _finished(styled, selection.curves, canvas) + by_hue, selection
 
 
@@ -62,8 +66,12 @@ def _finished(styled: list[StyledTrace], others: list[Trace], canvas: Canvas) ->
     return found
 
 
-def _has_tg_twins(group: StyleGroup, axes: Sequence[Axis]) -> bool:
-    """Whether each style names a specimen whose mass falls, beside a curve on a second axis."""
-    masses = [axis for axis in axes if axis.kind == "TG" and "loss" not in axis.title.lower()]
+def _twins(group: StyleGroup, panel: Panel) -> Twins | None:
+    """What the axes say, if each style names a specimen with a mass and a second curve."""
+    axes = {axis.kind: axis for axis in panel.ys}
     quantities = any(kind_in_label(entry.label) for each in group.entries for entry in each)
-    return len(axes) > 1 and bool(masses) and not quantities
+    if len(panel.ys) < 2 or "TG" not in axes or quantities:
+        return None
+    title, rate = axes["TG"].title, axes.get("DTG") if len(panel.ys) == 2 else None
+    zero_row = -rate.origin / rate.per_px - panel.frame.top if rate else None
+    return Twins("loss" in title.lower() or is_conversion(title), zero_row)

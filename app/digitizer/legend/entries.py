@@ -76,13 +76,13 @@ def with_neighbours(
     """Add the lines above and below an entry whose swatches touch a grid line or a curve."""
     entries = list(entries)
     for entry in entries:  # The list grows as it is walked, a line at a time.
-        for box in texts:
+        for box in [*texts, *_next_in_list(entry, entries, marks)]:
             text = box._replace(left=entry.text.left - 1)
             swatch = entry.swatch._replace(top=round(box.y) - 2, bottom=round(box.y) + 4)
             if (
                 entry.swatch.left - 3 < box.left < entry.text.left + 3 < box.right
                 and 0.9 < abs(box.y - entry.text.y) / entry.text.height < 2.8
-                and not any(other.box.holds(text) for other in entries)
+                and not any(other.box.holds(text) or text.holds(other.text) for other in entries)
                 and (marks.labels[swatch.area] > 0).any(axis=0).mean() > 0.25
                 and not marks.labels[text.area][:, :1].any()
             ):
@@ -92,12 +92,31 @@ def with_neighbours(
     return entries
 
 
+def _next_in_list(entry: LegendEntry, entries: list[LegendEntry], marks: Components) -> list[Box]:
+    """The marks that stand where a column of entries would go on, beyond one of them."""
+    column = [each.text for each in entries if abs(each.text.left - entry.text.left) < 3]
+    steps = [round(entry.text.y - text.y) for text in column if text != entry.text]
+    if not steps:
+        return []
+    step, (left, top, _, bottom) = min(steps, key=abs), entry.text
+    right = max(text.right for text in column) + 3 * entry.text.height
+    line = marks.within(Box(left, top + step, right, bottom + step).grown(0.3 * abs(step)))
+    return [around([marks.box(mark) for mark in line])] if len(line) else []
+
+
 def is_marker(marks: Components, mark: int) -> bool:
     """Tell whether a mark has the shape of a marker."""
     shape = marks.shape(mark)
     if not 0.65 < shape.shape[0] / shape.shape[1] < 1.5:
         return False
-    return bool(marks.plain[mark] or (shape & shape[:, ::-1]).sum() > 0.7 * shape.sum())
+    if marks.plain[mark] or (shape & shape[:, ::-1]).sum() > 0.7 * shape.sum():
+        return True
+    # A triangle that points left or right.
+    heights = len(shape) - shape.argmax(axis=0) - shape[::-1].argmax(axis=0)
+    mirrored = (shape & shape[::-1]).sum() > 0.7 * shape.sum()
+    return bool(
+        mirrored and np.ptp(heights) > 0.6 * len(shape) and heights.mean() < 0.68 * len(shape)
+    )
 
 
 def is_line(marks: Components, mark: int, size: float) -> bool:

@@ -175,6 +175,7 @@ def _is_surely_text(marks: Components, word: Word, swatch: list[int]) -> bool:
 def _is_unreadable(marks: Components, word: Word, swatch: list[int], text: str | None) -> bool:
     """Whether a line's label is in a script that the recogniser lacks, such as Cyrillic."""
     letters = sum(marks.box(mark).height > 0.5 * word.size for mark in word.marks)
+    letters = min(letters, int(1.5 * word.box.width / word.size))  # Fine serifs break letters up.
     return (
         any(is_line(marks, mark, word.size) for mark in swatch)
         and _is_plainly_text(marks, word)

@@ -19,7 +19,13 @@ class LineStyle:
     dashes: tuple[float, ...] = ()
     """The lengths of ink and of gap, in turn, over one period. A solid line has none."""
     marker: Pixels | None = None
-    """Its ink, from 0 to 1, in a box with a margin of one pixel."""
+    """Its ink, from 0 to 1, in a box whose middle is the point that it marks."""
+    clearance: float = 0.0
+    """How far from a marker's middle the line stops, if it leaves a gap there as Origin's does."""
+
+    @property
+    def is_solid(self) -> bool:
+        return self.marker is None and not self.dashes
 
     def is_like(self, other: "LineStyle") -> bool:
         """Tell whether two swatches show the same style."""
@@ -65,7 +71,12 @@ def style_of(swatch: Pixels, longest_px: int) -> LineStyle:
     # The line may show through a hollow marker, at whatever slope its curve has.
     inner = cv2.erode(silhouette(marker), square(2 * thin + 1)) > 0
     upright = cv2.morphologyEx(marker, cv2.MORPH_OPEN, np.ones((int(thin + 2) | 1, 1), np.uint8))
-    return LineStyle(width, marker=_cropped(np.where(inner, upright, marker)))
+    line_row = np.average(np.arange(len(swatch)), weights=swatch[:, heights <= thin].sum(axis=1))
+    gaps = stretches(heights[columns[0] : columns[-1]] == 0) + columns[0]
+    beside = (gaps[:, 1] >= own.start - 1) & (gaps[:, 0] <= own.stop + 1)
+    dashes = () if beside.all() else (float(np.diff(gaps[~beside]).max()),) * 2
+    clearance = np.ptp(gaps[beside]) / 2 if beside.any() else 0.0
+    return LineStyle(width, dashes, _cropped(np.where(inner, upright, marker), line_row), clearance)
 
 
 def silhouette(marker: Pixels) -> Pixels:
@@ -75,9 +86,13 @@ def silhouette(marker: Pixels) -> Pixels:
     return cv2.drawContours(inked, outlines, -1, 1, cv2.FILLED)
 
 
-def _cropped(marker: Pixels) -> Pixels:
+def _cropped(marker: Pixels, middle_row: float | None = None) -> Pixels:
+    """With a margin. Some programs centre a triangle on its line by weight, and others by box."""
     left, top, width, height = cv2.boundingRect((marker > 0.4 * marker.max()).view(np.uint8))
-    return np.pad(marker, 1)[top : top + height + 2, left : left + width + 2]
+    cropped = np.pad(marker, 1)[top : top + height + 2, left : left + width + 2]
+    low = 0 if middle_row is None else round(2 * (middle_row - top) - height + 1)
+    low = low if 1 < abs(low) < 0.45 * height else 0
+    return np.pad(cropped, ((max(-low, 0), max(low, 0)), (0, 0)))
 
 
 def _dashes(profile: Floats, *, ends_whole: bool) -> tuple[float, ...]:

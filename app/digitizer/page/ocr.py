@@ -5,7 +5,7 @@ fails its checksum, and pads each crop to 320 pixels, five times the width of a 
 """
 
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
@@ -48,12 +48,15 @@ def read_line(ink: Pixels, box: Box, turns: int = 0) -> OcrText:
     crop = np.pad(crop / max(crop.max(), 1), ((margin, margin), (2 * margin, 2 * margin)))
     width = int(np.clip(crop.shape[1] * _HEIGHT_PX / len(crop), 24, _MAX_WIDTH_PX))
     smoothing = cv2.INTER_AREA if len(crop) > _HEIGHT_PX else cv2.INTER_CUBIC
-    return _recognise(cv2.resize(crop, (width, _HEIGHT_PX), interpolation=smoothing))
+    sized = cv2.resize(crop, (width, _HEIGHT_PX), interpolation=smoothing)
+    return _recognise(np.rint(255 * sized.clip(0, 1)).astype(np.uint8).tobytes())
 
 
-def _recognise(crop: Pixels) -> OcrText:
+@lru_cache(256)  # Panels repeat their labels, and each mend reads its picture again.
+def _recognise(pixels: bytes) -> OcrText:
     session, alphabet = _recogniser()
-    batch = np.repeat((1 - 2 * crop.clip(0, 1))[None, None], 3, axis=1)
+    crop = np.frombuffer(pixels, np.uint8).reshape(_HEIGHT_PX, -1).astype(np.float32)
+    batch = np.repeat((1 - crop / 127.5)[None, None], 3, axis=1)
     chances = session.run(None, {session.get_inputs()[0].name: batch})[0][0]
     best = chances.argmax(axis=1)
     kept = (best != 0) & (np.diff(best, prepend=0) != 0)  # CTC: drop blanks and repeats.

@@ -77,7 +77,9 @@ def square(side: float) -> Pixels:
 
 def stretches(flags: Pixels) -> Pixels:
     """Return the (n, 2) start and stop of each unbroken stretch of true values."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+    padded = np.zeros(len(flags) + 2, bool)
+    padded[1:-1] = flags
+    return (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2)
 
 
 @dataclass(frozen=True)
@@ -167,16 +169,18 @@ def _tilt_deg(grey: Pixels) -> float:
     if len(rows) < 100:
         return 0.0
     chosen = np.random.default_rng(0).integers(len(rows), size=min(len(rows), 25_000))
-    rows, columns = rows[chosen], columns[chosen]
-    weights = np.sqrt(edges[rows, columns].astype(float))
+    weights = np.sqrt(edges[rows[chosen], columns[chosen]].astype(float))
+    y, x = rows[chosen].astype(np.float32), columns[chosen].astype(np.float32)
+
+    blur = np.hanning(11)
 
     def sharpness(angle_deg: float) -> float:
-        slope = np.tan(np.radians(angle_deg))
+        slope = float(np.tan(np.radians(angle_deg)))
         product = 1.0
-        for place in (rows - slope * columns, columns + slope * rows):
+        for place in (y - slope * x, x + slope * y):
             # Quarter-pixel bins, then a blur, so that the pixel grid does not favour 0°.
             pile = np.bincount(((place - place.min()) * 4).astype(int), weights)
-            product *= float(np.square(np.convolve(pile, np.hanning(11))).sum())
+            product *= float(np.square(np.convolve(pile, blur)).sum())
         return product
 
     best = max(np.arange(-MAX_TILT_DEG, MAX_TILT_DEG + 0.1, 0.25), key=sharpness)

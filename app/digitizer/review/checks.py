@@ -197,11 +197,6 @@ def check_pixels(lines: list[Chain], traces: list[Trace], canvas: Canvas) -> Ite
         yield reasons.UNREAD_LINES()
 
 
-def _lies_along(one: Trace, other: Trace) -> bool:
-    points = np.column_stack([one.columns, one.rows])
-    return bool(np.percentile(other.distances(points), 95) < 3 + other.chain.width)
-
-
 def check_swaps(series: list[PlottedCurve], canvas: Canvas) -> Iterator[Notice]:
     """Yield a warning if two curves may be swapped. Physics checks a TG curve against a DTG."""
     for one, other in combinations((each for each in series if not each.by_style), 2):
@@ -217,7 +212,7 @@ def check_together(series: list[PlottedCurve], axes: list[Axis]) -> Iterator[Not
             yield reasons.AXIS_WITHOUT_CURVE(title=axis.title)
     for i, one in enumerate(series):
         for other in (other for other in series[:i] if other.axis is one.axis):
-            if not (one.entry or other.entry) and _lies_along(one.trace, other.trace):
+            if not (one.entry or other.entry) and one.trace.lies_along(other.trace):
                 yield reasons.DUPLICATE_CURVE()
             elif (one.entry is None) != (other.entry is None):
                 yield reasons.CURVE_WITHOUT_ENTRY()

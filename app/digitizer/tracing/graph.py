@@ -13,6 +13,7 @@ from app.arrays import Floats, Ints
 from app.digitizer.page.prepare import Pixels
 
 MAX_NODES = 5000
+_SAMPLES = 7
 
 
 def ridge_points(ink: Pixels, spacing: float) -> Floats:
@@ -48,7 +49,11 @@ def near_pairs(points: Floats, reach: float, most: int, stretch: float = 1.0) ->
 
 
 class InkGraph:
-    """Edges between points, all to the right. A turn of one radian costs `turn_cost`."""
+    """Edges between points, all to the right.
+
+    A turn costs `turn_cost` times its square, in radians. Beyond one radian the cost grows in
+    proportion, so that the tip of a narrow peak costs no more than a short cut beneath it.
+    """
 
     def __init__(self, points: Floats, pairs: Ints, turn_cost: float) -> None:
         self.points, self._turn_cost = points, turn_cost
@@ -65,9 +70,23 @@ class InkGraph:
 
     def mean_along(self, image: Pixels) -> Floats:
         """Return the mean of an image along each edge."""
-        shares = np.linspace(0.07, 0.93, 7)[:, None]
-        way = self.points[self.tail, None] + self.step[:, None] * shares
-        return interpolated(image, way).mean(axis=1)
+        return interpolated(image, self._places) @ np.full(_SAMPLES, 1 / _SAMPLES, np.float32)
+
+    @cached_property
+    def _places(self) -> Pixels:
+        shares = np.linspace(0.07, 0.93, _SAMPLES)[:, None]
+        return (self.points[self.tail, None] + self.step[:, None] * shares).astype(np.float32)
+
+    def across(self, ink: Pixels, reach: float) -> Floats:
+        """Return how far each edge cuts across the lines near it, from 0 to 1."""
+        dx, dy = (cv2.Sobel(ink, -1, *order) / 8 for order in ((1, 0), (0, 1)))
+        # The structure tensor.
+        total, upright, slanted = (
+            cv2.GaussianBlur(each, (0, 0), reach)
+            for each in (dx * dx + dy * dy, dx * dx - dy * dy, 2 * dx * dy)
+        )
+        along, aslant = (self.mean_along(each / (total + 0.002)) for each in (upright, slanted))
+        return (along * np.cos(2 * self._angle) + aslant * np.sin(2 * self._angle)).clip(min=0)
 
     def best_path(self, gain: Floats) -> Ints:
         """Return the edges of the path with the greatest total, in order."""
@@ -76,6 +95,14 @@ class InkGraph:
         while (earlier := self._forward.before(path[-1], totals)) is not None:
             path.append(earlier)
         return np.array(path[::-1])
+
+    def total(self, path: Ints, gain: Floats) -> float:
+        """Return what a path earns, less what its turns cost."""
+        return float(gain[path].sum() - self._turn_cost * _bent(np.diff(self._angle[path])).sum())
+
+    def best_total(self, gain: Floats) -> float:
+        """Return the greatest total of any path."""
+        return float(self._forward.totals(gain).max())
 
     def regrets(self, gain: Floats) -> Floats:
         """Return how much the best path through each edge falls short of the best of all."""
@@ -95,6 +122,10 @@ class InkGraph:
         return _Sweep(-self._rank[self.head], -self._rank[self.tail], self._angle, self._turn_cost)
 
 
+def _bent(turns: Floats) -> Floats:
+    return np.minimum(np.square(turns), np.abs(turns))
+
+
 class _Sweep:
     """Each edge's predecessors, in batches of edges that do not depend on each other."""
 
@@ -108,7 +139,7 @@ class _Sweep:
         self._earlier = arriving[
             np.repeat(first[edges] - bounds[:-1], counts) + np.arange(bounds[-1])
         ]
-        self._cost = turn_cost * np.square(angle[self._earlier] - np.repeat(angle[edges], counts))
+        self._cost = turn_cost * _bent(angle[self._earlier] - np.repeat(angle[edges], counts))
         self._spans = np.zeros((len(tail), 2), int)
         self._spans[edges] = np.column_stack([bounds[:-1], bounds[1:]])
         starts, ends = tail[edges], np.minimum.accumulate(head[edges][::-1])[::-1]
@@ -123,7 +154,9 @@ class _Sweep:
     def totals(self, gain: Floats) -> Floats:
         totals = gain.astype(float)
         for edges, earlier, cost, offsets in self._batches:
-            totals[edges] += np.maximum(np.maximum.reduceat(totals[earlier] - cost, offsets), 0)
+            options = totals.take(earlier)
+            options -= cost
+            totals[edges] += np.maximum(np.maximum.reduceat(options, offsets), 0)
         return totals
 
     def before(self, edge: int, totals: Floats) -> int | None:
@@ -135,6 +168,8 @@ class _Sweep:
 def interpolated(image: Pixels, places: Floats) -> Pixels:
     """Return an image's values at (rows, columns, 2) places, and 0 beyond its edges."""
     maps = places.astype(np.float32, copy=False)
+    if not len(maps):
+        return np.empty(maps.shape[:2], image.dtype)
     block = 30_000  # OpenCV takes under 32,767 rows at once.
     return np.concatenate(
         [

@@ -1,5 +1,6 @@
 """The ink inside one panel, without its frame, ticks, grid, guide lines and text."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -54,6 +55,20 @@ class Canvas:
         """Return the strength of the pixels of about one hue."""
         along = self.contrast @ hue.astype(np.float32)
         return along * (along > np.cos(np.radians(20 if self.noisy else 11)) * self.strength)
+
+    def ink_among(self, hue: Floats, rivals: Sequence[Floats]) -> Pixels:
+        """Return the strength of the pixels that are nearer to one hue than to its rivals."""
+        if not rivals:
+            return self.ink_of(hue)
+        own, *others = cv2.split(self._tints @ np.array([hue, *rivals], np.float32).T)
+        nearest = (own >= np.max(others, axis=0)) & (own > np.cos(np.radians(20)))
+        return self.contrast @ hue.astype(np.float32) * nearest
+
+    @cached_property
+    def _tints(self) -> Pixels:
+        """The hue about each pixel. JPEG smears a thin line's colour, but keeps its mean."""
+        mean = cv2.GaussianBlur(self.contrast, (0, 0), 1.2) if self.noisy else self.contrast
+        return mean / (strength_of(mean)[..., None] + 1e-3)
 
     def without(self, line: Floats, width_px: float, hue: Floats) -> "Canvas":
         """Return the canvas with one hue erased along a line. That ink still covers others."""
@@ -116,12 +131,20 @@ def make_canvas(page: Page, panel: Panel, hidden: Pixels) -> Canvas:
 
 def _backdrop(rgb: Pixels, paper: Floats) -> Pixels:
     """The paper, with any pale shading that is wider than a line."""
-    closed = cv2.morphologyEx(rgb, cv2.MORPH_CLOSE, square(max(11, 0.016 * max(rgb.shape))))
+    side = max(11, 0.016 * max(rgb.shape))
     plain = np.empty_like(rgb)
     plain[:] = paper
-    backdrop = cv2.min(closed, plain)
-    bold = cv2.inRange(cv2.subtract(plain, backdrop), (0, 0, 0), (125, 125, 125)) == 0
-    backdrop[bold] = paper
+    backdrop = cv2.min(cv2.morphologyEx(rgb, cv2.MORPH_CLOSE, square(side)), plain)
+
+    def within(darker: Pixels, lighter: Pixels, most: int) -> Pixels:
+        return cv2.inRange(cv2.subtract(lighter, darker), (0, 0, 0), (most,) * 3)
+
+    pale, blank = within(backdrop, plain, 125), within(backdrop, plain, 12)
+    # Crowded black lines leave no paper between them either, but shading is even.
+    even = cv2.erode(cv2.subtract(cv2.min(within(rgb, backdrop, 25), pale), blank), square(3))
+    black = cv2.dilate(cv2.inRange(rgb, (0, 0, 0), (90, 90, 90)), square(side))
+    crowded = black > cv2.max(blank, cv2.dilate(even, square(3 * side)))
+    backdrop[crowded | (pale == 0)] = paper
     return backdrop
 
 
@@ -143,6 +166,8 @@ def _rules(contrast: Pixels, hidden: Pixels) -> dict[int, Floats]:
     width = inked.shape[1]
     rules = {}
     for row in np.flatnonzero(inked.mean(axis=1) > 0.2):
+        if np.diff(stretches(~(inked[row] | hidden[row]))).max(initial=0) > 0.3 * width + 2:
+            continue
         colour = np.median(contrast[row, inked[row]], axis=0)
         level = strength_of(colour)
         like = inked[row] & (strength_of(contrast[row] - colour) < 0.45 * level + 10)

@@ -27,6 +27,8 @@ class Trace:
     """The row in each column of the canvas; NaN beyond its ends."""
     seen: Bools
     """The columns in which its own ink shows."""
+    marker_px: float = 0.0
+    """The size of the markers by which it was traced."""
 
     @cached_property
     def columns(self) -> Floats:
@@ -63,6 +65,11 @@ class Trace:
         """Return the distance from each point to this curve."""
         nearest, _ = cv2.batchDistance(points.astype(np.float32), self._line, cv2.CV_32F, K=1)
         return nearest[:, 0].astype(float)
+
+    def lies_along(self, other: "Trace") -> bool:
+        """Tell whether nearly all of this curve is on another's line."""
+        points = np.column_stack([self.columns, self.rows])
+        return bool(np.percentile(other.distances(points), 95) < 3 + other.chain.width)
 
 
 @dataclass(frozen=True)

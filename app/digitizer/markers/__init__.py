@@ -1,0 +1,1 @@
+"""Find the legend's markers on the plot."""
