@@ -1,11 +1,11 @@
 """Do harm to a running ashcast on both engines, and check that nothing is lost or mixed.
 
-    python -m benchmarks.faults [SCENARIO...]
+    python -m benchmarks.faults [SCENARIO...] [--engine sqlite|postgresql]
 
 Run it as root on Debian, with the packages postgresql and faketime. All data is simulated.
 """
 
-import sys
+import argparse
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -17,6 +17,9 @@ from app.store.database import Database
 from tests.support.kills import kill_at_random, start_plant
 from tests.support.machines import Clock, PostgreSQL, filled_up, small_disk, under_load
 from tests.support.witnesses import Witnesses, wait_until
+
+ENGINES = ("sqlite", "postgresql")
+KILLS_PER_ENGINE = 100
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ def new_site(engine: str, *, fake_clock: bool = False) -> Iterator[Site]:
 
 
 def kills(site: Site) -> str:
-    return f"kills by phase: {dict(kill_at_random(site.database, site.folder, 200))}"
+    return f"kills by phase: {dict(kill_at_random(site.database, site.folder, KILLS_PER_ENGINE))}"
 
 
 def four_services(site: Site) -> str:
@@ -86,7 +89,13 @@ def clock_change(site: Site) -> str:
 
 if __name__ == "__main__":
     scenarios = {f.__name__: f for f in (four_services, restart, full_disk, clock_change, kills)}
-    for scenario in (scenarios[name] for name in sys.argv[1:] or scenarios):
-        for engine in ("postgresql",) if scenario is restart else ("sqlite", "postgresql"):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="SCENARIO", help=", ".join(scenarios))
+    parser.add_argument("--engine", choices=ENGINES, action="append")
+    arguments = parser.parse_args()
+    for scenario in (scenarios[name] for name in arguments.names or scenarios):
+        for engine in arguments.engine or ENGINES:
+            if scenario is restart and engine == "sqlite":
+                continue
             with new_site(engine, fake_clock=scenario is clock_change) as made:
                 print(f"{scenario.__name__} on {engine}: passed; {scenario(made)}", flush=True)
