@@ -17,11 +17,21 @@ from app.errors import RefusedError
 from app.files import read_limited
 from app.settings import Settings
 from app.store import job_log
+from app.store.alarm_causes import rejected_files_since
 from app.store.database import Database, now
 from app.store.errors import BusyError, describe, explain
 from app.store.job_log import INBOX
 from app.store.settings import settings_in_force
-from jobs.inbox_files import ends_mid_line, file_away, is_candidate, name_of, open_for_writing
+from jobs.inbox_files import (
+    DONE,
+    REJECTED,
+    ends_mid_line,
+    file_away,
+    is_candidate,
+    is_passed_over,
+    name_of,
+    open_for_writing,
+)
 
 if TYPE_CHECKING:
     from app.services.recording.intent import Receipt
@@ -35,6 +45,12 @@ _EMPTY_QUIET_S = 600.0
 _BUFFER_BYTES = 1024
 """A program that buffers its output writes multiples of this, however long it pauses between."""
 _FORGOTTEN_AFTER = timedelta(days=1)
+_SEARCH_EVERY_S = 60.0
+_TOLD_AGAIN_AFTER = timedelta(days=7)
+_PASSED_OVER = (
+    "{} was not read: it is a folder or a link. Put its files into the inbox itself,"
+    " or begin its name with a dot."
+)
 _CUT_SHORT = (
     "Its last line has no end, and its writer seems not to have finished."
     " If the file is whole, add a line break at its end."
@@ -45,6 +61,9 @@ _CUT_SHORT = (
 class _Seen:
     state: tuple[int, int]
     since: float
+    has_grown: bool
+    """It was seen to change, so its writer's clock, which may be wrong, need not be believed."""
+    changed_at: float
 
     @property
     def quiet_s(self) -> float:
@@ -53,25 +72,32 @@ class _Seen:
     @property
     def age_s(self) -> float:
         """Also by the file's own time, since `run` sees it only for seconds."""
-        return max(self.quiet_s, time.time() - self.state[1] / 1e9)
+        return max(self.quiet_s, 0 if self.has_grown else time.time() - self.changed_at)
 
 
 class Inbox:
     def __init__(self, folder: Path, database: Database, settings: Settings) -> None:
         self._folder, self._database, self._settings = folder, database, settings
         self._seen: dict[Path, _Seen] = {}
+        self._next_search = 0.0
 
     def look(self) -> bool:
         """Note how each file stands, and return whether there are any."""
         seen = {}
         for path in filter(is_candidate, self._folder.iterdir()):
+            if self._is_the_database(path):
+                continue
             with suppress(FileNotFoundError):
                 state, before = _state(path), self._seen.get(path)
-                seen[path] = (
-                    before if before and before.state == state else _Seen(state, time.monotonic())
-                )
+                now_seen = _Seen(state, time.monotonic(), bool(before), _changed_at(path))
+                seen[path] = before if before and before.state == state else now_seen
         self._seen = seen
         return bool(seen)
+
+    def _is_the_database(self, path: Path) -> bool:
+        """Or its WAL, or the copy from before an upgrade."""
+        own = self._database.path
+        return bool(own and path.name.startswith(own.name) and path.parent.samefile(own.parent))
 
     @property
     def unfinished(self) -> list[str]:
@@ -92,6 +118,7 @@ class Inbox:
                 and not job_log.is_backing_off(failing.get(jobs[path]), str(seen.state), moment)
             ]
             lines = self._take_alone(quiet) if quiet else []
+            lines += self._name_passed_over()
         except OSError as error:
             if job_log.is_backing_off(failing.get(INBOX), "", moment):
                 return []
@@ -101,6 +128,23 @@ class Inbox:
                 for job in cleared:
                     job_log.forget_failures(connection, job)
         return lines
+
+    def _name_passed_over(self) -> list[str]:
+        """Record each folder and link that stays as a rejected file, once a week."""
+        if time.monotonic() < self._next_search:
+            return []
+        self._next_search, lines = time.monotonic() + _SEARCH_EVERY_S, []
+        for path in sorted(filter(is_passed_over, self._folder.iterdir())):
+            with suppress(FileNotFoundError):
+                if time.time() - _changed_at(path) >= _MID_LINE_QUIET_S and self._is_untold(path):
+                    lines.append(_PASSED_OVER.format(name_of(path)))
+                    self._record(path, "failed", lines[-1])
+        return lines
+
+    def _is_untold(self, path: Path) -> bool:
+        with self._database.reading() as connection:
+            told = rejected_files_since(connection, now(connection) - _TOLD_AGAIN_AFTER)
+        return _in_ascii(name_of(path)) not in {_in_ascii(run.token) for run in told}
 
     def _take_alone(self, quiet: list[Path]) -> list[str]:
         lines, whole = [], []
@@ -166,10 +210,10 @@ class Inbox:
         if isinstance(result, RefusedError):
             report = [f"{name_of(path)} was rejected, and nothing of it was stored."]
             report += result.faults
-            folder, status, outcome = "rejected", "failed", " ".join(report[:2])
+            folder, status, outcome = REJECTED, "failed", " ".join(report[:2])
         else:
             report = [result.summary(), *result.remarks()]
-            folder, status, outcome = "done", "succeeded", report[0]
+            folder, status, outcome = DONE, "succeeded", report[0]
         # A crash before the move, or a file that grew, is only read again, which adds what is new.
         if not self._is_unchanged(path):
             return [outcome]
@@ -177,12 +221,14 @@ class Inbox:
             file_away(path, folder, report)
         except OSError as error:
             return self._stuck(path, f"It cannot be moved to {folder}. {describe(error)} {outcome}")
+        self._record(path, status, outcome)
+        return [outcome]
 
+    def _record(self, path: Path, status: str, outcome: str) -> None:
         def record(connection: Connection, spell: Callable[[str], str]) -> None:
             job_log.record_run(connection, INBOX, spell(name_of(path)), status, spell(outcome))
 
         self._write(record)
-        return [outcome]
 
     def _stuck(self, path: Path, why: str) -> list[str]:
         if not path.exists():
@@ -221,6 +267,12 @@ def _job(path: Path) -> str:
 
 def _in_ascii(text: str) -> str:
     return text.encode("ascii", "backslashreplace").decode()
+
+
+def _changed_at(path: Path) -> float:
+    """A writer whose clock is ahead sets the first time, but not the second."""
+    status = path.lstat()
+    return status.st_mtime if status.st_mtime <= time.time() else status.st_ctime
 
 
 def _state(path: Path) -> tuple[int, int]:

@@ -6,18 +6,34 @@ from pathlib import Path
 import psutil
 
 from app.files import unused_path
+from app.intake.formats.sniff import OLE, RAW_XLS, ZIP, is_pdf, is_picture
 
 _UNFINISHED = (".tmp", ".part", ".partial", ".crdownload", ".filepart", ".lock", ".swp", "~")
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
-_TEXT_FILES = ("", ".csv", ".tsv", ".tab", ".txt", ".dat", ".log", ".asc")
+_NEVER_TEXT = (".xlsx", ".xlsm", ".ods", ".pdf", ".zip", ".doc", ".docx", ".bin")
+"""Not .xls, which instruments also call their text."""
+DONE, REJECTED = "done", "rejected"
 _REPORT = ".report.txt"
 
 
 def is_candidate(path: Path) -> bool:
-    """Return whether a file is meant for import. Office's locks begin with ~$ or a dot."""
+    """Return whether a file is meant for import."""
+    return not _is_hidden(path) and path.is_file() and not path.is_symlink()
+
+
+def is_passed_over(path: Path) -> bool:
+    """Return whether this is a link or a folder of files, which someone may expect to be read."""
+    if _is_hidden(path) or path.name in (DONE, REJECTED):
+        return False
+    files = (Path(folder, name) for folder, _, names in os.walk(path) for name in names)
+    return path.is_symlink() or not all(map(_is_hidden, files))
+
+
+def _is_hidden(path: Path) -> bool:
+    """Office's locks begin with ~$ or a dot, and file servers' own folders with @, # or $."""
     name = path.name.lower()
-    hidden = name.startswith((".", "~$")) or name.endswith(_UNFINISHED) or name in _SYSTEM_FILES
-    return not hidden and path.is_file() and not path.is_symlink()
+    starts = (".", "~$", *("@#$" if path.is_dir() else ""))
+    return name.startswith(starts) or name.endswith(_UNFINISHED) or name in _SYSTEM_FILES
 
 
 def name_of(path: Path) -> str:
@@ -27,12 +43,18 @@ def name_of(path: Path) -> str:
 
 def ends_mid_line(path: Path) -> bool:
     """Return whether a text file's last line has no line break, so that it may be cut short."""
-    if path.suffix.lower() not in _TEXT_FILES:
-        return False
     with path.open("rb") as file:
+        if _is_binary(path.name, file.read(1024)):
+            return False
         file.seek(max(file.seek(0, os.SEEK_END) - 4, 0))
         # UTF-16 has a null byte after the line break, and DOS may add its end-of-file mark.
         return not file.read().rstrip(b"\0\x1a").endswith((b"\n", b"\r"))
+
+
+def _is_binary(name: str, start: bytes) -> bool:
+    """Text is read whatever its name, so it is all that no other reader claims."""
+    known = start.startswith((ZIP, OLE, *RAW_XLS)) or is_pdf(start) or is_picture(name, start)
+    return known or name.lower().endswith(_NEVER_TEXT) or b"\0\0\0\0" in start
 
 
 def open_for_writing() -> set[Path]:

@@ -162,6 +162,38 @@ def test_an_old_file_needs_no_last_line_break_unless_a_buffer_ended_it(sqlite_pl
     assert "add a line break" in of_the_inbox(sqlite_plant, "problem")[0]
 
 
+@pytest.mark.parametrize("name", ["log.prn", "log.xls", "log.csv.1"])
+def test_half_a_number_waits_whatever_the_files_name(inbox, folder, name):
+    (folder / name).write_text("sample,SiO2,Al2O3,Fe2O3,CaO\na,50,22,9,1")
+    assert inbox.take() == [] and names(folder) == [name]
+
+
+def test_a_growing_file_waits_though_its_writers_clock_is_behind(inbox, folder):
+    for content in ("sample,SiO2,Al2O3,Fe2O3,CaO\n", "sample,SiO2,Al2O3,Fe2O3,CaO\na,50,22,9,1"):
+        (folder / "log.csv").write_text(content)
+        os.utime(folder / "log.csv", (time.time() - 3600,) * 2)
+        inbox.look()
+    assert inbox.take() == [] and names(folder) == ["log.csv"]
+
+
+def test_a_folder_of_files_is_named_once_and_left_where_it_is(sqlite_plant, folder):
+    for name in ("week 12", ".archive", "done"):
+        (folder / name).mkdir()
+        (folder / name / "a.csv").write_text(series("coal", [1200]))
+    (folder / "empty").mkdir()
+    for path in folder.iterdir():
+        os.utime(path, (time.time() - 3600,) * 2)
+    said = [module.Inbox(folder, sqlite_plant.database, sqlite_plant.settings).take() for _ in "12"]
+    assert [len(lines) for lines in said] == [1, 0]
+    assert "week 12 was not read" in of_the_inbox(sqlite_plant, "note")[0]
+    assert (folder / "week 12" / "a.csv").exists()
+
+
+def test_the_database_is_never_taken_for_a_file_to_import(sqlite_plant):
+    database = sqlite_plant.database
+    assert not module.Inbox(database.path.parent, database, sqlite_plant.settings).look()
+
+
 def test_a_name_in_an_unclear_encoding_rejects_its_file(sqlite_plant, inbox, folder):
     (folder / "day.csv").write_bytes("sample,ft_c\n煤,1200\n".encode("big5"))
     inbox.take()
