@@ -40,12 +40,14 @@ def restore(
     from app.store.backup import damage_in
     from app.store.engines import parse_url, sqlite_path
 
-    if replace and (path := sqlite_path(parse_url(db))) and path.exists() and damage_in(path):
-        damaged = backups.restore_over_damage(path, file)
-        say(f"Restored {file}. The damaged database is in {damaged}. Restart ashcast if it runs.")
-        return
-    with opened(db, create=True) as database:
-        saved = backups.restore(database, file, replace=replace)
+    # The backup is checked first, so that a wrong one creates no database.
+    with backups.opened_backup(file) as source:
+        if replace and (path := sqlite_path(parse_url(db))) and path.exists() and damage_in(path):
+            kept = backups.restore_over_damage(path, source)
+            say(f"Restored {file}. The damaged database is in {kept}. Restart ashcast if it runs.")
+            return
+        with opened(db, create=True) as database:
+            saved = backups.restore(database, source, replace=replace)
     say(f"Restored {file}." + (f" What the database held before is in {saved}." if saved else ""))
 
 

@@ -32,6 +32,8 @@ def explain(error: BaseException) -> str | None:
             reason = next(iter(str(cause).splitlines()), type(cause).__name__)
             if getattr(cause, "sqlite_errorname", "").startswith("SQLITE_CORRUPT"):
                 reason += ". Go back to a backup with ashcast restore FILE --replace"
+            elif getattr(cause, "sqlite_errorname", "") == "SQLITE_NOTADB":
+                reason += ". If --db names the right file, use ashcast restore BACKUP --replace"
             return f"The database failed: {reason}. Nothing of this step was stored."
     return None
 

@@ -23,8 +23,8 @@ _OWN_DATABASE_WITHOUT_ZONE = """
         WHERE setdatabase = d.oid AND setting ILIKE 'timezone=%')"""
 
 
-def upgrade(engine: Engine, scripts: str = "migrations:.") -> None:
-    """Apply the migrations that the database lacks."""
+def upgrade(engine: Engine, scripts: str = "migrations:.", *, keep_copy: bool = True) -> None:
+    """Apply the migrations that the database lacks, after copying a SQLite file if asked."""
     config = Config()
     config.set_main_option("script_location", scripts)
     directory = ScriptDirectory.from_config(config)
@@ -37,9 +37,10 @@ def upgrade(engine: Engine, scripts: str = "migrations:.") -> None:
         elif revision not in {script.revision for script in directory.walk_revisions()}:
             raise RefusedError(
                 f"This database has schema {revision}, which a newer ashcast wrote."
-                " Upgrade ashcast on this machine to that release, or restore an earlier backup."
+                " Upgrade ashcast on this machine to that release, or restore an earlier backup"
+                " into a new database."
             )
-        elif path := sqlite_path(engine.url):
+        elif keep_copy and (path := sqlite_path(engine.url)):
             copy = path.with_name(f"{path.name}.{revision}.{datetime.now(UTC):%Y%m%dT%H%M%S%f}.bak")
             copy_sqlite_file(path, copy)
             log.warning("Upgrading the database. A copy of the old one is in %s.", copy)

@@ -1,15 +1,18 @@
 import sqlite3
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from sqlalchemy.exc import DBAPIError
 
 from app.errors import OvertakenError
+from app.services.reports import upkeep
 from app.store import triggers
 from app.store.database import Database
 from app.store.schema import metadata
 from jobs import claims
 from jobs.backups import back_up_if_due
+from jobs.console import execute
 from jobs.demo.simulation import COAL_STEPS, SimulatedLab
 from tests.support.plant import melted_ashes, series
 
@@ -65,6 +68,8 @@ def test_a_file_that_is_no_backup_changes_nothing(sqlite_plant):
     for content in ("", "sample,ft_c\n" * 100):
         sqlite_plant.refused("restore", sqlite_plant.file(content), "--replace")
     assert sqlite_plant.count("melting_tests") == 1
+    assert execute(["restore", str(sqlite_plant.file("")), "--db", "new.db"]) == 1
+    assert not (sqlite_plant.folder / "new.db").exists()
 
 
 def test_a_database_moves_to_postgresql_with_its_history(sqlite_plant, plant_on, postgresql_url):
@@ -90,6 +95,16 @@ def test_a_nightly_backup_creates_its_folder_and_shows_in_status(sqlite_plant):
     made = list((sqlite_plant.folder / "backups" / "ashcast").iterdir())
     assert len(made) == 2
     assert any(str(file) in of_backups(sqlite_plant)["ok"] for file in made)
+
+
+def test_status_shows_nightly_backups_that_fail_on_their_name_or_have_stopped(
+    sqlite_plant, monkeypatch
+):
+    sqlite_plant.do("backup", "backups.d")
+    sqlite_plant.refused("backup", "backups.d")
+    assert "exists already" in of_backups(sqlite_plant)["problem"]
+    monkeypatch.setattr(upkeep, "now", lambda _: datetime.now(UTC) + timedelta(days=8))
+    assert "over a week ago" in of_backups(sqlite_plant)["note"]
 
 
 def test_scheduled_backups_rotate_and_delete_no_other_file(sqlite_plant):

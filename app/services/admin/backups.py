@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
@@ -24,7 +25,8 @@ from app.store.backup import (
     whole_or_absent,
 )
 from app.store.database import Database, now
-from app.store.errors import BusyError, NoDatabaseError, describe
+from app.store.engines import stored_revision
+from app.store.errors import BusyError, describe
 from app.store.job_log import BACKUP
 from app.store.schema import metadata
 from app.store.schema.jobs import job_runs
@@ -32,6 +34,12 @@ from app.store.sql import last_id
 from app.store.triggers import create_triggers, drop_triggers
 
 log = logging.getLogger(__name__)
+
+
+class Backup(NamedTuple):
+    file: Path
+    content: Database
+    """A checked copy, with today's schema."""
 
 
 def name_in(folder: Path, prefix: str = "ashcast") -> Path:
@@ -44,8 +52,8 @@ def name_in(folder: Path, prefix: str = "ashcast") -> Path:
 
 def back_up(database: Database, target: Path) -> None:
     """Write a backup that has passed its checks, or none. Either way `status` will tell."""
-    refuse_existing(target)
     with recorded_failure(database), database.reading() as connection:
+        refuse_existing(target)
         if not target.parent.is_dir():
             raise RefusedError(f"The folder {target.parent} does not exist. Create it first.")
         _back_up(database, connection, target)
@@ -70,31 +78,53 @@ def recorded_failure(database: Database) -> Iterator[None]:
         raise
 
 
-def restore_over_damage(file: Path, backup: Path) -> Path:
+@contextmanager
+def opened_backup(file: Path) -> Iterator[Backup]:
+    """Check a backup and open a copy of it, since one from an older release is upgraded."""
+    from app.store.upgrade import upgrade
+
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, "backup.db")
+        if file.with_name(f"{file.name}-wal").exists():
+            copy_sqlite_file(file, copy)
+        else:
+            shutil.copyfile(file, copy)
+        refusal = RefusedError(f"{file} is damaged, or is no backup of ashcast.")
+        if damage_in(copy):
+            raise refusal
+        with closing(Database(str(copy), prepare=False)) as content:
+            with content.reading() as connection:
+                if stored_revision(connection) is None:
+                    raise refusal
+            upgrade(content.engine, keep_copy=False)
+            yield Backup(file, content)
+
+
+def restore_over_damage(file: Path, backup: Backup) -> Path:
     """Replace a damaged SQLite file, and return where its bytes were saved."""
-    with _opened(backup) as source:
-        saved = unused_path(backup.with_name(f"damaged-{datetime.now(UTC):%Y%m%d-%H%M%S}.db"))
-        for ending in ("", "-wal"):
-            with suppress(FileNotFoundError):
-                shutil.copy(f"{file}{ending}", f"{saved}{ending}")
-                Path(f"{saved}{ending}").chmod(0o600)
-        with source.writing() as connection:
-            _interrupt_runs(connection)
-        good = Path(str(source.path))
-        try:
-            copy_pages(good, file)
-        except sqlite3.DatabaseError as error:
-            if isinstance(error, sqlite3.OperationalError):
-                raise
-            # SQLite cannot open it at all. Emptying it keeps its owner and mode.
-            file.write_bytes(b"")
-            copy_pages(good, file)
+    saved = unused_path(backup.file.with_name(f"damaged-{datetime.now(UTC):%Y%m%d-%H%M%S}.db"))
+    for ending in ("", "-wal"):
+        with suppress(FileNotFoundError), Path(f"{file}{ending}").open("rb") as damaged:
+            (copy := Path(f"{saved}{ending}")).touch(0o600)
+            with copy.open("wb") as kept:
+                shutil.copyfileobj(damaged, kept)
+    with backup.content.writing() as connection:
+        _interrupt_runs(connection)
+    good = Path(str(backup.content.path))
+    try:
+        copy_pages(good, file)
+    except sqlite3.DatabaseError as error:
+        if isinstance(error, sqlite3.OperationalError):
+            raise
+        # SQLite cannot open it at all. Emptying it keeps its owner and mode.
+        file.write_bytes(b"")
+        copy_pages(good, file)
     return saved
 
 
-def restore(database: Database, backup: Path, *, replace: bool = False) -> Path | None:
+def restore(database: Database, backup: Backup, *, replace: bool = False) -> Path | None:
     """Fill a database in one transaction. Returns the copy of what it replaced."""
-    with _opened(backup) as source, source.reading() as old, database.writing() as new:
+    with backup.content.reading() as old, database.writing() as new:
         replaced = None
         if has_records(new):
             if not replace:
@@ -102,7 +132,7 @@ def restore(database: Database, backup: Path, *, replace: bool = False) -> Path 
                     "The database is not empty. Name a new one with --db, or add --replace:"
                     " what it holds now is then saved beside the backup first."
                 )
-            replaced = unused_path(backup.with_name(f"replaced-{now(new):%Y%m%d-%H%M%S}.db"))
+            replaced = unused_path(backup.file.with_name(f"replaced-{now(new):%Y%m%d-%H%M%S}.db"))
             _back_up(database, new, replaced)
         try:
             _overwrite(old, new)
@@ -133,26 +163,6 @@ def _back_up(database: Database, connection: Connection, target: Path) -> None:
                 f"No backup was made: the database is damaged ({damage})."
                 " Go back to the last good one with ashcast restore FILE --replace."
             )
-
-
-@contextmanager
-def _opened(backup: Path) -> Iterator[Database]:
-    """A copy, since opening an older backup upgrades it."""
-    with TemporaryDirectory() as folder:
-        copy = Path(folder, "backup.db")
-        if backup.with_name(f"{backup.name}-wal").exists():
-            copy_sqlite_file(backup, copy)
-        else:
-            shutil.copyfile(backup, copy)
-        refusal = RefusedError(f"{backup} is damaged, or is no backup of ashcast.")
-        if damage_in(copy):
-            raise refusal
-        try:
-            database = Database(str(copy), create=False)
-        except NoDatabaseError:
-            raise refusal from None
-        with closing(database):
-            yield database
 
 
 def _interrupt_runs(connection: Connection) -> None:

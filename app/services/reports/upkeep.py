@@ -10,13 +10,19 @@ from app.store.database import now
 from app.store.job_log import BACKUP, INBOX, last_runs
 
 _REJECTION_SHOWN_FOR = timedelta(days=7)
+_BACKUP_OLD_AFTER = timedelta(days=7, hours=12)
+"""A weekly backup never gets so old."""
 _MOST_FILES, _MOST_REJECTIONS = 1000, 10
 
 
 def upkeep(connection: Connection) -> Iterator[tuple[str, str, str]]:
     """Yield the level, subject and message of each finding."""
     for run in last_runs(connection, BACKUP, 1, "succeeded"):
-        yield "ok", BACKUP, f"The last good backup is of {readable(run.finished_at)}: {run.token}."
+        last = f"The last good backup is of {readable(run.finished_at)}: {run.token}."
+        if now(connection) - run.finished_at > _BACKUP_OLD_AFTER:
+            yield "note", BACKUP, f"{last} That is over a week ago. Have the backups stopped?"
+        else:
+            yield "ok", BACKUP, last
     runs = last_runs(connection, INBOX, _MOST_FILES)
     newest = {run.token: run for run in reversed(runs)}
     since = now(connection) - _REJECTION_SHOWN_FOR
