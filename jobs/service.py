@@ -14,6 +14,8 @@ def run_service(database: Database, settings: Settings, host: str, port: int) ->
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", force=True)
     for package in ("app", "jobs"):
         logging.getLogger(package).setLevel(logging.INFO)
+    # It warns of every tick that it skips while the last one waits for the database.
+    logging.getLogger("apscheduler").setLevel(logging.ERROR)
     settings = adopt_variables(database, settings)
     server = Server(database, settings, host, port)
     scheduler = Scheduler(database, settings)

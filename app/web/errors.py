@@ -25,7 +25,7 @@ _TITLES = {
     404: "Not found",
     413: "Too large",
     500: "Something went wrong",
-    503: "The database does not answer",
+    503: "Try again shortly",
 }
 _SAID = {404: "There is no such page.", 405: "This address does not take that kind of request."}
 

@@ -46,7 +46,8 @@ class Server:
                 lifespan="off",
                 ws="none",
                 timeout_graceful_shutdown=_GRACE_S,
-            )
+            ),
+            on_signal=database.stop_waiting,
         )
         try:
             self._socket = socket.create_server(address, family=family)
@@ -76,6 +77,10 @@ class Server:
 class _Uvicorn(uvicorn.Server):
     _wake: Callable[[], object] | None = None
 
+    def __init__(self, config: uvicorn.Config, on_signal: Callable[[], None]) -> None:
+        super().__init__(config)
+        self._on_signal = on_signal
+
     async def main_loop(self) -> None:
         """Uvicorn's own ten ticks a second would be most of what an idle service costs."""
         woken = asyncio.Event()
@@ -94,6 +99,7 @@ class _Uvicorn(uvicorn.Server):
         """Uvicorn's own raises the signal again afterwards, but a stop that was asked for is no
         failure."""
         self.force_exit = self.should_exit
+        self._on_signal()  # So waiting writers are answered before the time for that is over.
         self.stop()
 
 

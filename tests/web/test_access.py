@@ -17,6 +17,7 @@ from app.store.triggers import create_guards, drop_guards
 from app.web.application import create_app
 from app.web.server import Server
 from tests.support.needs import ROOT
+from tests.support.witnesses import wait_until
 from tests.web.visitors import PASSWORD, Page
 
 MELTING = {"sample": "s", "ft_c": "1250"}
@@ -145,6 +146,15 @@ def test_a_login_leads_on_and_the_trail_names_the_user(plant, add_users, serve, 
     session = dict(web.cookies)
     web.press(page, "Log out")
     assert visitor_at(web.base_url, cookies=session).get("/").url.path == "/login"
+
+
+def test_logging_out_works_while_the_database_is_busy(lab, guarded, visitor_at):
+    page = guarded.log_in("lab")
+    copied = visitor_at(guarded.base_url, cookies=dict(guarded.cookies))
+    with lab.database.writing():
+        assert guarded.press(page, "Log out").url.path == "/login"
+        assert guarded.get("/").url.path == "/login"
+    wait_until(lambda: copied.get("/").url.path == "/login", 20)
 
 
 @pytest.mark.parametrize("target", ["//other.example", "/\\other.example", "https://other.example"])

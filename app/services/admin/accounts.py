@@ -13,10 +13,12 @@ from typing import Any
 from argon2 import PasswordHasher
 from argon2.exceptions import InvalidHashError, VerificationError
 from sqlalchemy import ColumnElement, Connection, or_, select
+from sqlalchemy.exc import DBAPIError
 
 from app.errors import NotFoundError, RefusedError
 from app.intake.names import clean_name
 from app.store.database import Database, now
+from app.store.engines import LOCK_WAIT_S
 from app.store.errors import BusyError
 from app.store.prediction_queries import fetch
 from app.store.schema.access import access_tokens, users
@@ -110,6 +112,12 @@ def close_session(database: Database, token: str) -> None:
     """End a session."""
     with database.writing() as connection:
         _end_sessions(connection, access_tokens.c.sha256 == _digest(token))
+
+
+def close_session_later(database: Database, token: str) -> None:
+    """End a session when the writers' turn comes. If it never does, the session will expire."""
+    with suppress(BusyError, DBAPIError):
+        close_session(database.waiting_at_most(LOCK_WAIT_S), token)
 
 
 def user_of_session(database: Database, token: str, lasts: timedelta) -> User | None:

@@ -5,9 +5,12 @@ import re
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
+from sqlalchemy.exc import DBAPIError
+from starlette.background import BackgroundTask
 
 from app.errors import RefusedError
 from app.services.admin import accounts
+from app.store.errors import BusyError
 from app.web.auth import SESSION_COOKIE, session_length
 from app.web.login_throttle import WINDOW_MIN
 from app.web.page_request import Anonymous, Anyone, FieldError, Visit
@@ -53,9 +56,14 @@ def log_in(visit: Anonymous) -> Response:
 @router.post("/logout")
 def log_out(visit: Anyone) -> Response:
     """End the session."""
-    accounts.close_session(visit.database, visit.request.cookies.get(SESSION_COOKIE, ""))
+    session = visit.request.cookies.get(SESSION_COOKIE, "")
     response = visit.done("/login")
     response.delete_cookie(SESSION_COOKIE)
+    try:
+        accounts.close_session(visit.database.waiting_at_most(1), session)
+    except (BusyError, DBAPIError):
+        # Whoever logs out walks away, so the browser forgets the session whatever happens.
+        response.background = BackgroundTask(accounts.close_session_later, visit.database, session)
     return response
 
 
