@@ -60,10 +60,12 @@ def damage_in(file: Path) -> str | None:
 
 def has_records(connection: Connection) -> bool:
     """Return whether anything was recorded, or any account added."""
-    return any(
-        connection.execute(metadata.tables[name].select().limit(1)).first()
-        for name in ("changes", "users")
-    )
+    return has_rows(connection, "changes") or has_rows(connection, "users")
+
+
+def has_rows(connection: Connection, table: str) -> bool:
+    """Return whether a table has any row."""
+    return connection.execute(metadata.tables[table].select().limit(1)).first() is not None
 
 
 def copy_rows(old: Connection, new: Connection) -> int:

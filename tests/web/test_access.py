@@ -43,6 +43,14 @@ def test_other_machines_get_no_pages_without_accounts(lab):
         Server(lab.database, proxied, "127.0.0.1", 0)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
+def test_status_points_out_password_hashes_that_everyone_can_read(lab, add_users):
+    add_users(lab)
+    for mode, is_shown in ((0o644, True), (0o660, False)):
+        lab.database.path.chmod(mode)
+        assert any(found["subject"] == "database" for found in lab.ask("status")) == is_shown
+
+
 def test_a_proxy_gets_no_pages_without_accounts(lab, serve, visitor_at):
     assert (
         visitor_at(serve(lab), headers={"X-Forwarded-For": "192.0.2.1"}).get("/").status_code == 403

@@ -1,8 +1,13 @@
+import signal
+import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import pytest
 
+from app.store.engines import LOCK_WAIT_S
+from app.store.errors import BusyError
 from app.web import application
+from app.web.server import Server
 
 ROW = {"sample": "a", "ft_c": 1200}
 
@@ -25,6 +30,16 @@ def test_waiting_writers_are_told_to_try_again_and_readers_go_on(
         ("busy", "5")
     }
     assert web.post("/api/measurements", json={"rows": [ROW]}).status_code == 200
+
+
+def test_a_signal_to_stop_ends_the_writers_wait(sqlite_plant):
+    server = Server(sqlite_plant.database, sqlite_plant.settings, "127.0.0.1", 0)
+    server._uvicorn.handle_exit(signal.SIGTERM, None)
+    server.run()
+    started = time.monotonic()
+    with sqlite_plant.database.writing(), pytest.raises(BusyError), sqlite_plant.database.writing():
+        pass
+    assert time.monotonic() - started < LOCK_WAIT_S / 2
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,8 @@ class Health(BaseModel):
 def health(request: Request, response: Response) -> Health:
     """503 if a job fails or is stuck, or data has waited 15 minutes. Needs no token."""
     with site_of(request).database.reading() as connection:
-        jobs = [each.subject for each in job_findings(connection) if each.level == "problem"]
+        failing = (each.subject for each in job_findings(connection) if each.level == "problem")
+        jobs = list(dict.fromkeys(failing))
     response.status_code = 503 if jobs else 200
     return Health(status="failing" if jobs else "ok", jobs=jobs)
 

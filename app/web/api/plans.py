@@ -49,6 +49,7 @@ class TrialBody(RecipeBody):
 
 class PlanBody(Body):
     use: list[Text] = Field(
+        max_length=100,
         description="NAME, or NAME:LOW..HIGH with its share's bounds in per cent.",
         examples=[["lignite", "lime:0..5"]],
     )
