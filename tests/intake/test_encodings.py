@@ -10,6 +10,7 @@ from tests.intake.lab_tables import read, refusal, values
 
 SHORT = [
     ("Popiół", "cp1250"),
+    ("Určte", "cp1250"),
     ("Ługi", "cp1250"),
     ("К1", "cp1251"),
     ("煤", "big5"),
@@ -37,7 +38,7 @@ def test_a_short_new_name_is_right_or_refused_with_its_readings(name, encoding):
         assert values(read(sheet(name).encode(each)), "melting")[0][0] == name
 
 
-@pytest.mark.parametrize(("name", "encoding"), SHORT[:2] + SHORT[3:])
+@pytest.mark.parametrize(("name", "encoding"), SHORT[:3] + SHORT[4:])
 def test_a_stored_name_settles_the_encoding(name, encoding):
     stored = frozenset({f"{name} 1", "Klärschlamm"})
     table = read(sheet(f"{name} 2").encode(encoding), stored_names=stored)

@@ -122,3 +122,25 @@ def test_a_label_that_wraps_or_trails_off_stays_with_its_values(lines):
     page = [text(50, 800, "Sample ID: A"), *table(760, ["Parameter|Unit|Result", *lines])]
     clean = "sample,Moisture,Ash db,VM daf\nA,10,4.4,45.1"
     assert everything(read(pdf(page))) == everything(read(clean))
+
+
+PROSE = [
+    "The fuels were ground and sieved before",
+    "use. The yields of char that follow are all",
+    "given on a dry basis, as is usual in the",
+    "field, and the slags were held for an hour",
+    "in an oxidizing atmosphere. Table 1 lists",
+    "the fuels that were used in this study.",
+]
+
+
+@pytest.mark.parametrize(
+    ("caption", "basis"),
+    [("Table 1. The fuels", "as_received"), ("Table 1. Air-dried", "air_dried")],
+)
+def test_running_text_beside_a_table_is_no_note_and_its_caption_is(caption, basis):
+    page = [text(340, 790 - 12 * n, line) for n, line in enumerate(PROSE)]
+    page += [text(50, 790, caption), *table(770, ["Sample|Ash|IT", "A|10.1|1100", "B|12.5|1180"])]
+    found = read(pdf(page))
+    assert values(found, "fuel") == [("A", basis, 10.1), ("B", basis, 12.5)]
+    assert values(found, "melting") == [("A", 1100), ("B", 1180)]

@@ -73,6 +73,12 @@ class CellArray:
         texts[is_number] = [number_text(number) for number in self.numbers[is_number].tolist()]
         return texts
 
+    def as_unambiguous_text(self) -> Objects:
+        """Return each cell as text, with numbers that read alike under either decimal mark."""
+        texts, is_number = self.texts.copy(), ~np.isnan(self.numbers)
+        texts[is_number] = [unambiguous_text(number) for number in self.numbers[is_number].tolist()]
+        return texts
+
 
 def is_value(text: str) -> bool:
     """Return whether the text starts as a number does."""

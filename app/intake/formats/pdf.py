@@ -12,6 +12,7 @@ from app.intake import size_limits
 from app.intake.formats.grid import CellArray, Grid
 from app.intake.formats.page_breaks import Pages, linked
 from app.intake.formats.page_text import Block, Character, Line, Phrase, aligned_blocks, lines_of
+from app.intake.formats.running_text import without_running_text
 from app.intake.formats.sniff import PASSWORD
 
 _SEVERAL_NUMBERS = re.compile(r"(?:^|\s)[<>]?\d+[.,]\d+\s+[<>]?\d+[.,]\d+(?:\s|$)")
@@ -37,7 +38,7 @@ def read_pdf(data: bytes) -> list[Grid]:
 
 
 def _blocks(page: Any) -> list[Block]:
-    loose = _characters(page.chars)
+    loose = everything = _characters(page.chars)
     blocks: list[Block] = []
     # Small tables first: a frame round the whole page is a table too.
     for table in sorted(page.find_tables(), key=lambda t: t.bbox[3] - t.bbox[1]):
@@ -46,7 +47,7 @@ def _blocks(page: Any) -> list[Block]:
             taken = set(_within(loose, table.bbox))
             loose = [character for character in loose if character not in taken]
     page.close()
-    lines = lines_of(loose)
+    lines = lines_of(without_running_text(loose, everything))
     for top, bottom in pairwise([-1e9, *sorted(block.top for block in blocks), 1e9]):
         blocks += aligned_blocks([line for line in lines if top <= line.middle < bottom])
     return sorted(blocks, key=lambda block: block.top)

@@ -24,7 +24,7 @@ _SHARED_SIGNS = re.compile(r"[µ“„«]|(?<=.)[°±·®©§€‰™–—‘�
 _SHARED_LETTERS = re.compile(r"(?i)[áâäçéëíîóôöúüýßšž]")
 # Windows-1252's own letters, where they are usual and those of 1250 (ř, ń, č, ć, ă) are not.
 _WESTERN = re.compile(
-    r"[àåøÀÅØÑ]|ñ(?=[aeiouáéíóú])|æ(?=[b-df-hj-np-tv-z])|(?<=[a-z])è(?=[cdglmnrstv]+e)|ão|õe"
+    r"[àåøÀÅØÑ]|ñ(?=[aeiouáéíóú])|æ(?=[b-df-hj-np-tv-z])|(?<=[a-z])è(?=res?\b)|ão|õe"
     r"|(?<=[Nn])º|(?<=\d)[²³½¼¾º]"
 )
 # In Windows-1252 these would be ³, ¹ and £ inside a word.

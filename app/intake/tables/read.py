@@ -244,7 +244,8 @@ def _open_sheet(
     if (layout := table.layout) is None:
         return None
     columns = TableColumns(layout, finder)
-    join_side_columns(columns)
+    with faults_at(name):
+        join_side_columns(columns, layout)
     is_note = find_notes(name, layout, columns, finder)
     with faults_at(name):
         own, wider = (

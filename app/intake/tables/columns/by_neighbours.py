@@ -8,25 +8,29 @@ from app.intake.atmospheres import ATMOSPHERE_WORDS
 from app.intake.bases import MOISTURE_BASES
 from app.intake.formats.grid import is_value
 from app.intake.records import READING_GROUPS
+from app.intake.tables.columns.cement_notation import settle_cement_notation
 from app.intake.tables.columns.column import TableColumn, TableColumns
 from app.intake.tables.headers import units
 from app.intake.tables.headers.formulas import ELEMENTS, RESTATED
 from app.intake.tables.headers.parse import Meaning, condition_key, key_of, qualified, words_of
-from app.intake.tables.headers.title_hints import TitleHints
+from app.intake.tables.headers.title_hints import TitleHints, names_analysis
 from app.intake.tables.layout.labels import LIST_ANNOTATION, UNIT_LABEL
 from app.intake.tables.options import TableOptions
-from app.intake.validate import ULTIMATE
+from app.intake.validate import PROXIMATE, ULTIMATE
 from app.vocabulary import OXIDES
 
 ELEMENT_AMONG_OXIDES = "an element, in an analysis of oxides"
 _MOST_ROWS_JUDGED = 100
 _SURE_BASES = ("dry", "daf", "adb", "arb", "db")
 _MAIN_ELEMENTS = {"Si", "Al", "Fe", "Ca", "Mg", "Ti", "Na", "K", "P"}
+_TRACE_ELEMENTS = {"As", "Ba", "Co", "Cr", "Cu", "Mo", "Ni", "Pb", "Rb", "Sr", "U", "Zn", "Zr"}
 
 
 def resolve_by_neighbours(columns: TableColumns, options: TableOptions) -> None:
     """Change or drop the meanings that do not fit the rest of the table."""
     _settle_recipe(columns)
+    settle_cement_notation(columns)
+    _drop_vanadium(columns)
     _settle_elements(columns)
     _settle_halogens(columns)
     _drop_out_of_place(columns, options)
@@ -35,6 +39,19 @@ def resolve_by_neighbours(columns: TableColumns, options: TableOptions) -> None:
     _share_melting_unit(columns)
     _drop_shrinkage(columns)
     _prefer_as_reported(columns)
+
+
+def _drop_vanadium(columns: TableColumns) -> None:
+    """Among trace elements, V is no volatile matter."""
+    symbols = [re.split(r"[ _.(\[]", column.header)[0] for column in columns.all]
+    is_xrf = len(_TRACE_ELEMENTS.intersection(symbols)) > 1 and not columns.named("ash_pct")
+    for column in (c for c in columns.named("volatile_pct") if c.used.doubtful):
+        place = columns.all.index(column)
+        near = slice(max(place - 1, 0), place + 2)
+        is_proximate = sum(c in columns.all[near] for c in columns.named(*PROXIMATE)) > 1
+        is_trace = is_xrf or not _TRACE_ELEMENTS.isdisjoint(symbols[near])
+        if column.used.unit is units.PERCENT.units["ppm"] or (is_trace and not is_proximate):
+            column.drop("vanadium, which is not stored")
 
 
 def _settle_elements(columns: TableColumns) -> None:
@@ -179,8 +196,6 @@ def _why_out_of_place(column: TableColumn, others: list[Meaning]) -> str | None:
         return None
     if meaning.name == "temperature_c":
         fits = True
-    elif meaning.name == "volatile_pct" and meaning.unit is units.PERCENT.units["ppm"]:
-        return "vanadium, which is not stored"
     elif group == "fuel":
         # XRF reports give the carbon and sulfur of the ash, beside its oxides.
         neighbours -= {"carbon_pct", "sulfur_pct", "price_per_t"}
@@ -261,7 +276,7 @@ def _name_by_content(columns: TableColumns) -> None:
             found = [key for key in keys if len(key) > 1 and key in known]
             # A lone "red" may be the ash's colour, and a lone "DM" dairy manure.
             is_sure = len(found) > 1 or any(len(key) > 3 or key in _SURE_BASES for key in found)
-            if 2 * len(found) > len(keys) and is_sure:
+            if 2 * len(found) > len(keys) and (is_sure or any(map(names_analysis, texts))):
                 column.rename(name)
                 column.remark = "judged by its cells"
 

@@ -7,14 +7,15 @@ import numpy as np
 
 from app.errors import RefusedError
 from app.intake.bases import MOISTURE_BASES
-from app.intake.formats.grid import CellArray, Objects, is_value, unambiguous_text
+from app.intake.formats.grid import CellArray, Objects, is_value
 from app.intake.tables.columns.column import TableColumn, TableColumns
 from app.intake.tables.headers import units
 from app.intake.tables.headers.parse import condition_key, key_of, read_header
 from app.intake.tables.headers.spellings import WATER_NAMES
+from app.intake.tables.layout.flags import flagged_columns, with_signs
+from app.intake.tables.layout.wide import TableLayout
 from app.intake.validate import PROXIMATE, ULTIMATE
 
-_SIGNS = {"<", ">", "≤", "≥", "<=", ">="}
 UNIT_HEADER = re.compile(r".*units?|uom|einheit|单位")
 _BASIS_HEADER = re.compile(r"(.*?)(?:basis|base|state)(?:of|for)?(.*)")
 # What a column of bases may be said to be for.
@@ -25,18 +26,17 @@ _GROUPS = {
 }
 
 
-def join_side_columns(columns: TableColumns) -> None:
+def join_side_columns(columns: TableColumns, layout: TableLayout) -> None:
     """Write them into the cells that they qualify."""
     free = [c for c in columns.all if not c.meaning and not c.mapped and c.cells.has_text.any()]
     numeric = columns.numeric()
-    for side in free:
-        beside = [c for c in numeric if abs(c.position - side.position) == 1]
-        if beside and holds_signs(side.cells):
-            # A sign stands before its value, unless its header names the column on its left.
-            named = [c for c in beside if key_of(side.header).startswith(key_of(c.header))]
-            target = (named or beside)[-1]
-            target.cells = with_signs(target.cells, side.cells)
-            side.part_of, side.remark = "sign", f'of "{target.header}"'
+    unknown = [c.position for c in columns.all if not c.meaning and not c.mapped]
+    headers = [heading.header for heading in layout.headings]
+    for position, (flagged, signs) in flagged_columns(headers, layout.body, unknown).items():
+        side, values = columns.all[position], columns.all[flagged]
+        if values in numeric:
+            values.cells = with_signs(values.cells, signs)
+            side.part_of, side.remark = "sign", f'of "{values.header}"'
     sides = [column for column in free if _holds_units(column)]
     for side in sides:
         left = [c for c in numeric if c.position == side.position - 1]
@@ -117,25 +117,6 @@ def _on_each_basis(column: TableColumn, side: TableColumn) -> list[TableColumn]:
     return parts or [column]
 
 
-def holds_signs(cells: CellArray) -> bool:
-    """Return whether a column has nothing but signs such as < and >."""
-    texts = cells.texts[cells.has_text]
-    return (
-        bool(len(texts))
-        and texts[0].strip() in {*_SIGNS, "="}
-        and ({text.strip() for text in set(texts)} <= {*_SIGNS, "=", ""})
-    )
-
-
-def with_signs(values: CellArray, signs: CellArray) -> CellArray:
-    """Return the values with their signs written before them."""
-    rows = values.filled & np.array([text.strip() in _SIGNS for text in signs.texts], bool)
-    texts = _texts(values)
-    for index in np.flatnonzero(rows):
-        texts[index] = signs.texts[index].strip() + texts[index].lstrip("<>")
-    return CellArray(np.full(len(texts), np.nan), texts)
-
-
 def _holds_units(column: TableColumn) -> bool:
     if column.header and not UNIT_HEADER.fullmatch(key_of(column.header)):
         return False
@@ -155,14 +136,8 @@ def _add_units(column: TableColumn, written: Objects) -> None:
     if len(used) == 1 and None not in used:
         column.meaning = replace(meaning, unit=used.pop())
         return
-    texts = _texts(column.cells)
+    texts = column.cells.as_unambiguous_text()
     for index, (text, unit_text) in enumerate(zip(texts, written, strict=True)):
         if unit_text in keys and is_value(text) and text.rstrip()[-1] in "0123456789+":
             texts[index] = f"{text} {unit_text}"
     column.cells = CellArray(np.full(len(texts), np.nan), texts)
-
-
-def _texts(cells: CellArray) -> Objects:
-    texts, is_number = cells.texts.copy(), ~np.isnan(cells.numbers)
-    texts[is_number] = [unambiguous_text(number) for number in cells.numbers[is_number].tolist()]
-    return texts

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from app.errors import RefusedError
+from app.errors import RefusedError, faults_at
 from app.intake.bases import names_other_basis
 from app.intake.formats.grid import DASHES, is_value
 from app.intake.formats.numbers import read_number
@@ -125,7 +125,8 @@ def settle_columns(
         )
     for column in columns.numeric():
         column.meaning = hints.with_unit(column.used)
-    resolve_by_neighbours(columns, options)
+    with faults_at(file_name):
+        resolve_by_neighbours(columns, options)
     _take_small_unit(columns, hints)
     if (why := _drop_unconvertible(columns, layout, hints)) and not columns.numeric():
         raise RefusedError(fault(None, f"the values are {why}."))

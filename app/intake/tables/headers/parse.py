@@ -52,7 +52,10 @@ _REWRITES = [
         (r"\b(a|v|fc|qgr|qnet)d\b", r"\1 d"),
     )
 ]
-_BESIDE_CONDITIONS = {"basis", "atmosphere", "atm", "result", "results", "value", "pct", "wt", "on"}
+_BESIDE_CONDITIONS = {
+    "basis", "atmosphere", "atm", "result", "results", "value", "pct", "wt", "on", "proximate",
+    "ultimate", "analysis",
+}  # fmt: skip
 _CYRILLIC_TWINS = str.maketrans("аекморстн", "aekmopcth")
 # Oxygen and fixed carbon are found by difference, which a footnote says.
 _FOOTNOTE_LETTER = re.compile(r"[ᵃᵇᶜᵉ]|(?:(?<=\bO)|(?<=\bFC)) ?[a-c]\b")

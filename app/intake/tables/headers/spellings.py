@@ -116,11 +116,11 @@ SPELLINGS = {
     " moistureinanalysissample moistureintheanalysissample moistureinanalysis analysismoisture"
     " analyticalmoisture moisturetotal moistureinherent inhmoisture totalmoist"
     " gesamtwasser gesamtwassergehalt analysenfeuchte analysenfeuchtigkeit 内水"
-    " wassergehalt 水分 全水分 全水 | m mt tm im mc water inherent",
+    " wassergehalt 水分 全水分 全水 | m mt tm im mc wc water inherent",
     DRY_MATTER: "drymattercontent drysolidscontent totalsolids solidscontent trockenrückstand"
     " trockensubstanzgehalt 含固率 | drymatter drysolids drysubstance trockensubstanz trockenmasse"
     " dm ds",
-    "ash_pct": "ash ashyield asche aschegehalt 灰分 | a",
+    "ash_pct": "ash stdash ashyield asche aschegehalt 灰分 | a ac",
     "volatile_pct": "volatile volatiles volatilematter volatilematters volmatter"
     " flüchtigebestandteile vm 挥发分 | v",
     "fixed_carbon_pct": "fixedcarbon carbonfixed fixedc fc 固定碳",
@@ -186,7 +186,7 @@ FILLERS = {
         "ash": "ash content conc concentration xrf basis norm normalised normalized w 含量"
         " ω 质量分数 oxide by as compound",
         "fuel": "content basis standard at constant volume pressure const calculated calc by on"
-        " vol press"
+        " vol press lab conc concentration"
         " ho hu hov hup h2o"
         " gesamt total bydiff bydifference diff w eur usd gbp cny rmb 元 含量",
         "melting": "t temp temperature temperatur point pt ash aft fusion atmosphere atm astm iso"

@@ -8,15 +8,17 @@ import numpy as np
 
 from app.intake import size_limits
 from app.intake.bases import moisture_bases_named
-from app.intake.formats.grid import CellArray, Grid
+from app.intake.formats.grid import CellArray, Grid, is_value
 from app.intake.tables.headers.formulas import ELEMENTS
 from app.intake.tables.headers.parse import is_unit, key_of
 from app.intake.tables.headers.title_hints import TitleHints
 from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder
 from app.intake.tables.layout.labels import ANNOTATION, RESULT, UNIT_LABEL
 from app.intake.tables.layout.lines import Lines
+from app.intake.tables.layout.sample_headings import by_sample
 from app.intake.tables.layout.titles import begin_a_table, stated, titles_of
 from app.intake.tables.layout.wide import refuse_spills
+from app.intake.tables.values.placeholders import is_placeholder
 from app.vocabulary import MELTING_POINTS
 
 _MOST_ROWS_TRIED = 5_000
@@ -44,7 +46,7 @@ def tables_in(grids: list[Grid], finder: HeaderFinder) -> list[Grid]:
                 part = _under(headers, part)
             elif block.header is not None:
                 headers = grid.cells[block.header : block.header + 1]
-            parts += _side_by_side(part, finder)
+            parts += [p for each in _side_by_side(part, finder) for p in by_sample(each, finder)]
         size_limits.check_sheet_count(len(tables) + len(parts))
         for number, part in enumerate(parts, start=1):
             label = f"{grid.sheet}, table {number}".removeprefix(", ")
@@ -231,6 +233,8 @@ def _side_by_side(grid: Grid, finder: HeaderFinder) -> list[Grid]:
     header = next(filter(lines.heads_wide_table, range(top, min(top + 10, len(lines)))), None)
     if header is not None:
         edges = _second_name_columns(grid.cells[header + 1 :], lines, header)
+    elif len(lines.labels(top)) > 2 and not lines.is_listed(top):
+        return [grid]  # a wide table whose first rows have no values
     else:
         edges, header = _second_label_columns(lines), max(top - 1, 0)
     if not edges:
@@ -261,17 +265,33 @@ def _second_name_columns(body: CellArray, lines: Lines, header: int) -> list[int
     return edges
 
 
+def _has_unknown_labels(lines: Lines, rows: list[int], first: int, column: int) -> bool:
+    """Return whether it has the first labels' header, and a different word before each value."""
+    header = lines.texts(rows[0] - 1) if rows[0] else None
+    texts = [lines.texts(row)[column] for row in rows if column + 1 in lines.values(row)]
+    return (
+        (header is None or header[column] in ("", header[first]))
+        and len(set(texts)) == len(texts) > 1
+        and not any(not key_of(t) or is_value(t) or is_unit(t) or is_placeholder(t) for t in texts)
+    )
+
+
 def _second_label_columns(lines: Lines) -> list[int]:
     """Not those that give the first one's oxides again, as elements."""
     rows = [row for row in range(len(lines)) if lines.is_listed(row)]
     values = {n for row in rows for n in lines.values(row)}
     named: dict[int, set[str]] = {}
     for row in rows if len(rows) > 1 else ():
-        for n in lines.labels(row):
-            if meaning := lines.finder.meaning(lines.texts(row)[n]):
+        for n, text in enumerate(lines.texts(row)):
+            # C, H and N count here, though each alone could mean something else.
+            if (meaning := lines.finder.meaning(text)) and meaning.quantity.dimension:
                 named.setdefault(n, set()).add(meaning.name)
     columns = sorted(n for n, names in named.items() if len(names) > 1)
+    columns = [n for n in columns if len(named[n]) > 2 or any(n in lines.labels(r) for r in rows)]
     kinds = {len(named[n] & ELEMENTS.keys()) * 2 > len(named[n]) for n in columns}
+    if len(columns) == 1:
+        later = range(columns[0] + 1, max(values))
+        columns += [n for n in later if _has_unknown_labels(lines, rows, columns[0], n)]
     return [
         right
         for left, right in pairwise(columns)

@@ -13,7 +13,7 @@ import pandas as pd
 from app.arrays import Ints
 from app.errors import RefusedError
 from app.intake import size_limits
-from app.intake.formats.grid import CellArray, Grid
+from app.intake.formats.grid import CellArray, Grid, is_value
 from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder, Place
 
 _SEPARATORS = ",;\t|"
@@ -39,6 +39,10 @@ def read_delimited(text: str, finder: HeaderFinder, decimal: str | None) -> Grid
     size_limits.check_table_size(len(lengths), width)
 
     rows, rest = _split_head(text, separator)
+    if separator == " " and (header := _header_without_corner(text, rows)) is not None:
+        rows[header].insert(0, "")
+        lengths[header] += 1
+        place = finder.find(CellArray.of_rows(rows, width))
     cells = CellArray.of_rows(rows, width)
     if rest:
         numeric = finder.numeric_columns(cells, place)
@@ -51,6 +55,17 @@ def read_delimited(text: str, finder: HeaderFinder, decimal: str | None) -> Grid
             numeric = []  # pandas would read +1500, a point beyond the furnace's range, as 1500.
         cells = _with_rest(cells, rest, separator, numeric, mark if numeric else None)
     return Grid("", cells, separator, lengths)
+
+
+def _header_without_corner(text: str, rows: list[list[str]]) -> int | None:
+    """Where R or pandas prints a table, the headers are indented and the names have none."""
+    indents = [len(line) - len(line.lstrip(" ")) for line in islice(_lines(text), len(rows))]
+    counts = [sum(map(bool, row)) for row in rows]
+    for n in range(len(rows) - 1):
+        is_short = counts[n] > 1 and counts[n] + 1 == counts[n + 1] == max(counts[n:])
+        if is_short and indents[n] > indents[n + 1] + len(rows[n + 1][0]):
+            return None if any(map(is_value, rows[n])) else n
+    return None
 
 
 def _shown_mark(texts: list[str]) -> str | None:

@@ -9,7 +9,8 @@ RESULT = re.compile(
     r"(?i)(?:(?:reported|final|numeric|measured|test|analy\w+)[ _]?)?"
     r"(?:results?|actual|values?|conc\.?|concentration|content|ergebnis|messwert|wert|gehalt|résultats?"
     r"|检测结果|结果|测定值|含量|分析値)"
-    rf"(?:[ _]?value)?(?P<unit> ?[(\[].*|,? ?{_MASS_SHARE}?\.? ?%.*)?"
+    rf"(?:[ _]?value)?(?P<unit> ?[(\[].*|,? ?{_MASS_SHARE}?\.? ?%.*"
+    r"|[ _,]+(?:ppm|m?g[/_ ]?kg|(?:wt_?)?pct))?"
 )
 """The header of the one column of values in a list."""
 ANNOTATION = re.compile(

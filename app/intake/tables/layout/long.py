@@ -13,7 +13,7 @@ from app.intake.atmospheres import ATMOSPHERE_WORDS
 from app.intake.bases import MOISTURE_BASES
 from app.intake.formats.grid import CellArray, Grid, Objects, first_of_each, is_value, last_where
 from app.intake.names import tidy_text
-from app.intake.tables.columns.qualifiers import UNIT_HEADER, holds_signs, with_signs
+from app.intake.tables.columns.qualifiers import UNIT_HEADER
 from app.intake.tables.headers.parse import (
     Meaning,
     condition_key,
@@ -24,6 +24,7 @@ from app.intake.tables.headers.parse import (
     words_of,
 )
 from app.intake.tables.headers.title_hints import TitleHints, is_section_heading
+from app.intake.tables.layout.flags import heads_flags, signs_in, with_signs
 from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder
 from app.intake.tables.layout.labels import FOOTNOTE_SIGN, NOTE_START, RESULT
 from app.intake.tables.layout.note_wording import check_is_note
@@ -170,7 +171,7 @@ def _widened(
             if header
             and n not in roles
             and not _is_unit_header(header)
-            and not holds_signs(body[:, n])
+            and signs_in(header, body[:, n]) is None
         ),
     )
 
@@ -229,13 +230,13 @@ def _results(
         (stated["unit"] or "") if stated else "%" if _OF_COMPOUND.fullmatch(header) else header
     )
     values = body[:, result]
-    unit = np.full(len(body.texts), written.strip(" ,()[]"), dtype=object)
+    unit = np.full(len(body.texts), written.strip(" _,()[]"), dtype=object)
     for position, other in others.items():
         cells = body[:, position]
         if _is_unit_header(other):
             unit = np.where(cells.has_text, _cleaned(cells), unit)
-        elif holds_signs(cells):
-            values = with_signs(values, cells)
+        elif (signs := signs_in(other, cells)) is not None:
+            values = with_signs(values, signs)
     return values, unit
 
 
@@ -253,7 +254,9 @@ def _roles(headers: dict[int, str], kind: int, finder: HeaderFinder) -> dict[int
         if not meaning.quantity.dimension or meaning.quantity.group == "viscosity"
     }
     if "sample" not in known.values():
-        unknown = {n: key_of(header) for n, header in headers.items() if n not in known}
+        unknown = {
+            n: key_of(h) for n, h in headers.items() if n not in known and not heads_flags(h)
+        }
         named = [n for n, key in unknown.items() if _SAMPLE.fullmatch(key)]
         first = [n for n, key in unknown.items() if n < kind and not _NO_NAME.fullmatch(key)]
         known |= dict.fromkeys((named or first)[:1], "sample")

@@ -22,7 +22,7 @@ _WORDS_OF_NOTES = (
     "a an the and of in to for under as with basis bases condition conditions state weight"
     " analysis analyses proximate ultimate elemental composition contents oxides elements major"
     " minor trace fuel properties heating calorific value temperatures melting behaviour behavior"
-    " measured determined corrected converted difference unit units percent"
+    " measured determined corrected converted difference unit units percent percentage"
     " immediatanalyse elementaranalyse 工业分析 元素分析 以 按 计"
 )
 
@@ -40,19 +40,21 @@ def check_is_note(text: str) -> None:
 
 
 def may_be_name(text: str) -> bool:
-    """Return whether the words mention a basis or an atmosphere, but are not worded as a note.
+    """Return whether the words mention a basis or an atmosphere, but are not worded as a note."""
+    return TitleHints.read(text).names_conditions and not is_worded_as_note(text)
 
-    A note is a statement, or has no word but those for conditions, analyses, quantities and units.
-    """
-    if not TitleHints.read(text).names_conditions or _STATEMENT.search(text):
-        return False
+
+def is_worded_as_note(text: str) -> bool:
+    """Return whether it is a statement, or only words for conditions, quantities and the like."""
+    if _STATEMENT.search(text):
+        return True
     words = words_of(_MARK.sub("", text[:300]))
     ends = {0}
     for end in range(1, len(words) + 1):
         starts = (start for start in ends if end - start <= MOST_WORDS)
         if any("".join(words[start:end]) in _vocabulary() for start in starts):
             ends.add(end)
-    return len(words) not in ends
+    return len(words) in ends
 
 
 @cache

@@ -8,9 +8,15 @@ import numpy as np
 from app.intake.formats.grid import CellArray
 from app.intake.names import clean_name
 from app.intake.tables.headers.parse import key_of, read_header
+from app.intake.tables.headers.title_hints import is_section_heading
 
 # PANalytical's "Quantification of sample FA-07", Bruker's "Results for sample: FA-07".
 _OF_SAMPLE = re.compile(r"(?i)(?:\w+ ){1,3}(?:of|for) sample:? (?!as\b)(.*\d.*|\S+)")
+_HEADING = re.compile(
+    r"(?i:(?P<word>sample|specimen|probe|样品) ?(?P<label>(?:id|no|nr|number)\b\.? ?|# ?)?)"
+    r"(?<=[ #.品])(?P<name>(?:[A-Z]{1,3} )?[\w./-]*\d[\w./-]*|(?!ID|NO)[A-Z]{1,3})"
+    r"(?P<rest>(?: ?[(,:]| [-–] )[^\t]*)?"
+)
 _LABELLED = re.compile(r"([^:：=]{1,40}?) ?[:：=] ?(.*)")
 _GOES_ON = re.compile(r"(?i)\b(?:page|seite|sheet) ?\d|\bcont(?:inued|'?d|\.)")
 
@@ -58,6 +64,9 @@ def _pairs(titles: Iterable[str]) -> Iterator[tuple[str, str]]:
         # PANalytical sets a sample's name under its label.
         if key_of(title[:40]) == "sampleident" and not re.search(r"[\t:]", below):
             yield title, below
+        if heading := _HEADING.fullmatch(title[:200]):
+            yield "sample", _name_in(heading)
+            continue
         cells = [cell for cell in title[:500].split("\t") if cell.strip(":： ")]
         for cell, following in zip(cells, [*cells[1:], ""], strict=True):
             if named := _OF_SAMPLE.fullmatch(cell):
@@ -66,6 +75,13 @@ def _pairs(titles: Iterable[str]) -> Iterator[tuple[str, str]]:
                 yield pair[1], pair[2]
             elif following and not following.endswith((":", "：")) and not _is_label(following):
                 yield cell, following.lstrip(":： ")
+
+
+def _name_in(heading: re.Match[str]) -> str:
+    """ "Sample A1 (fine)" is A1 (fine), "Sample A1 (dry basis)" A1, and "Sample 1" Sample 1."""
+    name, rest = heading["name"], (heading["rest"] or "").rstrip(": ")
+    name = f"{heading['word']} {name}" if name.isdigit() and not heading["label"] else name
+    return name if is_section_heading(rest) else name + rest
 
 
 def _is_label(text: str) -> bool:

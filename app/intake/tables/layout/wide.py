@@ -19,6 +19,7 @@ from app.intake.tables.headers.title_hints import (
     is_section_heading,
     names_analysis,
 )
+from app.intake.tables.layout.flags import flagged_columns, heads_flags, with_signs
 from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder, Place
 from app.intake.tables.layout.labels import (
     ANNOTATION,
@@ -92,7 +93,9 @@ def lay_out(grid: Grid, finder: HeaderFinder) -> TableLayout | None:
     cells = grid.cells
     title_block: tuple[str, ...] = ()
     if place.transposed:
-        cells, title_block = _without_title_block(_with_conditions_unwrapped(cells), finder)
+        cells = _with_flags_joined(_with_conditions_unwrapped(cells), place.index)
+        cells, title_block = _without_title_block(cells, finder)
+        _refuse_unheaded_values(replace(grid, cells=cells), finder)
         cells = cells.transposed()
     numbers = np.arange(len(cells.texts)) + 1
     if place.transposed and not cells[place.index + 1 :].filled.any():
@@ -140,6 +143,18 @@ def refuse_spills(grid: Grid, header_row: int) -> None:
     if len(spills):
         problems = ((row, uneven_row(grid.lengths[row], expected)) for row in spills[:20].tolist())
         raise RefusedError(*(Fault("", row + 1, None, text).describe("") for row, text in problems))
+
+
+def _refuse_unheaded_values(grid: Grid, finder: HeaderFinder) -> None:
+    """Over a list with more values a row than headers, each header may be one column astray."""
+    lines = Lines(grid.cells[:HEAD_ROWS], finder)
+    listed = [row for row in range(len(lines)) if lines.is_listed(row)]
+    head = [row for row in range(min(listed, default=0)) if lines.counts[row] > 1]
+    if grid.lengths is None or not head:
+        return
+    header = max(head, key=grid.lengths.__getitem__)
+    if any(max(lines.values(row)) >= grid.lengths[header] for row in listed):
+        refuse_spills(grid, header)
 
 
 def uneven_row(cells: int, expected: int) -> str:
@@ -242,6 +257,19 @@ def _with_conditions_unwrapped(cells: CellArray) -> CellArray:
             mixed = cells.mixed()
             mixed[row + 1] = [f"{a} {b}".strip() for a, b in zip(upper, lower, strict=True)]
             mixed[row] = ""
+            return CellArray.of(mixed)
+    return cells
+
+
+def _with_flags_joined(cells: CellArray, labels: int) -> CellArray:
+    """Where samples stand in columns, write each one's column of qualifiers into its values."""
+    for row, texts in enumerate(cells.texts[:HEAD_ROWS]):
+        sides = [n for n, text in enumerate(texts) if n != labels and text and heads_flags(text)]
+        if sides and (found := flagged_columns(list(texts), cells[row + 1 :], sides)):
+            mixed = cells.mixed()
+            for target, signs in found.values():
+                mixed[row + 1 :, target] = with_signs(cells[row + 1 :, target], signs).texts
+            mixed[:, sides] = ""
             return CellArray.of(mixed)
     return cells
 

@@ -36,7 +36,7 @@ _REPLICATE_SPREAD: dict[units.Dimension | None, float] = {
 _TREATMENT = re.compile(
     r"(?i)(?:blend\w*|mix\w*|sludge|biomass|coal|mass|flux) (?:ratio|share|fraction)"
     r"|additi(?:on|ve)\b|dos(?:ag)?e|^temp|pyrolysis|torrefaction"
-    r"|ashing|ashed|particle size|size fraction|添加|掺|灰化"
+    r"|ashing|ashed|particle size|size fraction|sieve|screen|添加|掺|灰化"
 )
 
 NOT_NAMES = Message(
@@ -193,11 +193,13 @@ def _told_apart(
             continue
         if not is_treatment and column.holds() != "text":
             continue
-        longer = [
-            read_name(f"{n} {t}"[:200])
-            for n, t in zip(names[rows], column.cells[rows].as_text(), strict=True)
-        ]
+        longer = _longer(names[rows], column.cells[rows].as_text())
         if len(set(longer)) == len(longer):
+            # What tells one name's rows apart does so for the others, however alike they are.
+            pairs = pd.Series(column.cells.as_text()).groupby(codes)
+            is_told = (pairs.transform("nunique") == pairs.transform("size")).to_numpy()
+            rows = rows | (is_told & (np.bincount(codes)[codes] > 1) & given(names))
+            longer = _longer(names[rows], column.cells[rows].as_text())
             names[rows], column.part_of = longer, "sample"
             column.remark = "added to the names that it tells apart"
             sheet.notice(
@@ -210,6 +212,10 @@ def _told_apart(
         problem = "rows of this name differ too widely to be one sample. Give each its own name."
         sheet.refuse(far, sheet.columns.first("sample"), problem)
     return names
+
+
+def _longer(names: Objects, texts: Objects) -> list[str | None]:
+    return [read_name(f"{n} {t}"[:200]) for n, t in zip(names, texts, strict=True)]
 
 
 def hinted_basis(sheet: Sheet, identity: Identity) -> str | None:

@@ -12,6 +12,7 @@ from app.intake.names import clean_name, dated_name
 from app.intake.tables.advice import bad_option
 from app.intake.tables.headers.parse import Meaning, qualified, words_of
 from app.intake.tables.layout.labels import MEAN, NOMINAL, RESULT
+from app.intake.tables.layout.note_wording import is_worded_as_note
 from app.intake.tables.layout.titles import stated
 from app.intake.tables.sheet import Sheet, UnreadableError, given, or_else, quoted, read_name
 
@@ -62,7 +63,11 @@ def own_names(sheet: Sheet, material: Objects, dates: Objects) -> tuple[Objects,
 def _is_no_name(text: str) -> bool:
     """Beside a lone line of values stands "Result" or "wt%"."""
     is_share = "%" in text and not re.search(r"\d", text)
-    is_unit = is_share and (text.startswith("%") or qualified(Meaning("SiO2"), words_of(text)))
+    is_unit = is_share and (
+        text.startswith("%")
+        or qualified(Meaning("SiO2"), words_of(text))
+        or is_worded_as_note(text)
+    )
     is_label = RESULT.fullmatch(text) or NOMINAL.fullmatch(text)
     return bool(is_unit or is_label or re.fullmatch(f"(?i){MEAN}|measured", text))
 

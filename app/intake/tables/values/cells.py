@@ -14,7 +14,7 @@ from app.intake.tables.headers import units
 from app.intake.tables.headers.parse import Meaning, key_of
 from app.intake.tables.headers.spellings import WATER_NAMES
 from app.intake.tables.sheet import UnreadableError, quoted
-from app.intake.tables.values.placeholders import MISSING, UNDETECTED
+from app.intake.tables.values.placeholders import BELOW_LIMIT_FLAG, MISSING, UNDETECTED
 from app.notices import Message
 
 MARKS = ("", "<", "n.d.", ">")
@@ -33,6 +33,10 @@ _LIMIT = r"(?:lo[dqr]|ll?d|m?dl|n\.?d\.?)"
 _AT_LIMIT = re.compile(
     rf"(?:< ?{_LIMIT} ?[=:(]? ?|{_LIMIT} ?\(?< ?|< ?(?=.*{_LIMIT}))"
     rf"([\d.,]+)\)?(?: ?\({_LIMIT}\))?"
+)
+# A LIMS writes U after a detection limit, and J after a reading that is little above it.
+_FLAGGED = re.compile(
+    rf"(?P<number>(?:< ?)?[\d.,]+(?:e-?\d)?) ?\(?(?:{BELOW_LIMIT_FLAG.pattern}|(?P<estimated>j))\)?"
 )
 _LEAST_HEATING_MJ_KG = 0.1
 AMBIGUOUS_NUMBER = Message("ambiguous_number", "{text} could be {readings}. {how}")
@@ -88,6 +92,8 @@ def read_cell(text: str, meaning: Meaning, decimal_mark: str | None) -> tuple[fl
         plain = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", plain)
     if limit := _AT_LIMIT.fullmatch(plain[:60]):
         plain = f"<{limit[1]}"
+    elif flagged := _FLAGGED.fullmatch(plain[:60]) if is_content else None:
+        plain = flagged["number"] if flagged["estimated"] else "<" + flagged["number"].lstrip("< ")
     parts = _PARTS.fullmatch(plain) if len(plain) < 60 else None
     if parts is None:
         raise _not_a_number(text)

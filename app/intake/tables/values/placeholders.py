@@ -14,6 +14,10 @@ UNDETECTED = re.compile(
     r"|(?:<|below) ?(?:lo[dqr]|ll?d|m?dl|rl|d\.l\.?|nwg|bg|detection(?: limit)?)"
     r"|nil|未检出"
 )
+BELOW_LIMIT_FLAG = re.compile(
+    r"u[jb*]?|[jb*]u|n\.?/?d\.?|not detected|non-?detect|bdl|lt|< ?(?:lo[dqr]|m?dl|rl)?"
+)
+"""Beside a number, these say that it is the detection limit."""
 
 
 def is_placeholder(text: str) -> bool:

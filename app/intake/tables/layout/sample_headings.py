@@ -1,0 +1,113 @@
+"""Cut a table whose samples are named in headings between its rows into one for each."""
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from app.arrays import Ints
+from app.intake import size_limits
+from app.intake.formats.grid import Grid, is_value
+from app.intake.tables.headers.title_hints import is_section_heading, names_analysis
+from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder
+from app.intake.tables.layout.labels import NOTE_START
+from app.intake.tables.layout.lines import Lines
+from app.intake.tables.layout.note_wording import is_worded_as_note
+from app.intake.tables.layout.titles import stated, titles_of
+
+_MOST_HEADINGS = 5_000
+_LONGEST_NAME = 60
+_CODE = re.compile(r"(?!ISO|ASTM|DIN|EN|GB)[A-Z]{1,4}[-_/]?\d[\w/-]*")
+
+
+def by_sample(grid: Grid, finder: HeaderFinder) -> list[Grid]:
+    """Return a table for each heading that names a sample, each under the same headers."""
+    lines = Lines(grid.cells, finder)
+    alone = np.flatnonzero((lines.counts == 1) & grid.cells.has_text.any(axis=1))[:_MOST_HEADINGS]
+    texts = {row: "".join(lines.texts(row)) for row in alone.tolist() if _heads_rows(lines, row)}
+    named = {row: text for row, text in texts.items() if stated([text], "sample")}
+    if not named and not stated(grid.titles, "sample"):
+        named = {row: f"Sample: {texts[row]}" for row in _bare_names(lines, texts)}
+    # Lines that follow one another, such as a lab's number and a client's name, are one heading.
+    starts = [*named][:1] + [b for a, b in pairwise(named) if (lines.counts[a:b] > 1).any()]
+    head = [row for row in range(min(starts, default=0)) if lines.counts[row] > 1]
+    if (len(starts) < 2 and not _are_headers(lines, head)) or any(
+        lines.naming(row, "sample") for row in head[-1:]
+    ):
+        return [grid]
+    size_limits.check_sheet_count(len(starts))
+    first = next((row for row in head if lines.is_listed(row) or _is_numbers(lines, row)), None)
+    tops = [_top(lines, texts, row) for row in starts]
+    shared = np.arange(tops[0] if first is None else first)
+    parts = [] if first is None else [_rows(grid, np.arange(tops[0]), 0, ())]
+    conditions: tuple[str, ...] = ()
+    for top, start, end in zip(tops, starts, [*tops[1:], len(lines)], strict=True):
+        conditions = titles_of(map(lines.texts, range(top, start))) or conditions
+        own = [row for row in named if start <= row < end]
+        rows = np.concatenate([shared, np.arange(own[-1] + 1, end)])
+        titles = (*conditions, *(named[row] for row in own))
+        parts.append(_rows(grid, rows, own[-1] + 1 - len(shared), titles))
+    return parts
+
+
+def _rows(grid: Grid, rows: Ints, offset: int, titles: tuple[str, ...]) -> Grid:
+    return replace(
+        grid,
+        cells=grid.cells[rows],
+        lengths=None if grid.lengths is None else grid.lengths[rows],
+        first_row=grid.first_row + offset,
+        titles=grid.titles + titles,
+    )
+
+
+def _heads_rows(lines: Lines, row: int) -> bool:
+    """As against a sample with no values, in a column of the names of others."""
+    column = int(lines.cells.filled[row].argmax())
+    below = [lines.texts(n)[column] for n in lines.below(row, 5) if lines.values(n)]
+    return any(not t or is_value(t) or lines.finder.meaning(t) for t in below)
+
+
+def _is_numbers(lines: Lines, row: int) -> bool:
+    return bool(lines.values(row)) and is_value(next(filter(None, lines.texts(row))))
+
+
+def _are_headers(lines: Lines, head: list[int]) -> bool:
+    return bool(head) and not lines.is_title(head[-1])
+
+
+def _top(lines: Lines, texts: dict[int, str], row: int) -> int:
+    """A line such as "Reducing" just above a sample's heading holds for the samples below it."""
+    while row - 1 in texts and is_section_heading(above := texts[row - 1]):
+        if NOTE_START.match(above):
+            break
+        row -= 1
+    return row
+
+
+def _is_worded_name(text: str) -> bool:
+    """As "Sample fly ash" is, and "Sample composition" is not."""
+    word, _, rest = text.partition(" ")
+    return word.casefold() == "sample" and not is_worded_as_note(rest)
+
+
+def _bare_names(lines: Lines, texts: dict[int, str]) -> list[int]:
+    """Headings are names if all are codes such as FA-1, or if the same list starts under each."""
+    under: dict[int, int] = {}
+    for row, text in texts.items():
+        is_other = is_section_heading(text) or is_worded_as_note(text) or NOTE_START.match(text)
+        if not (is_other or lines.finder.meaning(text)) and len(text) < _LONGEST_NAME:
+            under[lines.below(row, 1)[0]] = row
+    listed = {first: row for first, row in under.items() if lines.values(first)}
+    names = [texts[row] for row in listed.values()]
+    if len(set(names)) < max(len(names), 2):
+        return []
+    if all(map(_CODE.fullmatch, names)) or all(map(_is_worded_name, names)):
+        return list(listed.values())
+    kinds = [
+        {lines.texts(n)[lines.labels(n)[0]] for n in range(start, end) if lines.is_listed(n)}
+        for start, end in pairwise([*listed, min(len(lines), max(listed) + HEAD_ROWS)])
+    ]
+    is_repeated = all(2 * len(kinds[0] & each) >= max(len(each), 1) for each in kinds[1:])
+    is_analyses = all(names_analysis(name) and "ash" not in name.casefold() for name in names)
+    return list(listed.values()) if is_repeated and not is_analyses else []
