@@ -26,7 +26,7 @@ def bytes_by_table(database: Database) -> Counter[str]:
     """Return the size of each SQLite table with its indexes."""
     query = "SELECT tbl_name, sum(pgsize) FROM dbstat JOIN sqlite_master USING (name) GROUP BY 1"
     with database.reading() as connection:
-        return Counter(dict(connection.exec_driver_sql(query).tuples().all()))
+        return Counter(dict(map(tuple, connection.exec_driver_sql(query))))
 
 
 def aged(database: Database, a_day: int, days_left: int) -> SimulatedPlant:

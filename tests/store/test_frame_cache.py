@@ -1,7 +1,11 @@
 import pandas as pd
+from sqlalchemy import select
 
 from app.store import in_force, log
+from app.store.bulk import read_frame
+from app.store.frame_cache import checks_now
 from app.store.record_kinds import MELTING
+from app.store.views import prediction_accuracy
 from tests.support.plant import as_csv, series
 
 
@@ -32,3 +36,26 @@ def test_a_process_that_keeps_its_frames_finds_what_a_whole_reading_finds(plant)
         for kept, read in zip(frames(plant.database), whole, strict=True):
             pd.testing.assert_frame_equal(kept, read.reset_index(drop=True))
     assert frames(plant.database, 1)[1]["ft_c"].tolist() == [1200, 1210]
+
+
+def test_kept_checks_follow_new_readings_corrections_renames_and_undos(sqlite_plant):
+    plant = sqlite_plant
+    query = select(*prediction_accuracy.c["check_id", "material", "measured"])
+    plant.record(series("coal", [1200, 1210, 1205, 1215]))
+    plant.run()
+    steps = [
+        lambda: plant.record(series("coal", [1220], 5)),
+        lambda: plant.record(series("coal", [1230], 6)),
+        lambda: plant.record(series("coal", [1225], 6), "--correct", "--reason", "typo"),
+        lambda: plant.do("undo", 2, "--reason", "spilt"),
+        lambda: plant.do("redo", 2, "--reason", "not spilt"),
+        lambda: plant.do("rename", "material", "coal", "lignite", "--reason", "misnamed"),
+    ]
+    seen = []
+    for step in steps:
+        step()
+        with plant.database.reading() as connection:
+            kept, read = checks_now(connection, query), read_frame(connection, query)
+        assert sorted(kept.to_numpy().tolist()) == sorted(read.to_numpy().tolist())
+        seen.append(set(kept["measured"]))
+    assert seen == [{1220}, {1220, 1230}, {1220, 1225}, {1225}, {1220, 1225}, {1220, 1225}]

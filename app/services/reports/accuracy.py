@@ -5,37 +5,41 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Connection, func
+from sqlalchemy import Connection, func, select
 
 from app.store.bulk import read_frame
+from app.store.frame_cache import checks_now
 from app.store.prediction_queries import Filter, Row
 from app.store.views import prediction_accuracy
 
 Period = Literal["day", "week", "month", "year", "all"]
 _LABELS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y", "all": "all"}
-_USED = (
-    "model", "quantity", "unit", "value", "low", "high", "measured", "over_range", "covered",
-    "material", "measured_sample", "measured_source",
-)  # fmt: skip
+_SCORED = ("model", "quantity", "unit", "value", "measured", "over_range", "covered")
+_VIEW = prediction_accuracy.c
+_DATED = func.coalesce(_VIEW.measured_sampled_at, _VIEW.measured_at).label("dated")
 
 
-def read_checks(
-    connection: Connection, only: Filter, during: tuple[datetime, datetime] | None = None
-) -> pd.DataFrame:
-    """Return rows of `prediction_accuracy`, each `dated` by its sample or else its recording."""
-    view = prediction_accuracy.c
-    dated = func.coalesce(view.measured_sampled_at, view.measured_at)
-    query = only.query(connection, prediction_accuracy)
-    query = query.with_only_columns(*view[_USED], dated.label("dated"))
-    if during:
-        query = query.where(dated >= during[0], dated < during[1])
+def read_checks(connection: Connection, start: datetime, end: datetime) -> pd.DataFrame:
+    """Return a period's rows of `prediction_accuracy`, each `dated` by its sample or its entry."""
+    query = select(
+        *_VIEW[*_SCORED, "material", "low", "high", "measured_sample", "measured_source"], _DATED
+    )
+    query = query.where(start <= _DATED, end > _DATED)
     return read_frame(connection, query).fillna({"measured_source": ""})
 
 
 def track_record(connection: Connection, only: Filter, period: Period, zone: tzinfo) -> list[Row]:
     """Return a row for each quantity and period."""
-    checks = read_checks(connection, only)
-    days = checks["dated"].dt.tz_convert(zone).dt.date
+    columns = (*_VIEW[*_SCORED, "check_id"], _DATED)
+    if only.materials:
+        checks = read_frame(
+            connection, only.query(connection, prediction_accuracy).with_only_columns(*columns)
+        )
+    else:
+        checks = checks_now(connection, select(*columns))
+        for name, wanted in (("model", only.models), ("quantity", only.quantities)):
+            checks = checks[checks[name].isin(wanted)] if wanted else checks
+    days = checks["dated"].dt.tz_convert(zone).dt.tz_localize(None).dt.normalize()
     labels = {day: day.strftime(_LABELS[period]) for day in days.unique()}
     return summarised(checks.assign(period=days.map(labels)), ["model", "quantity", "period"])
 

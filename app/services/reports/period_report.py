@@ -15,7 +15,7 @@ from app.services.reports.periods import ReportPeriod
 from app.services.reports.time_within_limits import LimitRecord, time_within_limits
 from app.store import alarms
 from app.store.database import now
-from app.store.prediction_queries import QUANTITIES, Filter, Row
+from app.store.prediction_queries import QUANTITIES, Row
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def read_period_report(predictor: Predictor, period: ReportPeriod) -> PeriodRepo
         raised, events = alarms.alarms_during(connection, period.start, period.end), []
         if raised:
             events = alarms.events_of(connection, raised[0]["alarm"], raised[-1]["alarm"])
-        checks = read_checks(connection, Filter(), (period.start, period.end))
+        checks = read_checks(connection, period.start, period.end)
     by_alarm = defaultdict(list)
     for event in events:
         by_alarm[event["alarm"]].append(event)

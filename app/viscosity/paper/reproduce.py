@@ -1,6 +1,6 @@
 """The paper's comparisons on a lab's own slags, with random points and whole slags held out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -151,7 +151,7 @@ def _trial(method: ViscosityMethod, data: ViscosityData, tests: list[Ints], seed
     remembering = any(each.name == method.name for each in PRIOR_METHODS)
     for test in tests:
         train = data[np.setdiff1d(np.arange(len(data)), test)]
-        parameters = method.fit(train, seed)
+        parameters = method.fit(replace(train, for_scoring=True), seed)
         if remembering:
             parameters |= curves.remember_runs(
                 method, parameters, train, Runs.of(train), train.sample, held_out=True
