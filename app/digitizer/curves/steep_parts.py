@@ -62,9 +62,12 @@ def _tip(
     spans, tip = final - first + 1, np.array([[(first[-1] + final[-1]) / 2, last]])
     third = len(rows) // 3 + 1
     narrows = spans[:third].mean() > spans[-third:].mean() + 0.3 and spans.max() > 1.3 * width
-    if not narrows or any(rival.distances(tip)[0] < 2 + width for rival in rivals):
+    # A marker or an arrow widens the tip, but two flanks lead up to it.
+    beyond = ink[[row for row, _, _ in rows if way * (row - start) > 0], left:right] > 0.45
+    flanked = (np.diff(beyond, axis=1).sum(axis=1) == 4).sum() > max(4, 0.4 * len(beyond))
+    if not (narrows or flanked) or any(rival.distances(tip)[0] < 2 + width for rival in rivals):
         return []
-    half = np.maximum((spans - width) / 2, 0.5)
+    half = np.maximum((np.minimum.accumulate(spans) - width) / 2, 0.5)
     return [
         (way * min(way * row, way * last - width / 2), slice(int(a), int(b) + 1))
         for (row, _, _), a, b in zip(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from app.digitizer.axes.titles import kind_in_label
 from app.digitizer.legend.entries import LegendEntry
 from app.digitizer.page.prepare import Pixels, square
 from app.digitizer.tracing.ink import Canvas, sample
@@ -36,7 +37,11 @@ def trace_styles(
     evidence = Evidence(group, canvas, twins)
     if not len(evidence.graph.length):
         return []
-    paths, gains = best_paths(evidence, [max(axes, len(entries)) for entries in group.entries])
+    counts = [
+        len(entries) if kind_in_label(entries[0].label) else max(axes, len(entries))
+        for entries in group.entries
+    ]
+    paths, gains = best_paths(evidence, counts)
     scant = all(is_scant(key, path, evidence) for key, path in paths.items())
     if not paths or (scant and len(group.styles) == 1):
         return []  # Its hue says more than its markers do.

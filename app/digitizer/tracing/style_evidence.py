@@ -39,7 +39,7 @@ class StyleGroup:
 
 
 def style_groups(entries: list[LegendEntry], canvas: Canvas) -> list[StyleGroup]:
-    """Return the hues in which the legend shows markers, or more than one style."""
+    """Return the hues in which the legend shows several styles, or markers that stand apart."""
     by_hue: list[list[LegendEntry]] = []
     for entry in entries:
         contrast = canvas.contrast_of(entry.colour)
@@ -52,12 +52,14 @@ def style_groups(entries: list[LegendEntry], canvas: Canvas) -> list[StyleGroup]
     groups = [
         _group(each, entries, canvas) for each in by_hue if len(each) > 1 or each[0].has_marker
     ]
-    return [
-        group
-        for group in groups
-        if 1 < len(group.styles) <= MAX_STYLES
-        or (len(group.styles) == 1 and group.styles[0].marker is not None)
-    ]
+    return [group for group in groups if _needs_styles(group.styles)]
+
+
+def _needs_styles(styles: list[LineStyle]) -> bool:
+    """An unbroken line in a hue of its own is followed better by that hue."""
+    if len(styles) > 1:
+        return len(styles) <= MAX_STYLES
+    return styles[0].marker is not None and bool(styles[0].clearance or not styles[0].width)
 
 
 def _group(entries: list[LegendEntry], every: list[LegendEntry], canvas: Canvas) -> StyleGroup:
