@@ -49,12 +49,16 @@ def _tip(
     start = round(trace.y[peak])
     last = way * round((way * trace.y[peak - round(width) : peak + round(width) + 1]).min())
     rows: list[tuple[int, float, float]] = []
+    flanked = 0
     for row in range(last, len(ink) if way > 0 else -1, way):
         if min(way * (row - last), way * (row - start)) > gap:
             break
         # A line that only points at the peak is thinner or paler than the curve.
-        if ink[row, left:right].sum() > 0.75 * width and ink[row, left:right].max() > 0.7:
-            first, final = left + np.flatnonzero(ink[row, left:right] > 0.5)[[0, -1]]
+        across = ink[row, left:right]
+        flanks = len(stretches(across > 0.5)) == 2
+        flanked += flanks and way * (row - start) > 0
+        if flanks or (across.sum() > 0.75 * width and across.max() > 0.7):
+            first, final = left + np.flatnonzero(across > 0.5)[[0, -1]]
             rows.append((last := row, first, final))
     if way * (last - start) < 2 + width or not 3 + width < last < len(ink) - 3 - width:
         return []
@@ -63,9 +67,8 @@ def _tip(
     third = len(rows) // 3 + 1
     narrows = spans[:third].mean() > spans[-third:].mean() + 0.3 and spans.max() > 1.3 * width
     # A marker or an arrow widens the tip, but two flanks lead up to it.
-    beyond = ink[[row for row, _, _ in rows if way * (row - start) > 0], left:right] > 0.45
-    flanked = (np.diff(beyond, axis=1).sum(axis=1) == 4).sum() > max(4, 0.4 * len(beyond))
-    if not (narrows or flanked) or any(rival.distances(tip)[0] < 2 + width for rival in rivals):
+    is_tip = narrows or flanked > max(4, 0.3 * way * (last - start))
+    if not is_tip or any(rival.distances(tip)[0] < 2 + width for rival in rivals):
         return []
     half = np.maximum((np.minimum.accumulate(spans) - width) / 2, 0.5)
     return [
