@@ -77,17 +77,6 @@ class InkGraph:
         shares = np.linspace(0.07, 0.93, _SAMPLES)[:, None]
         return (self.points[self.tail, None] + self.step[:, None] * shares).astype(np.float32)
 
-    def across(self, ink: Pixels, reach: float) -> Floats:
-        """Return how far each edge cuts across the lines near it, from 0 to 1."""
-        dx, dy = (cv2.Sobel(ink, -1, *order) / 8 for order in ((1, 0), (0, 1)))
-        # The structure tensor.
-        total, upright, slanted = (
-            cv2.GaussianBlur(each, (0, 0), reach)
-            for each in (dx * dx + dy * dy, dx * dx - dy * dy, 2 * dx * dy)
-        )
-        along, aslant = (self.mean_along(each / (total + 0.002)) for each in (upright, slanted))
-        return (along * np.cos(2 * self._angle) + aslant * np.sin(2 * self._angle)).clip(min=0)
-
     def best_path(self, gain: Floats) -> Ints:
         """Return the edges of the path with the greatest total, in order."""
         totals = self._forward.totals(gain)

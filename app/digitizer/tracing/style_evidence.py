@@ -196,14 +196,9 @@ class Evidence:
         ):
             cv2.circle(cover, centre, clearance, 1, cv2.FILLED)
         blank = graph.mean_along(np.clip(1 - cover / 0.4, 0, 1))
-        across = graph.across(self.ink, 1 + self.width / 2) * (
-            1 - graph.mean_along(cv2.dilate(discs.max(axis=0), square(5)))
-        )
         for i, own in zip(marked, ends, strict=True):
-            price = (
-                2.2 * blank + 1.5 * across if self.styles[i].width else (0.5 - 0.24 * own) * blank
-            )
-            self.against[i] = graph.length * price
+            price = 2.2 if self.styles[i].width else 0.5 - 0.24 * own
+            self.against[i] = graph.length * blank * price
 
     def support_beside(self, style: int, same: list[Ints]) -> Floats:
         """Return each edge's support for a style, less what other paths in that style explain."""
