@@ -47,7 +47,7 @@ RULES: dict[str, tuple[int | str, Callable[..., Any]]] = {
     "curves.select._claims_entry": ("11", _never),
     "curves.select._is_fringe": ("rims_of_a_band", _never),
     "curves.select._is_fragment": (121, _never),
-    "curves.select.joined": ("12", _unchanged),
+    "curves.select.joined": (60042, _unchanged),
     "curves.join._branch_px": (169, lambda *_: np.inf),
     "curves.fill_gaps._without_spikes": (136, _unchanged),
     "curves.fill_gaps._along_ink": (107, _unchanged),
