@@ -37,7 +37,7 @@ def new_site(engine: str, *, fake_clock: bool = False) -> Iterator[Site]:
         stack.enter_context(small_disk(folder))
         clock = Clock(folder) if fake_clock else None
         if engine == "postgresql":
-            server = PostgreSQL(folder, clock and clock.environment)
+            server = PostgreSQL(folder, clock.environment if clock else None)
             server.control("start")
             stack.callback(server.control, "stop", "immediate")
         url = server.url if server else str(folder / "ashcast.db")
@@ -84,7 +84,8 @@ def clock_change(site: Site) -> str:
             site.clock.set(hours)
         time.sleep(12)
 
-    return under_load(site.database, harm, environment=site.clock and site.clock.environment)
+    assert site.clock
+    return under_load(site.database, harm, environment=site.clock.environment)
 
 
 if __name__ == "__main__":
