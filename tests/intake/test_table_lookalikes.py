@@ -47,6 +47,12 @@ def test_headings_in_a_list_name_samples_that_are_never_merged(head, label):
     same(written, "sample,SiO2,CaO,IT,FT\nA1,48,12,,\nA2,,,1100,1200")
 
 
+@pytest.mark.parametrize("second", ["Sample\u00a0A2,,", "Sample A2,,late", "A2,,"])
+def test_a_heading_counts_however_it_is_typed(second):
+    written = f"Parameter,Result,Note\nSample A1,,\nSiO2,48,\nCaO,9,\n{second}\nSiO2,47,\nCaO,8,"
+    same(written, "sample,SiO2,CaO\nA1,48,9\nA2,47,8")
+
+
 def test_any_headings_over_the_same_results_are_names_but_those_of_analyses():
     rows = "Parameter,Result\n{}\nMoisture,5\nAsh,10\n{}\nMoisture,5\nAsh,10\nCarbon,70"
     clean = "sample,Moisture,Ash,Carbon\nNorth,5,10,\nSouth,5,10,70"

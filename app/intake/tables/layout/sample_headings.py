@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -18,19 +18,20 @@ from app.intake.tables.layout.titles import stated, titles_of
 
 _MOST_HEADINGS = 5_000
 _LONGEST_NAME = 60
+_FIRST_ROWS = 20
 _CODE = re.compile(r"(?!ISO|ASTM|DIN|EN|GB)[A-Z]{1,4}[-_/]?\d[\w/-]*")
 
 
 def by_sample(grid: Grid, finder: HeaderFinder) -> list[Grid]:
     """Return a table for each heading that names a sample, each under the same headers."""
     lines = Lines(grid.cells, finder)
-    alone = np.flatnonzero((lines.counts == 1) & grid.cells.has_text.any(axis=1))[:_MOST_HEADINGS]
-    texts = {row: "".join(lines.texts(row)) for row in alone.tolist() if _heads_rows(lines, row)}
+    texts = _headings(lines)
     named = {row: text for row, text in texts.items() if stated([text], "sample")}
-    if not named and not stated(grid.titles, "sample"):
-        named = {row: f"Sample: {texts[row]}" for row in _bare_names(lines, texts)}
+    bare = [] if stated(grid.titles, "sample") else _bare_names(lines, texts)
+    if named.keys() <= set(bare):
+        named = {row: named.get(row, f"Sample: {texts[row]}") for row in bare}
     # Lines that follow one another, such as a lab's number and a client's name, are one heading.
-    starts = [*named][:1] + [b for a, b in pairwise(named) if (lines.counts[a:b] > 1).any()]
+    starts = [*named][:1] + [b for a, b in pairwise(named) if (lines.counts[a + 1 : b] > 1).any()]
     head = [row for row in range(min(starts, default=0)) if lines.counts[row] > 1]
     if (len(starts) < 2 and not _are_headers(lines, head)) or any(
         lines.naming(row, "sample") for row in head[-1:]
@@ -59,6 +60,20 @@ def _rows(grid: Grid, rows: Ints, offset: int, titles: tuple[str, ...]) -> Grid:
         first_row=grid.first_row + offset,
         titles=grid.titles + titles,
     )
+
+
+def _headings(lines: Lines) -> dict[int, str]:
+    """The rows of one text, and a list's samples with anything but a result beside them."""
+    cells = lines.cells
+    alone = np.flatnonzero((lines.counts == 1) & cells.has_text.any(axis=1))[:_MOST_HEADINGS]
+    found = {row: "".join(lines.texts(row)) for row in alone.tolist() if _heads_rows(lines, row)}
+    for first in islice(filter(lines.is_listed, range(min(len(lines), _FIRST_ROWS))), 1):
+        label = lines.labels(first)[0]
+        result = min(n for n in lines.values(first) if n > label)
+        rows = np.flatnonzero(cells.has_text[:, label] & ~cells.filled[:, result])
+        texts = {row: cells.texts[row, label] for row in rows[:_MOST_HEADINGS].tolist()}
+        found |= {row: text for row, text in texts.items() if stated([text], "sample")}
+    return dict(sorted(found.items()))
 
 
 def _heads_rows(lines: Lines, row: int) -> bool:

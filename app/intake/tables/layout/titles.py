@@ -64,7 +64,7 @@ def _pairs(titles: Iterable[str]) -> Iterator[tuple[str, str]]:
         # PANalytical sets a sample's name under its label.
         if key_of(title[:40]) == "sampleident" and not re.search(r"[\t:]", below):
             yield title, below
-        if heading := _HEADING.fullmatch(title[:200]):
+        if heading := _HEADING.fullmatch(re.sub(r"[^\S\t]+", " ", title[:200]).strip()):
             yield "sample", _name_in(heading)
             continue
         cells = [cell for cell in title[:500].split("\t") if cell.strip(":： ")]
