@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,17 @@ def mixture_trials(folder: Path, gas: str, most_rates: int, several: bool) -> It
         under = atmosphere_of(gas), next(iter(others))
         data = BlendData(("TBBPA", "Ca(OH)2"), pure, (blend,), *under, pure, (several, several))
         yield trial(data, [0.5, 0.5], test, rate)
+
+
+def pair_trials(name: str, folder: Path) -> Iterator[RateScore]:
+    """Predict each rate of one sample from every pair of its other rates."""
+    runs = by_rate(real_series(name, folder))
+    for rate, (test, *_) in runs.items():
+        others = other_rates(real_series(name, folder), rate)
+        for nearest, further in combinations(others, 2):
+            pure = (runs[nearest] + runs[further],)
+            data = BlendData((name,), pure, (), atmosphere_of(name), nearest)
+            yield trial(data, [1.0], test, rate)
 
 
 def _row(name: str, trials: list[RateScore]) -> dict[str, object]:
@@ -55,6 +67,9 @@ def main(folder: Path) -> None:
             f"blend in {g}": list(mixture_trials(folder, g, most, several)) for g in ("n2", "o2")
         }
         print_rows([_row(*each) for each in found.items()], Format.table, title=f"\n{title}")
+    found = {n: list(pair_trials(n, folder)) for n in REAL_SERIES}
+    found["all"] = [each for trials in found.values() for each in trials]
+    print_rows([_row(*each) for each in found.items()], Format.table, title="\nFrom two rates")
 
 
 if __name__ == "__main__":

@@ -6,11 +6,13 @@ the measured curves, and how far they stray from it sets the uncertainty.
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
 from app.arrays import Floats
 from app.kinetics.arrhenius import KELVIN, LEAST_RATES, R_KJ_MOL_K
+from app.learning.intervals import Z90
 
 ASSUMED_KJ_MOL = 130.0
 """For a material with one rate. Fuels, chars and minerals mostly lie between 80 and 250."""
@@ -25,16 +27,23 @@ _MISFITS_C = (2.0, 5.0)
 # How far a run usually strays, per root of the log of the rate. It counts for one measured rate.
 _USUAL_STRAY_C, _USUAL_STRAY_PCT = 2.0, 0.3
 _SELF_HEATING_STRAY_C, _SELF_HEATING_STRAY_PCT = 24.0, 3.0
+_USUAL_STRAY_HEIGHT, _ASSUMED_STRAY_HEIGHT, _SELF_HEATING_STRAY_HEIGHT = 0.04, 0.12, 0.3
 SELF_HEATING_C = 10.0
 """An overshoot of the sensor that counts in full. A smaller one counts in proportion."""
 _IN_LINE_C, _IN_LINE_PCT = 3.0, 2.5
 """How far careful runs of one material stray, in their main loss and in their residue."""
-_ODD_RUN_DEVIATIONS = 1.8
+_MOST_ODD_RATES = 3
 _LEAST_STRETCH = 0.2
 _MOST_SQUEEZED = 0.3
 _STEEPEST_PER_K = R_KJ_MOL_K / 45
 """The slope of a reaction of about 35 kJ/mol, which is as low as a fuel's energy gets."""
 _PINNED_C = 40.0
+_IDLE_LOSS = 0.03
+"""Of the fastest loss. Where less is lost, the delay between runs is mostly noise."""
+_SLOPES_BLUR_C = (7.0, 40.0)
+"""Over how many degrees the slope is averaged, if the runs lie on a line and if they may not."""
+_UNCHECKED_STRAY_C, _UNCHECKED_PART = 4.0, 0.5
+"""Two rates cannot show how they stray. Part of what one energy does not explain counts as that."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +55,8 @@ class Moved:
     """Of where the curve lies along the temperature axis."""
     std_pct: Floats
     """Of its mass, as the yield of a stage changes with the rate."""
+    std_height: float
+    """Of the log of its peak's height."""
     slope_per_k: Floats
     """−d(1/T) / d ln β, which is about R / E."""
 
@@ -102,35 +113,70 @@ class RateSeries:
 
         stray_c, stray_pct = self._strays
         blur_c = float(np.clip(_BLUR_PER_MISFIT * self.misfit_c, *_BLURS_C))
-        # Where the yield of a stage differs, equal progress is no longer the same reaction, and
-        # the delay between the runs is none that could go on beyond them.
-        slopes = ((inverse_k[0] - inverse_k[-1]) / np.ptp(logs)).clip(0, _STEEPEST_PER_K)
-        shift_k = between @ inverse_k + beyond * slopes - shape_k
-        moved_c = 1 / (shape_k + smooth(shift_k, blur_c)) - KELVIN
+        moved_k = shape_k + smooth(between @ inverse_k - shape_k, blur_c)
+        slopes, unsteady = self._steady_slopes(shape_c, loss)
+        further_c = 1 / (moved_k + beyond * slopes) - 1 / moved_k
+        pinned = (shape_c - shape_c[0]) / np.maximum(_PINNED_C, 2 * np.abs(further_c))
+        moved_c = 1 / moved_k - KELVIN + further_c * pinned.clip(max=1)
         moved_c = _not_squeezed(moved_c, shape_c).clip(min=fine_c[start])
 
         def on_grid(drying: Floats, values: Floats) -> Floats:
             return np.interp(self.grid_c, np.r_[fine_c[:start], moved_c], np.r_[drying, values])
 
-        def deviation(stray: Floats, usual: float) -> Floats:
-            seen = len(logs) - 2
+        def deviation(stray: Floats, usual: float, least: Floats) -> Floats:
+            seen = max(len(logs) - 2, 1)
             variance = (seen * smooth(stray**2, 15.0, power=0.5) + usual**2) / (seen + 1)
-            return np.interp(self.grid_c, moved_c, np.sqrt(variance * _variogram(logs, line, 0.0)))
+            std = np.sqrt(variance * _variogram(logs, line, 0.0))
+            # A geometric mean, as runs lie hundreds of degrees apart where nothing is lost.
+            least = np.expm1(smooth(np.log1p(least), 15.0))
+            return np.interp(self.grid_c, moved_c, std.clip(min=least))
 
-        usual_c = max(_USUAL_STRAY_C, self.self_heating * _SELF_HEATING_STRAY_C)
+        usual_c = _USUAL_STRAY_C if len(logs) >= LEAST_RATES else _UNCHECKED_STRAY_C
+        usual_c = max(usual_c, self.self_heating * _SELF_HEATING_STRAY_C)
         usual_pct = max(_USUAL_STRAY_PCT, self.self_heating * _SELF_HEATING_STRAY_PCT)
-        # If one sample is another delivery, its own curve is this far from the prediction.
-        odd_c, odd_pct = (
-            (self._gaps * np.abs(1 - line)).max(axis=1) / _ODD_RUN_DEVIATIONS
-            if self.unconfirmed and logs.all()
-            else (0.0, 0.0)
-        )
+        is_in_doubt = self.unconfirmed and logs.all()
+        odd_c, odd_pct = self._other_delivery(line) / Z90 if is_in_doubt else 0 * inverse_k[:2]
+        unsteady_c = np.abs(beyond) * unsteady / moved_k**2
+        tg_pct = on_grid(between @ self._fine_pct[:, :start], mass)
         return Moved(
-            on_grid(between @ self._fine_pct[:, :start], mass),
-            deviation(stray_c, usual_c).clip(min=odd_c),
-            deviation(stray_pct, usual_pct).clip(min=odd_pct),
-            on_grid(np.zeros(start), smooth(slopes, 2 * blur_c)),
+            tg_pct,
+            deviation(stray_c, usual_c, np.maximum(odd_c, unsteady_c)),
+            deviation(stray_pct, usual_pct, odd_pct),
+            self._std_height(tg_pct, logs),
+            np.interp(self.grid_c, moved_c, slopes),
         )
+
+    def _log_height(self, tg_pct: Floats) -> Floats:
+        """Of the fastest loss per degree after drying."""
+        return np.log(-np.gradient(tg_pct, axis=-1)[..., self.dried :].min(axis=-1).clip(max=-1e-9))
+
+    def _std_height(self, tg_pct: Floats, logs: Floats) -> float:
+        """From how the measured heights scatter, and how far the moved one is from their trend."""
+        heights, line = self._log_height(self.tg_pct), _weights(logs, 0.0)
+        if len(logs) < LEAST_RATES:
+            strays = [_UNCHECKED_PART * np.ptp(heights) / np.sqrt(np.ptp(logs))]
+        else:
+            strays = list(_off_neighbours(logs, heights))
+        usual = max(_USUAL_STRAY_HEIGHT, self.self_heating * _SELF_HEATING_STRAY_HEIGHT)
+        variance = np.mean(np.square([*strays, usual])) * _variogram(logs, line, 0.0)
+        return float(np.sqrt(variance + (self._log_height(tg_pct) - line @ heights) ** 2 / 2))
+
+    def _steady_slopes(self, shape_c: Floats, loss: Floats) -> tuple[Floats, Floats]:
+        """The slope from the slowest rate to the fastest, as far as it can go on beyond them.
+
+        A slope that falls across a peak squeezes it more with every step of the rate. So what
+        noise, or a changed yield, does to the delay between the runs must be averaged out. The
+        second curve is the mean size of what is averaged out, which may have been real.
+        """
+        inverse_k, fine_c = self._aligned[0], self._fine_c
+        own = (inverse_k[0] - inverse_k[-1]) / np.ptp(np.log(self.rates_c_min))
+        own = np.interp(fine_c, shape_c, own.clip(0, _STEEPEST_PER_K))
+        weights = (loss / loss.max()) ** 2
+        usual = np.average(own, weights=weights)
+        width = _SLOPES_BLUR_C[not self.in_line] / _step(fine_c)
+        steady = usual + _local_mean(own - usual, weights, width, _IDLE_LOSS**2)
+        rest = _local_mean(np.abs(own - steady), weights, width, _IDLE_LOSS**2)
+        return np.interp(shape_c, fine_c, steady), np.interp(shape_c, fine_c, rest)
 
     def _assumed(self, log_ratio: float) -> Moved:
         slope = kas_slope_per_k(self.grid_c)
@@ -138,11 +184,15 @@ class RateSeries:
         std_c = _ASSUMED_ERROR * abs(log_ratio) * slope * (self.grid_c + KELVIN) ** 2
         stray_c = max(_ASSUMED_STRAY_C, self.self_heating * _SELF_HEATING_STRAY_C)
         std_c = np.hypot(std_c, stray_c * np.sqrt(abs(log_ratio)))
-        return Moved(tg_pct, std_c, np.full(len(slope), abs(log_ratio)), slope)
+        height = max(_ASSUMED_STRAY_HEIGHT, self.self_heating * _SELF_HEATING_STRAY_HEIGHT)
+        height *= np.sqrt(abs(log_ratio))
+        return Moved(tg_pct, std_c, np.full(len(slope), abs(log_ratio)), height, slope)
 
     @cached_property
     def misfit_c(self) -> float:
         """How far the inner rates stray from the line, on average. It needs three rates."""
+        if len(self.rates_c_min) < LEAST_RATES:
+            return 0.0
         loss = np.abs(np.gradient(self._aligned[1].mean(axis=0))) + 1e-12
         return float(np.average(self._strays[0], weights=loss))
 
@@ -202,22 +252,26 @@ class RateSeries:
         loss = np.abs(np.gradient(self._aligned[1].mean(axis=0))) + 1e-12
         return float(np.quantile(values, 0.5, weights=loss, method="inverted_cdf"))
 
-    @cached_property
-    def _gaps(self) -> Floats:
-        """(2, m), in °C and %: how far each rate may lie from where the others put it."""
+    def _other_delivery(self, line: Floats) -> Floats:
+        """(2, n), in °C and %: how far another delivery may lie from this mean of the rates."""
         inverse_k, masses = self._aligned
-        logs, gaps = np.log(self.rates_c_min), []
-        for n, others in enumerate(~np.eye(len(logs), dtype=bool)):
-            if len(logs) > 2:
-                share, doubt_k = _weights(logs[others], logs[n]), np.zeros(1)
-                expected_k = share @ inverse_k[others]
-            else:
-                (other_k,), share = inverse_k[others], np.ones(1)
-                shift_k = kas_slope_per_k(1 / other_k - KELVIN) * (logs[n] - logs[others])
-                expected_k, doubt_k = other_k - shift_k, _ASSUMED_ERROR * np.abs(shift_k)
-            gap_c = (np.abs(inverse_k[n] - expected_k) + doubt_k) / inverse_k[n] ** 2
-            gaps.append((self._in_main_loss(gap_c), abs(masses[n] - share @ masses[others])[-1]))
-        return np.array(gaps).T
+        logs, c_per_k = np.log(self.rates_c_min), 1 / inverse_k.mean(axis=0) ** 2
+        if len(logs) < LEAST_RATES:
+            shift_k = kas_slope_per_k(1 / inverse_k[0] - KELVIN) * np.ptp(logs)
+            gap_k = np.abs(inverse_k[0] - shift_k - inverse_k[1]) + _ASSUMED_ERROR * shift_k
+            return np.abs([gap_k * c_per_k, masses[1] - masses[0]]) * np.abs(1 - line).max()
+        # Each choice of rates is tried as the other delivery: a parallel line goes through them.
+        misfits_c, gaps = [], []
+        for count in range(1, min(len(logs) // 2, _MOST_ODD_RATES) + 1):
+            for rates in combinations(logs, count):
+                is_odd = np.isin(logs, rates)
+                design = np.c_[np.ones(len(logs)), logs, is_odd]
+                solve = np.linalg.pinv(design)
+                left_k = (inverse_k - design @ solve @ inverse_k).std(axis=0)
+                misfits_c.append(self._in_main_loss(left_k * c_per_k))
+                lever = max(abs(1 - line @ is_odd), abs(line @ is_odd))
+                gaps.append(lever * np.abs([solve[2] @ inverse_k * c_per_k, solve[2] @ masses]))
+        return np.array(gaps)[np.array(misfits_c) < 2 * min(misfits_c) + 0.5].max(axis=0)
 
     @cached_property
     def _fine_c(self) -> Floats:
@@ -247,14 +301,14 @@ class RateSeries:
         """In °C and %: how far the inner rates lie from where their neighbours put them."""
         inverse_k, masses = self._aligned
         logs = np.log(self.rates_c_min)
-        squares = np.zeros((2, inverse_k.shape[1]))
-        for n in range(1, len(logs) - 1):
-            sides = [n - 1, n + 1]
-            share = _weights(logs[sides], logs[n])
-            off_c = 1 / inverse_k[n] - 1 / (share @ inverse_k[sides])
-            off = np.array([off_c, masses[n] - share @ masses[sides]])
-            squares += off**2 / _variogram(logs[sides], share, logs[n]) / (len(logs) - 2)
-        return np.sqrt(squares[0]), np.sqrt(squares[1])
+        if len(logs) == 2:
+            delay_k = inverse_k[0] - inverse_k[1]
+            off_c = (delay_k - self._in_main_loss(delay_k)) / inverse_k.prod(axis=0)
+            off = np.abs([off_c, masses[0] - masses[1]]) * _UNCHECKED_PART / np.sqrt(np.ptp(logs))
+            return off[0], off[1]
+        off_c = _off_neighbours(logs, inverse_k) / inverse_k[1:-1] ** 2
+        stray_c, stray_pct = np.sqrt(np.square([off_c, _off_neighbours(logs, masses)]).mean(axis=1))
+        return stray_c, stray_pct
 
 
 def kas_slope_per_k(temperature_c: Floats, kj_mol: float | Floats = ASSUMED_KJ_MOL) -> Floats:
@@ -268,6 +322,17 @@ def _weights(logs: Floats, asked: float) -> Floats:
     weights = np.array([np.interp(inside, logs, row) for row in np.eye(len(logs))])
     weights[[0, -1]] += np.array([-1, 1]) * (asked - inside) / np.ptp(logs)
     return weights
+
+
+def _off_neighbours(logs: Floats, values: Floats) -> Floats:
+    """How far each inner rate's values lie from its neighbours' line, per root of the log."""
+    found = []
+    for n in range(1, len(logs) - 1):
+        sides = [n - 1, n + 1]
+        share = _weights(logs[sides], logs[n])
+        off = values[n] - share @ values[sides]
+        found.append(off / np.sqrt(_variogram(logs[sides], share, logs[n])))
+    return np.array(found)
 
 
 def _not_squeezed(moved_c: Floats, from_c: Floats) -> Floats:
@@ -287,12 +352,12 @@ def _step(grid_c: Floats) -> float:
     return float(grid_c[1] - grid_c[0])
 
 
-def _local_mean(values: Floats, weights: Floats, width: float) -> Floats:
-    """Return a weighted Gaussian average along the last axis, `width` points wide."""
+def _local_mean(values: Floats, weights: Floats, width: float, of_zero: float = 0.0) -> Floats:
+    """Return a weighted Gaussian average, `width` points wide, with a weight for zero as well."""
     from scipy.ndimage import gaussian_filter1d
 
     total, weight = (gaussian_filter1d(each, width) for each in (values * weights, weights))
-    return total / weight
+    return total / (weight + of_zero)
 
 
 def halved(curves: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """Ignition, burnout, peak and the combustion index of many TG curves at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -31,6 +31,7 @@ _VALLEY = (0.02, 0.15)
 _LOST_BY_VALLEY = (0.005, 0.03)
 """The same for the part of the loss that is over by then. Noise makes peaks, and loses nothing."""
 _LEAST_RISE_PCT_C = 0.008
+_SHOULDER_REACH_C = 120.0
 PEAK_REACH_C = 20.0
 """A peak is the highest point this far around, so that noise on a flank is none."""
 
@@ -160,6 +161,13 @@ class Burning:
         counted[:, -1] = 1
         found_c = (np.diff(counted, axis=1, prepend=0) * ignitions_c).sum(axis=1)
         return np.minimum(found_c.clip(min=self.grid_c[self.dried]), self.peak()[0])
+
+    def with_shoulders_apart(self, growth_per_c: Floats) -> "Burning":
+        """Return these curves with a stage ending wherever the DTG grows by less than (n,)."""
+        peak_c = self.grid_c[self.peaks_pct_min.argmax(axis=1)]
+        before_c = (peak_c[:, None] - self.grid_c).clip(0, _SHOULDER_REACH_C)
+        tilt = np.exp(growth_per_c[:, None] * before_c)
+        return replace(self, rise_pct_min=self.rise_pct_min * tilt)
 
     @cached_property
     def _stages_so_far(self) -> tuple[Floats, Floats, Floats]:

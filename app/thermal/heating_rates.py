@@ -26,10 +26,11 @@ FARTHEST_WITH_ONE_RATE, FARTHEST = 5.0, 10.0
 """There is no number at more than this many times, or under this part of, the measured rates."""
 _MOST_MISSED = 0.2
 _IDLE_PCT_C = 0.01
-# An interaction that was measured at another rate, for each unit of the log of their ratio.
-_INTERACTION_C, _INTERACTION_PCT = 7.0, 2.0
+_INTERACTION = np.array([7.0, 2.0, 0.14])
+"""The deviations of an interaction from another rate, per root of the log of their ratio."""
 _OTHER_DELIVERY = 0.15
 """The part of a shift that is in doubt when another delivery's runs give it."""
+_OTHER_DELIVERY_HEIGHT = 0.05
 _SIGNS = ("overshoot_c", "runs_away", "several_samples")
 
 
@@ -209,26 +210,38 @@ class AtRate:
         weights = np.abs(gaussian_process.exact_weights(self.version["shares"], self.shares))
         return weights / weights.sum(axis=1, keepdims=True).clip(min=1)
 
-    def deviations(self) -> tuple[Floats, Floats]:
-        """Return (n, T) standard deviations in °C and in % that come of a change of rate."""
+    def deviations(self) -> Floats:
+        """Return (3, n, T) standard deviations from a change of rate: °C, % and log of height."""
         fuels = [fuel.at(self.rate_c_min) for fuel in self.fuels]
         moved = ~self.fuels_measured[:, None]
         version, std_c = self.version, moved * np.array([fuel.std_c for fuel in fuels])
         logs = np.log(self.rate_c_min / version["series.run_at_c_min"]) * version["series.borrowed"]
         slopes_c = np.array([f.slope_per_k for f in fuels]) * (version["grid_c"] + KELVIN) ** 2
         std_c = np.hypot(std_c, _OTHER_DELIVERY * logs[:, None] * slopes_c)
-        variance_c = _by_loss(self.shares, fuels, std_c**2, self.shares @ std_c**2)
+        heights = moved * np.array([np.full_like(fuel.std_c, fuel.std_height) for fuel in fuels])
+        heights = np.hypot(heights, _OTHER_DELIVERY_HEIGHT * logs[:, None])
+        variance_c, variance_height = (
+            _by_loss(self.shares, fuels, each**2, self.shares @ each**2)
+            for each in (std_c, heights)
+        )
         variance_pct = (self.shares @ (moved * np.array([fuel.std_pct for fuel in fuels]))) ** 2
-        variances = [variance_c, variance_pct]
+        of_fuels = np.array([variance_c, variance_pct, variance_height])
+        variances = of_fuels.copy()
         for blend, reliance in zip(self.blends, self.reliance.T[:, :, None], strict=True):
             if len(blend.rates_c_min) > 1:
                 own = blend.at(self.rate_c_min)
-                extras = [own.std_c**2 - variance_c, own.std_pct**2 - variance_pct]
+                stds = np.array(np.broadcast_arrays(own.std_c, own.std_pct, own.std_height))
+                extra = stds[:, None] ** 2 - of_fuels
             else:
-                distance = log_distance(blend, self.rate_c_min)
-                extras = [np.array(distance * u**2) for u in (_INTERACTION_C, _INTERACTION_PCT)]
-            variances = [v + reliance * extra for v, extra in zip(variances, extras, strict=True)]
-        return np.sqrt(variances[0].clip(min=0)), np.sqrt(variances[1].clip(min=0))
+                extra = log_distance(blend, self.rate_c_min) * _INTERACTION[:, None, None] ** 2
+            variances += reliance * extra
+        return np.sqrt(variances.clip(min=0))
+
+    @cached_property
+    def log_beyond(self) -> Floats:
+        """(n,): the log of how far the rate is outside those of the fuels, by their shares."""
+        logs = [np.log(fuel.rates_c_min / self.rate_c_min) for fuel in self.fuels]
+        return self.shares @ (~self.fuels_measured * [max(own[0], -own[-1], 0) for own in logs])
 
     @cached_property
     def in_reach(self) -> Bools:

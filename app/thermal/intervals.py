@@ -41,8 +41,9 @@ _LEFT_WHEN_MEASURED = 0.2
 _SCATTER_TESTED = 0.98
 # Near measured blends a single value is known better than every point of a curve.
 _VALUES_LEARNED = 0.45
-# A change of rate is judged on few runs, so its 90% interval is that of Student's t.
-_T90, _HEIGHT_PER_C = 1.8, 0.02
+_SHOULDER_PER_C = 0.008
+"""Beyond the measured rates, a DTG that grows by less than this, for each unit of the log of the
+rate, may have a valley there: reactions of unlike energies draw apart."""
 _RESIDUALS = 1.3
 """An interval is at least this many times as wide as the fit's miss of the blends near it."""
 
@@ -62,8 +63,8 @@ class PredictedBlends:
         return self.at_rate.shares
 
     @cached_property
-    def rate_deviations(self) -> tuple[Floats, Floats] | None:
-        """In °C and %, at each temperature. None if every run was made at the rate."""
+    def rate_deviations(self) -> Floats | None:
+        """In °C, % and height, at each temperature. None if every run was made at the rate."""
         return None if self.at_rate.all_measured else self.at_rate.deviations()
 
 
@@ -188,12 +189,12 @@ def curve_bands(blends: PredictedBlends) -> dict[str, Band]:
         size = np.hypot(interaction[quantity], blurred(np.abs(effect), 10.0) / 3)
         fixed, spread = _widths(blends, quantity, size)
         lowest = highest = value
-        if blends.rate_deviations:
-            std_c, std_pct = blends.rate_deviations
+        if blends.rate_deviations is not None:
+            std_c, std_pct, height = blends.rate_deviations
             # The other widths come on top of this, so one standard deviation is enough.
             lowest, highest = _envelope(value, std_c)
-            change = _Disturbance(0, _HEIGHT_PER_C * std_c, std_pct, _BETWEEN_RUNS.blur_c)
-            fixed = np.hypot(fixed, _T90 * _curve_deviations(burning, change)[quantity])
+            change = _Disturbance(0, height, std_pct, _BETWEEN_RUNS.blur_c)
+            fixed = np.hypot(fixed, Z90 * _curve_deviations(burning, change)[quantity])
         found[quantity] = Band(value, lowest, highest, fixed, spread, proportional=False)
     return found
 
@@ -216,11 +217,17 @@ def value_bands(blends: PredictedBlends) -> dict[str, Band]:
     values = burning.values()
     interaction = _value_deviations(burning, _INTERACTION)
     ranges, of_rate = ambiguities(burning, values), _rate_deviations(blends, values)
+    if (beyond := blends.at_rate.log_beyond).any():
+        parted = ambiguities(burning.with_shoulders_apart(_SHOULDER_PER_C * beyond), values)
+        ranges = {
+            name: (np.minimum(low, parted[name][0]), np.maximum(high, parted[name][1]))
+            for name, (low, high) in ranges.items()
+        }
     found = {}
     for quantity, value in values.items():
         fixed, spread = _widths(blends, quantity, interaction[quantity])
         spread = spread * np.interp(blends.untested, (0.3, 1), (_VALUES_LEARNED, 1))
-        fixed = np.hypot(fixed, _T90 * of_rate.get(quantity, 0))
+        fixed = np.hypot(fixed, Z90 * of_rate.get(quantity, 0))
         ends = ranges.get(quantity, (value, value))
         found[quantity] = Band(value, *ends, fixed, spread, quantity in _PROPORTIONAL)
     return found
@@ -228,21 +235,25 @@ def value_bands(blends: PredictedBlends) -> dict[str, Band]:
 
 def _rate_deviations(blends: PredictedBlends, values: dict[str, Floats]) -> dict[str, Floats]:
     """The standard deviations that a change of rate adds to the values."""
-    if not blends.rate_deviations:
+    if blends.rate_deviations is None:
         return {}
-    burning, (std_c, std_pct) = blends.burning, blends.rate_deviations
+    burning, (std_c, std_pct, heights) = blends.burning, blends.rate_deviations
 
     def at(curves: Floats, quantity: str) -> Floats:
         columns = np.searchsorted(burning.grid_c[:-1], values[quantity])
         return curves[np.arange(len(curves)), columns]
 
-    height = _HEIGHT_PER_C * at(std_c, "peak_c")
+    height = at(heights, "peak_c")
+    ignition_c = np.maximum(at(std_c, "ignition_c"), at(std_c, "peak_c"))
+    burnout_c = np.hypot(at(std_c, "burnout_c"), 6 * at(std_pct, "burnout_c"))
+    # S goes with the height, and against the squares of ignition and, through the mean, of burnout.
+    parts = [height, 2 * ignition_c / values["ignition_c"], 2 * burnout_c / values["burnout_c"]]
     return {
-        "ignition_c": np.maximum(at(std_c, "ignition_c"), at(std_c, "peak_c")),
-        "burnout_c": np.hypot(at(std_c, "burnout_c"), 6 * at(std_pct, "burnout_c")),
+        "ignition_c": ignition_c,
+        "burnout_c": burnout_c,
         "peak_c": at(std_c, "peak_c"),
         "peak_rate_pct_min": height,
-        "combustion_index": 1.3 * height,
+        "combustion_index": np.linalg.norm(parts, axis=0),
     }
 
 

@@ -10,9 +10,9 @@ from app.arrays import Floats
 from app.kinetics import coats_redfern, isoconversional, isothermal
 from app.kinetics.arrhenius import KELVIN, LEAST_RATES, POSSIBLE_KJ_MOL, Energies
 from app.kinetics.conversion import LEVELS, Conversions, temperatures_k
-from app.kinetics.rate_series import RateSeries
+from app.kinetics.rate_series import RateSeries, kas_slope_per_k
 from app.notices import NONE, Message, Notices, Severity
-from app.thermal.characteristics import BURNT_OUT, Burning
+from app.thermal.characteristics import BURNT_OUT
 from app.thermal.curves import STEP_C, dtg, grid_between, top_of_parabola
 from app.thermal.data import Ramp, Replicates
 from app.thermal.heating_rates import rate_series
@@ -23,6 +23,10 @@ HELD_CONVERSIONS = np.array([0.1, 0.5, 0.9, BURNT_OUT])
 _NARROW_RATIO = 3.0
 _SAME_PEAK = 0.2
 """Peaks at two rates are one reaction if their conversions are this near."""
+_TAIL_C, _GOES_ON_C = 50.0, 250.0
+"""The loss per degree over a run's last degrees is taken to go on for so many more."""
+_NOTHING_LEFT = 0.005
+_TAIL_KJ_MOL = np.array([50.0, 400.0])
 _MOST_UNCERTAIN = 30.0
 """A time is given only if the top of its interval is at most this many times the bottom."""
 
@@ -45,8 +49,8 @@ _NARROW = Message(
 )
 _UNFINISHED = Message(
     "conversion_unfinished",
-    "Mass is still being lost at {last_c:.0f} °C, where conversion is taken as 1, which distorts "
-    "the last stage.",
+    "Mass is still being lost at {last_c:.0f} °C, where conversion is taken as 1. Run it to a "
+    "higher temperature.",
 )
 _OUTSIDE = Message(
     "temperature_outside_data",
@@ -128,18 +132,40 @@ class KineticAnalysis:
     @cached_property
     def conversions(self) -> Conversions:
         """Return the mean temperature of each conversion at each rate."""
-        groups = by_rate(self.runs).values()
-        return Conversions(
-            np.array([np.mean([run.heating_rate_c_min for run in runs]) for runs in groups]),
-            np.array([np.mean([*map(self._temperatures_k, runs)], axis=0) for runs in groups]),
-        )
+        groups = by_rate(self.runs)
+        kelvin = [
+            np.mean([_temperatures_k(r, _first_c(r), self._last_c(rate)) for r in runs], axis=0)
+            for rate, runs in groups.items()
+        ]
+        rates = [np.mean([run.heating_rate_c_min for run in runs]) for runs in groups.values()]
+        return Conversions(np.array(rates), np.array(kelvin))
 
-    def _temperatures_k(self, run: Ramp) -> Floats:
-        """Conversion counts from the dried fuel's highest mass to the lowest that follows."""
-        burning = run_burning(run)
-        (dried,), (tg_pct,) = burning.dried, burning.tg_pct
-        first_c = burning.grid_c[dried + np.argmax(tg_pct[dried:] == burning.dry_pct)]
-        return _temperatures_k(run, first_c, self.series.grid_c[-1])
+    def _last_c(self, rate_c_min: float) -> float:
+        """Where conversion is 1: a run has lost what the fastest has by the end.
+
+        Counted to one temperature, slower runs would get further in a tail that outlasts the ramp,
+        and its energy would seem too high. A residue that differs more than a delay explains stays.
+        """
+        series, last_c = self.series, float(self.series.grid_c[-1])
+        if self._still_to_lose < _NOTHING_LEFT:
+            return last_c
+        n = np.abs(np.log(series.rates_c_min / rate_c_min)).argmin()
+        burning = series.tg_pct[:, series.dried :]
+        lost = 1 - burning / burning[:, :1].clip(min=1)
+        grid_c = series.grid_c[series.dried :]
+        as_far_c = np.interp(lost[-1, -1], np.maximum.accumulate(lost[n]), grid_c)
+        delays_k = kas_slope_per_k(np.array(last_c), _TAIL_KJ_MOL)
+        delays_k *= np.log(series.rates_c_min[-1] / series.rates_c_min[n])
+        return float(np.clip(as_far_c, *(1 / (1 / (last_c + KELVIN) + delays_k) - KELVIN)))
+
+    @cached_property
+    def _still_to_lose(self) -> float:
+        """What the fastest run may lose beyond its end, as a part of what it has lost."""
+        grid_c, tg_pct = self.series.grid_c, self.series.tg_pct[-1]
+        last = grid_c >= grid_c[-1] - _TAIL_C
+        per_c = -np.polyfit(grid_c[last], tg_pct[last], 1)[0]
+        more_pct = max(min(per_c * _GOES_ON_C, tg_pct[-1]), 0)
+        return float(more_pct / max(np.ptp(tg_pct[self.series.dried :]), 1))
 
     @cached_property
     def lacking(self) -> Notices:
@@ -150,11 +176,11 @@ class KineticAnalysis:
     @cached_property
     def _cautions(self) -> Notices:
         series, rates = self.series, self.rates_c_min
-        unfinished = Burning.of(series.grid_c, series.tg_pct, 1.0).unfinished.any()
+        unfinished = self._still_to_lose > (1 - BURNT_OUT) / 2
         return Notices(
             *series_warnings(series, self.material),
             *[_NARROW()] * (rates[-1] < _NARROW_RATIO * rates[0]),
-            *[_UNFINISHED(last_c=series.grid_c[-1])] * bool(unfinished),
+            *[_UNFINISHED(last_c=series.grid_c[-1])] * unfinished,
         )
 
     def _rival_pairs(self, runs: Conversions) -> list[Conversions]:
@@ -262,9 +288,10 @@ class KineticAnalysis:
                 HeldTime(level, np.nan, np.nan, np.nan, reason)
                 for level in HELD_CONVERSIONS.tolist()
             ]
-        minutes = isothermal.minutes_to(self.conversions, temperature_c, HELD_CONVERSIONS)
+        held = temperature_c, HELD_CONVERSIONS, self._still_to_lose
+        minutes = isothermal.minutes_to(self.conversions, *held)
         for pair in self._rival_pairs(self.conversions):
-            _, low_min, high_min = isothermal.minutes_to(pair, temperature_c, HELD_CONVERSIONS)
+            _, low_min, high_min = isothermal.minutes_to(pair, *held)
             minutes[1:] = np.minimum(minutes[1], low_min), np.maximum(minutes[2], high_min)
         unfixed = self._cautions + _TIME_NOT_FIXED(temperature_c=temperature_c)
         return [
@@ -273,6 +300,13 @@ class KineticAnalysis:
             else HeldTime(level, np.nan, np.nan, np.nan, unfixed)
             for level, value, low, high in np.c_[HELD_CONVERSIONS, minutes.T].tolist()
         ]
+
+
+def _first_c(run: Ramp) -> float:
+    """Conversion counts from the dried fuel's highest mass."""
+    burning = run_burning(run)
+    (dried,), (tg_pct,) = burning.dried, burning.tg_pct
+    return float(burning.grid_c[dried + np.argmax(tg_pct[dried:] == burning.dry_pct)])
 
 
 def _at_peak(peaks: Conversions) -> Energies:

@@ -65,8 +65,14 @@ def _may_join(own: Delivery, group: Delivery, atmosphere: str) -> bool:
     # Two rates predict a third too poorly to refuse it, unless names or dates set it apart as well.
     days = [each.day for each in group]
     is_later = max(days) - min(days) <= SAME_DELIVERY_DAYS < abs(own[0].day - days[-1])
-    is_apart = len(group) > 1 and (is_later or len({each.sample for each in group}) == 1)
-    return not is_apart or _fits(own, group, atmosphere)
+    is_one_sample = len({each.sample for each in group}) == 1
+    if len(group) < 2 or not (is_later or is_one_sample):
+        return True
+    # One sample's own rates belong together, so if the line breaks, the newcomer differs.
+    both = _series(_runs(group + own), atmosphere) if is_one_sample else None
+    if both and not (both.in_line or both.shows_self_heating):
+        return False
+    return _fits(own, group, atmosphere)
 
 
 def _without_strays(group: Delivery, atmosphere: str) -> list[Delivery]:

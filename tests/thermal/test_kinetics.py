@@ -92,6 +92,32 @@ def test_the_time_at_a_constant_temperature_follows_first_order_decay(held_c):
         assert time.minutes == pytest.approx(true, rel=0.05)
 
 
+def true_minutes(reactions, held_c, conversion):
+    minutes = np.geomspace(1e-8, 1e9, 2000)
+    lost = sum(
+        loss * -np.expm1(-rate_constant_per_min(*kinetics, held_c) * minutes)
+        for loss, *kinetics in reactions
+    )
+    return np.interp(conversion * sum(loss for loss, *_ in reactions), lost, minutes)
+
+
+@pytest.mark.parametrize("held_c", [330, 400, 480])
+def test_the_times_of_reactions_that_run_side_by_side_are_held_or_absent(held_c):
+    reactions = [(36, 90, 330), (36, 220, 480)]
+    times = KineticAnalysis.of("fuel", runs_of(reactions)).held_at(held_c)
+    given = [time for time in times if np.isfinite(time.minutes)]
+    assert given
+    assert all(t.low < true_minutes(reactions, held_c, t.conversion) < t.high for t in given)
+
+
+def test_a_tail_that_outlasts_the_ramp_keeps_its_energy_and_has_no_burnout_time():
+    reactions = [(55, 170, 330), (25, 90, 830)]
+    analysis = KineticAnalysis.of("fuel", runs_of(reactions, (5, 10, 20)))
+    assert [row.kj_mol for row in analysis.by_conversion()[-3:]] == pytest.approx([90] * 3, rel=0.1)
+    burnout = analysis.held_at(750)[-1]
+    assert np.isnan(burnout.minutes) and "conversion_unfinished" in burnout.warning.codes
+
+
 def test_there_is_no_time_outside_the_temperatures_at_which_it_reacted():
     times = KineticAnalysis.of("fuel", runs_of(CHAR)).held_at(800)
     assert all(
@@ -104,6 +130,39 @@ def test_a_fuel_is_predicted_at_a_rate_that_was_not_run(rate):
     found = at_rate(BlendData(("straw",), (runs_of(STRAW),), (), "oxidizing", 10), [1.0], rate)
     assert_holds(found, reacting(STRAW, rate), 1.5)
     assert ("rate_outside_data" in found["peak_c"].warning[0].codes) == (rate in (2, 100))
+
+
+def test_noise_does_not_sharpen_a_peak_far_beyond_the_rates():
+    slow = [(70, 65, 400)]
+    noises = np.random.default_rng(0).normal(0, 0.01, (3, 871))
+    runs = zip(runs_of(slow, (5, 10, 20)), noises, strict=True)
+    runs = tuple(replace(run, mass_pct=run.mass_pct + noise) for run, noise in runs)
+    found = at_rate(BlendData(("fuel",), (runs,), (), "oxidizing", 20), [1.0], 100)
+    assert_holds(found, reacting(slow, 100), 4)
+    true = run_burning(reacting(slow, 100)).peak()[1]
+    assert found["peak_rate_pct_min"].value == pytest.approx(true, rel=0.05)
+
+
+def test_ignition_allows_for_a_shoulder_that_slower_heating_sets_apart():
+    wood = [(22, 110, 295), (40, 200, 345), (25, 150, 450)]
+    data = BlendData(("wood",), (runs_of(wood, (10, 20, 40)),), (), "oxidizing", 10)
+    assert_holds(at_rate(data, [1.0], 2), reacting(wood, 2), 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "rates", "asked"),
+    [
+        ("mixture_n2/both", (5, 10), 20),
+        ("mixture_o2/both", (15, 20), 5),
+        ("mixture_o2/caoh2", (15, 20), 5),
+    ],
+)
+def test_two_erratic_rates_do_not_multiply_a_peak(shared_data, name, rates, asked):
+    runs = by_rate(real_series(name))
+    pure = (runs[rates[0]] + runs[rates[1]],)
+    found = at_rate(BlendData((name,), pure, (), "unknown", rates[0]), [1.0], asked)
+    peak, true = found["peak_rate_pct_min"], run_burning(runs[asked][0]).peak()[1]
+    assert peak.value == pytest.approx(true, rel=0.5) and peak.low < true < peak.high
 
 
 def test_a_rate_far_from_those_run_has_no_number():
@@ -146,6 +205,12 @@ def test_two_rates_rule_out_a_third_that_its_name_or_date_sets_apart():
     assert grouped(runs_of(CHAR, (5, 10, 20)), "aab", (0, 0, 20)) == ["aab"]
 
 
+@pytest.mark.parametrize(("delay_c", "expected"), [(0, ["aabb"]), (8, ["aa", "bb"])])
+def test_two_samples_of_two_rates_are_one_delivery_only_if_they_line_up(delay_c, expected):
+    runs = [*runs_of(CHAR, (5, 10)), *runs_of([(85, 140, 520 + delay_c)], (20, 40))]
+    assert grouped(runs, "aabb") == expected
+
+
 @pytest.mark.parametrize("name", REAL_SERIES)
 def test_a_real_series_of_separate_samples_stays_whole(shared_data, name):
     found = [SampleRuns(str(rate), 0, runs) for rate, runs in by_rate(real_series(name)).items()]
@@ -165,6 +230,14 @@ def test_samples_that_are_not_shown_to_be_alike_are_warned_and_covered(delay_c, 
     for time in analysis.held_at(500):
         true = -np.log1p(-time.conversion) / rate_constant_per_min(140, 520, 500)
         assert np.isnan(time.minutes) or time.low < true < time.high
+
+
+@pytest.mark.parametrize("delay_c", [-15, 15])
+def test_two_runs_from_each_of_two_deliveries_are_covered(delay_c):
+    later = [(85, 140, 520 + delay_c)]
+    runs = (*runs_of(CHAR, (5, 10)), *runs_of(later, (20, 40)))
+    data = BlendData(("char",), (runs,), (), "oxidizing", 5, (runs,), (True,))
+    assert_holds(at_rate(data, [1.0], 7), reacting(later, 7), 18)
 
 
 def test_fuels_run_at_different_single_rates_are_blended_with_a_warning():

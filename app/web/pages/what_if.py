@@ -74,7 +74,9 @@ def trial(visit: Anyone, blend: str = "") -> Response:
         limits=limits,
         planner=url(
             "/what-if/plan",
-            **{"basis": typed_basis(visit)} | numbered("material", list(shares)) | limits,
+            basis=typed_basis(visit),
+            heating_rate_c_min=visit.typed("heating_rate_c_min") or None,
+            **numbered("material", list(shares)) | limits,
         ),
     )
 
