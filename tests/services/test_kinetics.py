@@ -1,7 +1,9 @@
 """Heating rates, gases and mislabelled runs, as a lab meets them. The runs are simulated."""
 
+import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing
+from functools import cache
 
 import numpy as np
 import pytest
@@ -11,20 +13,57 @@ from app.services.lab.tg_scopes import scope_key
 from app.store.database import Database
 from app.thermal.single_run import run_burning
 from app.vocabulary import ATMOSPHERES
+from jobs.console import execute
 from tests.support.format_0001 import write_format_0001
+from tests.support.models import only_models
 from tests.support.tg_runs import CHAR, STRAW, as_csv, reacting
 
 RECIPE = "blend,component,share_pct\nmix,char,70\nmix,straw,30\n"
 MIX = [(0.7 * loss, *rest) for loss, *rest in CHAR] + [(0.3 * loss, *rest) for loss, *rest in STRAW]
 LATER = ((85, 140, 532),)
+DAY = ("--sampled-at", "2026-01-10")
+STUDY = ("char", CHAR, (5, 10, 20), *DAY)
+PAIR = (("char", CHAR, (10,)), ("straw", STRAW, (10,)))
 
 
-def add(plant, material, reactions, rates, *options, gas="air", name=""):
-    files = [
-        plant.file(as_csv(reacting(reactions, rate)), f"{name or material}_{rate}.csv")
-        for rate in rates
-    ]
-    return plant.do("import", *files, "--material", material, "--atmosphere", gas, *options).err
+def importing(folder, material, reactions, rates, *options, gas="air", name=""):
+    """The command for a file at each rate."""
+    files = [folder / f"{name or material}_{rate}.csv" for rate in rates]
+    for file, rate in zip(files, rates, strict=True):
+        file.write_text(as_csv(reacting(reactions, rate)))
+    return ["import", *map(str, files), "--material", material, "--atmosphere", gas, *options]
+
+
+def add(plant, *runs, **options):
+    return plant.do(*importing(plant.folder, *runs, **options)).err
+
+
+@pytest.fixture(autouse=True)
+def only_dtg():
+    with only_models("dtg"):
+        yield
+
+
+@pytest.fixture(scope="module")
+def prepared(sqlite_template, tmp_path_factory):
+    """The databases that tests start from, each made when it is first needed."""
+
+    @cache
+    def database(*imports):
+        folder = tmp_path_factory.mktemp("runs")
+        path = shutil.copy(sqlite_template, str(folder / "runs.db"))
+        assert all(execute(["--db", path, *importing(folder, *each)]) == 0 for each in imports)
+        return path
+
+    return database
+
+
+@pytest.fixture
+def plant_with(prepared, plant_on, sqlite_url):
+    with ExitStack() as opened:
+        yield lambda *imports: plant_on(
+            opened.enter_context(closing(Database(shutil.copy(prepared(*imports), sqlite_url))))
+        )
 
 
 def peak_c(reactions, rate):
@@ -35,8 +74,8 @@ def numbers(rows, quantity):
     return [(r["value"], r["low"], r["high"]) for r in rows if r["quantity"] == quantity]
 
 
-def test_energies_are_the_same_in_sql_and_in_the_command(plant):
-    add(plant, "char", CHAR, (10, 20, 40))
+def test_energies_are_the_same_in_sql_and_in_the_command(plant_with):
+    plant = plant_with(STUDY)
     plant.run()
     served = plant.sql(
         "SELECT conversion, value, temperature_c FROM latest_predictions"
@@ -49,10 +88,9 @@ def test_energies_are_the_same_in_sql_and_in_the_command(plant):
     assert plant.run() == []
 
 
-def test_a_rate_that_nobody_ran_gets_one_answer_from_every_command(sqlite_plant):
-    plant = sqlite_plant
-    add(plant, "char", CHAR, (10, 20, 40))
-    add(plant, "straw", STRAW, (5, 15, 50))
+def test_a_rate_that_nobody_ran_gets_one_answer_from_every_command(plant_with):
+    plant = plant_with(STUDY)
+    add(plant, "straw", STRAW, (15, 50))
     plant.record(RECIPE)
     plant.run()
     at_30 = ("--heating-rate", 30)
@@ -80,17 +118,16 @@ def peak_at_18(plant):
 
 
 @pytest.mark.parametrize("rate", [10, 15])
-def test_a_second_delivery_of_the_day_answers_at_every_rate(sqlite_plant, rate):
-    add(sqlite_plant, "char", CHAR, (5, 10, 20), "--sampled-at", "2026-01-10")
-    add(sqlite_plant, "char", LATER, (rate,), "--sampled-at", "2026-01-10", name="later")
-    sqlite_plant.run()
+def test_a_second_delivery_of_the_day_answers_at_every_rate(plant_with, rate):
+    plant = plant_with(STUDY)
+    add(plant, "char", LATER, (rate,), *DAY, name="later")
+    plant.run()
     true = {each: peak_c(LATER, each) for each in (5, 10, 20, rate)}
-    assert served_peaks_c(sqlite_plant) == pytest.approx(true, abs=1.5)
+    assert served_peaks_c(plant) == pytest.approx(true, abs=1.5)
 
 
-def test_the_next_days_delivery_answers_at_once_and_until_it_is_undone(sqlite_plant):
-    plant = sqlite_plant
-    add(plant, "char", CHAR, (5, 10, 20), "--sampled-at", "2026-01-10")
+def test_the_next_days_delivery_answers_at_once_and_until_it_is_undone(plant_with):
+    plant = plant_with(STUDY)
     add(plant, "char", LATER, (10,), "--sampled-at", "2026-01-11", name="later")
     plant.run()
     assert served_peaks_c(plant) == pytest.approx(
@@ -123,11 +160,10 @@ def test_another_delivery_among_three_rates_is_named_until_it_is_undone(sqlite_p
     assert plant.ask("kinetics", "char")[-1]["warning"] is None
 
 
-def test_a_blend_takes_the_delivery_that_was_run_at_a_rate_of_its_own(sqlite_plant):
-    plant = sqlite_plant
+def test_a_blend_takes_the_delivery_that_was_run_at_a_rate_of_its_own(plant_with):
+    plant = plant_with(STUDY)
     add(plant, "straw", STRAW, (10,))
-    add(plant, "char", CHAR, (5, 10, 20))
-    add(plant, "char", LATER, (20,), name="later")
+    add(plant, "char", LATER, (20,), *DAY, name="later")
     plant.record(RECIPE)
     plant.run()
     (told,) = numbers(plant.ask("latest", "--material", "mix"), "peak_c")
@@ -157,10 +193,8 @@ def test_no_two_scopes_share_a_key():
 
 
 @pytest.mark.parametrize("recipe_first", [True, False])
-def test_a_mislabelled_run_trains_nothing_until_it_is_confirmed(sqlite_plant, recipe_first):
-    plant = sqlite_plant
-    add(plant, "char", CHAR, (10,))
-    add(plant, "straw", STRAW, (10,))
+def test_a_mislabelled_run_is_a_suspect_whenever_the_recipe_comes(plant_with, recipe_first):
+    plant = plant_with(*PAIR)
     if recipe_first:
         plant.record(RECIPE)
     said = add(plant, "mix", STRAW, (10,), name="wrong")
@@ -169,6 +203,12 @@ def test_a_mislabelled_run_trains_nothing_until_it_is_confirmed(sqlite_plant, re
     assert ("until confirmed" in said) == recipe_first
     (suspect,) = plant.ask("suspects")
     assert "100% straw" in str(suspect)
+
+
+def test_a_mislabelled_run_trains_nothing_until_it_is_confirmed(plant_with):
+    plant = plant_with(*PAIR)
+    add(plant, "mix", STRAW, (10,), name="wrong")
+    plant.record(RECIPE)
     plant.run()
     told = plant.told("mix", "peak_c")
     assert (
@@ -180,11 +220,10 @@ def test_a_mislabelled_run_trains_nothing_until_it_is_confirmed(sqlite_plant, re
     assert plant.ask("suspects") == []
 
 
-def test_a_fuel_under_anothers_name_is_suspect_and_a_new_delivery_is_not(sqlite_plant):
-    add(sqlite_plant, "char", CHAR, (10,))
-    add(sqlite_plant, "straw", STRAW, (10,))
-    assert 'looks like "straw"' in add(sqlite_plant, "char", STRAW, (10,), name="wrong")
-    assert "confirmed" not in add(sqlite_plant, "char", ((70, 140, 560),), (10,), name="new")
+def test_a_fuel_under_anothers_name_is_suspect_and_a_new_delivery_is_not(plant_with):
+    plant = plant_with(*PAIR)
+    assert 'looks like "straw"' in add(plant, "char", STRAW, (10,), name="wrong")
+    assert "confirmed" not in add(plant, "char", ((70, 140, 560),), (10,), name="new")
 
 
 def test_self_heating_that_a_sensor_saw_widens_what_follows_from_the_run(sqlite_plant):
@@ -218,10 +257,8 @@ def test_a_hold_from_release_0_1_0_follows_its_scope_to_the_new_key(plant_on, tm
         assert plant.count("live_log", "scope LIKE '%CO2 at%'") == 0
 
 
-def test_a_measured_burnout_past_a_limit_breaks_it_though_the_model_smooths_it(sqlite_plant):
-    plant = sqlite_plant
-    add(plant, "char", CHAR, (10,))
-    add(plant, "straw", STRAW, (10,))
+def test_a_measured_burnout_past_a_limit_breaks_it_though_the_model_smooths_it(plant_with):
+    plant = plant_with(*PAIR)
     plant.record(RECIPE)
     late = [(59.5, 140, 532), *MIX[1:]]
     add(plant, "mix", MIX, (10,))
