@@ -94,3 +94,15 @@ def test_a_column_that_tells_one_names_rows_apart_does_so_for_all():
 
 def test_a_unit_joined_to_a_lists_header_is_read():
     same("Oxide,Concentration_mg_kg\nSiO2,480000\nMnO,50", "sample,SiO2,MnO\nlab,48,0.005")
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "Sample,Parameter,Result,Remarks\nA,Ash,10,dry basis\nB,Ash,11,late\nB,IT,1100,Reducing",
+        "Sample,Ash,IT,Comment\nA,10,,dry basis\nB,11,1100,reducing atmosphere",
+        "Parameter,A,B,Note\nAsh,10,,dry basis\nAsh (ar),,11,late\nIT,,1100,reducing",
+    ],
+)
+def test_a_condition_among_remarks_holds_for_its_own_row(written):
+    same(written, "sample,Ash db,Ash,IT red\nA,10,,\nB,,11,1100")

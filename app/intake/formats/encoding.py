@@ -81,6 +81,6 @@ def _telling_lines(data: bytes) -> bytes:
         return data
     data = data.replace(b"\x1b[", b"")  # a terminal's colours
     if data.isascii():
-        return data
+        return data[:_MOST_BYTES_SEARCHED]
     lines = dict.fromkeys(line for line in data.splitlines() if not line.isascii())
     return _SIGN_OF_A_UNIT.sub(rb"\g<0> ", b"\n".join(lines) + b"\n")

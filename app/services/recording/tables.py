@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -195,7 +196,7 @@ class _Draft:
 
     def subjects(self) -> list[str]:
         """Return the samples and blends that the table changes or, if none, that it names."""
-        added = (name for frame in self._bulk.new.values() for name in frame["sample"].tolist())
+        added = chain.from_iterable(frame["sample"].tolist() for frame in self._bulk.new.values())
         return (
             list(dict.fromkeys([*added, *self.difference.subjects]))
             or self._bulk.frames[LABEL]["sample"].tolist()

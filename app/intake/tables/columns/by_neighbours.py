@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from app.intake.atmospheres import ATMOSPHERE_WORDS
 from app.intake.bases import MOISTURE_BASES
-from app.intake.formats.grid import is_value
+from app.intake.formats.grid import CellArray, is_value
 from app.intake.records import READING_GROUPS
 from app.intake.tables.columns.cement_notation import settle_cement_notation
 from app.intake.tables.columns.column import TableColumn, TableColumns
@@ -15,6 +15,7 @@ from app.intake.tables.headers.formulas import ELEMENTS, RESTATED
 from app.intake.tables.headers.parse import Meaning, condition_key, key_of, qualified, words_of
 from app.intake.tables.headers.title_hints import TitleHints, names_analysis
 from app.intake.tables.layout.labels import LIST_ANNOTATION, UNIT_LABEL
+from app.intake.tables.layout.remarks import REMARKS, conditions_in
 from app.intake.tables.options import TableOptions
 from app.intake.validate import PROXIMATE, ULTIMATE
 from app.vocabulary import OXIDES
@@ -35,6 +36,7 @@ def resolve_by_neighbours(columns: TableColumns, options: TableOptions) -> None:
     _settle_halogens(columns)
     _drop_out_of_place(columns, options)
     _keep_one_of_each_text(columns)
+    _take_conditions_from_remarks(columns)
     _name_by_content(columns)
     _share_melting_unit(columns)
     _drop_shrinkage(columns)
@@ -279,6 +281,18 @@ def _name_by_content(columns: TableColumns) -> None:
             if 2 * len(found) > len(keys) and (is_sure or any(map(names_analysis, texts))):
                 column.rename(name)
                 column.remark = "judged by its cells"
+
+
+def _take_conditions_from_remarks(columns: TableColumns) -> None:
+    """Among other remarks, "dry basis" holds for its own row."""
+    remarks = [
+        c for c in columns.all if not (c.meaning or c.mapped) and REMARKS.fullmatch(c.header)
+    ]
+    for name, groups in (("moisture_basis", ["fuel"]), ("atmosphere", ["melting", "viscosity"])):
+        for column in remarks if any(map(columns.of_group, groups)) else ():
+            if not columns.named(name) and (stated := conditions_in(column.cells, name)).any():
+                cells, why = CellArray.of(stated), "where a remark states one"
+                columns.all.append(replace(column, cells=cells, meaning=Meaning(name), remark=why))
 
 
 def _describes(text: str) -> bool:

@@ -18,6 +18,7 @@ from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder
 from app.intake.tables.layout.lines import Lines
 from app.intake.tables.layout.long import from_long_form
 from app.intake.tables.layout.matrix import from_matrix
+from app.intake.tables.layout.remarks import with_remarks_in_labels
 from app.intake.tables.layout.titles import titles_of
 from app.intake.tables.layout.wide import TableLayout, lay_out
 from app.intake.tables.options import TableOptions
@@ -93,6 +94,7 @@ def _documents(
 def _layout(grid: Grid, finder: HeaderFinder) -> TableLayout | None:
     if not grid.cells.filled.any():
         return None
+    grid = with_remarks_in_labels(grid, finder)
     layout = from_long_form(grid, finder) or from_matrix(grid, finder) or lay_out(grid, finder)
     return layout and layout.placed_as(grid)
 
