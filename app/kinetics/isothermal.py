@@ -26,12 +26,17 @@ def measured_range_c(runs: Conversions) -> tuple[float, float]:
 
 
 def minutes_to(
-    runs: Conversions, temperature_c: float, conversion: Floats, still_to_lose: float = 0.0
+    runs: Conversions,
+    temperature_c: float,
+    conversion: Floats,
+    still_to_lose: float = 0.0,
+    doubt_c: float = 0.0,
 ) -> Floats:
     """Return (3, n) minutes to n conversions of at most 0.98: the value and its 90% interval.
 
     NaN from the first step whose energy the runs do not fix, nor those of its neighbours. The
-    interval allows for steps that run side by side, and for a part that the ramps left unburnt.
+    interval allows for steps that run side by side, for a part that the ramps left unburnt, and for
+    curves that may all lie `doubt_c` earlier or later.
     """
     middles = (_EDGES[1:] + _EDGES[:-1]) / 2
     found = advanced_vyazovkin(runs, middles.clip(2 * HALF_SPAN, 1 - 2 * HALF_SPAN))
@@ -53,7 +58,8 @@ def minutes_to(
         logs = np.where(gap < 0.1, logs + energy * inverse_held_k / R_KJ_MOL_K, np.nan)
         lever = (inverse_held_k - inverse_k.mean(axis=0)) / R_KJ_MOL_K
         unknown = np.hypot(half_width, hidden * (1 + (lever.clip(min=0) / _FAR_MOL_KJ) ** 2))
-        doubt = np.hypot(unknown * lever, _RUN_TO_RUN).clip(max=50)
+        of_curves = energy / R_KJ_MOL_K * inverse_k.mean(axis=0) ** 2 * doubt_c
+        doubt = np.hypot(unknown * lever, np.hypot(_RUN_TO_RUN, of_curves)).clip(max=50)
         return np.exp([logs, logs - doubt, logs + doubt])
 
     in_turn = minutes_from(edges_k[:, :-1]).cumsum(axis=1)

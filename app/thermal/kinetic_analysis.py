@@ -98,6 +98,8 @@ class KineticAnalysis:
     """Each shows burning, and was not cut short."""
     atmosphere: str = "unknown"
     several_samples: bool = False
+    doubt_c: float = 0.0
+    """Half the 90% interval of where the curves lie, if they are predicted."""
 
     @classmethod
     def of(
@@ -212,7 +214,9 @@ class KineticAnalysis:
         stage: int | None = None,
     ) -> Iterator[ActivationEnergy]:
         found = fit(runs)
-        lows, highs = found.kj_mol - found.half_width_kj_mol, found.kj_mol + found.half_width_kj_mol
+        # What makes a reaction earlier lowers its energy at least in proportion.
+        half = np.hypot(found.half_width_kj_mol, found.kj_mol * self.doubt_c / kelvin.mean(axis=0))
+        lows, highs = found.kj_mol - half, found.kj_mol + half
         for rival in map(fit, self._rival_pairs(runs)):
             # A pair that fixes no energy is hardly delayed, as by the highest energy of all.
             top = np.nan_to_num(rival.kj_mol + rival.half_width_kj_mol, nan=POSSIBLE_KJ_MOL[1])
@@ -288,7 +292,7 @@ class KineticAnalysis:
                 HeldTime(level, np.nan, np.nan, np.nan, reason)
                 for level in HELD_CONVERSIONS.tolist()
             ]
-        held = temperature_c, HELD_CONVERSIONS, self._still_to_lose
+        held = temperature_c, HELD_CONVERSIONS, self._still_to_lose, self.doubt_c
         minutes = isothermal.minutes_to(self.conversions, *held)
         for pair in self._rival_pairs(self.conversions):
             _, low_min, high_min = isothermal.minutes_to(pair, *held)

@@ -16,7 +16,7 @@ from app.vocabulary import ATMOSPHERES
 from jobs.console import execute
 from tests.support.format_0001 import write_format_0001
 from tests.support.models import only_models
-from tests.support.tg_runs import CHAR, STRAW, as_csv, reacting
+from tests.support.tg_runs import CHAR, STRAW, as_csv, rate_constant_per_min, reacting
 
 RECIPE = "blend,component,share_pct\nmix,char,70\nmix,straw,30\n"
 MIX = [(0.7 * loss, *rest) for loss, *rest in CHAR] + [(0.3 * loss, *rest) for loss, *rest in STRAW]
@@ -90,7 +90,7 @@ def test_energies_are_the_same_in_sql_and_in_the_command(plant_with):
 
 def test_a_rate_that_nobody_ran_gets_one_answer_from_every_command(plant_with):
     plant = plant_with(STUDY)
-    add(plant, "straw", STRAW, (15, 50))
+    add(plant, "straw", STRAW, (5, 15, 50))
     plant.record(RECIPE)
     plant.run()
     at_30 = ("--heating-rate", 30)
@@ -104,6 +104,10 @@ def test_a_rate_that_nobody_ran_gets_one_answer_from_every_command(plant_with):
     served = plant.ask("latest", "--material", "mix", "--quantity", "peak_c")
     again = plant.ask("kinetics", "mix", "--heating-rate", served[0]["heating_rate_c_min"])
     assert numbers(again, "peak_c") == numbers(served, "peak_c")
+    # The straw might make the char burn 40 °C earlier.
+    *_, burnout = plant.ask("kinetics", "mix", "--temperature", 520)
+    catalysed = np.log(59.5 / 85 / 0.02) / rate_constant_per_min(140, 480, 520)
+    assert burnout["low"] < catalysed < burnout["value"]
     assert "heating rate of" in plant.refused("kinetics", "mix", "--heating-rate", 0)
 
 

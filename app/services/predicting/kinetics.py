@@ -9,6 +9,7 @@ from app.kinetics.arrhenius import LEAST_RATES
 from app.notices import Message, Notices, Severity
 from app.services.lab.tg_lots import Conditions, one_for_each_gas
 from app.services.lab.timeline import as_date
+from app.services.models.binding import Answer
 from app.services.models.dtg import analysis_of, left_out_of
 from app.services.models.values import or_none, rounded
 from app.services.planning.tg_conditions import checked_rate, is_in
@@ -33,7 +34,7 @@ _NO_RUNS = Message(
 )
 _OF_PREDICTED = Message(
     "kinetics_of_predicted_curves",
-    "This is of the blend's predicted curves, and the interval leaves out how its fuels may "
+    "This is of the blend's predicted curves, and the interval allows for how its fuels may "
     "interact. Run the blend itself at three rates.",
     Severity.EXTRAPOLATION,
 )
@@ -119,14 +120,9 @@ def _in_gas(predictor: Predictor, material: str, gas: Conditions) -> Kinetics | 
         rates = [study.rates_c_min if study else [] for study in studies]
         rates_c_min = min(rates, key=len)
         if own is None or len(rates_c_min) >= LEAST_RATES:
-            runs = (
-                Ramp(np.asarray(tg.temperature_c), tg.value[0], rate)
-                for rate in rates_c_min
-                for answer in answers(replace(question, runs=gas.at(rate)), feeds, ["dtg"])["dtg"]
-                for tg in answer.values
-                if tg.quantity == "tg_pct" and np.isfinite(tg.value).all()
-            )
-            if predicted := KineticAnalysis.of(material, tuple(runs), gas.atmosphere):
+            asked = (replace(question, runs=gas.at(rate)) for rate in rates_c_min)
+            told = [a for each in asked for a in answers(each, feeds, ["dtg"])["dtg"]]
+            if predicted := _of_predicted(material, gas, told):
                 doubts = (series_warnings(s.series, s.material) for s in studies if s)
                 warnings += Notices.of([_OF_PREDICTED(), *doubts])
                 return Kinetics(gas, predicted, warnings, [])
@@ -134,6 +130,21 @@ def _in_gas(predictor: Predictor, material: str, gas: Conditions) -> Kinetics | 
         return None
     study = scene.runs.rate_study(material, gas)
     return Kinetics(gas, own, warnings + left_out_of(study), study.samples)
+
+
+def _of_predicted(material: str, gas: Conditions, told: list[Answer]) -> KineticAnalysis | None:
+    """The analysis of predicted curves, which knows how far off they may lie."""
+    runs, doubts_c = [], []
+    for answer in told:
+        by_name = {values.quantity: values for values in answer.values}
+        tg, burnout = by_name.get("tg_pct"), by_name.get("burnout_c")
+        if tg and burnout and np.isfinite(tg.value).all():
+            rate = answer.conditions["heating_rate_c_min"]
+            runs.append(Ramp(np.asarray(tg.temperature_c), tg.value[0], rate))
+            # Burnout never jumps to another stage, and its interval is twice that of a shift.
+            doubts_c.append(np.nan_to_num(burnout.high - burnout.low).max() / 4)
+    analysis = KineticAnalysis.of(material, tuple(runs), gas.atmosphere)
+    return analysis and replace(analysis, doubt_c=float(np.mean(doubts_c)))
 
 
 def rows_at_rate(
