@@ -34,6 +34,10 @@ def test_a_qualifier_makes_its_own_value_a_detection_limit(written):
     same(written, "sample,SiO2,Na2O,K2O\nA,48,<0.05,1")
 
 
+def test_qualifiers_name_no_samples():
+    assert values(read("SiO2,Q,CaO,Q\n48,J,12,"), "samples") == [("lab",)]
+
+
 def test_a_qualifier_of_no_one_value_or_of_a_rejected_one_is_refused():
     assert "unclear of which column" in refusal("Sample,SiO2,Na2O,Qualifier\nA,48,0.05,U")
     assert "0.05 R" in faults("Sample,SiO2,Na2O,Na2O Q\nA,48,0.05,R")[0]

@@ -16,6 +16,7 @@ from app.intake.tables.columns.did_you_mean import unclear_headers
 from app.intake.tables.headers import units
 from app.intake.tables.headers.parse import key_of
 from app.intake.tables.headers.title_hints import TitleHints, sole
+from app.intake.tables.layout.flags import heads_flags
 from app.intake.tables.layout.labels import MEAN
 from app.intake.tables.layout.titles import stated
 from app.intake.tables.layout.wide import TableLayout
@@ -47,6 +48,7 @@ def find_sample_column(columns: TableColumns, layout: TableLayout, options: Tabl
         column
         for column in columns.all
         if not (column.meaning or column.remark or _NOT_A_NAME.fullmatch(key_of(column.header)))
+        and not heads_flags(column.header)
         and not all(map(DASHES.fullmatch, column.first_texts()))
         # A result in words, such as "Type of ash", names nothing.
         and (layout.cell_rows is None or not layout.cell_rows[:, column.position].any())
