@@ -27,7 +27,7 @@ RATIOS = (
 )  # fmt: skip
 # The last follows from predicted melting points, so a limit names those instead.
 RATIO_COLUMNS = (*RATIOS, "lignitic_slagging_index")
-DECIMALS = {"°C": 2, "%": 3, "%/min": 4}
+DECIMALS = {"°C": 2, "%": 3, "%/min": 3}
 """The most that are published, by unit."""
 COST = "cost"
 """The price of a tonne of the blend as fed."""

@@ -137,7 +137,8 @@ def _fit(prior: Parameters, data: MeltingData) -> Parameters:
             "source": tests.source,
             "exact": spread.exact,
             "weights": posterior.weights().astype(np.float32),
-            "square_errors": square_errors.astype(np.float16),
+            # They are about 1 and only ever averaged, so sixteenths do, and compress well.
+            "square_errors": (np.round(16 * square_errors) / 16).astype(np.float16),
         }
     )
 

@@ -1,5 +1,6 @@
 """The paper's direct methods: networks from composition and temperature to viscosity."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -93,7 +94,9 @@ def _fit(route: str, data: ViscosityData, seed: int) -> Parameters:
         network = train(
             xs, ys, LAYERS[name], seed, decay=_DECAY, epochs=_EPOCHS, batches=_BATCHES, start=start
         )
-        parameters |= network.to_parameters(f"network.{name}.")
+        # Each refit stores new weights, and three digits of each move no prediction that matters.
+        weights = network.weights.astype(np.float16).astype(np.float32)
+        parameters |= replace(network, weights=weights).to_parameters(f"network.{name}.")
     return parameters | {"networks": np.array(names)}
 
 
