@@ -11,8 +11,9 @@ demo: .venv/.run
 pages: .venv/.run
 	$(BIN)/ashcast demo --serve
 
+# Three processes keep two cores busy, as many tests wait for a server or a browser.
 test: .venv/.dev
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal
+	$(BIN)/python -m pytest -n 3 --dist worksteal $(TESTS)
 
 # The oldest release of each dependency that pyproject.toml allows, on a test of each one's use.
 OLDEST := .venv/oldest
@@ -24,7 +25,7 @@ test-oldest: .venv/.dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(OLDEST)
 	$(BIN)/uv pip compile --quiet --python $(OLDEST) --resolution lowest-direct pyproject.toml -o $(OLDEST)/pins.txt
 	$(BIN)/uv pip install --quiet --python $(OLDEST) -c $(OLDEST)/pins.txt . $(TEST_TOOLS)
-	$(OLDEST)/bin/python -m pytest -n auto --maxprocesses 4 $(OLDEST_TESTS)
+	$(OLDEST)/bin/python -m pytest $(OLDEST_TESTS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -31,6 +31,7 @@ hypothesis.settings.load_profile("seeded")
 
 # Slow tests, by the start of their ids, with the one engine that they run on by default.
 _ONE_ENGINE = {
+    "tests/jobs/test_alarm_messages.py": "postgresql",
     "tests/jobs/test_faults.py::test_a_kill": "sqlite",
     "tests/jobs/test_faults.py::test_two_services": "postgresql",
     "tests/services/test_alarms.py": "postgresql",
