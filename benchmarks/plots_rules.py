@@ -58,6 +58,7 @@ RULES: dict[str, tuple[int | str, Callable[..., Any]]] = {
     "curves.uncross._swaps_by_style": (156, _no_swap),
     "curves.uncross._swaps_by_slope": (107, _no_swap),
     "tracing.trace._gathered": ("02", lambda trace, chains, _: (trace, chains)),
+    "tracing.trace._without_blends": (60042, _unchanged),
     "tracing.strokes._as_dash": ("11", lambda *_: None),
     "tracing.strokes._through_markers": (60042, _unchanged),
     "tracing.strokes.without_holes": (106, _unchanged),
@@ -70,6 +71,9 @@ RULES: dict[str, tuple[int | str, Callable[..., Any]]] = {
     "tracing.twins.Derivative.tg_cost": (60005, lambda _, graph: _free(graph)),
     "tracing.twins.Derivative.dtg_cost": (60025, lambda _, graph: _free(graph)),
     "tracing.style_paths.borrowed": (60072, _never),
+    "tracing.style_checks._is_lost_in_a_band": (70013, _never),
+    "tracing.style_checks._misses_a_peak": (110010, _never),
+    "axes.insets._encloses_a_curve": (60067, _never),
     "markers.find._resized": ("shows_them_larger", _unchanged),
     "curves.find.style_groups": ("06", lambda *_: []),
 }

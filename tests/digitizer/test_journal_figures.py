@@ -6,7 +6,7 @@ import pytest
 from app.digitizer.axes.titles import kind_of, y_unit_of
 from app.digitizer.digitize import digitize
 from app.digitizer.tracing.graph import InkGraph
-from tests.digitizer.drawing import CELSIUS, error_pct, frame, png, rate_pct_min
+from tests.digitizer.drawing import CELSIUS, error_pct, frame, mass_pct, png, rate_pct_min
 from tests.support.needs import SHARED_DATA
 
 
@@ -42,6 +42,25 @@ def test_an_inset_and_a_neighbouring_panel_stay_out_of_the_curves():
     digitized = case("pic_inset_neighbour_axis")
     ends = [(curve.y[0], curve.y[-1]) for curve in digitized.curves if curve.kind == "TG"]
     assert ends == [pytest.approx((100, 7), abs=0.8)] * 3 and not digitized.needs_review
+
+
+def test_an_inset_with_no_numbers_is_no_curve():
+    axes = frame()
+    axes.plot(CELSIUS, mass_pct(520), "k")
+    inset = axes.inset_axes((0.08, 0.1, 0.3, 0.35), xticks=[], yticks=[])
+    inset.plot(CELSIUS, rate_pct_min(520), "k")
+    digitized = digitize(png(axes))
+    assert [error_pct(curve, mass_pct(520)) < 0.3 for curve in digitized.curves] == [True]
+    assert not digitized.needs_review
+
+
+def test_curves_that_are_lost_in_a_band_of_filled_markers_need_review():
+    axes = frame()
+    for step, marker in enumerate("so^vD"):
+        mass = mass_pct(100, 5 + 1.6 * step, 12) + mass_pct(450, 70 - 10 * step) - 100
+        axes.plot(CELSIUS, mass, "k-", marker=marker, markevery=7, lw=0.8, label=f"Coal {step}")
+    axes.legend()
+    assert "ambiguous_course" in digitize(png(axes)).codes
 
 
 def test_a_legend_that_stands_on_the_frame_is_read_whole():

@@ -157,7 +157,8 @@ def find_swatch(marks: Components, word: Word, size: float) -> list[int]:
     edge = box.left
     for mark in sorted(marks.within(zone._replace(right=box.left)), key=lambda m: -marks.box(m).x):
         at = marks.box(mark)
-        if abs(at.y - box.y) > 0.42 * size:
+        serif = at.right >= box.left and at.width < 0.4 * size  # Broken off the first letter.
+        if serif or abs(at.y - box.y) > 0.42 * size:
             continue
         level = not found or abs(at.y - marks.box(found[0]).y) <= 1 + 0.12 * size
         shaped = is_line(marks, mark, size) or is_marker(marks, mark)

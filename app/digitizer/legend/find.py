@@ -242,6 +242,7 @@ def _phrases(marks: Components, size: float, free: Bools) -> list[Word]:
 
 def _whole_label(marks: Components, label: Word, phrases: list[Word]) -> Word:
     """With the words that follow it. A typewriter font has spaces wider than its letters."""
+    label = _with_merged_letters(marks, label)
     for word in sorted(phrases, key=lambda word: word.box.left):
         between = Box(label.box.right, label.box.top, word.box.left, label.box.bottom)
         if (
@@ -251,7 +252,18 @@ def _whole_label(marks: Components, label: Word, phrases: list[Word]) -> Word:
             and not marks.labels[between.area].any()
             and not find_swatch(marks, word, label.size)
         ):
-            label = marks.word([*label.marks, *word.marks])
+            label = _with_merged_letters(marks, marks.word([*label.marks, *word.marks]))
+    return label
+
+
+def _with_merged_letters(marks: Components, label: Word) -> Word:
+    """Small letters that run together pass for a dash, which would cut their word short."""
+    line = label.box._replace(right=label.box.right + 12 * label.size).grown(0.35 * label.size)
+    for mark in sorted(marks.within(line).tolist(), key=lambda mark: marks.box(mark).left):
+        box = marks.box(mark)
+        follows = box.left - 0.4 * label.size < label.box.right < box.right
+        if follows and box.height > 0.4 * label.size:
+            label = marks.word([*label.marks, mark])
     return label
 
 

@@ -2,10 +2,11 @@
 
 from itertools import combinations
 
+import cv2
 import numpy as np
 
 from app.arrays import Bools, Floats, Ints
-from app.digitizer.page.prepare import stretches
+from app.digitizer.page.prepare import square, stretches
 from app.digitizer.tracing.style_evidence import Evidence
 from app.digitizer.tracing.style_paths import CurveKey, borrowed, is_scant
 from app.digitizer.tracing.trace import Trace
@@ -31,7 +32,9 @@ def ambiguous_curves(
         for key, path in paths.items()
         if is_scant(key, path, evidence)
         or _misses_markers(key[0], traces, evidence)
+        or _misses_a_peak(key[0], traces, evidence)
         or _is_unseen(key, paths, traces, evidence)
+        or _is_lost_in_a_band(key, traces, evidence)
         or _has_rival(gains[key], traces[key], evidence)
     }
     for one, other in combinations(paths, 2):
@@ -76,6 +79,33 @@ def _is_unseen(
     return False
 
 
+def _is_lost_in_a_band(key: CurveKey, traces: dict[CurveKey, Trace], evidence: Evidence) -> bool:
+    """Whether a curve takes another's course through solid ink that could hide it well apart.
+
+    Where filled markers run together, only those at the band's edges show, and their outlines
+    may pass for another style's.
+    """
+    marker, trace, size = evidence.styles[key[0]].marker, traces[key], evidence.marker_px
+    others = [other for k, other in traces.items() if k != key]
+    if marker is None or not others:
+        return False
+    shape = (marker > 0.5).astype(np.float32)
+    fits = cv2.filter2D(evidence.ink, -1, shape) > 0.9 * shape.sum()
+    room = cv2.morphologyEx(fits.view(np.uint8), cv2.MORPH_CLOSE, np.ones((1, size | 1), np.uint8))
+    solid = cv2.morphologyEx((evidence.ink > 0.5).view(np.uint8), cv2.MORPH_CLOSE, square(3))
+    points = np.column_stack([trace.columns, trace.rows])
+    shared = points[np.min([other.distances(points) for other in others], axis=0) < 0.4 * size]
+    columns, rows = np.rint(shared).astype(int).clip(0, np.subtract(solid.shape[::-1], 1)).T
+    paper_above = (1 - solid[:, columns]).cumsum(axis=0)
+    in_band = paper_above == paper_above[rows, np.arange(len(rows))]
+    far = np.abs(np.arange(len(solid))[:, None] - rows) > 0.03 * len(solid)
+    row, at = np.nonzero(room[:, columns] & in_band & far)
+    if not len(at):
+        return False
+    apart = trace.distances(np.column_stack([columns[at], row])) > 0.6 * size
+    return len(np.unique(at[apart])) > _LONG_SHARE * len(trace.columns)
+
+
 def _leaves_a_line(paths: list[Ints], traces: list[Trace], evidence: Evidence) -> bool:
     """Whether a line that no curve took parts from the curves and joins them again."""
     graph = evidence.graph
@@ -106,6 +136,21 @@ def _misses_markers(style: int, traces: dict[CurveKey, Trace], evidence: Evidenc
     # Crowded markers of other styles pass for this one more often than blank paper does.
     unexplained = np.all(list(far.values()), axis=0).sum()
     return bool(astray > 2 + 0.12 * len(centres) or unexplained > 1 + 0.02 * len(centres))
+
+
+def _misses_a_peak(style: int, traces: dict[CurveKey, Trace], evidence: Evidence) -> bool:
+    """Whether an unmistakable marker of a style lies above or below all that its curves reach.
+
+    A narrow peak may bear only one marker, and stand on the flank of another curve's peak.
+    """
+    if style not in evidence.marked:
+        return False
+    belief = evidence.markers.belief
+    sure = (belief[:, evidence.marked.index(style)] > 0.9) & ((belief > 0.5).sum(axis=1) == 1)
+    rows = np.concatenate([trace.rows for key, trace in traces.items() if key[0] == style])
+    y = evidence.markers.centres[sure, 1]
+    beyond = np.maximum(rows.min() - y, y - rows.max())
+    return bool((beyond > max(2 * TOLERANCE * len(evidence.ink), evidence.marker_px)).any())
 
 
 def _may_swap(

@@ -91,10 +91,13 @@ class Evidence:
         templates = [style.marker for style in self.styles if style.marker is not None]
         listed_px = max(map(marker_size, templates), default=0)
         self.width = max(1.0, *(style.width for style in self.styles))
-        for row in np.rint(canvas.rules).astype(int) if templates else ():
+        ticks = round(canvas.letter_px)
+        drawn = np.flatnonzero((self.ink[ticks:-ticks] > 0.4).any(axis=0))
+        for row in np.rint(canvas.rules).astype(int) if templates and len(drawn) else ():
             # Level parts of several curves may together have passed for a line across the plot.
+            # Beyond all other ink, that line is only the grid.
             if 0.015 < row / len(self.ink) < 0.985:
-                band = slice(max(row - listed_px, 0), row + listed_px)
+                band = np.s_[max(row - listed_px, 0) : row + listed_px, drawn[0] : drawn[-1] + 1]
                 strip = replace(canvas, contrast=canvas.unerased[band])
                 ink = strip.ink_among(group.hue, group.rivals)
                 self.ink[band] = (ink / group.strength).clip(0, 1)

@@ -125,7 +125,7 @@ def spline(points: Floats) -> Floats:
 
 
 def _trace_layer(layer: Layer, canvas: Canvas) -> tuple[list[Trace], list[Chain]]:
-    chains = link(find_strokes(layer, canvas), canvas)
+    chains = link(_without_blends(find_strokes(layer, canvas), canvas), canvas)
     traces: list[Trace] = []
     leftovers: list[Chain] = []
     for _ in range(MAX_CURVES_OF_A_HUE):
@@ -146,6 +146,19 @@ def _trace_layer(layer: Layer, canvas: Canvas) -> tuple[list[Trace], list[Chain]
         )
         traces.append(trace)
     return traces, leftovers + chains
+
+
+def _without_blends(strokes: list[Stroke], canvas: Canvas) -> list[Stroke]:
+    """JPEG blends lines that touch into a sliver of a third hue, thinner than that hue's line."""
+    if not canvas.noisy or not strokes:
+        return strokes
+    line = max(strokes, key=lambda stroke: stroke.length * stroke.width)
+    crowded = cv2.erode(canvas.strength, square(line.width)) > 0.25 * line.strength
+    return [
+        stroke
+        for stroke in strokes
+        if stroke.width > 0.6 * line.width or sample(crowded, *stroke.points.T).mean() < 0.5
+    ]
 
 
 def _gathered(trace: Trace, chains: list[Chain], canvas: Canvas) -> tuple[Trace, list[Chain]]:
