@@ -144,3 +144,26 @@ def test_running_text_beside_a_table_is_no_note_and_its_caption_is(caption, basi
     found = read(pdf(page))
     assert values(found, "fuel") == [("A", basis, 10.1), ("B", basis, 12.5)]
     assert values(found, "melting") == [("A", 1100), ("B", 1180)]
+
+
+@pytest.mark.parametrize(
+    ("lines", "basis"),
+    [
+        (PROSE, "as_received"),
+        ([" ".join(PROSE[:3]), " ".join(PROSE[3:])], "as_received"),
+        ([*PROSE, "All results are on an air-dried basis."], "air_dried"),
+        (
+            [*PROSE[:5], "the fuels. The results relate only to the", "items tested, air-dried."],
+            "air_dried",
+        ),
+        (
+            [*PROSE[:5], "the fuels. Ash and sulfur are reported on", "an air-dried basis."],
+            "air_dried",
+        ),
+    ],
+)
+def test_of_running_text_over_a_table_only_a_sentence_on_its_results_counts(lines, basis):
+    page = [text(50, 790 - 11 * n, line, 9) for n, line in enumerate(lines)]
+    found = read(pdf([*page, *table(680, ["Sample|Ash|IT", "A|10.1|1100", "B|12.5|1180"])]))
+    assert values(found, "fuel") == [("A", basis, 10.1), ("B", basis, 12.5)]
+    assert values(found, "melting") == [("A", 1100), ("B", 1180)]

@@ -110,3 +110,43 @@ def test_a_unit_joined_to_a_lists_header_is_read():
 )
 def test_a_condition_among_remarks_holds_for_its_own_row(written):
     same(written, "sample,Ash db,Ash,IT red\nA,10,,\nB,,11,1100")
+
+
+@pytest.mark.parametrize("head", ["", "Parameter,Result\n"])
+@pytest.mark.parametrize("gap", ["", "\n", "\nParameter,Result\n"])
+def test_unknown_headings_over_different_results_are_never_one_sample_unasked(head, gap):
+    rows = f"{head}{{}}\nSiO2,48\nCaO,12\n{gap}{{}}\nIT,1100\nFT,1200".format
+    assert 'like "Sample: Fly ash"' in refusal(rows("Fly ash", "Bottom ash"))
+    two = "sample,SiO2,CaO,IT,FT\nFly ash,48,12,,\nBottom ash,,,1100,1200"
+    same(rows("Sample: Fly ash", "Sample: Bottom ash"), two)
+    one = "sample,SiO2,CaO,IT,FT\nlab,48,12,1100,1200"
+    same(rows("Chemical composition (XRF)", "Fusibility ISO 540"), one)
+    same(rows("Main biomass properties", "Halides"), one)
+    same("Sample: lab\n" + rows("Bench", "Furnace"), one)
+    assert everything(read(rows("Bench", "Furnace"), sample="lab")) == everything(read(one))
+
+
+def test_a_metal_is_no_ash_and_an_ash_with_traces_is_no_metal():
+    assert "a metal" in refusal("Alloy,Cr,Fe,Si,C,Ti,Mn\nA,50.4,36,3.6,6.7,0.6,0.2")
+    assert "a metal" in refusal("Steel,Fe,Cr (%),Ni (%),Mn,Si,P\nA,69,18,10,1.5,0.5,0.03")
+    ash = "Sample,Si,Al,Fe,Ca{}\nA,24,12,7,9{}".format
+    same(ash(",Cr,Ni", ",30,15"), ash("", ""))
+
+
+def test_the_heating_value_of_a_gas_is_no_fuels():
+    assert "of a gas" in refusal("Run,H2,CH4,CO,CO2,LHV\nA,12,3,18,11,4.9")
+    assert "of a gas" in refusal("Run,Ash,Moisture,H2 (%),CO (%),LHV\nA,2,9,12,18,4.9")
+    same(
+        "Run,Ash,LHV,Air,H2,CO\nA,2,17,0.3,12,18".replace("Run", "Sample"), "Sample,Ash,LHV\nA,2,17"
+    )
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "Details,,Values,,,\nSample,Date,SiO2,Q,Na2O,Q\nA,,48,,0.05,U",
+        "Details,,Values,,\nSample,Analyte,Result,Qualifier,Units\nA,SiO2,48,,%\nA,Na2O,500,U,mg/kg",
+    ],
+)
+def test_values_over_the_headers_is_the_name_of_a_group(written):
+    same(written, "sample,SiO2,Na2O\nA,48,<0.05")

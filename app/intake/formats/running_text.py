@@ -1,4 +1,4 @@
-"""Leave out the running text of a page that is set in columns: it is no note on any table."""
+"""Leave out a page's running text: it is no note on any table."""
 
 import re
 from collections import Counter
@@ -13,6 +13,8 @@ _GUTTER = 0.95
 _INDENT = 2.5
 _LINE_PITCH = 1.7
 _FEWEST_LINES = 3
+_FEWEST_WORDS = 24
+_MOST_WORDS_OF_A_LABEL = 6
 _WORD = re.compile(r"[^\W\d_\u3040-\u9fff]{2,}|[\u3040-\u9fff]{2}")
 _CAPTION_OR_NOTE = re.compile(
     r"(?i:tab(?:le|elle|la|leau|\.)|表) ?[A-Z]?[\dIVX]+(?:\.\d+)?(?:[.:]|$| (?![a-z]))"
@@ -20,6 +22,18 @@ _CAPTION_OR_NOTE = re.compile(
     r"|All (?:results|values)"
 )
 _NUMBERED_HEADING = re.compile(r"\d(?:\.\d+)*\.? [A-Z][a-z]{3}\D*")
+_SENTENCE_END = re.compile(r"(?<=[\w)\]%][.。])(?<!\b[a-zA-Z]\.) (?=[A-Z])|(?<=。)")
+_OF_RESULTS = re.compile(
+    r"(?i)(?:(?:unless|except|please note)\b.{0,60}?)?(?:(?:all|the|these|above|below) )*"
+    r"(?:(?:[\w-]+ ){0,2}(?:results?|values?|data|figures|analys[ei]s|ergebnisse|werte|angaben)\b"
+    r"(?! (?:from|by|that|which|reported by)\b)"
+    r"|(?:samples?|ash|moisture|sul[fph]+ur|volatile|carbon|chlorine|oxides|fusi|temperatures"
+    r"|concentrations|contents|percentages|tests?)\w*\b.*"
+    r"\b(?:reported|expressed|given|stated|corrected|analy[sz]ed|tested|determined"
+    r"|(?:is|are) [io]n)\b"
+    r"|.*\b(?:in (?:this|the) (?:report|certificate|table)|(?:table|shown|listed) (?:above|below))"
+    r"|.*(?:结果|数据))"
+)
 
 
 @dataclass
@@ -31,6 +45,7 @@ class _Span:
     right: float
     middle: float
     height: float
+    characters: list[Character]
 
     @property
     def is_wordy(self) -> bool:
@@ -41,15 +56,17 @@ _Paragraph = list[_Span]
 
 
 def without_running_text(characters: list[Character], page: list[Character]) -> list[Character]:
-    """Return the characters that are in no paragraph, if the page has one beside other text.
+    """Return the characters that are in no paragraph.
 
-    Captions, notes and smaller type are kept.
+    Captions and notes are kept. So is smaller type on a page set in columns, and on any other page,
+    which may be a certificate, each sentence about the results.
     """
     spans = _spans(page)
     paragraphs = [each for each in _paragraphs(spans) if not _CAPTION_OR_NOTE.match(each[0].text)]
     prose = list(filter(_is_prose, paragraphs))
     if not any(_has_text_beside(paragraph, spans) for paragraph in prose):
-        return characters
+        left_out = {c for paragraph in prose for c in _not_of_results(paragraph)}
+        return [c for c in characters if c not in left_out]
     body = Counter(span.height for each in prose for span in each).most_common(1)[0][0]
     width = median(span.right - span.left for each in prose for span in each)
     prose += [each for each in paragraphs if each not in prose and _is_cut_off(each, width)]
@@ -59,6 +76,26 @@ def without_running_text(characters: list[Character], page: list[Character]) -> 
         for c in characters
         if not any(x0 <= c.left <= x1 and y0 <= c.middle <= y1 for x0, y0, x1, y1 in boxes)
     ]
+
+
+def _not_of_results(paragraph: _Paragraph) -> list[Character]:
+    """The characters of its sentences, but for labels and for statements about the results."""
+    left, _, right, _ = _box(paragraph)
+    # A line that ends early ends a sentence, with or without a full stop.
+    text = "".join(
+        s.text + (" " if right - s.right < (right - left) / 4 else "\n") for s in paragraph
+    )
+    inked = [c for span in paragraph for c in span.characters]
+    letters = [c for c in inked for _ in "".join(c.text.split())]
+    found, start = [], 0
+    for sentence in (part for line in text.splitlines() for part in _SENTENCE_END.split(line)):
+        end = start + len("".join(sentence.split()))
+        if len(_WORD.findall(sentence)) > _MOST_WORDS_OF_A_LABEL and not (
+            _OF_RESULTS.match(sentence) or _CAPTION_OR_NOTE.match(sentence)
+        ):
+            found += letters[start:end]
+        start = end
+    return found
 
 
 def _spans(characters: list[Character]) -> list[_Span]:
@@ -73,7 +110,7 @@ def _spans(characters: list[Character]) -> list[_Span]:
         cuts = [n for n, gap in enumerate(gaps, start=1) if gap > _GUTTER * height]
         for run in (line[start:end] for start, end in pairwise([0, *cuts, len(line)])):
             text = " ".join(phrase.text for each in lines_of(run) for phrase in each.phrases)
-            spans.append(_Span(text, run[0].left, run[-1].right, run[0].middle, height))
+            spans.append(_Span(text, run[0].left, run[-1].right, run[0].middle, height, run))
     return spans
 
 
@@ -104,8 +141,9 @@ def _goes_on(paragraph: _Paragraph, span: _Span) -> bool:
 
 def _is_prose(paragraph: _Paragraph) -> bool:
     """As against a column of long labels, which begin with capitals and end no sentence."""
+    words = sum(len(_WORD.findall(span.text)) for span in paragraph)
     return (
-        sum(span.is_wordy for span in paragraph) >= _FEWEST_LINES
+        (sum(span.is_wordy for span in paragraph) >= _FEWEST_LINES or words >= _FEWEST_WORDS)
         and 3 * sum(not span.text[0].isupper() for span in paragraph) >= len(paragraph)
         and any(re.search(r"[a-z)]{2}\.(?: [A-Z]|$)|。", span.text) for span in paragraph)
     )

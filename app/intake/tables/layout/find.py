@@ -19,6 +19,7 @@ from app.intake.tables.layout.lines import Lines
 from app.intake.tables.layout.long import from_long_form
 from app.intake.tables.layout.matrix import from_matrix
 from app.intake.tables.layout.remarks import with_remarks_in_labels
+from app.intake.tables.layout.sample_headings import check_is_one_sample
 from app.intake.tables.layout.titles import titles_of
 from app.intake.tables.layout.wide import TableLayout, lay_out
 from app.intake.tables.options import TableOptions
@@ -50,6 +51,8 @@ def find_tables(
     for number, pages in enumerate(_documents(data, finder, options, sheets)):
         grids = tables_in(pages, finder)
         size_limits.check_sheet_count(len(found) + len(grids))
+        if not options.sample:
+            check_is_one_sample(grids, finder)
         wider = _shared_lines(grids) if grids[1:] else ()
         cover: tuple[str, ...] = ()
         for grid in grids:

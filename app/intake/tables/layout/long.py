@@ -49,6 +49,8 @@ def from_long_form(grid: Grid, finder: HeaderFinder) -> TableLayout | None:
         meanings = [finder.meaning(header) for header in row] if results else []
         if not meanings or any(m and m.name in ("blend", "viscosity_pa_s") for m in meanings):
             continue
+        if _names_group(body, results[0], finder):
+            continue
         sure = {
             m.name
             for n, m in enumerate(meanings)
@@ -76,6 +78,16 @@ def from_long_form(grid: Grid, finder: HeaderFinder) -> TableLayout | None:
             if not _has_more(row, body, own[0]):
                 return _widened(grid, index, kind, own[0], finder)
     return None
+
+
+def _names_group(body: CellArray, result: int, finder: HeaderFinder) -> bool:
+    """Whether the headers stand in the next row, under a word such as "Values"."""
+    return any(
+        not any(map(is_value, row))
+        and not is_unit(row[result])
+        and bool(RESULT.fullmatch(row[result]) or finder.measured([row[result]]))
+        for row in body[:1].as_text()
+    )
 
 
 def _has_more(headers: Objects, body: CellArray, result: int) -> bool:

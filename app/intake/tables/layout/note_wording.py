@@ -25,6 +25,12 @@ _WORDS_OF_NOTES = (
     " measured determined corrected converted difference unit units percent percentage"
     " immediatanalyse elementaranalyse 工业分析 元素分析 以 按 计"
 )
+_WORD_OF_SECTIONS = re.compile(
+    r"\w*(?:analy[sz]\w*|verhalten|zusammensetzung|分析|成分|熔融性)|(?:iso|astm|din|en|gb|[a-z])?\d*"
+    r"|(?:chemi|physi|mineral|general|other|additional|further|basic|main|test|result|method"
+    r"|parameter|propert|characteri|metal|heavy|hal[io]|biomass|constituent|component|fusi|energ|thermal"
+    r"|quality|xrf|icp|oes|table|section|part|certificate|report|laborator)\w*"
+)
 
 NOTE_OR_SAMPLE = Message(
     "note_or_sample",
@@ -55,6 +61,12 @@ def is_worded_as_note(text: str) -> bool:
         if any("".join(words[start:end]) in _vocabulary() for start in starts):
             ends.add(end)
     return len(words) in ends
+
+
+def is_section_title(text: str) -> bool:
+    """Return whether a heading has only words for a kind of analysis, as "Ash chemistry" has."""
+    words = words_of(re.sub(r"\(.*?\)", "", text))
+    return is_worded_as_note(" ".join(w for w in words if not _WORD_OF_SECTIONS.fullmatch(w)))
 
 
 @cache

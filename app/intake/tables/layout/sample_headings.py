@@ -7,19 +7,56 @@ from itertools import islice, pairwise
 import numpy as np
 
 from app.arrays import Ints
+from app.errors import RefusedError
 from app.intake import size_limits
 from app.intake.formats.grid import Grid, is_value
+from app.intake.tables.advice import give
 from app.intake.tables.headers.title_hints import is_section_heading, names_analysis
 from app.intake.tables.layout.header_row import HEAD_ROWS, HeaderFinder
 from app.intake.tables.layout.labels import NOTE_START
 from app.intake.tables.layout.lines import Lines
-from app.intake.tables.layout.note_wording import is_worded_as_note
+from app.intake.tables.layout.note_wording import is_section_title, is_worded_as_note
 from app.intake.tables.layout.titles import stated, titles_of
+from app.notices import Message
 
 _MOST_HEADINGS = 5_000
 _LONGEST_NAME = 60
 _FIRST_ROWS = 20
 _CODE = re.compile(r"(?!ISO|ASTM|DIN|EN|GB)[A-Z]{1,4}[-_/]?\d[\w/-]*")
+
+SAMPLES_OR_SECTIONS = Message(
+    "samples_or_sections",
+    'the headings "{first}" and "{second}" may name two samples, or parts of one sample\'s results.'
+    ' If they are samples, write them like "Sample: {first}". If there is one sample, put a line'
+    ' such as "Sample: A1" at the top, or {how}.',
+)
+
+
+def check_is_one_sample(tables: list[Grid], finder: HeaderFinder) -> None:
+    """Refuse lists that name no sample, under several headings that could each name one."""
+    names: list[str] = []
+    for grid in tables:
+        lines = Lines(grid.cells[:HEAD_ROWS], finder)
+        rows = range(len(lines))
+        listed = [row for row in rows if lines.is_listed(row)]
+        if stated(grid.titles + titles_of(map(lines.texts, rows)), "sample") or any(
+            lines.naming(row, "sample") for row in rows if lines.counts[row] > 1
+        ):
+            return
+        if not listed or all(len(lines.values(row)) > 1 for row in listed):
+            continue
+        texts = _headings(lines)
+        found = {
+            row: texts[row]
+            for first, row in _unknown_headings(lines, texts).items()
+            if first <= listed[-1] and not is_section_title(texts[row])
+        }
+        # Further down, a word alone may be a parameter that was not measured.
+        if names or min(found, default=listed[0]) < listed[0]:
+            names += found.values()
+    if len(distinct := list(dict.fromkeys(names))) > 1:
+        first, second, *_ = distinct
+        raise RefusedError(SAMPLES_OR_SECTIONS(first=first, second=second, how=give("sample")))
 
 
 def by_sample(grid: Grid, finder: HeaderFinder) -> list[Grid]:
@@ -106,13 +143,19 @@ def _is_worded_name(text: str) -> bool:
     return word.casefold() == "sample" and not is_worded_as_note(rest)
 
 
-def _bare_names(lines: Lines, texts: dict[int, str]) -> list[int]:
-    """Headings are names if all are codes such as FA-1, or if the same list starts under each."""
+def _unknown_headings(lines: Lines, texts: dict[int, str]) -> dict[int, int]:
+    """The rows of headings that are no note, condition or quantity, by the first row under each."""
     under: dict[int, int] = {}
     for row, text in texts.items():
         is_other = is_section_heading(text) or is_worded_as_note(text) or NOTE_START.match(text)
         if not (is_other or lines.finder.meaning(text)) and len(text) < _LONGEST_NAME:
             under[lines.below(row, 1)[0]] = row
+    return under
+
+
+def _bare_names(lines: Lines, texts: dict[int, str]) -> list[int]:
+    """Headings are names if all are codes such as FA-1, or if the same list starts under each."""
+    under = _unknown_headings(lines, texts)
     listed = {first: row for first, row in under.items() if lines.values(first)}
     names = [texts[row] for row in listed.values()]
     if len(set(names)) < max(len(names), 2):

@@ -22,6 +22,7 @@ from app.intake.tables.headers.formulas import (
     molar_mass,
 )
 from app.intake.tables.rows.identity import Identity
+from app.intake.tables.rows.other_materials import check_is_no_metal
 from app.intake.tables.sheet import Sheet
 from app.intake.tables.values.cells import BELOW
 from app.intake.tables.values.numbers import Numbers, any_given, mark_texts, no_numbers, total_of
@@ -36,7 +37,8 @@ _OXIDES_OF_AN_ASH_PCT = (15.0, 105.0)
 ELEMENTS_OR_OXIDES = Message(
     "elements_or_oxides",
     "the headers name elements, but as oxides they would total {total:.0f}%. If the values are"
-    " oxides already, write their formulas in the headers, or {how}, and so on.",
+    " oxides already, write their formulas in the headers, or {how}, and so on. A metal's analysis"
+    " cannot be stored.",
 )
 
 
@@ -80,6 +82,7 @@ def _check_elements(sheet: Sheet, numbers: Mapping[TableColumn, Numbers]) -> Non
         total_of(len(sheet), map(numbers.__getitem__, columns))[sheet.holds("ash")]
     )
     low, high = _OXIDES_OF_AN_ASH_PCT
+    check_is_no_metal(sheet, float(as_given), total)
     if total > high >= as_given:
         oxides = {c.header: ELEMENTS[c.used.name].removesuffix("T") for c in elements}
         header, oxide = next(iter(oxides.items()))

@@ -12,6 +12,7 @@ from app.intake.tables.headers import units
 from app.intake.tables.headers.spellings import DRY_MATTER
 from app.intake.tables.rows.fuel_bases import bases_of
 from app.intake.tables.rows.identity import Identity
+from app.intake.tables.rows.other_materials import check_is_no_gas
 from app.intake.tables.sheet import Sheet
 from app.intake.tables.values.numbers import Numbers, any_given, mark_texts, total_of
 from app.intake.validate import PROXIMATE
@@ -35,6 +36,7 @@ def read_fuel(
     sheet: Sheet, numbers: Mapping[TableColumn, Numbers], identity: Identity
 ) -> pd.DataFrame:
     """Return a record for each moisture basis of each row."""
+    check_is_no_gas(sheet)
     found = {column: numbers[column] for column in sheet.columns.of_group("fuel")}
     found = _from_dry_matter(sheet, _from_fractions(sheet, found))
     by_basis: dict[str, dict[str, Numbers]] = {}
