@@ -48,7 +48,10 @@ _UNCHECKED_STRAY_C, _UNCHECKED_PART = 4.0, 0.5
 
 @dataclass(frozen=True)
 class Moved:
-    """A curve at one rate. All are (T,); the deviations are zero at a measured rate."""
+    """A curve at one rate. All are (T,).
+
+    The deviations are zero at a measured rate, unless its run may be of another delivery.
+    """
 
     tg_pct: Floats
     std_c: Floats
@@ -134,8 +137,7 @@ class RateSeries:
         usual_c = _USUAL_STRAY_C if len(logs) >= LEAST_RATES else _UNCHECKED_STRAY_C
         usual_c = max(usual_c, self.self_heating * _SELF_HEATING_STRAY_C)
         usual_pct = max(_USUAL_STRAY_PCT, self.self_heating * _SELF_HEATING_STRAY_PCT)
-        is_in_doubt = self.unconfirmed and logs.all()
-        odd_c, odd_pct = self._other_delivery(line) / Z90 if is_in_doubt else 0 * inverse_k[:2]
+        odd_c, odd_pct = self._other_delivery(line) / Z90 if self.unconfirmed else 0 * inverse_k[:2]
         unsteady_c = np.abs(beyond) * unsteady / moved_k**2
         tg_pct = on_grid(between @ self._fine_pct[:, :start], mass)
         return Moved(

@@ -22,6 +22,12 @@ LOWEST_END_C = 250.0
 """A ramp that ends below this shows drying at most."""
 LEAST_LOSS_PCT = 1.0
 BURNT_OUT = 0.98
+USUAL_END_C = 900.0
+"""Burnout is a part of the loss, so a slow tail counts up to here, where most programmes end."""
+_NEAR_END_C = 25.0
+_TAIL_C, _TAIL_GOES_ON_C, _BURNOUT_MOVES_C = 50.0, 100.0, 30.0
+OF_THE_TAIL = ("burnout_c", "combustion_index")
+"""The values that a curve cannot give if it ends too soon."""
 FIRST_STAGE = (0.03, 1 / 3)
 """Of the highest peak: an earlier one starts to count for ignition, and counts in full."""
 EARLIEST_STAGE, LATEST_STAGE = (0.01, 0.1), (1 / 3, 0.6)
@@ -135,11 +141,25 @@ class Burning:
         """Return why each curve has no values; no notice where it has."""
         return joined(*(where(lacks, message()) for message, lacks in self._lacks.items()))
 
-    @property
+    @cached_property
     def unfinished(self) -> Bools:
-        """Whether the last 25 °C lose more than half of what burnout leaves over."""
-        last = self.tg_pct[:, -min(len(self.grid_c), 11)] - self.tg_pct[:, -1]
-        return last > (1 - BURNT_OUT) / 2 * (self.dry_pct - self.residue_pct)
+        """Whether the curve ends in a fast loss, or in a slow tail that would move its burnout."""
+        goes_on_c = np.clip(USUAL_END_C - self.grid_c[-1], 0, _TAIL_GOES_ON_C)
+        more = self._lost_in_last(_TAIL_C).clip(min=0) * goes_on_c / _TAIL_C
+        later_c = self.burnout_c(np.minimum(BURNT_OUT * (1 + more), 0.9999))
+        is_fast = self._lost_in_last(_NEAR_END_C) > (1 - BURNT_OUT) / 2
+        return is_fast | (later_c - self.burnout_c() > _BURNOUT_MOVES_C)
+
+    def _lost_in_last(self, span_c: float) -> Floats:
+        """As a part of the loss after drying."""
+        first = max(len(self.grid_c) - 1 - round(span_c / STEP_C), 0)
+        lost_pct = self.tg_pct[:, first] - self.tg_pct[:, -1]
+        return lost_pct / np.maximum(self.dry_pct - self.residue_pct, 1e-9)
+
+    @property
+    def cut_short(self) -> Bools:
+        """Whether the curve is unfinished, and ends before a usual programme does."""
+        return self.unfinished & (self.grid_c[-1] < USUAL_END_C - _NEAR_END_C)
 
     def peak(self) -> tuple[Floats, Floats]:
         """Return the temperature and rate, from a parabola through the three highest points."""
@@ -183,7 +203,7 @@ class Burning:
         crossings_c = (self.grid_c - lost_pct / slope).clip(self.grid_c[0], self.grid_c)
         return highest / (highest[:, -1:] + 1e-12), apart, np.take_along_axis(crossings_c, top, 1)
 
-    def burnout_c(self, of_loss: float = BURNT_OUT) -> Floats:
+    def burnout_c(self, of_loss: float | Floats = BURNT_OUT) -> Floats:
         """Return where this part of the loss after drying is reached."""
         level = self.dry_pct - of_loss * (self.dry_pct - self.residue_pct)
         after_drying = np.arange(len(self.grid_c)) > self.dried[:, None]
@@ -213,6 +233,11 @@ class Burning:
             "peak_rate_pct_min": peak_rate,
             "combustion_index": self.index(peak_rate, ignition_c, burnout_c),
         }
+
+    def readings(self) -> dict[str, Floats]:
+        """Return the values as measurements, which have no interval: NaN for what is cut off."""
+        values = self.values()
+        return values | {n: np.where(self.cut_short, np.nan, values[n]) for n in OF_THE_TAIL}
 
     def _if_burning(self, values: Floats) -> Floats:
         return np.where(self.burns, values, np.nan)

@@ -231,6 +231,7 @@ class AtRate:
             if len(blend.rates_c_min) > 1:
                 own = blend.at(self.rate_c_min)
                 stds = np.array(np.broadcast_arrays(own.std_c, own.std_pct, own.std_height))
+                stds *= log_distance(blend, self.rate_c_min) > 0
                 extra = stds[:, None] ** 2 - of_fuels
             else:
                 extra = log_distance(blend, self.rate_c_min) * _INTERACTION[:, None, None] ** 2

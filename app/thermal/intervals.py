@@ -5,12 +5,19 @@ from functools import cached_property
 
 import numpy as np
 
-from app.arrays import Floats
+from app.arrays import Bools, Floats
 from app.learning.intervals import Z90
 from app.learning.method import Parameters
 from app.thermal import gaussian_process
 from app.thermal.averaged_runs import AveragedRuns
-from app.thermal.characteristics import BURNT_OUT, EARLIEST_STAGE, LATEST_STAGE, UNITS, Burning
+from app.thermal.characteristics import (
+    BURNT_OUT,
+    EARLIEST_STAGE,
+    LATEST_STAGE,
+    UNITS,
+    USUAL_END_C,
+    Burning,
+)
 from app.thermal.curves import STEP_C, blurred, completed, dtg
 from app.thermal.heating_rates import AtRate
 from app.thermal.physics import linear_mix
@@ -44,6 +51,7 @@ _VALUES_LEARNED = 0.45
 _SHOULDER_PER_C = 0.008
 """Beyond the measured rates, a DTG that grows by less than this, for each unit of the log of the
 rate, may have a valley there: reactions of unlike energies draw apart."""
+_PAST_THE_END_C = 50.0
 _RESIDUALS = 1.3
 """An interval is at least this many times as wide as the fit's miss of the blends near it."""
 
@@ -61,6 +69,13 @@ class PredictedBlends:
     def shares(self) -> Floats:
         """Return the (n, k) shares of the blends."""
         return self.at_rate.shares
+
+    @cached_property
+    def unfinished(self) -> Bools:
+        """(n,): whether the curve ends too soon, as it or its fuels' longer runs show."""
+        burning, later_pct = self.burning, self.shares @ self.at_rate.version["later_loss_pct"]
+        left_over_pct = (1 - BURNT_OUT) * (burning.dry_pct - burning.residue_pct)
+        return burning.unfinished | (later_pct > left_over_pct)
 
     @cached_property
     def rate_deviations(self) -> Floats | None:
@@ -223,6 +238,7 @@ def value_bands(blends: PredictedBlends) -> dict[str, Band]:
             name: (np.minimum(low, parted[name][0]), np.maximum(high, parted[name][1]))
             for name, (low, high) in ranges.items()
         }
+    ranges |= _with_unseen_tail(blends, values, ranges)
     found = {}
     for quantity, value in values.items():
         fixed, spread = _widths(blends, quantity, interaction[quantity])
@@ -231,6 +247,23 @@ def value_bands(blends: PredictedBlends) -> dict[str, Band]:
         ends = ranges.get(quantity, (value, value))
         found[quantity] = Band(value, *ends, fixed, spread, quantity in _PROPORTIONAL)
     return found
+
+
+def _with_unseen_tail(
+    blends: PredictedBlends, values: dict[str, Floats], ranges: dict[str, tuple[Floats, Floats]]
+) -> dict[str, tuple[Floats, Floats]]:
+    """An unfinished curve may burn out as late as a programme ends, and lose all that is left."""
+    burning, is_open = blends.burning, blends.unfinished & blends.burning.burns
+    (early_c, late_c), (least, most) = ranges["burnout_c"], ranges["combustion_index"]
+    end_c = max(USUAL_END_C, burning.grid_c[-1] + _PAST_THE_END_C)
+    late_c = np.where(is_open, end_c, late_c)
+    slowest = burning.index(values["peak_rate_pct_min"], ranges["ignition_c"][1], late_c)
+    start_pct = burning.tg_pct[:, 0]
+    fastest = most * start_pct / np.maximum(start_pct - burning.residue_pct, 1e-9)
+    return {
+        "burnout_c": (early_c, late_c),
+        "combustion_index": (np.where(is_open, slowest, least), np.where(is_open, fastest, most)),
+    }
 
 
 def _rate_deviations(blends: PredictedBlends, values: dict[str, Floats]) -> dict[str, Floats]:

@@ -7,7 +7,7 @@ That only rules runs out: `RateSeries.unconfirmed` tells whether the rest are sh
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -105,6 +105,14 @@ def misfit_c(runs: Replicates, atmosphere: str) -> float:
     """Return how far the runs stray from one Arrhenius line. Two rates never do."""
     series = _series(runs, atmosphere)
     return series.misfit_c if series else np.inf
+
+
+def are_out_of_line(runs: Replicates, atmosphere: str) -> bool:
+    """Return whether separate samples' runs show that they differ, and not by self-heating."""
+    series = _series(runs, atmosphere)
+    if series is None or len(series.rates_c_min) < LEAST_RATES:
+        return False
+    return replace(series, several_samples=True).unconfirmed and not series.shows_self_heating
 
 
 def _differ_only_by_rate(one: SampleRuns, other: SampleRuns, atmosphere: str) -> bool:

@@ -70,7 +70,7 @@ def _table_3(data: BlendData, runs: AveragedRuns) -> Report:
     shares = np.vstack([np.eye(len(runs.pure)), runs.shares])
     order = np.lexsort(-shares.T[::-1])
     burning = _burning(runs, np.vstack([runs.pure, runs.measured])[order])
-    values = burning.values()
+    values = burning.readings()
     columns = {
         "combustion_index": values["combustion_index"],
         "peak_rate_pct_s": values["peak_rate_pct_min"] / 60,

@@ -14,7 +14,7 @@ from app.notice_arrays import Warnings, filled, joined, where
 from app.notices import NONE, Message, Notices, Severity
 from app.readable import counted
 from app.thermal.averaged_runs import usable_blends
-from app.thermal.characteristics import BURNT_OUT, Burning
+from app.thermal.characteristics import OF_THE_TAIL, Burning
 from app.thermal.curves import STEP_C, blurred, smoothed_tg
 from app.thermal.data import BlendData
 from app.thermal.heating_rates import AtRate, log_distance
@@ -52,6 +52,11 @@ UNFINISHED = Message(
     "run_unfinished",
     "Mass is still being lost at {last_c:.0f} °C, where the curve ends: burnout may be later.",
     Severity.EXTRAPOLATION,
+)
+CUT_SHORT = Message(
+    "run_cut_short",
+    "Mass is still being lost at {last_c:.0f} °C, where the steady ramp ends, so there is no "
+    "burnout or combustion index. Run the fuel at one rate to 900 °C.",
 )
 _NO_OXYGEN = Message(
     "no_oxygen",
@@ -197,7 +202,7 @@ def rate_warnings(at_rate: AtRate) -> Warnings:
         if borrowed:
             run_at_c_min = version["series.run_at_c_min"][n]
             notices += _OTHER_DELIVERY(fuel=name, rate=run_at_c_min, rates=_listed(rates))
-        if borrowed or log_distance(series, rate):
+        if borrowed or series.unconfirmed or log_distance(series, rate):
             notices += series_warnings(series, name)
         warnings = joined(warnings, where(at_rate.shares[:, n] > 0, notices))
     elsewhere = np.array([log_distance(series, rate) > 0 for series in at_rate.blends], float)
@@ -221,16 +226,15 @@ def too_far(at_rate: AtRate) -> Warnings:
 
 def value_warnings(blends: PredictedBlends, quantity: str, band: Band) -> Warnings:
     """Return (n,): what applies to one characteristic value."""
-    parameters, shares, burning = blends.at_rate.version, blends.shares, blends.burning
+    parameters, burning = blends.at_rate.version, blends.burning
     warnings = burning.reasons()
     if quantity == "ignition_c":
         warnings = joined(
             warnings, where(band.highest - band.lowest > _STAGES_APART_C, _IN_STAGES())
         )
-    if quantity in ("burnout_c", "combustion_index"):
-        left_over_pct = (1 - BURNT_OUT) * (burning.dry_pct - burning.residue_pct)
-        cut_short = burning.unfinished | (shares @ parameters["later_loss_pct"] > left_over_pct)
-        warnings = joined(warnings, where(cut_short, UNFINISHED(last_c=burning.grid_c[-1])))
+    if quantity in OF_THE_TAIL:
+        notice = UNFINISHED(last_c=burning.grid_c[-1])
+        warnings = joined(warnings, where(blends.unfinished, notice))
     if quantity in ("ignition_c", "burnout_c", "combustion_index"):
         warnings = joined(warnings, no_oxygen(str(parameters["atmosphere"])))
     return warnings

@@ -31,3 +31,9 @@ def test_every_method_gives_the_numbers_of_its_revision(golden_lab, model):
 def test_a_changed_constant_is_noticed(golden_lab, monkeypatch):
     monkeypatch.setattr("app.melting.trend._UNSCORED_SPREAD_C", 61.0)
     assert "predicts otherwise" in GoldenModel(golden_lab, "trend").change_in("last_value")
+
+
+@pytest.mark.parametrize("constant", ["_USUAL_STRAY_C", "_ASSUMED_ERROR"])
+def test_a_change_that_shows_only_at_another_rate_is_noticed(golden_lab, monkeypatch, constant):
+    monkeypatch.setattr(f"app.kinetics.rate_series.{constant}", 9.0)
+    assert "°C/min" in GoldenModel(golden_lab, "dtg").change_in("linear_mix")

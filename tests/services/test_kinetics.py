@@ -164,6 +164,15 @@ def test_another_delivery_among_three_rates_is_named_until_it_is_undone(sqlite_p
     assert plant.ask("kinetics", "char")[-1]["warning"] is None
 
 
+@pytest.mark.parametrize("months", [(1, 1, 1), (1, 4, 7)])
+def test_samples_out_of_line_do_not_stand_for_the_newest_at_their_own_rates(sqlite_plant, months):
+    for reactions, rate, month in zip((CHAR, LATER, CHAR), (5, 10, 20), months, strict=True):
+        add(sqlite_plant, "char", reactions, (rate,), "--sampled-at", f"2026-0{month}-10")
+    (row,) = sqlite_plant.ask("kinetics", "char", "--heating-rate", 10, "--quantity", "peak_c")
+    assert row["low"] < peak_c(CHAR, 10) < row["high"]
+    assert {"samples_out_of_line", "activation_energy_assumed"} & {*row["warning_codes"].split()}
+
+
 def test_a_blend_takes_the_delivery_that_was_run_at_a_rate_of_its_own(plant_with):
     plant = plant_with(STUDY)
     add(plant, "straw", STRAW, (10,))

@@ -19,10 +19,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from app.learning import revisions
-from app.learning.method import PRIOR_PREFIX
+from app.learning.method import PRIOR_PREFIX, Fitted
 from app.services.models.registry import binding_of
 from app.services.training.scopes import read_scene, scopes_of
 from app.store.database import Database
+from app.thermal.data import BlendQuery
+from app.thermal.model import MODEL as DTG
 from app.vocabulary import MODELS
 from jobs.console import execute
 
@@ -30,6 +32,9 @@ FOLDER = Path(__file__).parents[1] / "data" / "golden"
 # But for the series, none of these was measured, so that only the model speaks of them.
 _ASKED = ("trial ash", "limy ash", "trial blend", "line")
 _POINTS_OF_A_CURVE = 8
+# The first fuel is run at 10, 20 and 40 °C/min, and all else at 20.
+_UNMEASURED_C_MIN = (14, 60)
+_SHARES = {"first fuel": (1.0, 0.0), "blend": (0.8, 0.2)}
 # Of an interval's width. Rounding and other processors stay well inside it.
 _TOLERANCE = 0.005
 
@@ -52,6 +57,8 @@ class GoldenModel:
         with database.reading() as connection:
             scene = read_scene(database, connection, binding, "reducing")
         self.scope = max(scopes_of(binding, scene).values(), key=lambda scope: scope.n_samples)
+        if model == "dtg":
+            self.scope = replace(self.scope, data=_with_rate_study(self.scope.data))
         self.methods = [method.name for method in binding.model.methods]
         self.files = [FOLDER / f"{model}.{ending}" for ending in ("json", "npz")]
         self.kept, self.arrays = {}, {}
@@ -74,10 +81,8 @@ class GoldenModel:
         arguments = ("history", "--version", number, "--predict", "--format", "json", *asked)
         rows, found = json.loads(_command(self.database, *arguments)), {}
         for key, own in groupby(rows, lambda row: f"{row['material']}, {row['quantity']}"):
-            points = [[row["value"], row["low"], row["high"]] for row in own]
-            step = -(-len(points) // _POINTS_OF_A_CURVE)
-            found |= {f"{key}, {i}": points[i] for i in range(step // 2, len(points), step)}
-        return found
+            found |= _some_of(key, [[row["value"], row["low"], row["high"]] for row in own])
+        return found | (_at_other_rates(method, parameters) if self.model == "dtg" else {})
 
     def change_in(self, method):
         """How the method differs from its golden version, or None."""
@@ -137,6 +142,35 @@ class GoldenModel:
             for name, array in fitted.items()
             if not name.startswith(PRIOR_PREFIX)
         }
+
+
+def _some_of(key, points):
+    step = -(-len(points) // _POINTS_OF_A_CURVE)
+    return {f"{key}, {i}": points[i] for i in range(step // 2, len(points), step)}
+
+
+def _with_rate_study(data):
+    """The first fuel at half and twice its rate too, as an energy of 150 kJ/mol would move it."""
+    (run,), *others = data.pure
+
+    def at(factor):
+        inverse_k = 1 / (run.temperature_c + 273.15) - 8.314e-3 / 150 * np.log(factor)
+        mass_pct = np.interp(run.temperature_c, 1 / inverse_k - 273.15, run.mass_pct)
+        return replace(run, mass_pct=mass_pct, heating_rate_c_min=factor * run.heating_rate_c_min)
+
+    return replace(data, rate_runs=((at(0.5), run, at(2)), *others))
+
+
+def _at_other_rates(method, parameters):
+    """`history --predict` asks only for the rates that were measured."""
+    found = {}
+    for rate in _UNMEASURED_C_MIN:
+        query = BlendQuery(np.array([*_SHARES.values()]), rate)
+        for each in DTG.predict(Fitted(method, parameters), query):
+            for name, *ends in zip(_SHARES, each.value, each.low, each.high, strict=True):
+                points = [[float(f"{n:.6g}") for n in row] for row in np.column_stack(ends)]
+                found |= _some_of(f"{name} at {rate} °C/min, {each.quantity}", points)
+    return found
 
 
 def _first_difference(kept, found, tolerance=_TOLERANCE):

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from app.thermal.characteristics import combustion_index
+from app.thermal.data import BlendData, Ramp
 from app.thermal.single_run import moisture_pct, nominal_rate_c_min, run_burning, run_curves, stages
-from tests.thermal.fuels import AXIS_C, RATE_C_MIN, STEPS, mass_pct, run
+from tests.thermal.fuels import AXIS_C, RATE_C_MIN, STEPS, fit, mass_pct, predict, run
 
 # S × 10⁹, peak and mean rate in %/s, ignition and burnout in °C.
 TABLE_3 = {
@@ -107,3 +108,27 @@ def test_a_run_that_ends_before_its_peak_has_no_values():
     burning = run_burning(run(mass_pct([(80, 900, 30)])))
     assert np.isnan(list(burning.values().values())).all()
     assert burning.reasons()[0].codes == ["peak_not_reached"]
+
+
+def with_slow_tail(last_c):
+    """80% at 400 °C, and then 8% evenly up to 850 °C, so that 98% is lost by 751 °C."""
+    mass = mass_pct([(80, 400, 15)]) - 8 * ((AXIS_C - 400) / 450).clip(min=0)
+    return Ramp(AXIS_C[last_c >= AXIS_C], mass[last_c >= AXIS_C], RATE_C_MIN)
+
+
+@pytest.mark.parametrize("last_c", [550, 600, 700])
+def test_a_run_that_ends_in_its_tail_has_no_burnout_but_an_interval_that_holds_it(last_c):
+    whole, cut = run_burning(with_slow_tail(850)).values(), with_slow_tail(last_c)
+    assert whole["burnout_c"] == pytest.approx(751, abs=2)
+    read = run_burning(cut).readings()
+    assert read["peak_c"] == pytest.approx(400, abs=1)
+    told = predict(fit(BlendData(("wood",), ((cut,),), (), "inert", RATE_C_MIN)), [[1]])
+    for quantity in ("burnout_c", "combustion_index"):
+        assert np.isnan(read[quantity])
+        assert told[quantity].low < whole[quantity] < told[quantity].high
+
+
+def test_a_short_run_that_has_burnt_out_keeps_its_burnout_though_the_balance_drifts():
+    mass = (mass_pct([(80, 400, 15)]) - 0.002 * AXIS_C)[AXIS_C <= 600]
+    read = run_burning(Ramp(AXIS_C[AXIS_C <= 600], mass, RATE_C_MIN)).readings()
+    assert read["burnout_c"] == pytest.approx(400 + 15 * np.log(49), abs=4)

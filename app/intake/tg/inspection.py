@@ -1,6 +1,7 @@
 """What an export holds, for `ashcast inspect`."""
 
 from dataclasses import asdict
+from math import isnan
 from typing import Any
 
 from app.intake.tg.read import ExportedRun, TgOptions, read_tg_runs
@@ -9,7 +10,7 @@ from app.notices import NONE
 from app.thermal.characteristics import DEFINITIONS
 from app.thermal.curves import SMOOTHING_WINDOW_C
 from app.thermal.single_run import moisture_pct, run_burning, run_curves, stages
-from app.thermal.warnings import UNFINISHED, no_oxygen
+from app.thermal.warnings import CUT_SHORT, UNFINISHED, no_oxygen
 
 
 def inspect_export(name: str, data: bytes, **options: Any) -> list[dict[str, Any]]:
@@ -23,10 +24,14 @@ def _described(exported: ExportedRun) -> dict[str, Any]:
     run, signals = exported.run, exported.signals
     burning = run_burning(run.ramp)
     reason = exported.unusable or str(burning.reasons()[0]) or None
-    values = burning.values()
+    values = burning.readings()
     values["mean_rate_pct_min"] = burning.mean_rate_pct_min(values["burnout_c"])
-    cautions = NONE + UNFINISHED(last_c=burning.grid_c[-1]) if burning.unfinished[0] else NONE
-    cautions = NONE if reason else cautions + no_oxygen(run.atmosphere)
+    found = {key: None if reason or isnan(v[0]) else float(v[0]) for key, v in values.items()}
+    cautions = NONE if reason else no_oxygen(run.atmosphere)
+    if not reason and burning.cut_short[0]:
+        reason = str(CUT_SHORT(last_c=burning.grid_c[-1]))
+    elif not reason and burning.unfinished[0]:
+        cautions += UNFINISHED(last_c=burning.grid_c[-1])
     return {
         "first_temperature_c": float(signals.temperature_c[0]),
         "last_temperature_c": float(signals.temperature_c[-1]),
@@ -37,7 +42,7 @@ def _described(exported: ExportedRun) -> dict[str, Any]:
         "atmosphere": run.atmosphere,
         "gas": run.gas,
         "moisture_pct": moisture_pct(run.ramp),
-        **{key: None if reason else float(value[0]) for key, value in values.items()},
+        **found,
         "reason": reason,
         "combustion_index_definition": DEFINITIONS["combustion_index"],
         "smoothing_window_c": SMOOTHING_WINDOW_C,

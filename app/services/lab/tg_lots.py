@@ -19,7 +19,13 @@ from app.services.lab.snapshot import Lab
 from app.services.lab.timeline import DAY, LATEST, UNDATED
 from app.store.record_kinds import TG
 from app.thermal.data import Ramp, Replicates
-from app.thermal.rate_studies import SAME_DELIVERY_DAYS, SampleRuns, deliveries, misfit_c
+from app.thermal.rate_studies import (
+    SAME_DELIVERY_DAYS,
+    SampleRuns,
+    are_out_of_line,
+    deliveries,
+    misfit_c,
+)
 from app.thermal.single_run import moisture_pct
 
 # A specimen this much drier than the fuel as fed was dried before its run.
@@ -123,6 +129,7 @@ class TgLots:
         self._lab, self._analyses = lab, analyses
         self._lots: dict[int, Lot] = {}
         self._studies: dict[tuple[str, str, str], list[Delivery]] = {}
+        self._unlike: dict[tuple[int, ...], set[Conditions]] = {}
         self.specimens: dict[str, dict[Conditions, list[Specimen]]] = defaultdict(dict)
         """By material and conditions, oldest first."""
         columns = ["id", "material", "known_at", "rank", "sample", "sampled_at", *TG.conditions]
@@ -160,10 +167,11 @@ class TgLots:
     def superseded(
         self, material: str, like: Conditions, time: int | None = None
     ) -> set[Conditions]:
-        """Return the conditions in one gas whose runs are surely of an earlier delivery.
+        """Return the conditions in one gas whose runs cannot stand for the newest delivery.
 
         Such a run is unlike the newest sample's, or is of a rate study that the newest sample is no
-        part of, or is nearer in time to an earlier day's sample at the newest sample's rate.
+        part of, or is nearer in time to an earlier day's sample at the newest sample's rate, or is
+        one of several samples that do not line up.
         """
         found = self._by_rate(material, like, time)
         found = {c: s for c, s in found.items() if time is None or s.known_at <= time}
@@ -181,7 +189,42 @@ class TgLots:
         if earlier:
             midway = (earlier[-1].known_at + newest.known_at) / 2
             old |= {c for c, s in others.items() if s.known_at <= midway}
-        return old
+        rest_of_others = {c: s for c, s in others.items() if c not in old}
+        return old | self._out_of_line(material, found, old, rest_of_others, rate)
+
+    def _out_of_line(
+        self,
+        material: str,
+        found: Delivery,
+        old: set[Conditions],
+        others: Delivery,
+        newest: Conditions,
+    ) -> set[Conditions]:
+        """Those of the other samples that the runs set apart from the newest, however old."""
+
+        def runs(*rates: Conditions) -> Replicates:
+            return tuple(run for c in rates for run in self._lot(material, c, found[c]).runs)
+
+        def sample(c: Conditions) -> SampleRuns:
+            return SampleRuns(str(found[c].origin.sample), found[c].known_at / DAY, runs(c))
+
+        key = tuple(sorted(specimen.run_ids[0] for specimen in found.values()))
+        if others and key not in self._unlike:
+            left = [c for c in found if c not in old]
+            # Two rates always lie on a line, so the runs that were ruled out must then tell.
+            judged = left if len(left) >= LEAST_RATES else [*found]
+            is_mixed = len(found) >= LEAST_RATES and (judged is left or len(old) > 1)
+            is_mixed = is_mixed and are_out_of_line(runs(*judged), newest.atmosphere)
+            self._unlike[key] = {
+                c
+                for c, specimen in others.items()
+                if is_mixed
+                or (
+                    not _within(specimen, found[newest], RATE_STUDY)
+                    and len(deliveries([sample(c), sample(newest)], newest.atmosphere)) > 1
+                )
+            }
+        return self._unlike[key] if others else set()
 
     def _are_replicates(self, one: Specimen, other: Specimen | None) -> bool:
         if other is None or not _same_day(one, other):

@@ -187,7 +187,7 @@ def _with_readings(
 
     def read() -> list[tuple[Floats, dict[str, Floats]]]:
         newest = question.scene.tg_scopes.newest_runs(fuels, conditions)
-        return [(own, run_burning(run).values()) for own, run in newest]
+        return [(own, run_burning(run).readings()) for own, run in newest]
 
     readings = {quantity: np.full((len(shares), 1), np.nan) for quantity in UNITS}
     for own, measured in question.kept(("newest runs", fuels, conditions), read):

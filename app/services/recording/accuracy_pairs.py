@@ -153,7 +153,7 @@ def _measured(connection: Connection, kind: Kind, pair: Record, point: str | Non
         return {"viscosity_pa_s": (pair.viscosity_pa_s, False)}
     from app.thermal.single_run import run_burning
 
-    values = run_burning(read_ramps(connection, [pair.id])[pair.id]).values()
+    values = run_burning(read_ramps(connection, [pair.id])[pair.id]).readings()
     return {name: (float(v[0]), False) for name, v in values.items() if np.isfinite(v[0])}
 
 
