@@ -153,6 +153,10 @@ def test_running_text_beside_a_table_is_no_note_and_its_caption_is(caption, basi
         ([" ".join(PROSE[:3]), " ".join(PROSE[3:])], "as_received"),
         ([*PROSE, "All results are on an air-dried basis."], "air_dried"),
         (
+            [*PROSE[:5], "the fuels. As agreed, we quote", "everything on an air-dried basis."],
+            "air_dried",
+        ),
+        (
             [*PROSE[:5], "the fuels. The results relate only to the", "items tested, air-dried."],
             "air_dried",
         ),

@@ -32,6 +32,8 @@ _OF_RESULTS = re.compile(
     r"\b(?:reported|expressed|given|stated|corrected|analy[sz]ed|tested|determined"
     r"|(?:is|are) [io]n)\b"
     r"|.*\b(?:in (?:this|the) (?:report|certificate|table)|(?:table|shown|listed) (?:above|below))"
+    r"|.*\b(?:is|are|been|we) (?:\w+ly )?"
+    r"(?:report|express|quot|stat|correct|calculat)\w*\b.*\bbasis"
     r"|.*(?:结果|数据))"
 )
 
