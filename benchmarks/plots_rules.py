@@ -85,7 +85,7 @@ A picture is a simulated one's seed, a real one's number, or words in the name o
 
 def faults(result: Score) -> tuple[bool, int, bool]:
     """Return, worst first: wrong and unmarked; the number of wrong curves; right but marked."""
-    wrong = result.wrong
+    wrong = result.wrong or int(result.peak_error > 5)
     return bool(wrong) and not result.marked, wrong, not wrong and result.marked
 
 
