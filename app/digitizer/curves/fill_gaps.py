@@ -104,7 +104,9 @@ def _onward(trace: Trace, end: int, way: int, others: list[Trace], canvas: Canva
     for other in others:
         away = other.distances(tip)[0] - (trace.chain.width + other.chain.width) / 2
         away -= (trace.marker_px + other.marker_px) / 2
-        if away < slack + 0.25 * gap * other.is_dashed(canvas):
+        # A line that was traced by its hue ends at a marker, whose size is not known.
+        marked = not trace.marker_px and (trace.chain.has_markers or other.chain.has_markers)
+        if away < slack + gap * max(0.25 * other.is_dashed(canvas), 0.5 * marked):
             further = int(np.isfinite(other.y[end::way]).sum())
             merit = (further > gap) + (other.seen[end::way].sum() > gap)
             start = other.y[int(np.clip(end, other.columns[0], other.columns[-1]))]

@@ -53,8 +53,9 @@ def trace_styles(
     }
     ambiguous = ambiguous_curves(paths, gains, traces, evidence)
     for key, trace in traces.items():
-        clear = evidence.clear_of([paths[other] for other in paths if other != key])
-        trace = _on_ink(trace, evidence.body, evidence.ink * cv2.erode(clear, square(5)))
+        if group.styles[key[0]].width:  # Markers alone have no line to be put back on.
+            clear = evidence.clear_of([paths[other] for other in paths if other != key])
+            trace = _on_ink(trace, evidence.body, evidence.ink * cv2.erode(clear, square(5)))
         traces[key] = replace(trace, marker_px=evidence.marker_px)
     band_px = max(1.5 * evidence.marker_px, 2 * evidence.width) + 4 + 2 * evidence.scale
     band_px = max(band_px, 2 * TOLERANCE * len(evidence.ink))

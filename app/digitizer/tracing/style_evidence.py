@@ -264,8 +264,13 @@ class Evidence:
         return max(costs, key=lambda cost: sum(self.graph.best_total(g - cost) for g in gains))
 
     def line(self, path: Ints) -> Floats:
-        """Return a path's points, without any run along what is left of the frame's sides."""
-        line = self.graph.line(path)
+        """Return a path's points, without any leap to the frame or run along its sides."""
+        graph = self.graph
+        ends = graph.points[[graph.tail[path[0]], graph.head[path[-1]]], 1]
+        leaps = np.minimum(ends, len(self.ink) - ends) < 3 + 3 * self.scale
+        leaps &= np.abs(graph.step[path[[0, -1]], 1]) > 0.03 * len(self.ink)
+        leaps &= len(path) > 2
+        line = graph.line(path[int(leaps[0]) : len(path) - int(leaps[1])])
         margin = np.minimum(line[:, 0], self.ink.shape[1] - line[:, 0]) < 3 + 3 * self.scale
         inner = np.flatnonzero(~margin)
         return line[max(inner[0] - 1, 0) : inner[-1] + 2] if len(inner) > 1 else line
