@@ -2,7 +2,7 @@
 
 On the real plots, and on simulated ones. Seeds from 50,000 on give journal figures, and those from
 100,000 on real runs in the manner of Origin. Tuning used seeds below 11,000, from 50,000 to
-79,999, and from 100,000 to 119,999.
+89,999, and from 100,000 to 129,999.
 
 An error is |dy| in % of the y axis. A curve is good if its mean is under 1%
 and its 95th percentile under 3%.

@@ -17,6 +17,9 @@ TOLERANCE = 0.025
 _FAR_SHARE, _LONG_SHARE = 0.035, 0.045
 """A rival path must be this far off, as a share of the height, over this share of the width."""
 
+_CROWD = 6
+"""With this many curves on twin axes, over half of simulated figures have a wrong one."""
+
 
 def ambiguous_curves(
     paths: dict[CurveKey, Ints],
@@ -25,7 +28,8 @@ def ambiguous_curves(
     evidence: Evidence,
 ) -> set[CurveKey]:
     """Return the curves whose course their style does not settle."""
-    if _leaves_a_line(list(paths.values()), list(traces.values()), evidence):
+    is_crowded = len(paths) >= _CROWD and len({which for _, which in paths}) > 1
+    if is_crowded or _leaves_a_line(list(paths.values()), list(traces.values()), evidence):
         return set(paths)
     ambiguous = {
         key
