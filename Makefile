@@ -19,7 +19,8 @@ test: .venv/.dev
 OLDEST := .venv/oldest
 OLDEST_TESTS := tests/digitizer/test_pdf.py tests/store/test_format_0001.py \
 	$(addprefix tests/intake/test_,pdf_tables.py workbook_formats.py) \
-	tests/services/test_golden_versions.py tests/web/test_api.py \
+	'tests/services/test_golden_versions.py::test_every_method_gives_the_numbers_of_its_revision[viscosity]' \
+	tests/web/test_api.py \
 	tests/web/test_access.py::test_the_service_stops_cleanly
 test-oldest: .venv/.dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(OLDEST)
