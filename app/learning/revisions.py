@@ -8,6 +8,8 @@ import json
 from functools import cache
 from pathlib import Path
 
+from app.digests import sha256_of
+
 FILE = Path(__file__).with_suffix(".json")
 """By model and method. Rewritten together with the golden versions that the tests keep."""
 
@@ -37,4 +39,4 @@ def prior_sha256(model: str) -> str | None:
 def fingerprint(model: str) -> str:
     """Return a text that changes with the revision of any of the model's methods, or its prior."""
     identity = (sorted(_revisions().get(model, {}).items()), prior_sha256(model))
-    return hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
+    return sha256_of(identity)[:16]

@@ -1,12 +1,12 @@
 """Warnings and notes. Each distinct one is stored once, with its codes and its other wordings."""
 
-import hashlib
 import json
 from collections.abc import Collection
 from functools import lru_cache
 
 from sqlalchemy import Connection
 
+from app.digests import sha256_of
 from app.notices import Notices
 from app.store.schema.predictions import messages
 
@@ -28,7 +28,7 @@ def _row(notices: Notices) -> dict[str, str | None]:
         for code, severity, sentence, page in notices.to_json()
     ]
     stored = json.dumps(parts, ensure_ascii=False, separators=(",", ":")) if codes else None
-    digest = hashlib.sha256(f"{stored or ''}{text}".encode()).hexdigest()
+    digest = sha256_of(f"{stored or ''}{text}")
     return {"sha256": digest, "text": text, "codes": codes, "notices": stored}
 
 

@@ -8,13 +8,14 @@ from typing import NamedTuple
 import pandas as pd
 from sqlalchemy import Connection, select
 
+from app.digests import sha256_of
 from app.notices import NONE, Notices, notices_in
 from app.store.bulk import add_frame
 from app.store.forecast import Quantity
 from app.store.messages import message_ids
 from app.store.packed_decimal import pack
 from app.store.schema.predictions import curves, grid_points, grids, prediction_labels, predictions
-from app.store.shared_rows import sha256_of, shared_ids
+from app.store.shared_rows import shared_ids
 from app.store.sql import among, last_id
 from app.vocabulary import DECIMALS
 

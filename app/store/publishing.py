@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 from sqlalchemy import Connection
 
+from app.digests import sha256_of
 from app.store import log
 from app.store.bulk import add_frame
 from app.store.database import now
@@ -25,7 +26,7 @@ from app.store.schema.predictions import (
     prediction_sets,
     verdicts,
 )
-from app.store.shared_rows import sha256_of, shared_ids
+from app.store.shared_rows import shared_ids
 from app.store.sql import add, chunks
 from app.vocabulary import RATIOS
 

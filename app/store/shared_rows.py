@@ -1,19 +1,14 @@
 """Rows that many others refer to. Each is stored once, and found again by its digest."""
 
-import hashlib
 from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 from sqlalchemy import Connection, Table, select
 
+from app.digests import sha256_of
 from app.store.bulk import add_frame
 from app.store.sql import among
-
-
-def sha256_of(content: object) -> str:
-    """Return the digest of plain values, which print the same in every process."""
-    return hashlib.sha256(str(content).encode()).hexdigest()
 
 
 def shared_ids(connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> list[int]:

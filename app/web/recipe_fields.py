@@ -1,7 +1,6 @@
 """The fields that the pages for trying, planning and saving a recipe share."""
 
-import hashlib
-
+from app.digests import sha256_of
 from app.errors import NotFoundError
 from app.services.limits.limit import Limit
 from app.services.limits.subject import MODEL_OF
@@ -45,7 +44,7 @@ def fingerprint(card: Card) -> str:
         for row in card.rows
         if row["temperature_c"] is None and row["quantity"] in MODEL_OF and row["value"] is not None
     ]
-    return hashlib.sha256(repr(shown).encode()).hexdigest()[:16]
+    return sha256_of(shown)[:16]
 
 
 def typed_limits(visit: Visit) -> list[Limit]:

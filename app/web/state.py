@@ -1,6 +1,5 @@
 """What all requests share: the database, and the slow readings of it that are kept."""
 
-import hashlib
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
@@ -8,6 +7,7 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
+from app.digests import sha256_of
 from app.readable import show_times_in
 from app.services.lab.snapshot import read_lab
 from app.services.predicting.predictor import Predictor, read_predictor
@@ -83,7 +83,7 @@ class Site:
         """Return a text that changes with anything new, and each minute as predictions age."""
         with self.database.reading() as connection:
             state = (marks(connection), time.time() // 60)
-        return hashlib.sha256(repr(state).encode()).hexdigest()[:16]
+        return sha256_of(state)[:16]
 
     def status(self) -> list[Finding]:
         """Return what `ashcast status` prints."""

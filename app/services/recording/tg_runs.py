@@ -1,6 +1,5 @@
 """Store TG runs, each under a sample."""
 
-import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from app.digests import sha256_of
 from app.intake.names import clean_name
 from app.intake.records import Table, TgRun, as_notice
 from app.intake.typed import TypedRow, table_of
@@ -65,7 +65,7 @@ def check_runs(
             "temperature_c": run.ramp.temperature_c.round(4).tolist(),
             "mass_pct": run.ramp.mass_pct.round(4).tolist(),
         }
-        digest = hashlib.sha256(json.dumps(curve, allow_nan=False).encode()).hexdigest()
+        digest = sha256_of(json.dumps(curve, allow_nan=False))
         curves[digest] = curve
         named = {"owner": label["sample"], "source": label.get("source"), "curve_sha256": digest}
         rows.append(_columns(run) | named)

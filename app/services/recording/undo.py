@@ -1,12 +1,12 @@
 """Undo or redo a change: leave the records that the changes which count would have made alone."""
 
-import hashlib
 import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
+from app.digests import sha256_of
 from app.errors import NotFoundError, RefusedError
 from app.notices import Message
 from app.services.recording.entries import LogEntry, Step
@@ -49,7 +49,7 @@ class Reversal:
             [(kind.name, rows) for kind, rows in self.difference.ended_unread.items()],
             *([(e.kind.name, e.owner, e.facts) for e in own] for own in (gone, back)),
         ]
-        return hashlib.sha256(repr(seen).encode()).hexdigest()
+        return sha256_of(seen)
 
     def effects(
         self, connection: Connection, most: int | None = None

@@ -1,6 +1,5 @@
 """Files and pasted tables: first a preview of how they are read, then the storing."""
 
-import hashlib
 from datetime import UTC, datetime
 from pathlib import PureWindowsPath
 from typing import Any, cast
@@ -8,6 +7,7 @@ from typing import Any, cast
 from fastapi import APIRouter, Response
 from starlette.datastructures import UploadFile
 
+from app.digests import sha256_of
 from app.errors import RefusedError
 from app.intake.names import clean_name
 from app.intake.tables.headers.spellings import QUANTITIES
@@ -48,7 +48,7 @@ def take(visit: LabTech) -> Response:
     with visit.refusals():
         options, trial = _options(visit, uploads), forms.typed_intent(visit, dry_run=True)
         shown = (options, trial.correct, trial.replicate, sorted(trial.restore))
-        seen = hashlib.sha256(repr(shown).encode()).hexdigest()
+        seen = sha256_of(shown)
         # Nothing is stored under options whose effect has not been seen.
         if action == "store" and seen == visit.typed("seen"):
             with visit.refusals():
