@@ -16,7 +16,7 @@ from app.store import log
 from app.store.alarm_causes import DRIFT_SHOWN_FOR
 from app.store.database import now
 from app.store.freshness import overtaken
-from app.store.job_log import INBOX
+from app.store.job_log import BACKUP, INBOX
 from app.store.prediction_queries import worst_verdicts
 from app.store.record_kinds import READINGS
 from app.store.schema import measurements as m
@@ -79,7 +79,9 @@ def job_findings(connection: Connection) -> Iterator[Finding]:
             failed = f"Failed {counted(state.failures, 'time')}: {state.error}"
             # /health gives the subject to anyone, so it names no file.
             subject = INBOX if state.job.startswith(INBOX) else state.job
-            yield Finding("problem", subject, f"{failed} Next try {readable(state.retry_at)}.")
+            # A backup that was made by hand is never tried again.
+            retry = "" if state.job == BACKUP else f" Next try {readable(state.retry_at)}."
+            yield Finding("problem", subject, failed + retry)
     for run in connection.execute(job_runs.select().filter_by(status="running")):
         if moment - run.heartbeat_at > timedelta(seconds=STUCK_AFTER_S):
             silent = f"Its process on {run.host} has been silent since {readable(run.heartbeat_at)}"
