@@ -126,6 +126,15 @@ def test_unknown_headings_over_different_results_are_never_one_sample_unasked(he
     assert everything(read(rows("Bench", "Furnace"), sample="lab")) == everything(read(one))
 
 
+@pytest.mark.parametrize("head", ["", "Parameter,Result\n"])
+def test_one_unknown_heading_that_is_set_apart_does_not_join_the_sample_above(head):
+    rows = f"{head}SiO2,48\nCaO,12\n\n{{}}\n{head}IT,1100\nFT,1200".format
+    assert '"Bottom ash" may name another sample' in refusal(rows("Bottom ash"))
+    one = "sample,SiO2,CaO,IT,FT\nlab,48,12,1100,1200"
+    same(rows("Fusibility ISO 540"), one)
+    same("Sample: lab\n" + rows("Furnace"), one)
+
+
 def test_a_metal_is_no_ash_and_an_ash_with_traces_is_no_metal():
     assert "a metal" in refusal("Alloy,Cr,Fe,Si,C,Ti,Mn\nA,50.4,36,3.6,6.7,0.6,0.2")
     assert "a metal" in refusal("Steel,Fe,Cr (%),Ni (%),Mn,Si,P\nA,69,18,10,1.5,0.5,0.03")

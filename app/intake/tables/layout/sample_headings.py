@@ -30,11 +30,18 @@ SAMPLES_OR_SECTIONS = Message(
     ' If they are samples, write them like "Sample: {first}". If there is one sample, put a line'
     ' such as "Sample: A1" at the top, or {how}.',
 )
+SAMPLE_OR_SECTION = Message(
+    SAMPLES_OR_SECTIONS.code,
+    'the heading "{heading}" may name another sample, or more results of the one above. Put a line'
+    ' such as "Sample: A1" over each sample. If there is one sample, put it at the top, or {how}.',
+)
 
 
 def check_is_one_sample(tables: list[Grid], finder: HeaderFinder) -> None:
-    """Refuse lists that name no sample, under several headings that could each name one."""
+    """Refuse lists that name no sample, under headings that could make them several."""
     names: list[str] = []
+    set_apart: list[str] = []
+    follows_a_list = False
     for grid in tables:
         lines = Lines(grid.cells[:HEAD_ROWS], finder)
         rows = range(len(lines))
@@ -54,9 +61,18 @@ def check_is_one_sample(tables: list[Grid], finder: HeaderFinder) -> None:
         # Further down, a word alone may be a parameter that was not measured.
         if names or min(found, default=listed[0]) < listed[0]:
             names += found.values()
+        # Such a parameter follows no empty row, and does not head a later list.
+        set_apart += [
+            text
+            for row, text in found.items()
+            if (follows_a_list if row < listed[0] else not lines.counts[row - 1])
+        ]
+        follows_a_list = True
     if len(distinct := list(dict.fromkeys(names))) > 1:
         first, second, *_ = distinct
         raise RefusedError(SAMPLES_OR_SECTIONS(first=first, second=second, how=give("sample")))
+    if set_apart:
+        raise RefusedError(SAMPLE_OR_SECTION(heading=set_apart[0], how=give("sample")))
 
 
 def by_sample(grid: Grid, finder: HeaderFinder) -> list[Grid]:
