@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from sqlalchemy import create_engine
+from sqlalchemy.exc import ProgrammingError
 
 from app.store.engines import parse_url
 
@@ -31,5 +32,13 @@ def new_postgresql_database(template="template1", options=""):
         yield url.set(database=name).render_as_string(hide_password=False)
     finally:
         with engine.connect() as connection:
-            connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+            try:
+                connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+            except ProgrammingError:
+                # FORCE may not end an autovacuum worker, which a plain DROP ends by itself.
+                connection.exec_driver_sql(
+                    "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+                    f" WHERE datname = '{name}' AND usename = current_user"
+                )
+                connection.exec_driver_sql(f"DROP DATABASE {name}")
         engine.dispose()
